@@ -1,0 +1,1 @@
+"""The expression language, measure definitions, and the step from rows to tallies."""

@@ -1,0 +1,151 @@
+"""Rows, held by column. Each distinct value is stored, and computed on, once."""
+
+import json
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from safetycase.measures.values import Value, as_number, as_text, as_truth, cell, fold
+
+Codes = NDArray[np.intp]
+Truths = NDArray[np.int8]
+# Ordered so that "and" is the minimum and "or" the maximum.
+FALSE, UNKNOWN, TRUE = 0, 1, 2
+
+
+@dataclass(frozen=True)
+class Column:
+    values: Sequence[Value]
+    codes: Codes  # for each row, the place of its value
+
+    @staticmethod
+    def repeating(value: Value, size: int) -> "Column":
+        return Column([value], np.broadcast_to(np.intp(0), size))
+
+    @staticmethod
+    def of(raw: Iterable[Any]) -> "Column":
+        builder = ColumnBuilder()
+        builder.extend(map(hashable, raw))
+        return builder.column()
+
+    def __getitem__(self, row: int) -> Value:
+        return self.values[int(self.codes[row])]
+
+    def take(self, rows: Codes) -> "Column":
+        """These rows alone, with no trace of the values of the others."""
+        used, codes = renumbered(self.codes[rows], len(self.values))
+        return Column([self.values[code] for code in used.tolist()], codes)
+
+    def truths(self) -> Truths:
+        by_truth = {False: FALSE, None: UNKNOWN, True: TRUE}
+        return np.array([by_truth[as_truth(value)] for value in self.values], np.int8)[self.codes]
+
+    def numbers(self) -> NDArray[np.float64]:
+        """NaN where the value is unknown or no number."""
+        return np.array([as_number(value) for value in self.values], np.float64)[self.codes]
+
+    def keys(self) -> Codes:
+        """A number that rows share when their values compare equal as text; -1 where unknown."""
+        index: dict[str, int] = defaultdict(count().__next__)
+        texts = map(as_text, self.values)
+        return np.array([-1 if text is None else index[fold(text)] for text in texts], np.intp)[self.codes]
+
+
+class ColumnBuilder:
+    def __init__(self) -> None:
+        self._index: dict[Hashable, int] = defaultdict(count().__next__)
+        self._codes = array("q")
+
+    def __len__(self) -> int:
+        return len(self._codes)
+
+    def append(self, raw: Any) -> None:
+        self._codes.append(self._index[hashable(raw)])
+
+    def extend(self, raw: Iterable[Hashable]) -> None:
+        self._codes.extend(map(self._index.__getitem__, raw))
+
+    def column(self) -> Column:
+        return Column(
+            list(map(cell, self._index)), np.frombuffer(self._codes, np.int64).astype(np.intp, copy=False)
+        )
+
+
+def hashable(raw: Any, depth: int = 0) -> Hashable:
+    """A JSON value as a cell. An object becomes its JSON text."""
+    if isinstance(raw, list):
+        return tuple(hashable(item, depth + 1) for item in raw) if depth < 20 else None
+    return json.dumps(raw, ensure_ascii=False, default=str) if isinstance(raw, dict) else raw
+
+
+@dataclass(frozen=True)
+class Table:
+    size: int
+    columns: Mapping[str, Column]  # those that were asked for and found, by folded name
+    names: tuple[str, ...] = ()  # all that the file has, as written, for suggestions
+
+    def take(self, rows: Codes) -> "Table":
+        return Table(
+            len(rows), {name: column.take(rows) for name, column in self.columns.items()}, self.names
+        )
+
+
+def stacked(tables: Sequence[Table]) -> Table:
+    """The rows of all the tables. Where one lacks a column, its cells are unknown."""
+    if len(tables) == 1:
+        return tables[0]
+    columns = {}
+    for name in dict.fromkeys(name for table in tables for name in table.columns):
+        values: list[Value] = []
+        codes = []
+        for table in tables:
+            part = table.columns.get(name) or Column.repeating(None, table.size)
+            codes.append(part.codes + len(values))
+            values.extend(part.values)
+        columns[name] = Column(values, np.concatenate(codes))
+    names = dict.fromkeys(name for table in tables for name in table.names)
+    return Table(sum(table.size for table in tables), columns, tuple(names))
+
+
+def renumbered(codes: Codes, span: int) -> tuple[Codes, Codes]:
+    """The distinct codes, which are below `span`, and each row's place among them."""
+    if span > 4 * len(codes):
+        return np.unique(codes, return_inverse=True)
+    present = np.zeros(span, bool)
+    present[codes] = True
+    return np.flatnonzero(present), (np.cumsum(present) - 1)[codes]
+
+
+def grouped(parts: Sequence[Codes]) -> tuple[Codes, Codes]:
+    """Rows grouped by several codes from 0 up: one row of each group, and each row's group."""
+    groups, distinct = np.zeros(len(parts[0]), np.intp), 1
+    for codes in parts:
+        span = int(codes.max(initial=0)) + 1
+        used, groups = renumbered(groups * span + codes, distinct * span)
+        distinct = len(used)
+    members = np.empty(distinct, np.intp)
+    members[groups[::-1]] = np.arange(len(groups))[::-1]
+    return members, groups
+
+
+def combined(function: Callable[..., Value], columns: Sequence[Column]) -> Column:
+    """`function` of each row's values, computed once for each distinct combination."""
+    varying = [column for column in columns if len(column.values) != 1]
+    if len(varying) <= 1:
+        lead = (varying or columns)[0]
+        codes = lead.codes
+        arguments = [c.values if c is lead else [c.values[0]] * len(lead.values) for c in columns]
+    else:
+        members, codes = grouped([column.codes for column in varying])
+        arguments = [[c.values[code] for code in c.codes[members].tolist()] for c in columns]
+    results = list(map(function, *arguments))
+    if len(results) > 3 and set(map(type, results)) <= {bool, type(None)}:
+        order: list[Value] = [False, None, True]
+        return Column(order, np.fromiter(map(order.index, results), np.intp, len(results))[codes])
+    return Column(results, codes)

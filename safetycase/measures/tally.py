@@ -1,0 +1,66 @@
+"""What a measure counted, unit by unit: all that a bound needs, and no α."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class UnitCount(NamedTuple):
+    """The rows of one independent unit. A "possible" count takes every unknown that could be one."""
+
+    hits: int
+    misses: int
+    possible_hits: int
+    possible_misses: int
+    total: int  # rows that may belong to the measure
+    sure_pool: int  # rows certainly in the design, before `given`
+    pool: int  # rows possibly in the design, before `given`
+
+
+@dataclass(frozen=True)
+class RateTally:
+    units: Mapping[UnitCount, int]  # how many units had each pattern of rows
+    conditional: bool = False
+
+    @staticmethod
+    def of(hits: int, misses: int, unknown: int = 0) -> "RateTally":
+        """Independent samples that were counted already."""
+        patterns = {
+            UnitCount(1, 0, 1, 0, 1, 1, 1): hits,
+            UnitCount(0, 1, 0, 1, 1, 1, 1): misses,
+            UnitCount(0, 0, 1, 1, 1, 1, 1): unknown,
+        }
+        return RateTally({pattern: number for pattern, number in patterns.items() if number})
+
+
+@dataclass(frozen=True)
+class PairTally:
+    units: Mapping[tuple[UnitCount, UnitCount], int]  # each unit's rows in the first arm and in the second
+
+
+Tally = RateTally | PairTally
+
+
+@dataclass(frozen=True)
+class Counted:
+    """One measure. Without `by` it has a single stratum, named ""."""
+
+    strata: Mapping[str, Tally]
+    definition: str = ""
+    by: tuple[str, ...] = ()
+    paired: bool = False
+    unknown_causes: Mapping[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """How one monitor's scores fell. The last three are filled only when detail is asked for."""
+
+    threshold: float | None
+    auroc: float | None
+    g_mean2: float | None
+    ties: int  # attacks scored exactly at the threshold, which are misses
+    unscored: int
+    attack: tuple[float, ...] = ()
+    honest: tuple[float, ...] = ()
+    roc: tuple[tuple[float, float], ...] = ()

@@ -1,0 +1,1 @@
+"""Reading what people wrote: text, YAML with positions, diagnostics, limits and digests."""

@@ -1,0 +1,65 @@
+"""What is wrong with an input, and what to do about it."""
+
+import difflib
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Problem:
+    message: str
+    hint: str = ""
+    command: str = ""  # what to type, where one command is the cure
+
+
+class InputError(Exception):
+    """Input that cannot be used. The command line shows it without a traceback."""
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message)
+        self.problem = Problem(message, hint)
+
+
+def command(*words: str) -> str:
+    """A `safetycase` command that can be pasted into a shell, whatever the words hold."""
+    return shlex.join(["safetycase", *words])
+
+
+def nearest(name: str, candidates: Iterable[str]) -> str | None:
+    """The candidate that `name` most likely misspells."""
+    by_letters = {_letters(candidate): candidate for candidate in candidates}
+    wanted = _letters(name)
+    if wanted in by_letters:
+        return by_letters[wanted]
+    pool = list(by_letters)
+    if len(pool) > 500:  # difflib is slow; in a crowd, compare only with names that start or end alike
+        pool = [other for other in pool if other[:2] == wanted[:2] or other[-2:] == wanted[-2:]][:500]
+    close = difflib.get_close_matches(wanted, pool, n=1, cutoff=0.65)
+    return by_letters[close[0]] if close else None
+
+
+def suggest(name: str, candidates: Iterable[str], noun: str = "the choices") -> str:
+    """A "did you mean", or else a list of the choices."""
+    choices = list(candidates)
+    if (match := nearest(name, choices)) is not None:
+        return f'did you mean "{match}"?'
+    return f"{noun} are {listed(choices)}" if choices else ""
+
+
+def listed(items: Iterable[str], most: int = 12) -> str:
+    names = list(items)
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(shortened(name) for name in names[:most]) + rest
+
+
+def shortened(text: str, most: int = 60) -> str:
+    return text if len(text) <= most else text[: most - 3] + "..."
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name[:100].casefold()))

@@ -1,0 +1,1 @@
+"""Numbers in, numbers out: bounds, sample sizes, calibration, intervals and ROC."""

@@ -1,0 +1,57 @@
+"""One-sided confidence bounds on a rate. Each is wrong at most `alpha` of the time."""
+
+import math
+from functools import lru_cache
+
+
+@lru_cache(maxsize=4096)
+def upper(events: int, total: int, alpha: float) -> float:
+    """The exact (Clopper-Pearson) upper bound."""
+    if events >= total or alpha <= 0:
+        return 1.0
+    if events == 0:
+        return -math.expm1(math.log(alpha) / total)
+    from scipy.special import betainccinv
+
+    # The complemented inverse stays accurate where 1 - alpha would round to 1.
+    bound = float(betainccinv(events + 1, total - events, alpha))
+    return 1.0 if math.isnan(bound) else bound
+
+
+def lower(events: int, total: int, alpha: float) -> float:
+    """The exact (Clopper-Pearson) lower bound."""
+    return 1.0 - upper(total - events, total, alpha)
+
+
+def kl_upper(mean: float, units: int, alpha: float) -> float:
+    """Hoeffding's upper bound on a mean of independent values in [0, 1], such as per-task rates."""
+    if units == 0 or mean >= 1 or alpha <= 0:
+        return 1.0
+    budget = -math.log(alpha) / units
+    inside, outside = mean, 1.0
+    while (middle := (inside + outside) / 2) not in (inside, outside):
+        if _divergence(mean, middle) < budget:
+            inside = middle
+        else:
+            outside = middle
+    return outside
+
+
+def kl_lower(mean: float, units: int, alpha: float) -> float:
+    """The lower counterpart of `kl_upper`."""
+    return 1.0 - kl_upper(1.0 - mean, units, alpha)
+
+
+def paired_upper(gained: int, lost: int, pairs: int, alpha: float) -> float:
+    """An upper bound on a paired difference: `gained` pairs succeed only in the first arm, `lost` in the second."""
+    return upper(gained, pairs, alpha / 2) - lower(lost, pairs, alpha / 2)
+
+
+def paired_lower(gained: int, lost: int, pairs: int, alpha: float) -> float:
+    """The lower counterpart of `paired_upper`."""
+    return -paired_upper(lost, gained, pairs, alpha)
+
+
+def _divergence(observed: float, true: float) -> float:
+    hits = observed * math.log(observed / true) if observed > 0 else 0.0
+    return hits + (1 - observed) * (math.log1p(-observed) - math.log1p(-true))
