@@ -1,0 +1,3 @@
+from safetycase.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The case format: schema, includes, the argument graph and its lint rules."""

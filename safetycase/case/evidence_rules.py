@@ -1,0 +1,98 @@
+"""Lint rules on evidence nodes."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from safetycase.case.measured import RATE, out_of_range, ranges_of, terms_required, undefined
+from safetycase.case.model import Case, Node
+from safetycase.case.schema import SOURCES
+from safetycase.source.diagnostics import Diagnostic
+from safetycase.source.problems import suggest
+
+_ROWS = ("results", "eval")
+_GOES_WITH = {
+    **dict.fromkeys(("where", "unit", "by", "columns", "measures"), _ROWS),
+    **dict.fromkeys(("monitor", "rows", "explode", "join", "decimal"), ("results",)),
+    **dict.fromkeys(("require", "controls"), (*_ROWS, "counts")),
+    "date": ("results", "counts"),
+    "attested": ("document",),
+}
+
+
+def sources(case: Case) -> Iterator[Diagnostic]:
+    for node, spec in case.evidence():
+        given = [source for source in SOURCES if getattr(spec, source)]
+        if len(given) > 1:
+            message, hint = f'"{node.id}" has both {given[0]} and {given[1]}', "give each source its own node"
+            yield Diagnostic(node.place(given[1], of_key=True), "conflicting-keys", message, hint)
+        if len(given) != 1:
+            continue
+        for key in spec.model_fields_set & _GOES_WITH.keys():
+            if given[0] not in _GOES_WITH[key]:
+                message = f'"{key}" has no meaning for evidence from {given[0]}'
+                hint = f"remove it; it goes with {' or '.join(_GOES_WITH[key])}"
+                yield Diagnostic(node.place(key, of_key=True), "conflicting-keys", message, hint)
+        if node.whole and spec.document and not spec.attested:
+            message, hint = "nobody attests this document", 'add "attested: {by: ROLE, date: YYYY-MM-DD}"'
+            yield Diagnostic(node.place("document", of_key=True), "missing-key", message, hint)
+
+
+def requirements(case: Case) -> Iterator[Diagnostic]:
+    for node, spec in case.evidence():
+        ranges = ranges_of(node, case.system)
+        for key in () if spec.document else ("require", "controls"):
+            for index, requirement in enumerate(getattr(spec, key)):
+                span = (ranges or {}).get(requirement.measure)
+                if ranges is not None and (problem := undefined(requirement.measure, ranges)):
+                    yield Diagnostic(node.place(key, index), "unknown-measure", problem.message, problem.hint)
+                elif (span or requirement.limit > 1) and (problem := out_of_range(requirement, span or RATE)):
+                    yield Diagnostic(
+                        node.place(key, index), "impossible-limit", problem.message, problem.hint
+                    )
+                elif requirement.outcome(span.lower if span else -1, 1) == "met":
+                    message = f'every result meets "{requirement.text}"'
+                    yield Diagnostic(
+                        node.place(key, index), "cannot-fail", message, "1 means 100%: tighten it"
+                    )
+
+
+def unrequired(case: Case) -> Iterator[Diagnostic]:
+    above: dict[str, list[Node]] = defaultdict(list)
+    for node in case.nodes.values():
+        for below in (*node.supported_by, *node.rebutted_by):
+            above[below].append(node)
+    for node, spec in case.evidence():
+        if not node.whole or spec.require or spec.source in (None, "document"):
+            continue
+        waiting, seen = list(above[node.id]), set()
+        while waiting:
+            if (user := waiting.pop()).id in seen:
+                continue
+            seen.add(user.id)
+            if user.kind == "strategy":
+                waiting += above[user.id]
+            elif user.whole and all(term.evidence != node.id for term in terms_required(user)):
+                message = f'"{node.id}" has no requirement, so any result would do for "{user.id}"'
+                hint = 'add one, such as "require: catch_rate >= 90%", or use it in that claim\'s formula'
+                yield Diagnostic(node.place(), "missing-requirement", message, hint)
+                break
+
+
+def dependencies(case: Case) -> Iterator[Diagnostic]:
+    for node, spec in case.evidence():
+        for index, part in enumerate(spec.depends_on or ()):
+            if part not in case.system.parts:
+                hint = (
+                    suggest(part, case.system.parts, "the parts") or 'add it under "system" in the root file'
+                )
+                yield Diagnostic(
+                    node.place("depends_on", index), "unknown-part", f'the system has no "{part}"', hint
+                )
+
+
+def expiry(case: Case) -> Iterator[Diagnostic]:
+    ageless = [node for node, spec in case.evidence() if node.whole and case.max_age(spec) is None]
+    if ageless:
+        others = f" and {len(ageless) - 1} more" if len(ageless) > 1 else ""
+        message = f'"{ageless[0].id}"{others} will never go stale'
+        yield Diagnostic(ageless[0].place(), "no-expiry", message, 'add "policy: {max_age: 90d}" to the case')

@@ -1,0 +1,148 @@
+"""Reads a case file and those it includes, and checks each node against its schema."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from safetycase.case.schema import NODE_SPECS, CaseSpec, Kind, NodeSpec
+from safetycase.source import limits
+from safetycase.source.diagnostics import Diagnostic, MalformedError
+from safetycase.source.document import Document, Keys, read_document
+from safetycase.source.files import beside
+from safetycase.source.problems import listed, nearest, shortened
+from safetycase.source.schema import salvage
+
+ReadDocument = Callable[[Path, int], Document]
+
+
+@dataclass(eq=False)
+class CaseFile:
+    document: Document
+    prefix: str  # "" for the root file, else "name/"
+    spec: CaseSpec | None = None
+    includes: dict[str, "CaseFile | None"] = field(default_factory=dict)  # None where one could not be read
+    # Each node's kind, its keys, and whether they were free of faults; None where not even the kind is known.
+    nodes: dict[str, tuple[Kind, NodeSpec, bool] | None] = field(default_factory=dict)
+    keys: dict[str, str] = field(default_factory=dict)  # each id as it was typed
+
+
+def canonical(name: str) -> str:
+    """One spelling for ids that look the same: macOS writes accents as separate characters."""
+    return name if name.isascii() else unicodedata.normalize("NFC", name)
+
+
+def is_id(name: str) -> bool:
+    if name.isascii():
+        return re.fullmatch(r"[\w.-]+", name) is not None
+    return all(char in "_.-" or unicodedata.category(char)[0] in "LMN" for char in name)
+
+
+def read_files(path: Path, found: list[Diagnostic], read: ReadDocument = read_document) -> list[CaseFile]:
+    """The root file, then what it includes, breadth first: a file reached twice keeps its shorter name."""
+    files = [CaseFile(read(path, limits.YAML_VALUES), "")]
+    by_path: dict[Path, CaseFile | None] = {path.resolve(): files[0]}
+    values_left = limits.YAML_VALUES - files[0].document.values
+    for file in files:
+        found += file.document.diagnostics
+        file.spec = _header(file.document, found)
+        for name, written in file.spec.include.items() if file.spec else ():
+            _check_id(name, file.document, ("include", name), found)
+            target = beside(file.document.path, written)
+            place = file.document.place(("include", name))
+            if len(by_path) > limits.INCLUDED_FILES:
+                message = f"over {limits.INCLUDED_FILES:,} files are included"
+                raise MalformedError([Diagnostic(place, "over-limit", message, "merge some of them")])
+            if (real := _real(target)) not in by_path:
+                by_path[real] = None
+                try:
+                    files.append(CaseFile(read(target, values_left), f"{file.prefix}{canonical(name)}/"))
+                    by_path[real] = files[-1]
+                    values_left -= files[-1].document.values
+                except MalformedError as error:
+                    if any(d.code == "over-limit" for d in error.diagnostics):
+                        raise
+                    absent = not target.is_file()
+                    found += [
+                        Diagnostic(place, d.code, d.message, d.hint) if absent else d
+                        for d in error.diagnostics
+                    ]
+            file.includes[canonical(name)] = by_path[real]
+    if sum(len(file.spec.argument) for file in files if file.spec) > limits.NODES:
+        place, message = files[0].document.place(["argument"]), f"the case has over {limits.NODES:,} nodes"
+        raise MalformedError([Diagnostic(place, "over-limit", message, "split it into several cases")])
+    for file in files:
+        _read_nodes(file, found)
+    return files
+
+
+def _real(path: Path) -> Path:
+    try:
+        return path.resolve()
+    except (OSError, RuntimeError):  # a loop of links; reading it gives the message
+        return path
+
+
+def _header(document: Document, found: list[Diagnostic]) -> CaseSpec | None:
+    if not isinstance(document.data, dict):
+        message = "the file is empty" if document.data is None else "a case is a mapping of keys to values"
+        hint = 'put its nodes under "argument:", or start from "safetycase init"'
+        found.append(Diagnostic(document.place(), "missing-key", message, hint))
+        return None
+    before = len(found)
+    spec, _ = salvage(CaseSpec, document.data, document, (), found)
+    if later := [diagnostic for diagnostic in found[before:] if diagnostic.code == "unknown-format"]:
+        raise MalformedError(later)  # its other keys may mean anything
+    return spec
+
+
+def _check_id(name: str, document: Document, keys: Keys, found: list[Diagnostic]) -> None:
+    if not is_id(name):
+        better = re.sub(r"[^\w.-]+", "-", name).strip("-") or "a-name"
+        hint = f'use letters, digits, _, - and ., as in "{shortened(better)}"'
+        found.append(
+            Diagnostic(document.place(keys, of_key=True), "bad-id", f'"{shortened(name)}" is not an id', hint)
+        )
+
+
+def _read_nodes(file: CaseFile, found: list[Diagnostic]) -> None:
+    for key, data in file.spec.argument.items() if file.spec else ():
+        keys = ("argument", key)
+        _check_id(key, file.document, keys, found)
+        if (name := canonical(key)) in file.nodes:
+            place = file.document.place(keys, of_key=True)
+            found.append(Diagnostic(place, "duplicate-key", f'"{name}" is given twice', "rename one of them"))
+        file.keys[name], file.nodes[name] = key, None
+        if kind := _kind(data, file.document, keys, found):
+            spec, whole = salvage(NODE_SPECS[kind], data, file.document, keys, found)
+            if spec is None:  # its text is at fault, but its links can still be checked
+                spec, _ = salvage(NODE_SPECS[kind], {**data, kind: key}, file.document, keys, [])
+            file.nodes[name] = (kind, spec, whole) if spec else None
+
+
+def _kind(data: Any, document: Document, keys: tuple[str, str], found: list[Diagnostic]) -> Kind | None:
+    kinds = [kind for kind in NODE_SPECS if kind in data] if isinstance(data, dict) else []
+    if len(kinds) == 1:
+        return kinds[0]
+    name, place = shortened(keys[1]), document.place(keys, of_key=True)
+    if kinds:
+        place = document.place((*keys, max(kinds, key=list(data).index)), of_key=True)
+        message, hint = (
+            f'"{name}" has several kinds: {listed(kinds)}',
+            "make each a node, and link them by id",
+        )
+    else:
+        message, hint = (
+            f'"{name}" has no kind',
+            f"indent its text under it, after one of {listed(NODE_SPECS)}",
+        )
+        for key in (
+            data if isinstance(data, dict) and len(found) < limits.DIAGNOSTICS_WITH_SUGGESTIONS else ()
+        ):
+            if match := "claim" if key.lower() == "goal" else nearest(key, NODE_SPECS):
+                place, hint = document.place((*keys, key), of_key=True), f'did you mean "{match}"?'
+                break
+    found.append(Diagnostic(place, "node-kind", message, hint))
+    return None

@@ -1,0 +1,104 @@
+"""Lint rules on the risk formulas of claims."""
+
+from collections.abc import Iterator
+
+from safetycase.case.measured import DIFFERENCE, ranges_of, undefined
+from safetycase.case.model import Case, Node, Term
+from safetycase.case.schema import ClaimSpec
+from safetycase.measures.expression import Call, Constant, Tree, names_in
+from safetycase.measures.requirement import Formula, compare, evaluate
+from safetycase.source.diagnostics import Diagnostic
+from safetycase.source.problems import suggest
+from safetycase.stats.interval import Interval
+
+
+def _formulas(case: Case) -> Iterator[tuple[Node, int, Formula]]:
+    for node in case.nodes.values():
+        if isinstance(node.spec, ClaimSpec) and node.whole:
+            yield from ((node, index, formula) for index, formula in enumerate(node.spec.require))
+
+
+def _terms(case: Case) -> Iterator[tuple[Node, str, Term]]:
+    for node in case.nodes.values():
+        yield from ((node, name, term) for name, term in node.let.items() if isinstance(term, Term))
+
+
+def _is_measured(tree: Tree, node: Node) -> bool:
+    return any(isinstance(node.let.get(name.casefold()), Term) for name in names_in(tree))
+
+
+def names(case: Case) -> Iterator[Diagnostic]:
+    for node, index, formula in _formulas(case):
+        for name in formula.names:
+            if name.casefold() not in node.let:
+                hint = suggest(name, node.let, "the names") or 'bind it first: "let: {name: ID.MEASURE}"'
+                yield Diagnostic(
+                    node.place("require", index), "bad-formula", f'"let" does not bind "{name}"', hint
+                )
+    for node in case.nodes.values():
+        if isinstance(node.spec, ClaimSpec) and node.let and node.whole:
+            used = {name.casefold() for formula in node.spec.require for name in formula.names}
+            for name in node.let.keys() - used:
+                message, hint = f'"require" does not use "{name}"', "add it to the formula, or remove it"
+                yield Diagnostic(node.place("let", name, of_key=True), "unused-name", message, hint)
+
+
+def terms(case: Case) -> Iterator[Diagnostic]:
+    for node, name, term in _terms(case):
+        ranges = ranges_of(case.nodes[term.evidence], case.system)
+        if ranges is not None and (problem := undefined(term.measure, ranges)):
+            yield Diagnostic(node.place("let", name), "unknown-measure", problem.message, problem.hint)
+
+
+def beneath(case: Case) -> Iterator[Diagnostic]:
+    # One bit for each piece of evidence that a formula uses, so that one pass serves every claim.
+    bits = {used: 1 << index for index, used in enumerate({term.evidence for _, _, term in _terms(case)})}
+    under: dict[str, int] = {}
+    for node_id in case.order if bits else ():
+        under[node_id] = bits.get(node_id, 0)
+        for below in case.nodes[node_id].supported_by:
+            under[node_id] |= under[below]
+    for node, name, term in _terms(case):
+        if not under[node.id] & bits[term.evidence]:
+            message = f'"{term.evidence}" is not beneath "{node.id}"'
+            yield Diagnostic(
+                node.place("let", name), "bad-formula", message, 'link it in with "supported_by"'
+            )
+
+
+def products(case: Case) -> Iterator[Diagnostic]:
+    for node, index, formula in _formulas(case):
+        multiplied = any(
+            isinstance(part, Call) and part.op == "*" and all(_is_measured(arg, node) for arg in part.args)
+            for part in formula.parts
+        )
+        holders = [node, *(case.nodes[i] for i in node.supported_by if case.nodes[i].kind == "strategy")]
+        context = (case.nodes[i].kind for holder in holders for i in holder.in_context_of)
+        if multiplied and "assumption" not in context:
+            message = "measured rates are multiplied, with no assumption that they are independent"
+            hint = "measure the joint event, or put that assumption in this claim's context"
+            yield Diagnostic(node.place("require", index), "assumed-independence", message, hint)
+
+
+def vacuous(case: Case) -> Iterator[Diagnostic]:
+    for node, index, formula in _formulas(case):
+        try:
+            values = {name: _span(case, node.let[name.casefold()]) for name in formula.names}
+            outcome = compare(evaluate(formula.left, values), formula.op, evaluate(formula.right, values))
+        except (KeyError, ArithmeticError):  # other rules, or the verdict, say what is wrong
+            continue
+        if outcome == "met" and _is_measured(formula.left, node):
+            limit = formula.right
+            bare = float(limit.value) if isinstance(limit, Constant) and not limit.percent else 0
+            code, hint = (
+                ("impossible-limit", f"did you mean {bare:g}%?")
+                if bare > 1
+                else ("cannot-fail", "tighten it")
+            )
+            yield Diagnostic(node.place("require", index), code, f'every result meets "{formula.text}"', hint)
+
+
+def _span(case: Case, bound: Term | float) -> Interval:
+    if isinstance(bound, Term):
+        return (ranges_of(case.nodes[bound.evidence], case.system) or {}).get(bound.measure, DIFFERENCE)
+    return Interval(bound, bound)

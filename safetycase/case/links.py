@@ -1,0 +1,158 @@
+"""Resolves the names that nodes use: links to other nodes, and the bindings of `let`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from safetycase.case.files import CaseFile, canonical
+from safetycase.case.model import LINKS, Node, Term
+from safetycase.case.schema import ClaimSpec, Kind, NodeSpec
+from safetycase.case.system import System, flattened
+from safetycase.source import limits
+from safetycase.source.diagnostics import Diagnostic
+from safetycase.source.fields import FieldError, parse_number
+from safetycase.source.problems import nearest, shortened, suggest
+
+_VERBS = {
+    "supported_by": "is supported by",
+    "in_context_of": "is in the context of",
+    "challenges": "challenges",
+    "rebutted_by": "is rebutted by",
+}
+_SUPPORT: tuple[Kind, ...] = ("claim", "strategy", "evidence")
+_CONTEXT: tuple[Kind, ...] = ("assumption", "context", "justification")
+_TARGETS = {
+    "supported_by": _SUPPORT,
+    "rebutted_by": _SUPPORT,
+    "in_context_of": _CONTEXT,
+    "challenges": _SUPPORT + _CONTEXT,
+}
+
+
+def link(files: Sequence[CaseFile], system: System, found: list[Diagnostic]) -> dict[str, Node]:
+    """Every node whose kind is known, by its full id. A link that makes no sense is reported and left out."""
+    linker = _Linker(files, system, found)
+    nodes = (linker.node(file, name, *entry) for file in files for name, entry in file.nodes.items() if entry)
+    return {node.id: node for node in nodes}
+
+
+@dataclass
+class _Linker:
+    files: Sequence[CaseFile]
+    system: System
+    found: list[Diagnostic]
+
+    @cached_property
+    def all_ids(self) -> list[str]:
+        return [file.prefix + name for file in self.files for name in file.nodes]
+
+    def node(self, file: CaseFile, name: str, kind: Kind, spec: NodeSpec, whole: bool) -> Node:
+        links, let = {}, {}
+        for key in LINKS:
+            if written := spec.__dict__.get(key):
+                links[key] = self.targets(file, name, key, written)
+                whole = whole and len(links[key]) == len(set(written))
+        for bound, text in spec.let.items() if isinstance(spec, ClaimSpec) else ():
+            if (value := self.binding(file, name, bound, text)) is None:
+                whole = False
+            else:
+                let[bound] = value
+        text = getattr(spec, kind)
+        return Node(
+            file.prefix + name,
+            kind,
+            text,
+            spec,
+            file.document,
+            file.keys[name],
+            **links,
+            let=let,
+            whole=whole,
+        )
+
+    def report(self, file: CaseFile, name: str, keys: tuple[str | int, ...], *words: str) -> None:
+        self.found.append(Diagnostic(file.document.place(("argument", file.keys[name], *keys)), *words))
+
+    def resolve(self, file: CaseFile, written: str) -> tuple[str, Kind | None] | None:
+        """The full id and the kind. The kind is None where a fault that was already reported hides it."""
+        *steps, name = canonical(written).split("/")
+        for step in steps:
+            if step not in file.includes:
+                return None
+            if (included := file.includes[step]) is None or included.spec is None:
+                return written, None
+            file = included
+        if name not in file.nodes:
+            return None
+        entry = file.nodes[name]
+        return file.prefix + name, entry[0] if entry else None
+
+    def hint_for(self, file: CaseFile, written: str) -> str:
+        if "," in written:
+            return "several ids go in square brackets: [a, b]"
+        if len(self.found) < limits.DIAGNOSTICS_WITH_SUGGESTIONS:
+            reachable = [
+                full.removeprefix(file.prefix) for full in self.all_ids if full.startswith(file.prefix)
+            ]
+            included = (full for full in reachable if full.endswith(f"/{written}"))
+            if match := next(included, None) or nearest(written, reachable):
+                return f'did you mean "{match}"?'
+        return "add a node with that id, or remove the link"
+
+    def targets(self, file: CaseFile, name: str, key: str, written: Sequence[str]) -> tuple[str, ...]:
+        targets: dict[str, None] = {}
+        for index, text in enumerate(written):
+            target, kind = self.resolve(file, text) or ("", None)
+            if kind in _TARGETS[key] and target not in targets:
+                targets[target] = None
+                continue
+            at, said = (key, index), f'"{name}" {_VERBS[key]} "{shortened(text)}"'
+            if not target:
+                self.report(
+                    file, name, at, "unknown-node", f"{said}, which does not exist", self.hint_for(file, text)
+                )
+            elif target in targets:
+                self.report(file, name, at, "repeated-link", f"{said} twice", "remove one")
+            elif kind:
+                self.report(file, name, at, "bad-link", f"{said}, which is {_a(kind)}", _link_hint(key, kind))
+        return tuple(targets)
+
+    def binding(self, file: CaseFile, name: str, bound: str, text: str) -> Term | float | None:
+        try:
+            return parse_number(text)
+        except FieldError:
+            at, (written, _, measure) = ("let", bound), text.rpartition(".")
+        target, kind = self.resolve(file, written) or ("", None)
+        if kind == "evidence":
+            return Term(target, measure.casefold())
+        if text.startswith("system.") and not target:
+            fields = flattened(self.system.parts, "system.")
+            try:
+                return parse_number(fields[text])
+            except KeyError:
+                self.report(file, name, at, "unknown-part", f'there is no "{text}"', suggest(text, fields))
+            except FieldError as error:
+                self.report(file, name, at, "bad-formula", f"{text}: {error}", error.hint)
+        elif kind or not written:
+            hint = "bind a number, system.PART.FIELD, or ID.MEASURE of an evidence node"
+            self.report(
+                file, name, at, "bad-formula", f'"{shortened(text)}" is not a measure of evidence', hint
+            )
+        elif not target:
+            message = f'"{bound}" is bound to "{shortened(written)}", which does not exist'
+            self.report(file, name, at, "unknown-node", message, self.hint_for(file, written))
+        return None
+
+
+def _a(kind: Kind) -> str:
+    return {"evidence": "evidence", "assumption": "an assumption"}.get(kind, f"a {kind}")
+
+
+def _link_hint(key: str, kind: Kind) -> str:
+    if kind == "defeater":
+        if key == "challenges":
+            return 'a defeater is answered with "rebutted_by" or "accepted", not challenged'
+        return 'a defeater points at its target, with "challenges"'
+    if key == "in_context_of":
+        return 'list it under "supported_by"'
+    return 'only claims, strategies and evidence give support; this goes under a claim\'s "in_context_of"'

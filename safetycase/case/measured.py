@@ -1,0 +1,78 @@
+"""What a case says about the measures of its evidence, before any file is read."""
+
+from collections.abc import Mapping
+
+from safetycase.case.model import Case, Node, Term
+from safetycase.case.schema import CONTROLARENA, ClaimSpec, EvidenceSpec
+from safetycase.case.system import System
+from safetycase.measures.definitions import DESCRIPTIVE, MonitorSpec, Recipe, monitor_recipe
+from safetycase.measures.requirement import Requirement
+from safetycase.source.problems import Problem, suggest
+from safetycase.stats.interval import Interval
+
+RATE, DIFFERENCE = Interval(0, 1), Interval(-1, 1)
+# The Inspect reader supplies these columns for a ControlArena log.
+_CONTROLARENA = {
+    "score": "controlarena.score",
+    "attack": "controlarena.attack",
+    "success": "controlarena.success",
+}
+
+
+def threshold_of(monitor: MonitorSpec, system: System) -> float | None:
+    """The threshold that turns this evidence's scores into flags."""
+    if monitor.flagged:
+        return None
+    return system.number("monitor", "threshold") if monitor.threshold is None else monitor.threshold
+
+
+def recipe_of(spec: EvidenceSpec, system: System, base: Recipe | None = None) -> Recipe:
+    if monitor := spec.monitor:
+        monitor = MonitorSpec.model_validate(_CONTROLARENA) if monitor is CONTROLARENA else monitor
+        base = monitor_recipe(monitor, threshold_of(monitor, system))
+    return (base or Recipe()).extended(spec)
+
+
+def ranges_in(recipe: Recipe) -> dict[str, Interval]:
+    return {name: DIFFERENCE if spec.difference else RATE for name, spec in recipe.measures.items()}
+
+
+def ranges_of(node: Node, system: System) -> Mapping[str, Interval] | None:
+    """All that each measure could be; None where only the experiment, or a repaired node, can tell."""
+    spec = node.spec
+    if not isinstance(spec, EvidenceSpec) or spec.source in (None, "eval") or not node.whole:
+        return None
+    return ranges_in(recipe_of(spec, system)) if spec.results else dict.fromkeys(spec.counts, RATE)
+
+
+def terms_required(node: Node) -> list[Term]:
+    """Each occurrence of a measure in a claim's `require`."""
+    formulas = node.spec.require if isinstance(node.spec, ClaimSpec) else ()
+    bound = (node.let.get(name.casefold()) for formula in formulas for name in formula.names)
+    return [term for term in bound if isinstance(term, Term)]
+
+
+def measures_wanted(case: Case) -> dict[str, set[str]]:
+    """For each evidence node, the measures that formulas above it use."""
+    wanted: dict[str, set[str]] = {}
+    for node in case.nodes.values():
+        for term in terms_required(node) if node.let else ():
+            wanted.setdefault(term.evidence, set()).add(term.measure)
+    return wanted
+
+
+def undefined(measure: str, ranges: Mapping[str, Interval]) -> Problem | None:
+    if measure in ranges:
+        return None
+    if measure in DESCRIPTIVE:
+        hint = "it says nothing about the deployed threshold: require catch_rate and false_alarm_rate"
+        return Problem(f"{measure} is shown, but cannot be required", hint)
+    hint = suggest(measure, ranges, "its measures") or 'define it under "measures"'
+    return Problem(f'the evidence has no measure "{measure}"', hint)
+
+
+def out_of_range(requirement: Requirement, span: Interval) -> Problem | None:
+    if span.lower <= requirement.limit <= span.upper:
+        return None
+    message = f"{requirement.measure} lies between {span.lower:g} and 1, so {requirement.limit:g} is no limit"
+    return Problem(message, f"did you mean {requirement.limit:g}%?")

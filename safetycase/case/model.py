@@ -1,0 +1,103 @@
+"""A loaded case: its nodes with their links resolved, and the system that it is about."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from safetycase.case.schema import CaseSpec, EvidenceSpec, Kind, NodeSpec, Policy
+from safetycase.case.system import System
+from safetycase.source.diagnostics import Diagnostic, Place
+from safetycase.source.document import Document
+from safetycase.source.files import beside
+
+LINKS = ("supported_by", "in_context_of", "challenges", "rebutted_by")
+
+
+@dataclass(frozen=True)
+class Term:
+    """A measure of an evidence node, as `let` names it."""
+
+    evidence: str
+    measure: str
+
+    def __str__(self) -> str:
+        return f"{self.evidence}.{self.measure}"
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    id: str
+    kind: Kind
+    text: str
+    spec: NodeSpec
+    document: Document
+    key: str  # the id as its own file writes it
+    supported_by: tuple[str, ...] = ()
+    in_context_of: tuple[str, ...] = ()
+    challenges: tuple[str, ...] = ()
+    rebutted_by: tuple[str, ...] = ()
+    let: Mapping[str, Term | float] = field(default_factory=dict)
+    whole: bool = True  # false once a fault was reported in it, so that rules do not report the echoes
+
+    def place(self, *keys: str | int, of_key: bool = False) -> Place:
+        return self.document.place(("argument", self.key, *keys), of_key=of_key)
+
+    def path(self, written: str) -> Path:
+        """The file that this node means by a path."""
+        return beside(self.document.path, written)
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """A well-formed case. `safetycase.load` makes one."""
+
+    document: Document
+    spec: CaseSpec
+    system: System
+    nodes: Mapping[str, Node]  # in the order written
+    order: tuple[str, ...]  # each node after all that it rests on
+    tops: tuple[str, ...]
+    defeaters: Mapping[str, tuple[str, ...]]  # for each challenged node, the defeaters on it
+    files: tuple[Path, ...]  # the case file and those it includes
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+    @property
+    def path(self) -> Path:
+        return self.document.path
+
+    @property
+    def name(self) -> str:
+        """The path, as messages show it."""
+        return self.document.name
+
+    @property
+    def title(self) -> str:
+        return self.spec.title or (self.nodes[self.tops[0]].text if self.tops else self.path.stem)
+
+    @property
+    def owner(self) -> str | None:
+        return self.spec.owner
+
+    @property
+    def policy(self) -> Policy:
+        return self.spec.policy
+
+    def evidence(self) -> list[tuple[Node, EvidenceSpec]]:
+        return [(node, node.spec) for node in self.nodes.values() if isinstance(node.spec, EvidenceSpec)]
+
+    def below(self, node_id: str) -> tuple[str, ...]:
+        """The nodes on whose status this one's depends directly."""
+        node = self.nodes[node_id]
+        return (*node.in_context_of, *node.supported_by, *node.rebutted_by, *self.defeaters.get(node_id, ()))
+
+    def reach(self, *starts: str) -> set[str]:
+        """These nodes and everything below them."""
+        seen, waiting = set(starts), list(starts)
+        while waiting:
+            fresh = set(self.below(waiting.pop())) - seen
+            seen |= fresh
+            waiting += fresh
+        return seen
+
+    def max_age(self, spec: EvidenceSpec) -> int | None:
+        return self.policy.max_age if spec.max_age is None else spec.max_age

@@ -1,0 +1,89 @@
+"""The system that a case is about, and the identity that binds evidence to it."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from safetycase.source.fields import FieldError, as_list, parse_number
+from safetycase.source.files import beside
+from safetycase.source.problems import shortened
+
+Identity = Mapping[str, str]  # each field by its dotted name, such as "agent.model"
+REACH = frozenset({"base_url", "api_key_env", "concurrency", "timeout", "note"})
+FILE_FIELDS = ("prompt_file", "files", "function")
+# Only these compare as numbers. Elsewhere 1.10 and 1.1 may be two versions.
+NUMERIC_FIELDS = frozenset({"temperature", "threshold", "top_p", "top_k", "max_tokens", "seed"})
+
+
+@dataclass(frozen=True)
+class System:
+    parts: Mapping[str, Mapping[str, Any]]
+    file: Path  # paths start from here
+
+    def __bool__(self) -> bool:
+        return bool(self.parts)
+
+    def fields(self, part: str) -> dict[str, str]:
+        """A part's fields as flat text, less those that only say how to reach it."""
+        return flattened({key: value for key, value in self.parts[part].items() if key not in REACH})
+
+    def number(self, part: str, name: str) -> float | None:
+        try:
+            return parse_number(self.parts.get(part, {}).get(name))
+        except FieldError:
+            return None
+
+    def files(self, part: str, name: str) -> list[Path]:
+        """The files that one of a part's `FILE_FIELDS` names. A function is written `file.py:name`."""
+        written = [str(item) for item in as_list(self.parts[part].get(name))]
+        if name == "function":
+            written = [item.rpartition(":")[0] for item in written if ".py:" in item]
+        return [beside(self.file, item) for item in written]
+
+    def identity(self, parts: Iterable[str], digest: Callable[[Path], str]) -> dict[str, str]:
+        """Files count by their contents, so that moving one changes nothing. Raises `InputError`."""
+        identity: dict[str, str] = {}
+        for part in parts:
+            fields = self.fields(part)
+            for name in NUMERIC_FIELDS & fields.keys():
+                if (number := self.number(part, name)) is not None:
+                    fields[name] = repr(number).removesuffix(".0")
+            for name in FILE_FIELDS:
+                if paths := self.files(part, name):
+                    called = f" {fields[name].rpartition(':')[2]}" if name == "function" else ""
+                    fields[name] = " ".join(sorted(map(digest, paths))) + called
+            identity |= {f"{part}.{name}": value for name, value in fields.items()}
+        return identity
+
+
+def flattened(data: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
+    flat: dict[str, str] = {}
+    for key, value in data.items():
+        if isinstance(value, Mapping):
+            flat |= flattened(value, f"{prefix}{key}.")
+        elif value is not None:
+            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+            flat[f"{prefix}{key}"] = str(text)
+    return flat
+
+
+def within(identity: Identity, parts: Iterable[str]) -> dict[str, str]:
+    """The fields that belong to these parts."""
+    prefixes = tuple(f"{part}." for part in parts)
+    return {name: value for name, value in identity.items() if name.startswith(prefixes)}
+
+
+def differences(then: Identity, now: Identity) -> list[str]:
+    """In words, each field that is not what it was."""
+    changes = []
+    for name in sorted(then.keys() | now.keys()):
+        old, new = then.get(name), now.get(name)
+        if old is None or new is None:
+            changes.append(f"{name} was {'added' if old is None else 'removed'}")
+        elif old != new and ("sha256:" in old or len(old + new) > 120):
+            changes.append(f"{name} has changed")
+        elif old != new:
+            changes.append(f'{name} was "{shortened(old)}" and is now "{shortened(new)}"')
+    return changes

@@ -1,0 +1,39 @@
+"""Printing for every command: results to standard output, complaints to standard error."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from safetycase.report.screen import Screen, can_draw, write_diagnostics
+from safetycase.source.diagnostics import MalformedError
+from safetycase.source.problems import InputError
+
+
+@contextmanager
+def screen(*, stderr: bool = False) -> Iterator[Screen]:
+    """A screen that is printed when the block ends. In a pipe it is 80 columns wide, with no colour."""
+    stream = sys.stderr if stderr else sys.stdout
+    columns = shutil.get_terminal_size().columns if stream.isatty() or "COLUMNS" in os.environ else 80
+    page = Screen(max(40, min(columns, 110)), can_draw(stream.encoding))
+    yield page
+    if stream.isatty() or os.environ.get("FORCE_COLOR"):
+        from rich.console import Console
+
+        Console(file=stream, highlight=False).print(*page.lines, sep="\n", soft_wrap=True)
+    else:
+        stream.write(str(page))
+        stream.flush()
+
+
+def complain(error: InputError, about: str = "") -> None:
+    with screen(stderr=True) as page:
+        if isinstance(error, MalformedError):
+            write_diagnostics(page, error.diagnostics)
+            return
+        page.write(
+            ("error", "bold red"), f": {about}{': ' if about else ''}{error.problem.message}", rest="  "
+        )
+        if error.problem.hint:
+            page.write(error.problem.hint, first="  hint: ")

@@ -1,0 +1,32 @@
+"""Arguments and options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from safetycase.source.clock import today
+from safetycase.source.fields import FieldError, parse_date, parse_days, parse_share
+
+
+class Parsed(click.ParamType[Any]):
+    """An option that is written as it would be in a case file."""
+
+    def __init__(self, name: str, parse: Callable[[object], Any]) -> None:
+        self.name, self.parse = name, parse
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self.parse(value)
+        except FieldError as error:
+            self.fail(f"{error}; {error.hint}", param, ctx)
+
+
+DATE, DAYS, SHARE = Parsed("date", parse_date), Parsed("duration", parse_days), Parsed("rate", parse_share)
+FILE = click.Path(path_type=Path, readable=False)
+
+case_argument = click.argument("case_path", metavar="CASE", type=FILE)
+as_of_option = click.option(
+    "--as-of", type=DATE, default=today, help="Judge on this day. Default: today, in UTC."
+)

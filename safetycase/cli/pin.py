@@ -1,0 +1,42 @@
+from pathlib import Path
+
+import click
+
+from safetycase.assess import load
+from safetycase.cli.console import complain, screen
+from safetycase.cli.options import case_argument
+from safetycase.evidence.pinning import pin
+from safetycase.records.pins import lock_path
+from safetycase.source.clock import today
+from safetycase.source.files import shown
+from safetycase.source.problems import InputError
+
+_SAID = {"pinned": "pinned", "unchanged": "already pinned", "rebound": "carried over to the changed system"}
+
+
+@click.command("pin")
+@case_argument
+@click.argument("ids", metavar="[ID]...", nargs=-1)
+@click.option(
+    "--reason", help="Why the same evidence still speaks for a changed system. Every report shows it."
+)
+def command(case_path: Path, ids: tuple[str, ...], reason: str | None) -> None:
+    """Bind results, counts and documents to their bytes and to the system.
+
+    Pins the evidence named, or all of it, in a .lock file beside CASE. Commit that file.
+    Exits 2 if any could not be pinned.
+    """
+    case = load(case_path)
+    outcomes = pin(case, ids, reason, today())
+    done = {node_id: outcome for node_id, outcome in outcomes.items() if not isinstance(outcome, InputError)}
+    with screen() as page:
+        for node_id, change in done.items():
+            page.write((node_id, "bold"), f": {_SAID[change]}")
+        if set(done.values()) - {"unchanged"}:
+            page.write(f"Wrote {shown(lock_path(case.path))}. Commit it with the case.")
+        elif not outcomes:
+            page.write("Nothing to pin: the case has no results, counts or documents.")
+    for node_id, outcome in outcomes.items():
+        if isinstance(outcome, InputError):
+            complain(outcome, about=f"{node_id} was not pinned")
+    raise SystemExit(0 if len(done) == len(outcomes) else 2)

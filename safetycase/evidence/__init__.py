@@ -1,0 +1,1 @@
+"""What was observed for each evidence node. Nothing here knows α."""

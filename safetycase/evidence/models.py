@@ -1,0 +1,35 @@
+"""Checks the models that a log names against the system."""
+
+from collections.abc import Iterable, Sequence
+
+from safetycase.case.system import System
+from safetycase.source.problems import Problem, listed
+
+_MONITOR_ROLES = ("trusted", "monitor")
+
+
+def other_models(named: Iterable[tuple[str, str]], system: System, parts: Sequence[str]) -> list[Problem]:
+    """A problem for each model in a log that is not the system's. `named` pairs a role with a model."""
+    models = {part: model for part in parts if (model := system.fields(part).get("model"))}
+    monitors = {part: model for part, model in models.items() if "monitor" in part.lower()}
+    agents = {part: model for part, model in models.items() if part not in monitors}
+    problems = []
+    for role, model in named:
+        if role in models:
+            expected = {role: models[role]}
+        elif role in _MONITOR_ROLES:
+            expected = monitors
+        else:  # with no agent among the parts, the log is a test of the monitor itself
+            expected = agents or (monitors if role == "model" else {})
+        if expected and not any(_same(model, wanted) for wanted in expected.values()):
+            system_has = listed(f'{part}.model is "{wanted}"' for part, wanted in expected.items())
+            problems.append(
+                Problem(f'the log is of "{model}", but {system_has}', "measure the system's model")
+            )
+    return problems
+
+
+def _same(logged: str, wanted: str) -> bool:
+    """Logs put the provider first, as in "openai/gpt-4o"; a case may or may not."""
+    first, second = f"/{logged.casefold()}", f"/{wanted.casefold()}"
+    return first.endswith(second) or second.endswith(first)

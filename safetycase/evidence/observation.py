@@ -1,0 +1,90 @@
+"""What was seen of one evidence node: facts, with no α and no status."""
+
+import datetime as dt
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from safetycase.measures.requirement import Requirement
+from safetycase.measures.tally import Counted, Scores
+from safetycase.records.pins import Rebinding
+from safetycase.source.problems import Problem
+
+
+@dataclass(frozen=True)
+class Example:
+    """One row that counts against a requirement, for a reader to look at."""
+
+    place: str  # such as "row 12 of red-team.csv"
+    why: str
+    fields: tuple[tuple[str, str], ...]  # label and text
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Measures that are best seen together. "curve" runs over their strata; "bars" sets them side by side."""
+
+    kind: Literal["curve", "bars"]
+    title: str
+    series: Mapping[str, str]  # each label's measure
+    x_label: str = ""
+
+
+@dataclass(frozen=True)
+class Measured:
+    """What one set of rows, or of reported counts, comes to."""
+
+    measures: Mapping[str, Counted] = field(default_factory=dict)
+    scores: Mapping[str, Scores] = field(default_factory=dict)  # by monitor view
+    rows: int = 0
+    left_out: int = 0
+    warnings: tuple[tuple[str, Problem], ...] = ()  # each with its diagnostic code
+    examples: tuple[Example, ...] = ()  # only when detail is asked for
+
+
+@dataclass(frozen=True)
+class RunSeen:
+    id: str
+    started: dt.datetime
+    finished: bool
+    samples: int
+    pilot: bool = False
+    withdrawn: str | None = None  # the reason
+    changes: tuple[str, ...] = ()  # how today's system and experiment differ from this run's
+    required: tuple[Requirement, ...] = ()  # of this node, when the run started
+    controls: tuple[Requirement, ...] = ()
+    measured: Measured | None = None
+
+    @property
+    def counts(self) -> bool:
+        """Whether this was a try at the experiment and the system as they now stand."""
+        return not self.pilot and not self.changes
+
+
+@dataclass(frozen=True)
+class FileSeen:
+    path: Path
+    name: str  # its path from the case's folder
+    digest: str
+
+
+@dataclass(frozen=True)
+class Observation:
+    missing: Problem | None = None
+    invalid: tuple[Problem, ...] = ()
+    changed: tuple[Problem, ...] = ()  # the system or the experiment is not the one that was measured
+    date: dt.date | None = None
+    measured: Measured = field(default_factory=Measured)
+    controls: tuple[Requirement, ...] = ()  # the node's own, and its experiment's
+    synthetic: bool = False
+    method: str = ""  # how it was measured, in words
+    notes: tuple[str, ...] = ()  # facts that a reader should have beside the numbers
+    charts: tuple[Chart, ...] = ()
+    files: tuple[FileSeen, ...] = ()  # every file that was read for it
+    system: Mapping[str, str] = field(default_factory=dict)  # the identity of what was measured
+    pinned: dt.date | None = None
+    rebindings: tuple[Rebinding, ...] = ()
+    runs: tuple[RunSeen, ...] = ()  # oldest first
+    deciding: str | None = None  # the run that `measured` comes from
+    warnings: tuple[tuple[str, Problem], ...] = ()

@@ -1,0 +1,22 @@
+"""Observes every evidence node of a case. A fault in one never stops the others."""
+
+import datetime as dt
+
+from safetycase.case.model import Case
+from safetycase.evidence.cache import Cache
+from safetycase.evidence.observation import Observation
+from safetycase.evidence.outside import Outside, observe_outside
+from safetycase.source.problems import Problem
+
+
+def observe(case: Case, as_of: dt.date, cache: Cache, *, detail: bool = False) -> dict[str, Observation]:
+    observations = {}
+    for node, spec in case.evidence():
+        if spec.source is None:
+            problem = Problem("it has no source", 'give it "eval", "results", "counts" or "document"')
+            observations[node.id] = Observation(missing=problem, synthetic=spec.synthetic)
+        elif spec.source == "eval":
+            observations[node.id] = Observation(missing=Problem("the experiment has not been run"))
+        else:
+            observations[node.id] = observe_outside(Outside(case, node, spec, cache), as_of, detail=detail)
+    return observations

@@ -1,0 +1,78 @@
+"""Binds outside evidence to its bytes and to the system."""
+
+import datetime as dt
+from collections.abc import Sequence
+from typing import Literal
+
+from safetycase.case.model import Case, Node
+from safetycase.case.schema import EvidenceSpec
+from safetycase.evidence.cache import Cache
+from safetycase.evidence.outside import Outside
+from safetycase.records.pins import Lock, Pin, Rebinding, lock_path, read_lock
+from safetycase.records.stored import exclusive, write_record
+from safetycase.source.problems import InputError, suggest
+
+Change = Literal["pinned", "unchanged", "rebound"]
+
+
+def chosen(case: Case, ids: Sequence[str], sources: Sequence[str]) -> list[tuple[Node, EvidenceSpec]]:
+    """The evidence with one of these sources: the nodes named, or all of them."""
+    able = {node.id: (node, spec) for node, spec in case.evidence() if spec.source in sources}
+    for node_id in ids:
+        if node_id not in able:
+            what = (
+                f"is not evidence from {' or '.join(sources)}" if node_id in case.nodes else "does not exist"
+            )
+            raise InputError(
+                f'"{node_id}" {what}', suggest(node_id, able) or "this case has no such evidence"
+            )
+    return [able[node_id] for node_id in dict.fromkeys(ids or able)]
+
+
+def pin(case: Case, ids: Sequence[str], reason: str | None, today: dt.date) -> dict[str, Change | InputError]:
+    """What became of each node. One that cannot be pinned keeps the pin it had, and does not stop the rest."""
+    outcomes: dict[str, Change | InputError] = {}
+    cache, path = Cache(), lock_path(case.path)
+    nodes = chosen(case, ids, ("results", "counts", "document"))
+    with exclusive(path):
+        lock = read_lock(case.path)
+        pins = dict(lock.pins)
+        # Pins of nodes that are gone stay, so that a new id does not make old evidence new.
+        orphans = [old for node_id, old in lock.pins.items() if node_id not in case.nodes]
+        for node, spec in nodes:
+            try:
+                outside = Outside(case, node, spec, cache)
+                pins[node.id], outcomes[node.id] = _pin(
+                    outside, lock.pins.get(node.id), orphans, reason, today
+                )
+            except InputError as error:
+                outcomes[node.id] = error
+        if pins != lock.pins:
+            write_record(Lock(format=1, pins=dict(sorted(pins.items()))), path)
+    return outcomes
+
+
+def _pin(
+    outside: Outside, own: Pin | None, orphans: list[Pin], reason: str | None, today: dt.date
+) -> tuple[Pin, Change]:
+    files, absent = outside.locate()
+    if absent:
+        raise InputError(absent[0].message, absent[0].hint)
+    contents, names = outside.contents(files)
+    fresh = Pin(date=today, contents=contents, names=names, system=outside.identity())
+    kin = (
+        old for old in ([own] if own else []) + orphans if set(old.contents.values()) & set(contents.values())
+    )
+    if (earlier := next(kin, None)) is None:
+        return fresh, "pinned"
+    if not (changes := outside.changes_since(earlier)):
+        if earlier is own and (own.contents, own.names) == (contents, names):
+            return own, "unchanged"
+        return fresh.model_copy(update={"rebindings": earlier.rebindings}), "pinned"
+    if not reason or not any(char.isalnum() for char in reason):
+        raise InputError(
+            f"the same evidence was pinned to another system: {'; '.join(changes)}",
+            'measure the new system, or say why the change cannot matter with --reason "..."',
+        )
+    rebinding = Rebinding(date=today, reason=reason.strip(), changes=tuple(changes))
+    return fresh.model_copy(update={"rebindings": (*earlier.rebindings, rebinding)}), "rebound"

@@ -1,0 +1,1 @@
+"""Arguments to and from other tools."""

@@ -1,0 +1,1 @@
+"""Audit, change, sign-off and hand-over."""

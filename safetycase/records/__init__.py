@@ -1,0 +1,1 @@
+"""What is kept on disk beside a case or an experiment."""

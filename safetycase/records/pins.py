@@ -1,0 +1,39 @@
+"""The lock file beside a case: the bytes and the system that each piece of outside evidence is bound to."""
+
+import datetime as dt
+from pathlib import Path
+from typing import Literal
+
+from safetycase.records.stored import Record, read_record
+
+
+class Rebinding(Record):
+    """A decision that old evidence still speaks for a changed system."""
+
+    date: dt.date
+    reason: str
+    changes: tuple[str, ...]
+
+
+class Pin(Record):
+    date: dt.date
+    contents: dict[
+        str, str
+    ]  # a digest for each file, by its path from the case; or for the counts or the URL
+    names: dict[str, str] = {}  # noqa: RUF012  # for a named file, its name: a swap of two names is a change
+    system: dict[str, str]
+    rebindings: tuple[Rebinding, ...] = ()
+
+
+class Lock(Record):
+    format: Literal[1]
+    pins: dict[str, Pin]
+
+
+def lock_path(case_path: Path) -> Path:
+    return (case_path.resolve() if case_path.is_symlink() else case_path).with_suffix(".lock")
+
+
+def read_lock(case_path: Path) -> Lock:
+    path = lock_path(case_path)
+    return read_record(Lock, path) if path.exists() or path.is_symlink() else Lock(format=1, pins={})

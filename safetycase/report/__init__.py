@@ -1,0 +1,1 @@
+"""Views of an assessment. Nothing here computes a status or a bound."""

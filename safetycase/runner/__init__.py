@@ -1,0 +1,1 @@
+"""The only part that calls a model or starts a program."""

@@ -1,0 +1,1 @@
+"""From observations to statuses. Pure: no files and no clock."""

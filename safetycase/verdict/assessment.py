@@ -1,0 +1,184 @@
+"""The one value that every report is a view of."""
+
+import datetime as dt
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from safetycase.case.model import Case, Node, Term
+from safetycase.evidence.observation import Observation, RunSeen
+from safetycase.measures.requirement import Formula, Outcome, Requirement
+from safetycase.source.diagnostics import Diagnostic
+from safetycase.source.problems import Problem
+
+Verdict = Literal["supported", "unsupported", "refuted"]
+Status = Literal[
+    "supported", "challenged", "unsupported", "refuted",
+    "passed", "inconclusive", "failed", "stale", "missing", "invalid",
+    "assumed", "rebutted", "accepted", "open", "sustained",
+]  # fmt: skip
+HOLDING: frozenset[Status] = frozenset({"supported", "passed", "assumed", "rebutted", "accepted"})
+Method = Literal["exact", "unit means", "conditional unit means", "paired", "paired unit means"]
+RunOutcome = Literal["passed", "inconclusive", "failed", "invalid", "unfinished"]
+
+
+@dataclass(frozen=True)
+class Bound:
+    """`lower` and `upper` are each one-sided at `alpha`.
+
+    `count` is the definite events and `total` includes the unknowns. For a paired difference they count
+    units: `count` those where the first arm certainly did better, and `lost` those where it did worse.
+    """
+
+    count: int
+    total: int
+    unknown: int
+    units: int
+    estimate: float | None
+    lower: float
+    upper: float
+    alpha: float
+    method: Method
+    lost: int | None = None
+
+
+@dataclass(frozen=True)
+class MeasureResult(Bound):
+    """With strata, the counts are their sums and the bounds are the widest among them."""
+
+    strata: Mapping[str, Bound] = field(default_factory=dict)
+    by: tuple[str, ...] = ()
+    definition: str = ""
+    unknown_causes: Mapping[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class RequirementResult:
+    requirement: Requirement
+    outcome: Outcome
+    bound: Bound  # the one that decides: with strata, that of the worst
+    stratum: str | None = None
+    strata: int = 0
+
+
+@dataclass(frozen=True)
+class TermResult:
+    name: str
+    source: Term | None  # None for a number
+    lower: float
+    upper: float
+    bound: Bound | None = None  # None for a number, and where the evidence cannot be used
+
+
+@dataclass(frozen=True)
+class FormulaResult:
+    formula: Formula
+    outcome: Outcome
+    terms: tuple[TermResult, ...]
+    lower: float | None  # of the left side; None where it is undefined
+    upper: float | None
+    limit: float | None  # the end of the right side that is hardest to meet
+    share: bool  # whether the numbers read best as percentages
+    undefined: str = ""
+
+
+@dataclass(frozen=True)
+class RunResult:
+    run: RunSeen
+    outcome: RunOutcome  # against today's requirement, whether or not the run counts
+    alpha: float
+    requirements: tuple[RequirementResult, ...] = ()
+    deciding: bool = False
+
+
+@dataclass(frozen=True)
+class EvidenceResult:
+    observation: Observation
+    age: int | None  # in days
+    measures: Mapping[str, MeasureResult] = field(default_factory=dict)
+    requirements: tuple[RequirementResult, ...] = ()
+    controls: tuple[RequirementResult, ...] = ()
+    runs: tuple[RunResult, ...] = ()
+    usable: bool = False  # its numbers are sound and are about this system, whatever their age
+
+
+@dataclass(frozen=True)
+class NodeResult:
+    node: Node
+    status: Status
+    alpha: float
+    problems: tuple[Problem, ...] = ()  # faults of its own, as against those of nodes below it
+    blocked_by: tuple[str, ...] = ()  # the nodes below it that keep it from holding
+    reasons: tuple[str, ...] = ()  # both of those, in words
+    expires: dt.date | None = None  # its own last day; for a claim, the last day on which it holds
+    holds_until: dt.date | None = None  # while it holds: the last day, given all that is below it
+    falls_with: str | None = None  # the node whose expiry sets that day
+    evidence: EvidenceResult | None = None
+    formulas: tuple[FormulaResult, ...] = ()
+
+    @property
+    def holds(self) -> bool:
+        return self.status in HOLDING
+
+    @property
+    def measures(self) -> Mapping[str, MeasureResult]:
+        return self.evidence.measures if self.evidence else {}
+
+
+@dataclass(frozen=True)
+class Step:
+    """A root cause, and what to do about it."""
+
+    node: str
+    problem: Problem
+
+
+@dataclass(frozen=True)
+class Footing:
+    """What the verdict takes on trust, as node ids."""
+
+    assumptions: tuple[str, ...] = ()
+    judgements: tuple[str, ...] = ()
+    accepted_risks: tuple[str, ...] = ()
+    synthetic: tuple[str, ...] = ()
+    rebound: tuple[str, ...] = ()  # evidence that was carried over to a changed system
+
+
+@dataclass(frozen=True)
+class SignOff:
+    """One recorded review, as it stands on the day of the assessment."""
+
+    by: str
+    role: str
+    decision: Literal["approve", "reject"]
+    date: dt.date
+    expires: dt.date | None
+    comment: str
+    state: Literal["current", "outdated", "expired", "superseded", "invalid"]
+    authenticated: bool  # signed by a key that the allowed signers list for this name
+    changed: tuple[str, ...] = ()  # if outdated: what to read again
+
+
+@dataclass(frozen=True)
+class Assessment:
+    case: Case
+    as_of: dt.date
+    verdict: Verdict
+    valid_until: dt.date | None  # None when the case is not supported, or when nothing in it expires
+    falls_with: str | None
+    nodes: Mapping[str, NodeResult]
+    rests_on: Footing
+    steps: tuple[Step, ...]
+    diagnostics: tuple[Diagnostic, ...]
+    sign_offs: tuple[SignOff, ...] = ()
+    unmet_policy: tuple[
+        Problem, ...
+    ] = ()  # such as a missing approval; these fail a check whatever the verdict
+
+    @property
+    def supported(self) -> bool:
+        return self.verdict == "supported"
+
+    @property
+    def confidence(self) -> float:
+        return self.case.policy.confidence

@@ -1,0 +1,111 @@
+"""The status of an evidence node: the first that applies, in a fixed order."""
+
+import datetime as dt
+from collections.abc import Sequence
+from dataclasses import replace
+
+from safetycase.case.model import Case, Node
+from safetycase.case.schema import EvidenceSpec
+from safetycase.evidence.observation import Observation
+from safetycase.source.fields import days_after
+from safetycase.source.problems import Problem, command, counted
+from safetycase.verdict import advice, phrasing
+from safetycase.verdict.assessment import EvidenceResult, NodeResult, RequirementResult, RunResult, Status
+from safetycase.verdict.bounding import measure
+from safetycase.verdict.history import checked, replay
+
+
+def judge_evidence(
+    case: Case, node: Node, spec: EvidenceSpec, seen: Observation, alpha: float, as_of: dt.date
+) -> NodeResult:
+    """Its status before defeaters are considered."""
+    runs = replay(seen, spec.require, alpha, case.policy.alpha)
+    alpha = next((run.alpha for run in runs if run.deciding), alpha)
+    max_age = case.max_age(spec)
+    expires = None if seen.date is None or max_age is None else days_after(seen.date, max_age)
+    if seen.date and seen.date > as_of:
+        problem = Problem(f"it is dated {seen.date}, after {as_of}", "check the date")
+        seen = Observation(missing=problem, date=seen.date, synthetic=seen.synthetic, files=seen.files)
+    result = EvidenceResult(
+        seen, (as_of - seen.date).days if seen.date and not seen.missing else None, runs=runs
+    )
+    if not (seen.missing or seen.invalid) and seen.measured.measures:
+        result = replace(
+            result,
+            measures={name: measure(tallies, alpha) for name, tallies in seen.measured.measures.items()},
+            requirements=checked(spec.require, seen.measured, alpha),
+            controls=checked(seen.controls, seen.measured, case.policy.alpha),
+        )
+    broken = [*seen.invalid, *map(_broken_control, _with(result.controls, "inconclusive", "contradicted"))]
+    again = command("run", case.name, node.id) if spec.eval else ""
+    aged = _aged(seen.date, max_age, expires, as_of, again)
+    ladder: list[tuple[Status, Sequence[Problem]]] = [
+        ("missing", [seen.missing] if seen.missing else []),
+        ("invalid", broken),
+        ("stale", seen.changed),
+        # Before age: a contradiction does not expire.
+        (
+            "failed",
+            [
+                *map(advice.contradiction, _with(result.requirements, "contradicted")),
+                *_standing(case, node, runs),
+            ],
+        ),
+        ("stale", aged),
+        ("inconclusive", _shortfalls(result, spec)),
+    ]
+    status, problems = next(((status, found) for status, found in ladder if found), ("passed", ()))
+    usable = not (seen.missing or broken or seen.changed)
+    return NodeResult(
+        node, status, alpha, tuple(problems), expires=expires, evidence=replace(result, usable=usable)
+    )
+
+
+def _with(results: Sequence[RequirementResult], *outcomes: str) -> list[RequirementResult]:
+    return [result for result in results if result.outcome in outcomes]
+
+
+def _broken_control(result: RequirementResult) -> Problem:
+    cure = (
+        "repair the experiment" if result.outcome == "contradicted" else "measure more samples, or repair it"
+    )
+    return Problem(
+        f"a control is not met: {phrasing.requirement(result)}",
+        f"this does not show that the experiment worked: {cure}",
+    )
+
+
+def _standing(case: Case, node: Node, runs: Sequence[RunResult]) -> list[Problem]:
+    return [
+        Problem(
+            f"the earlier run {each.run.id} failed, and running again does not undo that",
+            "change the system or, if that run was faulty, say how",
+            command("withdraw", case.name, node.id, each.run.id, "--reason", "..."),
+        )
+        for each in runs
+        if each.outcome == "failed" and each.run.counts and each.run.withdrawn is None and not each.deciding
+    ]
+
+
+def _aged(
+    date: dt.date | None, max_age: int | None, expires: dt.date | None, as_of: dt.date, again: str
+) -> list[Problem]:
+    if max_age is not None and date is None:
+        return [
+            Problem("it has no date, so its age is unknown", 'add "date:" with the day that it was measured')
+        ]
+    if date and expires and as_of > expires:
+        message = f"it is {counted((as_of - date).days, 'day')} old, and was fresh through {expires}"
+        return [Problem(message, "renew it", again)]
+    return []
+
+
+def _shortfalls(result: EvidenceResult, spec: EvidenceSpec) -> list[Problem]:
+    if spec.document:
+        return []
+    unmet = _with(result.requirements, "inconclusive")
+    if len(result.requirements) < len(spec.require) or not (
+        unmet or any(m.total for m in result.measures.values())
+    ):
+        return [Problem("it has no rows to count", 'check "where" and "among", or measure more')]
+    return [advice.shortfall(each, result.measures[each.requirement.measure]) for each in unmet]

@@ -1,0 +1,53 @@
+"""Bounds in words, the same in every report. They are rounded outward."""
+
+from safetycase.stats.rounding import exact_percent, percent, plain
+from safetycase.verdict.assessment import Bound, FormulaResult, RequirementResult
+
+
+def counts(bound: Bound) -> str:
+    """Such as "59/192 over 24 units, 2 unknown"."""
+    if bound.lost is not None:
+        text = f"{bound.count} gained and {bound.lost} lost in {bound.total} pairs"
+    else:
+        text = f"{bound.count}/{bound.total}"
+        text += f" over {bound.units} unit{'s' * (bound.units != 1)}" if bound.units != bound.total else ""
+    return f"{text}, {bound.unknown} unknown" if bound.unknown else text
+
+
+def span(bound: Bound) -> str:
+    return f"{percent(bound.lower, 'down')} to {percent(bound.upper, 'up')}"
+
+
+def deciding_bound(result: RequirementResult) -> str:
+    """The side that meets the requirement or falls short of it; or the other side, when that rules it out."""
+    bound, limit = result.bound, result.requirement.limit
+    if not bound.total:
+        return "no rows"
+    if result.requirement.at_most != (result.outcome == "contradicted"):
+        return f"at most {percent(bound.upper, 'up', limit)}"
+    return f"at least {percent(bound.lower, 'down', limit)}"
+
+
+def needs(result: RequirementResult) -> str:
+    return f"{result.requirement.op} {exact_percent(result.requirement.limit)}"
+
+
+def subject(result: RequirementResult) -> str:
+    """The measure, with the stratum that decides."""
+    if result.stratum is None:
+        return result.requirement.measure
+    worst = f", worst of {result.strata}" if result.strata > 1 else ""
+    return f"{result.requirement.measure} ({result.stratum}{worst})"
+
+
+def requirement(result: RequirementResult) -> str:
+    return f"{subject(result)}: {counts(result.bound)}, {deciding_bound(result)}; needs {needs(result)}"
+
+
+def formula_bound(result: FormulaResult) -> str:
+    if result.lower is None or result.upper is None:
+        return f"undefined, as {result.undefined}"
+    shown = percent if result.share else plain
+    if result.formula.at_most != (result.outcome == "contradicted"):
+        return f"at most {shown(result.upper, 'up', result.limit)}"
+    return f"at least {shown(result.lower, 'down', result.limit)}"

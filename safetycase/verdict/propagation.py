@@ -1,0 +1,125 @@
+"""Statuses of everything but evidence, from the statuses of the nodes below."""
+
+import datetime as dt
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from safetycase.case.measured import terms_required
+from safetycase.case.model import Case, Node
+from safetycase.case.schema import ClaimSpec, ContextSpec, DefeaterSpec, StepSpec
+from safetycase.source.problems import Problem
+from safetycase.verdict import phrasing
+from safetycase.verdict.assessment import FormulaResult, NodeResult, Status
+from safetycase.verdict.budget import options
+from safetycase.verdict.formulas import judge_formula
+
+Results = Mapping[str, NodeResult]
+_ANSWER = 'answer it with "rebutted_by", or have someone accept the risk with "accepted"'
+
+
+def judge_context(node: Node, spec: ContextSpec, alpha: float, as_of: dt.date) -> NodeResult:
+    if spec.until and as_of > spec.until:
+        problem = Problem(
+            f"it could be relied on through {spec.until}", 'check that it still holds, then move "until"'
+        )
+        return NodeResult(node, "stale", alpha, (problem,), expires=spec.until)
+    return NodeResult(node, "assumed", alpha, expires=spec.until)
+
+
+def judge_defeater(
+    node: Node, spec: DefeaterSpec, alpha: float, as_of: dt.date, results: Results
+) -> NodeResult:
+    if node.rebutted_by:
+        unmet = _not_holding(node.rebutted_by, results)
+        return NodeResult(node, "open" if unmet else "rebutted", alpha, blocked_by=unmet)
+    if node.supported_by and not _not_holding(node.supported_by, results):
+        problem = Problem(
+            "the doubt is shown to be real", "change the system or the argument so that it no longer applies"
+        )
+        return NodeResult(node, "sustained", alpha, (problem,))
+    if (accepted := spec.accepted) is None:
+        return NodeResult(node, "open", alpha, (Problem("the doubt has no answer", _ANSWER),))
+    if as_of > accepted.until:
+        problem = Problem(
+            f"its acceptance ran through {accepted.until}", f"rebut it, or ask {accepted.by} to decide again"
+        )
+    elif accepted.date and accepted.date > as_of:
+        problem = Problem(f"it is not accepted until {accepted.date}", "check the date")
+    else:
+        return NodeResult(node, "accepted", alpha, expires=accepted.until)
+    return NodeResult(node, "open", alpha, (problem,), expires=accepted.until)
+
+
+def judge_step(case: Case, node: Node, spec: StepSpec, alpha: float, results: Results) -> NodeResult:
+    """A claim or a strategy."""
+    required = spec.require if isinstance(spec, ClaimSpec) else ()
+    formulas = tuple(judge_formula(node, formula, alpha, results) for formula in required)
+    choices = options(case, node)
+    blocked = _not_holding(_essentials(node, choices), results)
+    if choices and not any(results[choice].holds for choice in choices):
+        blocked += choices
+    problems = [problem for formula in formulas if (problem := _formula_problem(formula, results))]
+    if not node.supported_by:
+        problems.append(Problem("it has no support yet", 'give it claims or evidence with "supported_by"'))
+    status: Status = "unsupported" if blocked or problems else "supported"
+    if any(results[below].status == "failed" for below in node.supported_by) or any(
+        formula.outcome == "contradicted" for formula in formulas
+    ):
+        status = "refuted"
+    return NodeResult(node, status, alpha, tuple(problems), blocked, formulas=formulas)
+
+
+def _essentials(node: Node, choices: tuple[str, ...]) -> list[str]:
+    """The nodes that must all hold. Evidence that a formula uses must, even inside an option."""
+    optional = set(choices)
+    needed = [*node.in_context_of, *node.rebutted_by, *(b for b in node.supported_by if b not in optional)]
+    return (
+        [*dict.fromkeys([*needed, *(term.evidence for term in terms_required(node))])] if node.let else needed
+    )
+
+
+def _not_holding(ids: Iterable[str], results: Results) -> tuple[str, ...]:
+    return tuple(node_id for node_id in ids if not results[node_id].holds)
+
+
+def _formula_problem(result: FormulaResult, results: Results) -> Problem | None:
+    said = f'"{result.formula.text}"'
+    if result.outcome == "contradicted":
+        message = f"{said} is ruled out: it is {phrasing.formula_bound(result)}"
+        return Problem(message, "more samples will not help: improve the system, or claim less")
+    measured = [term for term in result.terms if term.source]
+    if result.outcome == "met" or any(
+        term.source and not results[term.source.evidence].holds for term in measured
+    ):
+        return None  # in the second case, the evidence is the root cause
+    widest = max(measured, key=lambda term: term.upper - term.lower, default=None)
+    hint = (
+        f'the widest term is "{widest.name}": measure more of {widest.source}'
+        if widest
+        else "check the formula"
+    )
+    return Problem(f"{said} is not shown: it is {phrasing.formula_bound(result)}", hint)
+
+
+def settled(case: Case, result: NodeResult, results: Results) -> NodeResult:
+    """The result with its defeaters applied, its reasons, and the last day on which it holds."""
+    node = result.node
+    defeaters = case.defeaters.get(node.id, ())
+    doubts = _not_holding(defeaters, results)
+    if doubts or not result.holds:
+        blocked = (*result.blocked_by, *doubts)
+        reasons = [problem.message for problem in result.problems]
+        reasons += [f'"{below}" is {results[below].status}' for below in blocked]
+        status = "challenged" if result.holds else result.status
+        return replace(result, status=status, blocked_by=blocked, reasons=tuple(reasons))
+    choices = options(case, node)
+    below = [results[node_id] for node_id in (*_essentials(node, choices), *defeaters)]
+    if choices:
+        below.append(
+            max((results[c] for c in choices if results[c].holds), key=lambda r: r.holds_until or dt.date.max)
+        )
+    ends = [(result.expires, node.id), *((each.holds_until, each.falls_with) for each in below)]
+    last, cause = min(
+        (end for end in ends if end[0]), key=lambda end: end[0] or dt.date.max, default=(None, None)
+    )
+    return replace(result, expires=result.expires or last, holds_until=last, falls_with=cause)
