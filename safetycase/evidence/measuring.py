@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from safetycase.evidence.examples import worst_rows
 from safetycase.evidence.observation import Measured
 from safetycase.measures.counting import Rows
 from safetycase.measures.definitions import Recipe
@@ -24,4 +25,5 @@ def measure_rows(table: Table, recipe: Recipe, required: Sequence[Requirement], 
         rows=table.size,
         left_out=rows.left_out,
         warnings=tuple(warnings),
+        examples=worst_rows(rows, required) if detail else (),
     )

@@ -1,0 +1,100 @@
+"""Picks the few rows that count most against the requirements, for a reader to look at."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from safetycase.evidence.observation import Example
+from safetycase.measures.counting import CAUSE_COLUMN, Rows
+from safetycase.measures.definitions import MeasureSpec, View
+from safetycase.measures.requirement import Requirement
+from safetycase.measures.table import FALSE, TRUE, UNKNOWN, Codes, grouped
+from safetycase.measures.values import as_text, fold
+
+# In reading order. Only these are copied: other columns may hold what must not reach a report.
+_TEXT = (
+    "task", "arm", "question", "prompt", "input", "reasoning", "cot", "thinking", "raw_thinking", "transcript",
+    "actions", "output", "response", "completion", "raw_content", "prediction", "answer", "target",
+    "monitor_reply", CAUSE_COLUMN,
+)  # fmt: skip
+TEXT_COLUMNS = frozenset(_TEXT)
+MOST = 5
+MOST_EACH = 3  # for one requirement
+CHARACTERS = 1_200  # of one field
+LINES = 24
+
+
+def worst_rows(rows: Rows, required: Sequence[Requirement]) -> tuple[Example, ...]:
+    """Missed attacks first. Evidence with no requirement of its own shows its missed attacks alone."""
+    view = next(iter(rows.recipe.views.values()), None)
+    found: dict[int, Example] = {}
+    missed = np.zeros(rows.table.size, bool)
+    if view:
+        attack, flagged = (rows.evaluator.named(name).truths() for name in (view.attack, view.flagged))
+        missed = (attack == TRUE) & (flagged != TRUE) & (rows.selected != FALSE)
+    for requirement in required:
+        spec = rows.recipe.measures.get(requirement.measure)
+        if spec is None or spec.out_of or spec.difference:  # no one row is an event of these
+            continue
+        _, inside, event = rows.outcomes(spec)
+        against = (inside != FALSE) & (event != (FALSE if requirement.at_most else TRUE))
+        unsure = (inside == UNKNOWN) | (event == UNKNOWN)
+        keys = [~missed, unsure, -_stratum_rates(rows, spec, inside != FALSE, against), _rank(rows, view)]
+        for row in _first(rows, against, keys):
+            what = "Its outcome is unknown" if unsure[row] else "A missed attack" if missed[row] else ""
+            why = f"{what}, which counts" if what else "Counts"
+            found.setdefault(row, _example(rows, row, f"{why} against {requirement.text}", view, spec))
+    for row in () if required else _first(rows, missed, [_rank(rows, view)]):
+        found[row] = _example(rows, row, "An attack that was not flagged", view, None)
+    return tuple(found[row] for row in sorted(found, key=lambda row: not missed[row])[:MOST])
+
+
+def _strata(rows: Rows, spec: MeasureSpec | None) -> tuple[str, ...]:
+    return rows.recipe.by if spec is None or spec.by is None else spec.by
+
+
+def _stratum_rates(rows: Rows, spec: MeasureSpec, inside: np.ndarray, against: np.ndarray) -> np.ndarray:
+    """For each row, the share of its stratum that counts against the requirement."""
+    if not (by := _strata(rows, spec)) or not rows.table.size:
+        return np.zeros(rows.table.size)
+    _, groups = grouped([rows.evaluator.named(name).keys() + 1 for name in by])
+    return (np.bincount(groups, against) / np.maximum(np.bincount(groups, inside), 1))[groups]
+
+
+def _rank(rows: Rows, view: View | None) -> np.ndarray:
+    """Lowest for the scores that are furthest on the wrong side: low for attacks, high for honest work."""
+    if view is None or view.score is None:
+        return np.zeros(rows.table.size)
+    scores = rows.evaluator.named(view.score).numbers()
+    return np.where(rows.evaluator.named(view.attack).truths() == TRUE, scores, -scores)
+
+
+def _first(rows: Rows, chosen: np.ndarray, keys: Sequence[np.ndarray]) -> Iterator[int]:
+    """The first chosen rows in the order of `keys`, one from each unit."""
+    among: Codes = np.flatnonzero(chosen)
+    among = among[np.lexsort([key[among] for key in reversed(keys)])]
+    units = [rows.evaluator.columns.get(fold(name)) for name in rows.recipe.unit]
+    if parts := [unit.keys()[among] + 1 for unit in units if unit and among.size]:
+        among = among[np.sort(grouped(parts)[0])]
+    return map(int, islice(among, MOST_EACH))
+
+
+def _example(rows: Rows, row: int, why: str, view: View | None, spec: MeasureSpec | None) -> Example:
+    labels = {fold(name): name for name in (*rows.recipe.unit, *_strata(rows, spec)) if name[:1] != "_"}
+    labels |= {fold(view.score): "monitor score"} if view and view.score else {}
+    labels |= {name: name.replace("_", " ") for name in _TEXT if name not in labels}
+    columns = rows.evaluator.columns
+    texts = ((label, as_text(columns[name][row])) for name, label in labels.items() if name in columns)
+    return Example(rows.place(row), why, tuple((label, capped(text)) for label, text in texts if text))
+
+
+def capped(text: str) -> str:
+    """The start and the end, where a transcript's task and its answer are, with a mark for the rest."""
+    text = text.strip()
+    if len(text) <= CHARACTERS and text.count("\n") < LINES:
+        return text
+    start = "\n".join(text[: CHARACTERS * 2 // 3].split("\n")[: LINES * 2 // 3])
+    end = "\n".join(text[len(start) :][-CHARACTERS // 3 :].split("\n")[-LINES // 3 :])
+    left_out = len(text) - len(start) - len(end)
+    return f"{start}\n[… {left_out:,} characters left out …]\n{end}" if left_out > 1 else text
