@@ -50,6 +50,9 @@ def read_files(path: Path, found: list[Diagnostic], read: ReadDocument = read_do
         file.spec = _header(file.document, found)
         for name, written in file.spec.include.items() if file.spec else ():
             _check_id(name, file.document, ("include", name), found)
+            if canonical(name) in file.includes:
+                found.append(_twice(name, file.document, ("include", name)))
+                continue
             target = beside(file.document.path, written)
             place = file.document.place(("include", name))
             if len(by_path) > limits.INCLUDED_FILES:
@@ -107,13 +110,17 @@ def _check_id(name: str, document: Document, keys: Keys, found: list[Diagnostic]
         )
 
 
+def _twice(name: str, document: Document, keys: Keys) -> Diagnostic:
+    place = document.place(keys, of_key=True)
+    return Diagnostic(place, "duplicate-key", f'"{name}" is given twice', "rename one of them")
+
+
 def _read_nodes(file: CaseFile, found: list[Diagnostic]) -> None:
     for key, data in file.spec.argument.items() if file.spec else ():
         keys = ("argument", key)
         _check_id(key, file.document, keys, found)
         if (name := canonical(key)) in file.nodes:
-            place = file.document.place(keys, of_key=True)
-            found.append(Diagnostic(place, "duplicate-key", f'"{name}" is given twice', "rename one of them"))
+            found.append(_twice(name, file.document, keys))
         file.keys[name], file.nodes[name] = key, None
         if kind := _kind(data, file.document, keys, found):
             spec, whole = salvage(NODE_SPECS[kind], data, file.document, keys, found)

@@ -1,17 +1,17 @@
 """From a path to a `Case`, or to every problem that keeps it from being one."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
 from os import PathLike
 from pathlib import Path
-
-import networkx as nx
 
 from safetycase.case.files import ReadDocument, read_files
 from safetycase.case.links import link
 from safetycase.case.lint import lint
-from safetycase.case.model import LINKS, Case, Node
+from safetycase.case.model import LINKS, Case
+from safetycase.case.overrides import overridden
 from safetycase.case.system import System
 from safetycase.source.diagnostics import Diagnostic, MalformedError, errors
 from safetycase.source.document import read_document
@@ -43,21 +43,25 @@ def load_case(path: str | PathLike[str], read: ReadDocument = read_document) -> 
             defeaters={target: tuple(ids) for target, ids in defeaters.items()},
             files=tuple(file.document.path for file in files),
         )
-        graph: nx.DiGraph[str] = nx.DiGraph()
-        graph.add_nodes_from(nodes)
-        graph.add_edges_from((node_id, below) for node_id in nodes for below in case.below(node_id))
         try:
-            case = replace(case, order=tuple(nx.topological_sort(graph))[::-1])
-        except nx.NetworkXUnfeasible:
-            found += _cycles(graph, nodes)
+            order = TopologicalSorter({node_id: case.below(node_id) for node_id in nodes}).static_order()
+            case = replace(case, order=tuple(order))
+        except CycleError:
+            found += _cycles(case)
+        found += overridden(files)
         found += lint(case, linked=not errors(found))
     if errors(found):
         raise MalformedError(found)
     return replace(case, diagnostics=tuple(sorted(set(found))))
 
 
-def _cycles(graph: "nx.DiGraph[str]", nodes: Mapping[str, Node]) -> Iterator[Diagnostic]:
+def _cycles(case: Case) -> Iterator[Diagnostic]:
     """One loop from each knot of nodes that rest on each other."""
+    import networkx as nx  # it takes a quarter of a check to import, and a sound case has no need of it
+
+    nodes = case.nodes
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    graph.add_edges_from((node_id, below) for node_id in nodes for below in case.below(node_id))
     position = {node_id: index for index, node_id in enumerate(nodes)}
     for knot in nx.strongly_connected_components(graph):
         here = min(knot, key=position.__getitem__)

@@ -100,4 +100,6 @@ class Case:
         return seen
 
     def max_age(self, spec: EvidenceSpec) -> int | None:
-        return self.policy.max_age if spec.max_age is None else spec.max_age
+        """Live evidence also goes stale once a whole window passes with no row."""
+        age = self.policy.max_age if spec.max_age is None else spec.max_age
+        return min((days for days in (age, spec.window) if days is not None), default=None)

@@ -53,7 +53,9 @@ class System:
             for name in FILE_FIELDS:
                 if paths := self.files(part, name):
                     called = f" {fields[name].rpartition(':')[2]}" if name == "function" else ""
-                    fields[name] = " ".join(sorted(map(digest, paths))) + called
+                    # In order of name: reordering the list is no change, but swapping two contents is.
+                    paths.sort(key=lambda path: path.parts[::-1])
+                    fields[name] = " ".join(map(digest, paths)) + called
             identity |= {f"{part}.{name}": value for name, value in fields.items()}
         return identity
 

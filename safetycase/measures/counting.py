@@ -70,7 +70,7 @@ class Rows:
         by = self.recipe.by if spec.by is None else spec.by
         strata: dict[str, Tally] = {}
         for label, rows in self._strata(by, pool).items():
-            units = self.units(rows, name)
+            units = None if spec.out_of and self._unit_is("independent") else self.units(rows, name)
             if arms:
                 first, second = (_row_counts(arm[rows], arm[rows], event[rows]) for arm in arms)
                 patterns = _patterns([*first, *second], units)
@@ -149,9 +149,10 @@ class Rows:
     @cached_property
     def _unit_columns(self) -> tuple[str, ...] | None:
         """None when no unit was given; empty when each row was declared to be one."""
-        if [*map(fold, self.recipe.unit)] == ["row"] and "row" not in self.evaluator.columns:
-            return ()
-        return self.recipe.unit or None
+        return () if self._unit_is("row") else self.recipe.unit or None
+
+    def _unit_is(self, word: str) -> bool:
+        return [*map(fold, self.recipe.unit)] == [word] and word not in self.evaluator.columns
 
     def units(self, rows: Codes, purpose: str) -> Codes | None:
         """Each row's unit, numbered from 0; None when each row is its own."""
@@ -198,14 +199,28 @@ class Rows:
         weights = {TRUE: hits, FALSE: (size - hits) * known, UNKNOWN: size * ~known}
         by_event = [(_row_counts(pool, pool, np.full(len(rows), e, np.int8)), w) for e, w in weights.items()]
         patterns: Counter[tuple[int, ...]] = Counter()
-        if self._unit_columns is None:  # every counted sample is independent
+        if total.sum() > limits.COUNT:
+            raise InputError(f"{out_of} sums to over {limits.COUNT:,} samples", "check that it is a count")
+        if self._unit_columns is None:
+            self._check_single(rows[size > 1])
+        if self._unit_columns is None or self._unit_is("independent"):  # each counted sample is a unit
             for counts, weight in by_event:
-                for *pattern, samples in zip(*(c.tolist() for c in (*counts, weight)), strict=True):
-                    patterns[tuple(map(int, pattern))] += samples
+                for member in (TRUE, UNKNOWN):
+                    if (alike := pool == member).any():
+                        patterns[tuple(int(c[alike.argmax()]) for c in counts)] += int(weight[alike].sum())
         else:
             fields = [np.sum([counts[i] * weight for counts, weight in by_event], axis=0) for i in range(7)]
             patterns.update(_patterns(fields, units))
         return RateTally({UnitCount(*p): n for p, n in patterns.items() if n and any(p)})
+
+    def _check_single(self, several: Codes) -> None:
+        """A row of counts with a task's id is that id repeated, once for each sample."""
+        for name in filter(is_id, self.table.columns) if several.size else ():
+            if not name.startswith("_"):
+                raise InputError(
+                    f"{self.place(several[0])} counts several samples of one {name}, so they may not be independent",
+                    f'add "unit: {name}" to treat them as one sample, or "unit: independent" if they really are',
+                )
 
     def _causes(self, spec: MeasureSpec, unknown: Codes, pool: Truths) -> dict[str, int]:
         stated = self.evaluator.columns.get(CAUSE_COLUMN)

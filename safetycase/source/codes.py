@@ -51,6 +51,9 @@ CODES: dict[str, Code] = {
     "assumed-independence": _warning("Rates are multiplied, which is sound only if they are independent."),
     "cannot-fail": _warning("Every possible result meets the requirement."),
     "no-expiry": _warning("No `max_age` applies, so the evidence never goes stale."),
+    "overridden-setting": _warning(
+        "An included file has a stricter policy, or another system, than the root."
+    ),
     "legacy-encoding": _warning("The file is not UTF-8, and was read as Windows-1252."),
     "unpinned": _warning("Nothing binds the evidence to its bytes, so a swapped file would go unnoticed."),
     "unmatched-value": _warning("A quoted value matches no row, which is often a misspelling."),

@@ -9,6 +9,7 @@ import secrets
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,6 +17,26 @@ from safetycase.source.limits import MIB, RESULTS_BYTES
 from safetycase.source.problems import InputError, nearest
 
 _BINARY_STARTS = (b"\x1f\x8b", b"PK", b"%PDF")
+_CONFINED: ContextVar[Path | None] = ContextVar("confined", default=None)
+
+
+class EscapeError(Exception):
+    """A path that leads out of the folder that reading is confined to. Not an `InputError`: nothing may pass over it."""
+
+
+@contextmanager
+def confined(folder: Path) -> Iterator[None]:
+    """Meanwhile, naming or opening a file outside `folder`, which holds no links, raises `EscapeError`."""
+    token = _CONFINED.set(folder.resolve())
+    try:
+        yield
+    finally:
+        _CONFINED.reset(token)
+
+
+def _check_inside(path: Path) -> None:
+    if (folder := _CONFINED.get()) and not Path(os.path.normpath(path.absolute())).is_relative_to(folder):
+        raise EscapeError(path.as_posix())
 
 
 def shown(path: Path) -> str:
@@ -35,12 +56,14 @@ def beside(file: Path, written: str) -> Path:
     folder = file.resolve().parent if file.is_symlink() else file.parent
     path = folder / re.sub(r"\\+", "/", written).replace("\0", "")
     tidy = Path(os.path.normpath(path))
+    _check_inside(tidy)
     # Folding ".." changes the meaning when it follows a symbolic link.
     return tidy if ".." not in path.parts or os.path.realpath(tidy) == os.path.realpath(path) else path
 
 
 def open_bytes(path: Path, limit: int = RESULTS_BYTES) -> BinaryIO:
     """Open a regular file. A pipe or a device could hang the reader, so it is refused."""
+    _check_inside(path)
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -95,6 +118,9 @@ def write_whole(path: Path, content: str | bytes) -> None:
     data = content.encode("utf-8", "replace") if isinstance(content, str) else content
     draft = path.parent / f".{path.name[:100]}.{secrets.token_hex(4)}.tmp"
     try:
+        if _is_stream(path):
+            path.write_bytes(data)
+            return
         try:
             with draft.open("wb") as stream:
                 stream.write(data)
@@ -108,6 +134,11 @@ def write_whole(path: Path, content: str | bytes) -> None:
             f"{shown(path)} cannot be written: {error.strerror}",
             "check that its folder exists, may be written to, and has room",
         ) from None
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe, or a device such as /dev/stdout: to replace it with a file would break it for everyone."""
+    return path.exists() and (not path.is_file() or path.absolute().parent == Path("/dev"))
 
 
 @contextmanager

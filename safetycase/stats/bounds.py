@@ -1,21 +1,28 @@
 """One-sided confidence bounds on a rate. Each is wrong at most `alpha` of the time."""
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
+
+_SMALLEST_ALPHA = 1e-100  # below this, tail probabilities start to underflow
 
 
 @lru_cache(maxsize=4096)
 def upper(events: int, total: int, alpha: float) -> float:
     """The exact (Clopper-Pearson) upper bound."""
-    if events >= total or alpha <= 0:
+    if events >= total or alpha < _SMALLEST_ALPHA:
         return 1.0
     if events == 0:
         return -math.expm1(math.log(alpha) / total)
-    from scipy.special import betainccinv
+    from scipy.special import betaincc, betainccinv
 
-    # The complemented inverse stays accurate where 1 - alpha would round to 1.
-    bound = float(betainccinv(events + 1, total - events, alpha))
-    return 1.0 if math.isnan(bound) else bound
+    # The complemented functions stay accurate where 1 - alpha would round to 1.
+    shape = (events + 1, total - events)
+    bound = float(betainccinv(*shape, alpha))
+    # The inverse can fall far short (in scipy 1.17, for 999 events in a billion), so its answer is checked.
+    if math.isclose(betaincc(*shape, bound), alpha, rel_tol=1e-9):
+        return bound
+    return _first_rate(0.0, lambda rate: bool(betaincc(*shape, rate) <= alpha))
 
 
 def lower(events: int, total: int, alpha: float) -> float:
@@ -28,13 +35,7 @@ def kl_upper(mean: float, units: int, alpha: float) -> float:
     if units == 0 or mean >= 1 or alpha <= 0:
         return 1.0
     budget = -math.log(alpha) / units
-    inside, outside = mean, 1.0
-    while (middle := (inside + outside) / 2) not in (inside, outside):
-        if _divergence(mean, middle) < budget:
-            inside = middle
-        else:
-            outside = middle
-    return outside
+    return _first_rate(mean, lambda rate: _divergence(mean, rate) >= budget)
 
 
 def kl_lower(mean: float, units: int, alpha: float) -> float:
@@ -50,6 +51,14 @@ def paired_upper(gained: int, lost: int, pairs: int, alpha: float) -> float:
 def paired_lower(gained: int, lost: int, pairs: int, alpha: float) -> float:
     """The lower counterpart of `paired_upper`."""
     return -paired_upper(lost, gained, pairs, alpha)
+
+
+def _first_rate(start: float, ruled_out: Callable[[float], bool]) -> float:
+    """The lowest rate above `start` that the data rule out, or 1."""
+    inside, outside = start, 1.0
+    while (middle := (inside + outside) / 2) not in (inside, outside):
+        inside, outside = (inside, middle) if ruled_out(middle) else (middle, outside)
+    return outside
 
 
 def _divergence(observed: float, true: float) -> float:

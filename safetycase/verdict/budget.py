@@ -17,7 +17,8 @@ def allot(case: Case) -> dict[str, float]:
     Options divide it, as each is one more chance of a false pass. A shared node gets its smallest share.
     """
     alpha = dict.fromkeys(case.nodes, case.policy.alpha)
-    for node_id in reversed(case.order):
+    used = case.reach(*case.tops)
+    for node_id in filter(used.__contains__, reversed(case.order)):
         choices = set(options(case, case.nodes[node_id]))
         for below in case.below(node_id):
             alpha[below] = min(alpha[below], alpha[node_id] / (len(choices) if below in choices else 1))

@@ -37,8 +37,10 @@ def judge_evidence(
             controls=checked(seen.controls, seen.measured, case.policy.alpha),
         )
     broken = [*seen.invalid, *map(_broken_control, _with(result.controls, "inconclusive", "contradicted"))]
+    if not (seen.missing or seen.invalid or seen.changed):
+        broken += _unmeasured_controls(seen)
     again = command("run", case.name, node.id) if spec.eval else ""
-    aged = _aged(seen.date, max_age, expires, as_of, again)
+    aged = _aged(spec, seen.date, max_age, as_of, again)
     ladder: list[tuple[Status, Sequence[Problem]]] = [
         ("missing", [seen.missing] if seen.missing else []),
         ("invalid", broken),
@@ -75,6 +77,14 @@ def _broken_control(result: RequirementResult) -> Problem:
     )
 
 
+def _unmeasured_controls(seen: Observation) -> list[Problem]:
+    return [
+        Problem(f'the control "{control.text}" was not measured', "correct the name of its measure")
+        for control in seen.controls
+        if control.measure not in seen.measured.measures
+    ]
+
+
 def _standing(case: Case, node: Node, runs: Sequence[RunResult]) -> list[Problem]:
     return [
         Problem(
@@ -88,16 +98,23 @@ def _standing(case: Case, node: Node, runs: Sequence[RunResult]) -> list[Problem
 
 
 def _aged(
-    date: dt.date | None, max_age: int | None, expires: dt.date | None, as_of: dt.date, again: str
+    spec: EvidenceSpec, date: dt.date | None, max_age: int | None, as_of: dt.date, again: str
 ) -> list[Problem]:
-    if max_age is not None and date is None:
+    if max_age is None:
+        return []
+    if date is None:
         return [
             Problem("it has no date, so its age is unknown", 'add "date:" with the day that it was measured')
         ]
-    if date and expires and as_of > expires:
-        message = f"it is {counted((as_of - date).days, 'day')} old, and was fresh through {expires}"
-        return [Problem(message, "renew it", again)]
-    return []
+    if as_of <= (expires := days_after(date, max_age)):
+        return []
+    if spec.window is not None:
+        message = f"its logs have stopped: the newest row is of {date}, which was fresh through {expires}"
+        return [Problem(message, "check that the monitor still runs and that its logs still arrive")]
+    message = f"it is {counted((as_of - date).days, 'day')} old, and was fresh through {expires}"
+    return [
+        Problem(message, "renew it" if again else 'measure it again, then update "date" and pin it', again)
+    ]
 
 
 def _shortfalls(result: EvidenceResult, spec: EvidenceSpec) -> list[Problem]:

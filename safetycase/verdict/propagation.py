@@ -7,7 +7,7 @@ from dataclasses import replace
 from safetycase.case.measured import terms_required
 from safetycase.case.model import Case, Node
 from safetycase.case.schema import ClaimSpec, ContextSpec, DefeaterSpec, StepSpec
-from safetycase.source.problems import Problem
+from safetycase.source.problems import Problem, suggest
 from safetycase.verdict import phrasing
 from safetycase.verdict.assessment import FormulaResult, NodeResult, Status
 from safetycase.verdict.budget import options
@@ -37,6 +37,9 @@ def judge_defeater(
             "the doubt is shown to be real", "change the system or the argument so that it no longer applies"
         )
         return NodeResult(node, "sustained", alpha, (problem,))
+    if node.supported_by:
+        hint = 'if it is unfounded, replace "supported_by" with "rebutted_by" or "accepted"'
+        return NodeResult(node, "open", alpha, (Problem("the doubt is neither shown nor answered", hint),))
     if (accepted := spec.accepted) is None:
         return NodeResult(node, "open", alpha, (Problem("the doubt has no answer", _ANSWER),))
     if as_of > accepted.until:
@@ -53,7 +56,7 @@ def judge_defeater(
 def judge_step(case: Case, node: Node, spec: StepSpec, alpha: float, results: Results) -> NodeResult:
     """A claim or a strategy."""
     required = spec.require if isinstance(spec, ClaimSpec) else ()
-    formulas = tuple(judge_formula(node, formula, alpha, results) for formula in required)
+    formulas = tuple(judge_formula(case, node, formula, alpha, results) for formula in required)
     choices = options(case, node)
     blocked = _not_holding(_essentials(node, choices), results)
     if choices and not any(results[choice].holds for choice in choices):
@@ -86,12 +89,20 @@ def _formula_problem(result: FormulaResult, results: Results) -> Problem | None:
     said = f'"{result.formula.text}"'
     if result.outcome == "contradicted":
         message = f"{said} is ruled out: it is {phrasing.formula_bound(result)}"
-        return Problem(message, "more samples will not help: improve the system, or claim less")
+        hint = "more samples will not help: improve the system, or claim less"
+        used = (results[term.source.evidence].evidence for term in result.terms if term.source)
+        if any(sum(each.run.counts for each in found.runs) > 1 for found in used if found):
+            hint += "; a run that ruled it out stands until it is withdrawn"
+        return Problem(message, hint)
     measured = [term for term in result.terms if term.source]
     if result.outcome == "met" or any(
         term.source and not results[term.source.evidence].holds for term in measured
     ):
         return None  # in the second case, the evidence is the root cause
+    for term in measured:
+        if term.source and term.bound is None:
+            hint = suggest(term.source.measure, results[term.source.evidence].measures, "its measures")
+            return Problem(f'"{term.source.evidence}" has no measure "{term.source.measure}"', hint)
     widest = max(measured, key=lambda term: term.upper - term.lower, default=None)
     hint = (
         f'the widest term is "{widest.name}": measure more of {widest.source}'

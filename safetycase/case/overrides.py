@@ -1,0 +1,42 @@
+"""Warns where the root file's `system` and `policy` set aside what an included file says."""
+
+from collections.abc import Iterator, Sequence
+
+from safetycase.case.files import CaseFile
+from safetycase.case.schema import CaseSpec
+from safetycase.case.system import FILE_FIELDS, System, differences
+from safetycase.source.diagnostics import Diagnostic
+
+
+def overridden(files: Sequence[CaseFile]) -> Iterator[Diagnostic]:
+    root, *included = files
+    for file in included:
+        for keys, message in _set_aside(file.spec, root.spec, file) if file.spec and root.spec else ():
+            hint = f"the root file governs: if this should apply, put it in {root.document.name}"
+            yield Diagnostic(file.document.place(keys, of_key=True), "overridden-setting", message, hint)
+
+
+def _set_aside(own: CaseSpec, root: CaseSpec, file: CaseFile) -> Iterator[tuple[tuple[str, str], str]]:
+    if "confidence" in own.policy.model_fields_set and own.policy.confidence > root.policy.confidence:
+        yield ("policy", "confidence"), "this confidence is higher than the one in force"
+    if own.policy.max_age is not None and (
+        root.policy.max_age is None or own.policy.max_age < root.policy.max_age
+    ):
+        yield ("policy", "max_age"), "this max_age is shorter than the one in force"
+    if not set(own.policy.review) <= set(root.policy.review):
+        yield ("policy", "review"), "not all of these reviews are required by the policy in force"
+    for part in own.system:
+        if part not in root.system:
+            yield ("system", part), f'the system in force has no "{part}", so no evidence is bound to it'
+            continue
+        # Paths start from different files, so they are not compared.
+        mine, theirs = (
+            {
+                k: v
+                for k, v in System(spec.system, file.document.path).fields(part).items()
+                if k not in FILE_FIELDS
+            }
+            for spec in (own, root)
+        )
+        if changes := differences(mine, {key: theirs[key] for key in mine if key in theirs}):
+            yield ("system", part), f'in the system in force, "{part}" differs: {"; ".join(changes[:3])}'
