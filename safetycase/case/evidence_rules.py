@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from safetycase.case.measured import RATE, out_of_range, ranges_of, terms_required, undefined
 from safetycase.case.model import Case, Node
-from safetycase.case.schema import SOURCES
+from safetycase.case.schema import SOURCES, EvidenceSpec
 from safetycase.source.diagnostics import Diagnostic
 from safetycase.source.problems import suggest
 
@@ -13,6 +13,7 @@ _ROWS = ("results", "eval")
 _GOES_WITH = {
     **dict.fromkeys(("where", "unit", "by", "columns", "measures"), _ROWS),
     **dict.fromkeys(("monitor", "rows", "explode", "join", "decimal"), ("results",)),
+    **dict.fromkeys(("window", "time", "since"), ("results",)),
     **dict.fromkeys(("require", "controls"), (*_ROWS, "counts")),
     "date": ("results", "counts"),
     "attested": ("document",),
@@ -35,6 +36,21 @@ def sources(case: Case) -> Iterator[Diagnostic]:
         if node.whole and spec.document and not spec.attested:
             message, hint = "nobody attests this document", 'add "attested: {by: ROLE, date: YYYY-MM-DD}"'
             yield Diagnostic(node.place("document", of_key=True), "missing-key", message, hint)
+        if node.whole and spec.results:
+            yield from _live_keys(node, spec)
+
+
+def _live_keys(node: Node, spec: EvidenceSpec) -> Iterator[Diagnostic]:
+    if spec.window and not spec.time:
+        message, hint = "a window needs to know when each row happened", 'add "time: COLUMN"'
+        yield Diagnostic(node.place("window", of_key=True), "missing-key", message, hint)
+    if spec.window and spec.date:
+        message, hint = "live logs are dated by their newest row", 'remove "date"'
+        yield Diagnostic(node.place("date", of_key=True), "conflicting-keys", message, hint)
+    for key in ("time", "since"):
+        if getattr(spec, key) and not spec.window:
+            message, hint = f'"{key}" has no meaning without a window', 'add "window: 30d", or remove it'
+            yield Diagnostic(node.place(key, of_key=True), "conflicting-keys", message, hint)
 
 
 def requirements(case: Case) -> Iterator[Diagnostic]:

@@ -17,6 +17,7 @@ from safetycase.source.fields import (
     Text,
     Verbatim,
     as_list,
+    parse_days,
     parse_share,
     parse_text,
     read_by,
@@ -54,6 +55,12 @@ def _confidence(value: object) -> float:
     if (confidence := parse_share(value)) <= 0.5:
         raise FieldError(f"{value} is no better than a coin toss", "give the confidence, such as 95%, not α")
     return confidence
+
+
+def _window(value: object) -> int:
+    if not (days := parse_days(value)):
+        raise FieldError("a window of no days holds no rows", "write it like 30d")
+    return days
 
 
 def _count(value: object) -> Count:
@@ -185,6 +192,12 @@ class EvidenceSpec(NodeSpec, RowSpec):
     """Columns on which named files are joined side by side, not stacked. Their columns become `NAME.COLUMN`."""
     decimal: Literal[".", ","] | None = None
     """In CSV, the decimal mark, for a file that does not settle it."""
+    window: Annotated[int, *read_by(_window, "string")] | None = None
+    """Makes `results` live: logs that keep growing, of which only the latest days count, such as `30d`."""
+    time: Text | None = None
+    """In live logs, the column that says when each row happened."""
+    since: Date | None = None
+    """In live logs, the first day on which all rows come from this system. Earlier rows are left out."""
 
     @property
     def source(self) -> Source | None:
@@ -273,6 +286,8 @@ class Policy(Schema):
     """How long evidence stays fresh: a number of d, w, mo or y."""
     review: Many[Text] = ()
     """The roles that must have approved the case."""
+    signers: Text | None = None
+    """An SSH allowed-signers file. With one, only an approval signed by a key that it lists counts."""
 
     @property
     def alpha(self) -> float:

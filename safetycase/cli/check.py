@@ -1,61 +1,98 @@
 import datetime as dt
 import json
+from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
 import click
 
 from safetycase.assess import assess, load
+from safetycase.case.floor import load_floor
 from safetycase.cli.console import screen
 from safetycase.cli.options import FILE, as_of_option
 from safetycase.evidence.cache import Cache
 from safetycase.report import machine, terminal
+from safetycase.report.checked import Checked
 from safetycase.source.diagnostics import MalformedError
 from safetycase.source.files import shown
+
+policy_option = click.option(
+    "--policy",
+    type=FILE,
+    metavar="FILE",
+    help="An organisation's floor. A case that asks less is held to it.",
+)
 
 
 @click.command("check")
 @click.argument("paths", metavar="CASE...", nargs=-1, required=True, type=FILE)
 @as_of_option
-@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", help="Default: text.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json", "sarif", "junit", "markdown"]),
+    default="text",
+    help="Default: text.",
+)
 @click.option("--strict", is_flag=True, help="Fail on a warning too.")
 @click.option("--structure-only", is_flag=True, help="Validate the argument, and read no evidence.")
+@policy_option
 @click.option("--all", "unfold", is_flag=True, help="Fold nothing: show every node, measure and control.")
 def command(
-    paths: tuple[Path, ...], as_of: dt.date, form: str, strict: bool, structure_only: bool, unfold: bool
+    paths: tuple[Path, ...],
+    as_of: dt.date,
+    form: str,
+    strict: bool,
+    structure_only: bool,
+    policy: Path | None,
+    unfold: bool,
 ) -> None:
     """Validate each CASE and judge it on its evidence.
 
-    Exits 0 when all are supported, 1 when one is not, and 2 when one is malformed.
-    It runs none of a case's code and uses no network.
+    Exits 0 when all are supported, 1 when one is not or lacks what its policy asks for, such as an
+    approval, and 2 when one is malformed. It runs none of a case's code and uses no network.
     """
-    cache, objects, code = Cache(), [], 0
-    with screen() as page:
-        for path in paths:
-            page.gap()
-            try:
-                case = load(path)
-            except MalformedError as error:
-                code = 2
-                if form == "json":
-                    objects.append(machine.malformed_json(shown(path), as_of, error.diagnostics))
-                else:
-                    terminal.write_malformed(page, shown(path), error.diagnostics)
-                continue
-            if structure_only:
-                code = max(code, int(strict and bool(case.diagnostics)))
-                if form == "json":
-                    objects.append(machine.structure_json(case, as_of))
-                else:
-                    terminal.write_structure(page, case)
-                continue
-            assessment = assess(case, as_of, cache=cache)
-            code = max(code, int(not assessment.supported or (strict and bool(assessment.diagnostics))))
-            if form == "json":
-                objects.append(machine.assessment_json(assessment))
-            else:
-                terminal.write_assessment(page, assessment, unfold=unfold)
-                if strict and assessment.supported and assessment.diagnostics:
-                    page.write("Under --strict, the warnings above fail the check.")
-    if form == "json":
+    if policy and structure_only:
+        raise click.UsageError("--policy is judged on the evidence, which --structure-only does not read")
+    floor = load_floor(policy) if policy else None
+    cache, checks = Cache(), []
+    for path in paths:
+        try:
+            case = load(path)
+        except MalformedError as error:
+            checks.append(Checked(shown(path), error.diagnostics))
+            continue
+        if structure_only:
+            checks.append(Checked(case.name, case.diagnostics, case, strict=strict))
+        else:
+            checks.append(Checked.of(assess(case, as_of, cache=cache, policy=floor), strict=strict))
+    if form == "text":
+        _write(checks, unfold)
+    elif form == "json":
+        objects = [_json(check, as_of) for check in checks]
         click.echo(json.dumps(objects if len(paths) > 1 else objects[0], indent=2))
-    raise SystemExit(code)
+    else:  # each of these is a function in a module of its own name; its text is UTF-8 on any console
+        click.echo(getattr(import_module(f"safetycase.report.{form}"), form)(checks).encode(), nl=False)
+    raise SystemExit(max(check.exit_code for check in checks))
+
+
+def _write(checks: Sequence[Checked], unfold: bool) -> None:
+    with screen() as page:
+        for check in checks:
+            page.gap()
+            if check.assessment:
+                terminal.write_assessment(page, check.assessment, unfold=unfold)
+                if check.exit_code and check.assessment.cleared:
+                    page.write("Under --strict, the warnings above fail the check.")
+            elif check.case:
+                terminal.write_structure(page, check.case)
+            else:
+                terminal.write_malformed(page, check.name, check.diagnostics)
+
+
+def _json(check: Checked, as_of: dt.date) -> machine.Json:
+    if check.assessment:
+        return machine.assessment_json(check.assessment)
+    if check.case:
+        return machine.structure_json(check.case, as_of)
+    return machine.malformed_json(check.name, as_of, check.diagnostics)

@@ -3,22 +3,30 @@
 import datetime as dt
 import re
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from safetycase.case.measured import recipe_of, threshold_of
 from safetycase.case.model import Case, Node
 from safetycase.case.schema import EvidenceSpec, Pattern
 from safetycase.case.system import differences, within
 from safetycase.evidence.cache import Cache
+from safetycase.evidence.examples import TEXT_COLUMNS
+from safetycase.evidence.live import window_of
 from safetycase.evidence.locating import Located, locate
 from safetycase.evidence.measuring import measure_rows
 from safetycase.evidence.models import other_models
 from safetycase.evidence.observation import FileSeen, Measured, Observation
 from safetycase.evidence.readers.interface import Request
 from safetycase.evidence.results import ResultSet, read_set
+from safetycase.measures.counting import Rows
 from safetycase.measures.tally import Counted, RateTally
+from safetycase.measures.values import fold
 from safetycase.records.pins import Pin, read_lock
 from safetycase.source.files import digest_text, relative
 from safetycase.source.problems import InputError, Problem, command, counted, listed
+
+LIVE = "live logs "  # starts the key of each place that a pin of live logs holds
+_EMPTY = digest_text("")
 
 
 @dataclass(frozen=True)
@@ -57,8 +65,14 @@ class Outside:
     def seen(self, file: Located) -> FileSeen:
         return FileSeen(file.path, relative(file.path, self.case.path.parent), self.cache.digest(file.path))
 
+    def _live_places(self) -> list[str]:
+        return [relative(self.node.path(each.path), self.case.path.parent) for each in self.spec.results]
+
     def contents(self, files: list[Located]) -> tuple[dict[str, str], dict[str, str]]:
         """What a pin holds of the evidence itself: digests, and the names that files were given."""
+        if self.spec.window:  # live logs grow, so the pin holds only where they are
+            places = {LIVE + path: digest_text(LIVE + path) for path in self._live_places()}
+            return places | {"since": str(self.spec.since)} if self.spec.since else places, {}
         if self.spec.counts:
             return {f"counts.{name}": f"{c.events}/{c.total}" for name, c in self.spec.counts.items()}, {}
         if self.spec.document and not files:
@@ -66,10 +80,19 @@ class Outside:
         seen = [(self.seen(file), file) for file in files]
         return {s.name: s.digest for s, _ in seen}, {s.name: file.label for s, file in seen if file.named}
 
-    def read(self, files: list[Located]) -> ResultSet:
+    def read(self, files: list[Located], *, detail: bool = False) -> ResultSet:
         spec = self.spec
-        request = Request(rows=spec.rows, explode=spec.explode, decimal=spec.decimal, join=spec.join)
-        return read_set(files, recipe_of(self.spec, self.case.system), request, self.cache)
+        request = Request(
+            columns=frozenset([fold(spec.time)] if spec.time else ()),
+            extra=TEXT_COLUMNS if detail else frozenset(),
+            rows=spec.rows,
+            explode=spec.explode,
+            decimal=spec.decimal,
+            join=spec.join,
+        )
+        # Rotation leaves an empty file until the next row arrives.
+        filled = [file for file in files if self.cache.digest(file.path) != _EMPTY] if spec.window else []
+        return read_set(filled or files, recipe_of(spec, self.case.system), request, self.cache)
 
 
 def observe_outside(outside: Outside, as_of: dt.date, *, detail: bool) -> Observation:
@@ -87,7 +110,7 @@ def observe_outside(outside: Outside, as_of: dt.date, *, detail: bool) -> Observ
         seen = replace(seen, invalid=tuple(absent), files=tuple(map(outside.seen, files)))
         seen = _unpinned(outside, seen) if pin is None else _pinned(outside, pin, files, seen)
         if spec.results and not absent:
-            return _with_results(outside, outside.read(files), seen, as_of, detail)
+            return _with_results(outside, files, seen, as_of, detail)
     except InputError as error:
         return replace(seen, invalid=(*seen.invalid, error.problem))
     if spec.attested:
@@ -132,16 +155,18 @@ def _pinned(outside: Outside, pin: Pin, files: list[Located], seen: Observation)
         )
     if changes := outside.changes_since(pin):
         hint = "measure the new system or, if the change cannot matter, say why"
+        if outside.spec.window:
+            hint = 'set "since" to the first day of the new system and pin again or, if the change cannot matter, say why'
         message = f"the system has changed since it was pinned: {'; '.join(changes)}"
         seen = replace(seen, changed=(Problem(message, hint, command(*words, "--reason", "...")),))
     return seen
 
 
 def _with_results(
-    outside: Outside, results: ResultSet, seen: Observation, as_of: dt.date, detail: bool
+    outside: Outside, files: list[Located], seen: Observation, as_of: dt.date, detail: bool
 ) -> Observation:
     spec, system = outside.spec, outside.case.system
-    changed = [*seen.changed, *other_models(results.models, system, outside.parts)]
+    changed = []
     if spec.monitor and not spec.monitor.flagged:
         used, deployed = threshold_of(spec.monitor, system), system.number("monitor", "threshold")
         if used is None:
@@ -150,14 +175,52 @@ def _with_results(
         if deployed is not None and used != deployed:
             message = f"it uses the threshold {used:g}, but system.monitor.threshold is {deployed:g}"
             changed.append(Problem(message, 'remove "threshold" from the evidence, to use the deployed one'))
+    # Cases that share results, and ask the same of them, have them counted once.
+    asked = (
+        tuple(files),
+        repr(recipe_of(spec, system)),
+        (spec.rows, spec.explode, spec.decimal, spec.join, spec.require if detail else None),
+        (spec.window, spec.time, spec.since, outside.case.max_age(spec), as_of) if spec.window else None,
+    )
+    rows = outside.cache.get(("counted", *asked), lambda: _count(outside, files, as_of, detail))
+    if isinstance(rows, Problem):
+        return replace(seen, missing=rows)
     # Results are as old as their oldest log; but before the newest one was written, they did not exist.
-    newest = max(results.dates, default=as_of)
+    newest = max(rows.dates, default=as_of)
+    names = listed((file.name for file in seen.files), 3)
     return replace(
         seen,
-        date=newest if newest > as_of else min(results.dates, default=spec.date),
-        measured=measure_rows(results.table, results.recipe, spec.require, detail=detail),
-        changed=tuple(changed),
-        method=f"{counted(results.table.size, 'row')} of results from {listed((f.name for f in seen.files), 3)}.",
-        notes=results.notes,
-        warnings=(*seen.warnings, *results.warnings),
+        date=newest if newest > as_of else min(rows.dates, default=spec.date),
+        measured=rows.measured,
+        changed=(*seen.changed, *other_models(rows.models, system, outside.parts), *changed),
+        method=rows.method or f"{counted(rows.measured.rows, 'row')} of results from {names}.",
+        notes=rows.notes,
+        warnings=(*seen.warnings, *rows.warnings),
+    )
+
+
+class _Counted(NamedTuple):
+    measured: Measured
+    dates: tuple[dt.date, ...]
+    models: tuple[tuple[str, str], ...]
+    notes: tuple[str, ...]
+    warnings: tuple[tuple[str, Problem], ...]
+    method: str = ""
+
+
+def _count(outside: Outside, files: list[Located], as_of: dt.date, detail: bool) -> _Counted | Problem:
+    spec, results = outside.spec, outside.read(files, detail=detail)
+    if not spec.window:
+        measured = measure_rows(results.table, results.recipe, spec.require, detail=detail)
+        return _Counted(measured, results.dates, results.models, results.notes, results.warnings)
+    window = window_of(Rows(results.table, results.recipe), spec, outside.case.max_age(spec), as_of)
+    if isinstance(window, Problem):
+        return window
+    return _Counted(
+        measure_rows(window.table, results.recipe, spec.require, detail=detail),
+        (window.newest,),
+        results.models,
+        (*window.notes, *results.notes),
+        (*window.warnings, *results.warnings),
+        window.method,
     )

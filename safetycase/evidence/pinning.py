@@ -2,12 +2,13 @@
 
 import datetime as dt
 from collections.abc import Sequence
+from fnmatch import fnmatch
 from typing import Literal
 
 from safetycase.case.model import Case, Node
 from safetycase.case.schema import EvidenceSpec
 from safetycase.evidence.cache import Cache
-from safetycase.evidence.outside import Outside
+from safetycase.evidence.outside import LIVE, Outside
 from safetycase.records.pins import Lock, Pin, Rebinding, lock_path, read_lock
 from safetycase.records.stored import exclusive, write_record
 from safetycase.source.problems import InputError, suggest
@@ -60,8 +61,13 @@ def _pin(
         raise InputError(absent[0].message, absent[0].hint)
     contents, names = outside.contents(files)
     fresh = Pin(date=today, contents=contents, names=names, system=outside.identity())
+    marks = {mark for key, mark in contents.items() if key != "since"}
+    if live := bool(outside.spec.window):  # logs that were pinned by their bytes are the same logs
+        marks |= {outside.seen(file).digest for file in files}
     kin = (
-        old for old in ([own] if own else []) + orphans if set(old.contents.values()) & set(contents.values())
+        old
+        for old in ([own] if own else []) + orphans
+        if marks & set(old.contents.values()) or (old is own and _overlap(old, fresh))
     )
     if (earlier := next(kin, None)) is None:
         return fresh, "pinned"
@@ -69,10 +75,28 @@ def _pin(
         if earlier is own and (own.contents, own.names) == (contents, names):
             return own, "unchanged"
         return fresh.model_copy(update={"rebindings": earlier.rebindings}), "pinned"
+    since = outside.spec.since
+    if since and since > earlier.date and str(since) > earlier.contents.get("since", ""):
+        return fresh, "pinned"  # none of the rows that the old pin spoke for count any more
     if not reason or not any(char.isalnum() for char in reason):
+        cure = (
+            f'set "since" to the first day of the new system, which must be after {earlier.date}'
+            if live
+            else "measure the new system"
+        )
         raise InputError(
             f"the same evidence was pinned to another system: {'; '.join(changes)}",
-            'measure the new system, or say why the change cannot matter with --reason "..."',
+            f'{cure}, or say why the change cannot matter with --reason "..."',
         )
     rebinding = Rebinding(date=today, reason=reason.strip(), changes=tuple(changes))
     return fresh.model_copy(update={"rebindings": (*earlier.rebindings, rebinding)}), "rebound"
+
+
+def _overlap(old: Pin, new: Pin) -> bool:
+    """Whether one pin is of live logs, and names a place that may hold rows which the other also takes in."""
+    return any(
+        key.startswith(LIVE) and fnmatch(other.removeprefix(LIVE), key.removeprefix(LIVE))
+        for first, second in ((old, new), (new, old))
+        for key in first.contents
+        for other in second.contents
+    )

@@ -16,6 +16,7 @@ from safetycase.verdict.assessment import (
     NodeResult,
     RequirementResult,
     RunResult,
+    SignOff,
 )
 
 FORMAT = 1
@@ -34,8 +35,16 @@ def assessment_json(assessment: Assessment) -> Json:
         "top_claims": list(case.tops),
         "rests_on": {key: list(ids) for key, ids in asdict(assessment.rests_on).items()},
         "next_steps": [{"node": step.node, **asdict(step.problem)} for step in assessment.steps],
+        "sign_offs": [sign_off_json(each) for each in assessment.sign_offs],
+        "unmet_policy": [asdict(problem) for problem in assessment.unmet_policy],
+        "raised": list(assessment.raised),
         "nodes": {node_id: _node(result) for node_id, result in assessment.nodes.items()},
     }
+
+
+def sign_off_json(sign_off: SignOff) -> Json:
+    dates = {"date": _day(sign_off.date), "expires": _day(sign_off.expires)}
+    return {**asdict(sign_off), **dates, "changed": list(sign_off.changed)}
 
 
 def malformed_json(name: str, as_of: dt.date, diagnostics: Iterable[Diagnostic]) -> Json:

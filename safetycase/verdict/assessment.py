@@ -157,6 +157,7 @@ class SignOff:
     state: Literal["current", "outdated", "expired", "superseded", "invalid"]
     authenticated: bool  # signed by a key that the allowed signers list for this name
     changed: tuple[str, ...] = ()  # if outdated: what to read again
+    fault: str = ""  # if invalid: why
 
 
 @dataclass(frozen=True)
@@ -171,13 +172,20 @@ class Assessment:
     steps: tuple[Step, ...]
     diagnostics: tuple[Diagnostic, ...]
     sign_offs: tuple[SignOff, ...] = ()
-    unmet_policy: tuple[
-        Problem, ...
-    ] = ()  # such as a missing approval; these fail a check whatever the verdict
+    # Such as a missing approval. These fail a check whatever the verdict.
+    unmet_policy: tuple[Problem, ...] = ()
+    raised: tuple[str, ...] = ()  # where an organisation's floor replaced the case's own, weaker policy
+    must_sign: bool = False  # allowed signers are named, so only an authenticated approval counts
+    reviews_damaged: bool = False  # the review file or the signers cannot be read, so none is listed
 
     @property
     def supported(self) -> bool:
         return self.verdict == "supported"
+
+    @property
+    def cleared(self) -> bool:
+        """Supported, and with all that its policy asks for."""
+        return self.supported and not self.unmet_policy
 
     @property
     def confidence(self) -> float:

@@ -1,0 +1,76 @@
+import datetime as dt
+from pathlib import Path
+
+import click
+
+from safetycase.assess import assess, load
+from safetycase.cli.console import screen
+from safetycase.cli.options import FILE, Parsed, case_argument
+from safetycase.evidence.cache import Cache
+from safetycase.governance.review import Decided, record_review
+from safetycase.records.reviews import reviews_path
+from safetycase.report.terminal import write_cure, write_sign_offs
+from safetycase.source.clock import now, today
+from safetycase.source.fields import days_after, parse_date, parse_days
+from safetycase.source.files import shown
+from safetycase.source.problems import listed
+from safetycase.verdict.sign_offs import same
+
+
+def _last_day(value: object) -> dt.date:
+    return days_after(today(), parse_days(value)) if str(value)[-1:].isalpha() else parse_date(value)
+
+
+@click.command("review")
+@case_argument
+@click.option(
+    "--by", required=True, metavar="NAME", help="Who decides. With --key, as the signers file has it."
+)
+@click.option("--role", required=True, metavar="ROLE", help="In what role, such as one of policy.review.")
+@click.option("--approve", is_flag=True, help="Approve the case. This is the default.")
+@click.option("--reject", is_flag=True, help="Reject the case.")
+@click.option(
+    "--expires", type=Parsed("when", _last_day), help="The approval's last day: 2027-06-30, or 6mo."
+)
+@click.option("--comment", default="", help="Why. Every report shows it.")
+@click.option("--key", type=FILE, metavar="FILE", help="Sign with this SSH key.")
+def command(
+    case_path: Path,
+    by: str,
+    role: str,
+    approve: bool,
+    reject: bool,
+    expires: dt.date | None,
+    comment: str,
+    key: Path | None,
+) -> None:
+    """Record an approval or a rejection of CASE, as it now stands.
+
+    The decision is added to a .reviews file beside CASE. Commit that file. A later change to the argument,
+    the system or the evidence makes the decision outdated; a new layout or a comment does not.
+    """
+    if approve and reject:
+        raise click.UsageError("give --approve or --reject, not both")
+    case, cache = load(case_path), Cache()
+    decided = Decided("reject" if reject else "approve", by, role, expires, comment, key and key.expanduser())
+    review = record_review(case, decided, now(), cache)
+    assessment = assess(case, review.time.date(), cache=cache)
+    with screen() as page:
+        what = "rejection" if reject else "approval"
+        page.write(f"Recorded the {what} in {shown(reviews_path(case.path))}. Commit it with the case.")
+        if not (reject or assessment.supported):
+            page.write(
+                (f"The case is {assessment.verdict}, and an approval does not change that.", "bold yellow")
+            )
+        if case.policy.review and same(role) not in map(same, case.policy.review):
+            page.write(
+                (
+                    f'"{review.role}" is not a role that the case asks for: {listed(case.policy.review)}.',
+                    "yellow",
+                )
+            )
+        write_sign_offs(page, assessment)
+        for problem in assessment.unmet_policy:
+            page.gap()
+            page.write(("Still needed", "bold"), f": {problem.message}.", rest="  ")
+            write_cure(page, problem, "  ")

@@ -1,0 +1,49 @@
+"""Digests of all that a reviewer reads: each node, the evidence under it, the system and the policy."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from safetycase.case.meaning import fingerprint, heading_meaning, meaning_of, node_meaning
+from safetycase.case.model import Case, Node
+from safetycase.case.schema import EvidenceSpec
+from safetycase.evidence.cache import Cache
+from safetycase.evidence.observation import Observation
+from safetycase.records.reviews import Coverage
+from safetycase.source.problems import InputError
+
+
+def coverage(case: Case, observations: Mapping[str, Observation], cache: Cache) -> Coverage:
+    """Nothing in it depends on the day, so that ageing alone never outdates a review."""
+    return Coverage(
+        case={"heading": fingerprint(heading_meaning(case)), "policy": fingerprint(meaning_of(case.policy))},
+        system={name: fingerprint(value) for name, value in system_identity(case, cache).items()},
+        nodes={node.id: fingerprint(node_meaning(node)) for node in case.nodes.values()},
+        evidence={
+            node.id: fingerprint(_evidence(node, spec, observations[node.id], cache))
+            for node, spec in case.evidence()
+        },
+    )
+
+
+def system_identity(case: Case, cache: Cache) -> dict[str, str]:
+    """A file that cannot be read counts as a change, like any other."""
+
+    def digest(path: Path) -> str:
+        try:
+            return cache.digest(path)
+        except InputError:
+            return "unreadable"
+
+    return case.system.identity(case.system.parts, digest)
+
+
+def _evidence(node: Node, spec: EvidenceSpec, seen: Observation, cache: Cache) -> dict[str, Any]:
+    facts: dict[str, Any] = {
+        "system": dict(seen.system),
+        "of another system": bool(seen.changed),
+        "rebindings": [rebinding.model_dump(mode="json") for rebinding in seen.rebindings],
+    }
+    if not spec.window:  # what is approved of live logs is the indicator, not each day's rows
+        facts["files"] = {file.name: file.digest for file in seen.files}
+    return facts

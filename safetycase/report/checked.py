@@ -1,0 +1,70 @@
+"""What `check` found in one file, as each of its formats needs it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from safetycase.case.model import Case
+from safetycase.source.diagnostics import Diagnostic, Place
+from safetycase.source.problems import Problem
+from safetycase.verdict.assessment import Assessment
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing to put right. `rule` is a diagnostic's code, KIND-STATUS for a node, or `unmet-policy`."""
+
+    rule: str
+    fails: bool
+    place: Place
+    subject: str
+    problem: Problem
+
+    def __str__(self) -> str:
+        return explained(self.problem, self.subject)
+
+
+@dataclass(frozen=True)
+class Checked:
+    name: str
+    diagnostics: tuple[Diagnostic, ...]
+    case: Case | None = None  # None when it is malformed
+    assessment: Assessment | None = None  # None also when its evidence was not read
+    strict: bool = False
+
+    @staticmethod
+    def of(assessment: Assessment, *, strict: bool = False) -> "Checked":
+        return Checked(assessment.case.name, assessment.diagnostics, assessment.case, assessment, strict)
+
+    @property
+    def verdict(self) -> str:
+        return self.assessment.verdict if self.assessment else "well-formed" if self.case else "malformed"
+
+    @property
+    def exit_code(self) -> int:
+        if self.case is None:
+            return 2
+        return int(
+            bool(self.strict and self.diagnostics) or not (self.assessment is None or self.assessment.cleared)
+        )
+
+    def findings(self) -> Iterator[Finding]:
+        """Root causes first. One of them fails exactly when the check does."""
+        if assessment := self.assessment:
+            for step in assessment.steps:
+                node = (result := assessment.nodes[step.node]).node
+                yield Finding(f"{node.kind}-{result.status}", True, node.place(), node.id, step.problem)
+            for problem in assessment.unmet_policy:
+                place = assessment.case.document.place(("policy", "review"))
+                yield Finding("unmet-policy", True, place, "policy", problem)
+        for each in self.diagnostics:
+            fails = self.strict or each.severity == "error"
+            yield Finding(each.code, fails, each.place, "", Problem(each.message, each.hint))
+
+
+def explained(problem: Problem, subject: str = "") -> str:
+    """A problem and its cure, as sentences."""
+    said = f"{subject}: {problem.message}" if subject else problem.message
+    cure = f"{problem.hint[:1].upper()}{problem.hint[1:]}"
+    if problem.command:
+        return f"{said}. {cure or 'Run'}: {problem.command}"
+    return f"{said}. {cure}{'' if cure.endswith('?') else '.'}" if cure else f"{said}."
