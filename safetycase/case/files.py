@@ -9,7 +9,7 @@ from typing import Any
 
 from safetycase.case.schema import NODE_SPECS, CaseSpec, Kind, NodeSpec
 from safetycase.source import limits
-from safetycase.source.diagnostics import Diagnostic, MalformedError
+from safetycase.source.diagnostics import Diagnostic, MalformedError, stop_if_too_many
 from safetycase.source.document import Document, Keys, read_document
 from safetycase.source.files import beside
 from safetycase.source.problems import listed, nearest, shortened
@@ -45,6 +45,7 @@ def read_files(path: Path, found: list[Diagnostic], read: ReadDocument = read_do
     files = [CaseFile(read(path, limits.YAML_VALUES), "")]
     by_path: dict[Path, CaseFile | None] = {path.resolve(): files[0]}
     values_left = limits.YAML_VALUES - files[0].document.values
+    bytes_left = limits.YAML_BYTES - len(files[0].document.text)
     for file in files:
         found += file.document.diagnostics
         file.spec = _header(file.document, found)
@@ -64,6 +65,7 @@ def read_files(path: Path, found: list[Diagnostic], read: ReadDocument = read_do
                     files.append(CaseFile(read(target, values_left), f"{file.prefix}{canonical(name)}/"))
                     by_path[real] = files[-1]
                     values_left -= files[-1].document.values
+                    bytes_left -= len(files[-1].document.text)
                 except MalformedError as error:
                     if any(d.code == "over-limit" for d in error.diagnostics):
                         raise
@@ -72,6 +74,11 @@ def read_files(path: Path, found: list[Diagnostic], read: ReadDocument = read_do
                         Diagnostic(place, d.code, d.message, d.hint) if absent else d
                         for d in error.diagnostics
                     ]
+            if bytes_left < 0:
+                message = f"the case and what it includes are over {limits.YAML_BYTES // limits.MIB} MiB"
+                raise MalformedError(
+                    [Diagnostic(place, "over-limit", message, "split it into several cases")]
+                )
             file.includes[canonical(name)] = by_path[real]
     if sum(len(file.spec.argument) for file in files if file.spec) > limits.NODES:
         place, message = files[0].document.place(["argument"]), f"the case has over {limits.NODES:,} nodes"
@@ -152,4 +159,5 @@ def _kind(data: Any, document: Document, keys: tuple[str, str], found: list[Diag
                 place, hint = document.place((*keys, key), of_key=True), f'did you mean "{match}"?'
                 break
     found.append(Diagnostic(place, "node-kind", message, hint))
+    stop_if_too_many(found)
     return None

@@ -9,7 +9,7 @@ from safetycase.case.model import LINKS, Node, Term
 from safetycase.case.schema import ClaimSpec, Kind, NodeSpec
 from safetycase.case.system import System, flattened
 from safetycase.source import limits
-from safetycase.source.diagnostics import Diagnostic
+from safetycase.source.diagnostics import Diagnostic, stop_if_too_many
 from safetycase.source.fields import FieldError, parse_number
 from safetycase.source.problems import nearest, shortened, suggest
 
@@ -72,6 +72,8 @@ class _Linker:
 
     def report(self, file: CaseFile, name: str, keys: tuple[str | int, ...], *words: str) -> None:
         self.found.append(Diagnostic(file.document.place(("argument", file.keys[name], *keys)), *words))
+        if self.found[-1].severity == "error":
+            stop_if_too_many(self.found)
 
     def resolve(self, file: CaseFile, written: str) -> tuple[str, Kind | None] | None:
         """The full id and the kind. The kind is None where a fault that was already reported hides it."""

@@ -50,6 +50,8 @@ def load_case(path: str | PathLike[str], read: ReadDocument = read_document) -> 
             found += _cycles(case)
         found += overridden(files)
         found += lint(case, linked=not errors(found))
+    if "policy" in root.document.data and "policy" not in root.spec.model_fields_set:
+        found = [each for each in found if each.code != "no-expiry"]  # an echo of the fault in the policy
     if errors(found):
         raise MalformedError(found)
     return replace(case, diagnostics=tuple(sorted(set(found))))

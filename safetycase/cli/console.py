@@ -16,7 +16,7 @@ def screen(*, stderr: bool = False) -> Iterator[Screen]:
     """A screen that is printed when the block ends. In a pipe it is 80 columns wide, with no colour."""
     stream = sys.stderr if stderr else sys.stdout
     columns = shutil.get_terminal_size().columns if stream.isatty() or "COLUMNS" in os.environ else 80
-    page = Screen(max(40, min(columns, 110)), can_draw(stream.encoding))
+    page = Screen(max(40, min(columns, 110)), can_draw(stream.encoding), encoding=stream.encoding or "utf-8")
     yield page
     if stream.isatty() or os.environ.get("FORCE_COLOR"):
         from rich.console import Console

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
+from itertools import accumulate
 from typing import Annotated, NamedTuple
 
 from safetycase.source import limits
@@ -32,6 +33,7 @@ _POWER = {
     "/": 6,
     "^": 8,
 }
+_BRACKETS = {"(": 1, "[": 1, ")": -1, "]": -1}
 _SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "−": "-", "×": "*"}
 _CURES = {"=": "write == to compare", "&": 'write "and"', "|": 'write "or"', "!": 'write "not"'}
 _TOKEN = re.compile(
@@ -144,6 +146,9 @@ class _Parser:
     def __init__(self, text: str) -> None:
         self.text, self.nesting = text, 0
         self.tokens = list(_tokens(text))[::-1]
+        brackets = (_BRACKETS.get(token.text, 0) for token in reversed(self.tokens) if token.kind == "sign")
+        if max(accumulate(brackets), default=0) > limits.EXPRESSION_NESTING:
+            raise _too_big(f"is nested over {limits.EXPRESSION_NESTING} deep")
 
     def take(self, sign: str) -> bool:
         if found := self.tokens[-1:] == [("sign", sign)]:
@@ -166,8 +171,10 @@ class _Parser:
     def expression(self, above: int) -> Tree:
         """Everything up to the first operator that binds no more tightly than `above`."""
         self.nesting += 1
-        if self.nesting > 2 * limits.EXPRESSION_NESTING:
-            raise _too_big(f"is nested over {limits.EXPRESSION_NESTING} deep")
+        if (
+            self.nesting > limits.EXPRESSION_NESTING + limits.EXPRESSION_DEPTH + 1
+        ):  # before the stack runs out
+            raise _too_big(f"chains over {limits.EXPRESSION_DEPTH} operators")
         left, compared = self.operand(), False
         while _POWER.get(op := self.next_sign(), 0) > above:
             self.tokens.pop()

@@ -39,12 +39,19 @@ class Screen:
     width: int = 80
     unicode: bool = True
     lines: list[Text] = field(default_factory=list)
+    encoding: str = "utf-8"
 
     def __str__(self) -> str:
         return "".join(f"{line.plain}\n" for line in self.lines)
 
-    def _safe(self, text: str) -> str:
-        return printable(text) if self.unicode else printable(text).translate(_ASCII)
+    def safe(self, text: str) -> str:
+        if self.unicode:
+            return printable(text)
+        # What the console cannot show is escaped here, so that lines are wrapped at their real width.
+        words = printable(text).translate(_ASCII).split("\xa0")
+        return "\xa0".join(
+            word.encode(self.encoding, "backslashreplace").decode(self.encoding) for word in words
+        )
 
     def gap(self) -> None:
         if self.lines and self.lines[-1].plain:
@@ -54,19 +61,19 @@ class Screen:
         """A line that must stay whole, such as a command to paste."""
         styled = [(span, "") if isinstance(span, str) else span for span in spans]
         self.lines.append(
-            Text.assemble(*((self._safe(text).replace("\n", " "), style) for text, style in styled))
+            Text.assemble(*((self.safe(text).replace("\n", " "), style) for text, style in styled))
         )
 
     def write(self, *spans: Span, first: str = "", rest: str | None = None) -> None:
         """A paragraph. `first` starts its first line, and `rest` the others. A no-break space holds words together."""
-        first = self._safe(first)
-        rest = " " * cell_len(first) if rest is None else self._safe(rest)
+        first = self.safe(first)
+        rest = " " * cell_len(first) if rest is None else self.safe(rest)
         line, room, empty = Text.assemble((first, "dim")), self.width - cell_len(first), True
         full = max(self.width - cell_len(rest), 10)
         space = ""
         for span in spans:
             text, style = (span, "") if isinstance(span, str) else span
-            for index, word in enumerate(self._safe(text).replace("\n", " ").split(" ")):
+            for index, word in enumerate(self.safe(text).replace("\n", " ").split(" ")):
                 space = " " if index else space
                 for piece in chop_cells(word, full) if cell_len(word) > full else filter(None, [word]):
                     if not empty and cell_len(space + piece) > room:
@@ -85,16 +92,21 @@ def write_diagnostics(screen: Screen, diagnostics: Iterable[Diagnostic], most: i
     for diagnostic in listed[:most]:
         place, colour = diagnostic.place, "red" if diagnostic.severity == "error" else "yellow"
         label = (f"{diagnostic.severity}[{diagnostic.code}]", f"bold {colour}")
-        screen.write(
-            (f"{place}:".replace(" ", "\xa0"), "bold"), " ", label, f": {diagnostic.message}", rest="  "
-        )
+        if cell_len(str(place)) < screen.width:
+            screen.write(
+                (f"{place}:".replace(" ", "\xa0"), "bold"), " ", label, f": {diagnostic.message}", rest="  "
+            )
+        else:  # editors follow a place only if it is whole
+            screen.unwrapped((f"{place}:", "bold"))
+            screen.write(label, f": {diagnostic.message}", first="  ")
         gutter = " " * 7 + "| "
         if place.text.strip():
             room = screen.width - len(gutter)
             start = max(0, place.column - 1 - room // 2) if place.column + min(place.width, 20) > room else 0
-            line = chop_cells(printable(place.text[start : start + room]), room)[0]
-            before = line[: place.column - 1 - start]
-            carets = " " * cell_len(before) + "^" * max(1, cell_len(line[len(before) :][: place.width]))
+            line = "".join(chop_cells(screen.safe(place.text[start : start + room]), room)[:1])
+            before = screen.safe(place.text[start : place.column - 1])
+            fault = screen.safe(place.text[place.column - 1 :][: min(place.width, room)])
+            carets = (" " * cell_len(before) + "^" * max(1, cell_len(fault)))[:room]
             screen.unwrapped((f"{place.line:>6} | ", "dim"), line.rstrip())
             if cell_len(carets + diagnostic.hint) < room:
                 screen.unwrapped((gutter, "dim"), (carets, colour), f" {diagnostic.hint}".rstrip())

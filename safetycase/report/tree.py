@@ -1,7 +1,7 @@
 """The argument as a tree on a terminal."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from safetycase.case.schema import DefeaterSpec, EvidenceSpec, StepSpec
@@ -9,11 +9,18 @@ from safetycase.report.screen import Screen, Span, mark
 from safetycase.source.problems import counted, listed, shortened
 from safetycase.stats.rounding import percent
 from safetycase.verdict import phrasing
-from safetycase.verdict.assessment import Assessment, EvidenceResult, FormulaResult, NodeResult
+from safetycase.verdict.assessment import (
+    Assessment,
+    Bound,
+    EvidenceResult,
+    FormulaResult,
+    MeasureResult,
+    NodeResult,
+)
 
 FOLD_ABOVE = 60  # nodes
-_SIBLINGS = 12  # shown under one node, when folding
-_DRAWN = 150  # in all, when folding
+_SIBLINGS = 8  # shown under one node, when folding
+_DRAWN = 80  # in all, when folding
 _DEPTH = 8  # deeper nodes continue in a tree of their own, to leave room for their text
 
 
@@ -101,7 +108,7 @@ class _Tree:
     def heading(self, result: NodeResult, lead: str, indent: str, *asides: str) -> None:
         sign, colour = mark(result.status)
         kind = "" if result.node.kind == "claim" else f"{result.node.kind} "
-        aside = f" ({'; '.join(asides)})" if asides else ""
+        aside = f" ({'; '.join(map(_together, asides))})" if asides else ""
         spans = (
             (sign, colour),
             " ",
@@ -114,14 +121,15 @@ class _Tree:
 
     def node(self, result: NodeResult, lead: str, indent: str) -> None:
         self.heading(result, lead, indent, *_asides(result))
-        text = " ".join(result.node.text.split())
-        self.screen.write(text if self.unfold else shortened(text, 400), first=indent, rest=indent)
+        text = result.node.text if self.unfold else shortened(result.node.text, 400)
+        for line in filter(str.strip, text.splitlines()):
+            self.screen.write(" ".join(line.split()), first=indent, rest=indent)
         for spans in self.details(result):
             self.screen.write(*spans, first=indent, rest=f"{indent}  ")
 
     def details(self, result: NodeResult) -> Iterator[tuple[Span, ...]]:
         for formula in result.formulas:
-            yield from _formula(formula)
+            yield from _formula(formula, self.results)
         if result.evidence:
             yield from _evidence(result, result.evidence, self.case.policy.alpha, self.unfold)
 
@@ -135,9 +143,10 @@ def _asides(result: NodeResult) -> Iterator[str]:
             spec.document
         )
         if result.evidence.age is not None:
-            yield f"{counted(result.evidence.age, 'day')} old" + (
-                f", fresh to {result.expires}" if result.expires else ""
-            )
+            yield f"{counted(result.evidence.age, 'day')} old"
+            if result.expires and (date := result.evidence.observation.date):
+                fresh = result.evidence.age <= (result.expires - date).days
+                yield f"{'fresh' if fresh else 'was fresh'} through {result.expires}"
         elif result.status not in ("missing", "invalid"):
             yield "undated"
     elif result.expires and (not isinstance(spec, DefeaterSpec) or spec.accepted):
@@ -148,7 +157,13 @@ def _together(text: str) -> str:
     return text.replace(" ", "\xa0")
 
 
-def _formula(result: FormulaResult) -> Iterator[tuple[Span, ...]]:
+def _range(bound: Bound) -> str:
+    strata = len(bound.strata) if isinstance(bound, MeasureResult) else 0
+    across = _together(f"across {strata:,} strata") if strata > 1 else ""
+    return f"{phrasing.counts(bound)}, {_together(phrasing.span(bound))} {across}".rstrip()
+
+
+def _formula(result: FormulaResult, results: Mapping[str, NodeResult]) -> Iterator[tuple[Span, ...]]:
     yield (
         mark(result.outcome),
         f" {result.formula.text}: ",
@@ -156,11 +171,11 @@ def _formula(result: FormulaResult) -> Iterator[tuple[Span, ...]]:
     )
     for term in result.terms:
         if term.bound:
-            yield (
-                f"\xa0\xa0{term.name}: {phrasing.counts(term.bound)}, {_together(phrasing.span(term.bound))}",
-            )
+            yield (f"\xa0\xa0{term.name}: {_range(term.bound)}",)
         elif term.source:
-            yield (f"\xa0\xa0{term.name}: could be anything, as {term.source.evidence} cannot be used",)
+            source = results[term.source.evidence]
+            why = "has no such measure" if source.holds else f"is {source.status}"
+            yield (f"\xa0\xa0{term.name}: unknown, as {source.node.id} {why}",)
 
 
 def _evidence(
@@ -180,10 +195,14 @@ def _evidence(
             (_together(phrasing.deciding_bound(each)), "bold"),
             f" {_together(f'(needs {phrasing.needs(each)})')}",
         )
+        for stratum, bound in (
+            evidence.measures[each.requirement.measure].strata.items() if unfold and not label else ()
+        ):
+            yield ((f"\xa0\xa0{stratum}: {_range(bound)}", "dim"),)
     shown = {each.requirement.measure for each in (*evidence.requirements, *evidence.controls)}
     others = {name: measure for name, measure in evidence.measures.items() if name not in shown}
     for name, measure in others.items() if unfold or len(others) <= 4 else ():
-        yield ((f"- {name}: {phrasing.counts(measure)}, {_together(phrasing.span(measure))}", "dim"),)
+        yield ((f"- {name}: {_range(measure)}", "dim"),)
     facts = []
     if evidence.controls and evidence.usable and not unfold:
         facts.append(f"{counted(len(evidence.controls), 'control')} met")

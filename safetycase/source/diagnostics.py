@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from safetycase.source import limits
 from safetycase.source.codes import CODES, Severity
 from safetycase.source.problems import InputError
 
@@ -42,6 +43,17 @@ class MalformedError(InputError):
         first, *rest = errors(self.diagnostics)
         more = f" (and {len(rest)} more)" if rest else ""
         super().__init__(f"{first.place}: {first.message}{more}", first.hint)
+
+
+def stop_if_too_many(found: list[Diagnostic]) -> None:
+    """Call after adding an error. A file with thousands is not a case, and listing them all helps nobody."""
+    if len(found) > limits.ERRORS and len(faults := errors(found)) > limits.ERRORS:
+        message, hint = (
+            f"there are over {limits.ERRORS:,} errors, so reading stopped",
+            "correct the first ones",
+        )
+        last = Diagnostic(faults[limits.ERRORS].place, "over-limit", message, hint)
+        raise MalformedError([*faults[: limits.ERRORS], last])
 
 
 def errors(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:

@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from safetycase.source import limits
-from safetycase.source.diagnostics import Diagnostic, MalformedError, Place
+from safetycase.source.diagnostics import Diagnostic, MalformedError, Place, stop_if_too_many
 from safetycase.source.files import collector_paused, read_bytes, shown
 from safetycase.source.problems import InputError, shortened
 from safetycase.source.text import LEGACY, EncodingError, encoding_of, first_fault, unix_lines
@@ -108,6 +108,8 @@ def parse_document(text: str, path: Path, values_left: int = limits.YAML_VALUES)
         mark = (error.context_mark if unclosed else None) or error.problem_mark
         place = document.at(mark.line, mark.column) if mark else document.at(0, 0)
         message = " ".join(filter(None, [error.problem, error.context]))
+        if "nesting depth" in message:  # the parser looks ahead, and can reach its own limit first
+            raise builder.too_deep(place) from None
         hint = syntax_hint(message, place, document.line_above(place))
         raise builder.refusal(place, "yaml-syntax", message, hint) from None
     except (yaml.YAMLError, ValueError) as error:
@@ -169,8 +171,11 @@ class _Builder:
 
     def _check_depth(self, event: Any, height: int) -> None:
         if len(self.stack) + height > limits.YAML_DEPTH:
-            message = f"values are nested over {limits.YAML_DEPTH} deep"
-            raise self.refusal(self.document.span(event), "over-limit", message, "link nodes by id instead")
+            raise self.too_deep(self.document.span(event))
+
+    def too_deep(self, place: Place) -> MalformedError:
+        message = f"values are nested over {limits.YAML_DEPTH} deep"
+        return self.refusal(place, "over-limit", message, "link nodes by id instead")
 
     def _note(self, event: Any, value: Any, size: int, height: int) -> None:
         if event.tag and not re.fullmatch(r"tag:yaml.org,2002:(str|map|seq)", event.tag):
@@ -233,5 +238,6 @@ class _Builder:
             message, hint = f'"{shortened(key)}" is given twice', f"merge it with the one on line {first}"
             place = self.document.span(key_event)
             self.document.diagnostics.append(Diagnostic(place, "duplicate-key", message, hint))
+            stop_if_too_many(self.document.diagnostics)
         else:
             mapping[key], mapping.events[key] = value, (key_event, event)

@@ -7,7 +7,8 @@ YAML_DEPTH = 50
 YAML_VALUES = 400_000  # after aliases are expanded, over a case and all that it includes
 NODES = 25_000
 INCLUDED_FILES = 1_000
-DIAGNOSTICS_WITH_SUGGESTIONS = 200
+ERRORS = 2_000  # past this many, reading stops
+DIAGNOSTICS_WITH_SUGGESTIONS = 50
 
 EXPRESSION_CHARACTERS = 4_000
 EXPRESSION_NESTING = 30

@@ -7,7 +7,8 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 
-from safetycase.source.diagnostics import Diagnostic
+from safetycase.source import limits
+from safetycase.source.diagnostics import Diagnostic, stop_if_too_many
 from safetycase.source.document import Document, Keys
 from safetycase.source.fields import FieldError
 from safetycase.source.problems import listed, nearest, shortened, suggest
@@ -36,6 +37,7 @@ def validate(schema: type[S], data: Any, document: Document, keys: Keys, found: 
         return schema.model_validate(data)
     except ValidationError as error:
         found.extend(_diagnostics(schema, error, document, keys))
+        stop_if_too_many(found)
         return None
 
 
@@ -47,6 +49,7 @@ def salvage(
         return schema.model_validate(data), True
     except ValidationError as error:
         found.extend(_diagnostics(schema, error, document, keys))
+        stop_if_too_many(found)
         faulty = {detail["loc"][0] for detail in error.errors() if detail["loc"]}
     return validate(schema, {k: v for k, v in data.items() if k not in faulty}, document, keys, []), False
 
@@ -54,7 +57,7 @@ def salvage(
 def _diagnostics(
     schema: type[BaseModel], error: ValidationError, document: Document, keys: Keys
 ) -> Iterator[Diagnostic]:
-    for detail in error.errors(include_url=False):
+    for detail in error.errors(include_url=False)[: limits.ERRORS + 1]:
         path = [key for key in detail["loc"] if key != "[key]"]
         code, message, hint = _described(schema, detail, path)
         cause = detail.get("ctx", {}).get("error")

@@ -14,6 +14,12 @@ from safetycase.verdict.assessment import EvidenceResult, NodeResult, Requiremen
 from safetycase.verdict.bounding import measure
 from safetycase.verdict.history import checked, replay
 
+_RENEWAL = {
+    "results": 'measure it again, then update "date" and pin it',
+    "counts": 'measure it again, then update "date" and pin it',
+    "document": 'have it looked at again, then update "attested"',
+}
+
 
 def judge_evidence(
     case: Case, node: Node, spec: EvidenceSpec, seen: Observation, alpha: float, as_of: dt.date
@@ -112,9 +118,7 @@ def _aged(
         message = f"its logs have stopped: the newest row is of {date}, which was fresh through {expires}"
         return [Problem(message, "check that the monitor still runs and that its logs still arrive")]
     message = f"it is {counted((as_of - date).days, 'day')} old, and was fresh through {expires}"
-    return [
-        Problem(message, "renew it" if again else 'measure it again, then update "date" and pin it', again)
-    ]
+    return [Problem(message, _RENEWAL.get(spec.source or "", "measure it again"), again)]
 
 
 def _shortfalls(result: EvidenceResult, spec: EvidenceSpec) -> list[Problem]:

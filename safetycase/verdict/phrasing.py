@@ -47,6 +47,8 @@ def requirement(result: RequirementResult) -> str:
 def formula_bound(result: FormulaResult) -> str:
     if result.lower is None or result.upper is None:
         return f"undefined, as {result.undefined}"
+    if result.outcome == "inconclusive" and any(term.source and not term.bound for term in result.terms):
+        return "not bounded yet"
     shown = percent if result.share else plain
     if result.formula.at_most != (result.outcome == "contradicted"):
         return f"at most {shown(result.upper, 'up', result.limit)}"
