@@ -1,1 +1,1 @@
-"""Audit, change, sign-off and hand-over."""
+"""Cases over time and between people: audit, diff, review and hand-over."""

@@ -1,0 +1,94 @@
+import datetime as dt
+from pathlib import Path
+
+import click
+
+from safetycase.case.floor import load_floor
+from safetycase.cli.check import policy_option
+from safetycase.cli.console import screen
+from safetycase.cli.options import DAYS, FILE, as_of_option
+from safetycase.governance.audit import Audit, audit
+from safetycase.governance.what_if import parse_setting
+from safetycase.report import audit_words
+from safetycase.report.audit_data import audit_csv, audit_json
+from safetycase.report.audit_text import write_audit
+from safetycase.report.screen import Screen
+from safetycase.source.files import shown, write_whole
+from safetycase.source.problems import InputError
+
+_BY_SUFFIX = {".txt": "text", ".json": "json", ".csv": "csv", ".html": "html", ".htm": "html"}
+
+
+@click.command("audit")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=FILE)
+@as_of_option
+@click.option("--within", type=DAYS, help="Also count what will lapse in this time, such as 30d.")
+@click.option(
+    "--what-if",
+    "changes",
+    multiple=True,
+    metavar="PART.FIELD=VALUE",
+    help="Show what this change to the system would void. May be repeated.",
+)
+@policy_option
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json", "csv", "html"]),
+    help="Default: as the name after -o says, or text.",
+)
+@click.option("-o", "--output", type=FILE, metavar="FILE", help="Write to this file.")
+@click.option("--all", "unfold", is_flag=True, help="In text, list all that will ever expire.")
+def command(
+    paths: tuple[Path, ...],
+    as_of: dt.date,
+    within: int | None,
+    changes: tuple[str, ...],
+    policy: Path | None,
+    form: str | None,
+    output: Path | None,
+    unfold: bool,
+) -> None:
+    """Show what has lapsed or is about to, in the cases at or under each PATH.
+
+    Exits 1 when anything needs action, or when a --what-if would void something. It changes no file of a
+    case, runs none of its code and uses no network.
+    """
+    if output and output.suffix.lower() not in _BY_SUFFIX:
+        raise InputError(
+            f"{shown(output)} is not a name for an audit", "end it with .html, .csv, .json or .txt"
+        )
+    form = form or (_BY_SUFFIX[output.suffix.lower()] if output else "text")
+    floor = load_floor(policy) if policy else None
+    found = audit(paths, as_of, within=within, settings=[*map(parse_setting, changes)], floor=floor)
+    if output:
+        _refuse_evidence(output, found)
+        write_whole(output, _rendered(found, form, unfold))
+        with screen() as page:
+            page.write(f"Wrote {shown(output)}. {audit_words.summary(found)}")
+    elif form == "text":
+        with screen() as page:
+            write_audit(page, found, unfold=unfold)
+    else:
+        click.echo(_rendered(found, form, unfold), nl=False)
+    raise SystemExit(int(found.needs_action))
+
+
+def _refuse_evidence(output: Path, found: Audit) -> None:
+    results = (
+        each for entry in found.entries if entry.assessment for each in entry.assessment.nodes.values()
+    )
+    files = {file.path for each in results if each.evidence for file in each.evidence.observation.files}
+    if output.exists() and any(file.exists() and output.samefile(file) for file in files):
+        raise InputError(f"{shown(output)} is evidence in one of these cases", "write to another file")
+
+
+def _rendered(found: Audit, form: str, unfold: bool) -> bytes:
+    if form == "html":
+        from safetycase.report.audit_page import audit_html
+
+        return audit_html(found)
+    if form == "text":
+        write_audit(page := Screen(), found, unfold=unfold)
+        return str(page).encode()
+    return audit_json(found) if form == "json" else audit_csv(found)
