@@ -1,0 +1,27 @@
+from pathlib import Path
+
+import click
+
+from safetycase.case.loading import load_case
+from safetycase.cli.console import screen
+from safetycase.cli.options import FILE, case_argument
+from safetycase.exchange.exporting import WRITERS, export_case
+from safetycase.source.files import shown
+from safetycase.source.problems import counted
+
+
+@click.command("export")
+@case_argument
+@click.option("--to", required=True, type=click.Choice(list(WRITERS), case_sensitive=False), help="The tool.")
+@click.option("-o", "--output", metavar="FILE", required=True, type=FILE, help="The file to write.")
+def command(case_path: Path, to: str, output: Path) -> None:
+    """Write the argument of CASE, and of all it includes, as gsn2x YAML or TEA JSON.
+
+    It reads no evidence. FILE may replace an earlier export, but no other file.
+    """
+    case = load_case(case_path)
+    remarks = export_case(case, to, output)
+    with screen() as page:
+        page.write("Wrote ", (shown(output), "bold"), f", from {counted(len(case.nodes), 'node')}.")
+        for remark in remarks:
+            page.write(remark, first="  - ")
