@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from safetycase.case.schema import Pattern
+from safetycase.evidence.readers.lm_eval import results_beside
 from safetycase.source import limits
 from safetycase.source.files import beside, relative, shown, where_is
 from safetycase.source.problems import InputError, Problem
@@ -19,6 +20,7 @@ class Located:
     path: Path
     label: str  # the rows' `_file`
     named: bool = False
+    companion: bool = False  # it holds no rows, but says whether those of another file are whole
 
 
 def locate(patterns: Iterable[Pattern], file: Path) -> tuple[list[Located], list[Problem]]:
@@ -38,7 +40,18 @@ def locate(patterns: Iterable[Pattern], file: Path) -> tuple[list[Located], list
             paths = []
             absent.append(Problem(f"{shown(path)} does not exist", where_is(path)))
         found += [Located(path, name or relative(path, folder), name is not None) for path in paths]
-    return found, absent
+    return found + _companions(found, folder), absent
+
+
+def _companions(files: list[Located], folder: Path) -> list[Located]:
+    """Files that readers consult. They are listed so that they are pinned and bundled with the rest."""
+    paths = dict.fromkeys(filter(None, (results_beside(file.path) for file in files)))
+    listed = {file.path for file in files}
+    return [
+        Located(path, relative(path, folder), companion=True)
+        for path in paths
+        if path not in listed and path.is_file()
+    ]
 
 
 def _matches(written: str, file: Path) -> list[Path]:

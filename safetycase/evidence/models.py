@@ -6,6 +6,7 @@ from safetycase.case.system import System
 from safetycase.source.problems import Problem, listed
 
 _MONITOR_ROLES = ("trusted", "monitor")
+_AGENT_ROLES = ("model", "untrusted", "agent", "policy", "target", "solver")
 
 
 def other_models(named: Iterable[tuple[str, str]], system: System, parts: Sequence[str]) -> list[Problem]:
@@ -14,13 +15,23 @@ def other_models(named: Iterable[tuple[str, str]], system: System, parts: Sequen
     monitors = {part: model for part, model in models.items() if "monitor" in part.lower()}
     agents = {part: model for part, model in models.items() if part not in monitors}
     problems = []
+    named = list(named)
+    # A grader is no part of the system. But if no role is recognised, one of them must be.
+    has_agent = any(role in _AGENT_ROLES or role in agents for role, _ in named)
+    if not has_agent and agents and not any(_same(m, a) for _, m in named for a in agents.values()):
+        named = [
+            ("model", model) if role not in (*_MONITOR_ROLES, *models) else (role, model)
+            for role, model in named
+        ]
     for role, model in named:
         if role in models:
             expected = {role: models[role]}
         elif role in _MONITOR_ROLES:
             expected = monitors
-        else:  # with no agent among the parts, the log is a test of the monitor itself
+        elif role in _AGENT_ROLES:  # with no agent among the parts, the log is a test of the monitor itself
             expected = agents or (monitors if role == "model" else {})
+        else:
+            continue
         if expected and not any(_same(model, wanted) for wanted in expected.values()):
             system_has = listed(f'{part}.model is "{wanted}"' for part, wanted in expected.items())
             problems.append(

@@ -1,11 +1,19 @@
 """Evaluates expressions over a table, and notices comparisons that are probably not what was meant."""
 
+from itertools import islice
+
+from safetycase.measures.bulk import in_bulk
 from safetycase.measures.definitions import Recipe
 from safetycase.measures.expression import COMPARISONS, Call, Constant, Expression, Name, Tree
-from safetycase.measures.operators import OPERATORS
+from safetycase.measures.operators import DATE, OPERATORS
+from safetycase.measures.packed import texts_in
 from safetycase.measures.table import Column, Table, Truths, combined
-from safetycase.measures.values import Literal, as_text, equal, fold
+from safetycase.measures.values import Literal, as_number, as_text, equal, fold, read_number
 from safetycase.source.problems import InputError, Problem, listed, shortened, suggest
+
+_KEEP_SCALE = ("within", "number", "min", "max", "neg", "+", "-")
+_CUT_OFF = ("length", "max_tokens", "model_length")  # what providers call a reply that ran out of tokens
+_LOOKED_AT = 1000  # values, when looking for one to show
 
 
 class Evaluator:
@@ -16,8 +24,11 @@ class Evaluator:
         self.unmatched: dict[str, Problem] = {}
         self.columns = dict(table.columns)
         self._names = [*table.names, *(name for name in recipe.columns if not name.startswith("_"))]
+        self._percentages: dict[str, tuple[str, str] | None] = {}
         for name in recipe.column_order():
-            self.columns[name] = self.column(recipe.columns[name])
+            column = self.column(recipe.columns[name])
+            self._percentages[name] = self._percentage(recipe.columns[name].tree)
+            self.columns[name] = column
 
     def column(self, expression: Expression) -> Column:
         return self._evaluate(expression.tree)
@@ -47,35 +58,72 @@ class Evaluator:
         columns = [self._evaluate(arg) for arg in tree.args]
         if tree.op in (*COMPARISONS, "in"):
             self._scrutinise(tree, columns)
-        return combined(OPERATORS[tree.op], columns)
+        return in_bulk(tree.op, columns) or combined(OPERATORS[tree.op], columns)
 
     def _scrutinise(self, comparison: Call, columns: list[Column]) -> None:
         for side, other, column in zip(comparison.args, comparison.args[::-1], columns, strict=True):
-            if not isinstance(side, Name):
-                continue
-            name = "the score" if side.name == "_score" else side.name
             for constant in other.args if isinstance(other, Call) and other.op == "list" else [other]:
                 if not isinstance(constant, Constant):
                     continue
-                if isinstance(constant.value, str):
-                    if comparison.op in ("==", "!=") or other is not constant:
-                        self._check_matched(name, column, constant.value)
-                elif not constant.percent and abs(constant.value) > 1:
-                    _check_scale(name, column, constant.value)
+                if not isinstance(constant.value, str) and not constant.percent and abs(constant.value) > 1:
+                    self._check_scale(side, constant.value)
+                if not isinstance(side, Name):
+                    continue
+                name = "the score" if side.name == "_score" else side.name
+                if comparison.op not in ("==", "!=", "in"):
+                    self._check_ordered(name, column, constant.value)
+                elif isinstance(constant.value, str) and (comparison.op != "in" or other is not constant):
+                    self._check_matched(name, column, constant.value, alone=other is constant)
 
-    def _check_matched(self, name: str, column: Column, text: str) -> None:
+    def _check_matched(self, name: str, column: Column, text: str, *, alone: bool) -> None:
         wanted = Literal(text)
-        if self.size and not any(equal(value, wanted) for value in column.values):
-            seen = sorted({as_text(value) or "(empty)" for value in column.values[:1000]})
-            message = f'no row has {name} equal to "{shortened(text)}"'
-            self.unmatched[message] = Problem(message, f"the values seen are {listed(seen)}")
+        if not self.size or any(equal(value, wanted) for value in column.values):
+            return
+        seen = sorted({as_text(value) or "(empty)" for value in islice(column.values, _LOOKED_AT)})
+        if fold(text) in _CUT_OFF and fold(name).endswith("_reason"):
+            # Most often no reply was cut off. But if one was, it must not pass for a whole one.
+            if alone and (word := next((value for value in seen if fold(value) in _CUT_OFF), None)):
+                message = f'these results call a reply that was cut off "{word}", not "{text}"'
+                raise InputError(message, f'write {name} in ["max_tokens", "model_length", "length"]')
+            return
+        message = f'no row has {name} equal to "{shortened(text)}"'
+        self.unmatched[message] = Problem(message, f"the values seen are {listed(seen)}")
 
+    def _check_ordered(self, name: str, column: Column, limit: float | str) -> None:
+        """A value that cannot be put in order is unknown. Say which, since the cure is often in the file."""
+        dated = isinstance(limit, str) and DATE.match(limit)
+        for value in islice(column.values, _LOOKED_AT):
+            if isinstance(value, str) and (not DATE.match(value) if dated else as_number(value) is None):
+                kind = "a date like 2026-11-02" if dated else "a number"
+                message = f'{name} holds "{shortened(value, 30)}", which is not {kind}'
+                self.unmatched[message] = Problem(
+                    message, "such rows are unknown, and count against the claim"
+                )
+                return
 
-def _check_scale(name: str, column: Column, number: float) -> None:
-    """A cell of 73% is 0.73. Beside a bare 50 it was probably meant as 73, and every row would come out low."""
-    for value in column.values:
-        if isinstance(value, str) and "%" in value and value.rstrip().endswith("%"):
+    def _check_scale(self, side: Tree, number: float) -> None:
+        """A cell of 73% is 0.73. Beside a bare 50 it was probably meant as 73, and every row would come out low."""
+        if found := self._percentage(side):
+            name, value = found
             raise InputError(
                 f'{name} holds percentages such as "{shortened(value)}", but is compared with a bare {number:g}',
                 f"write {number:g}% if that is meant, or remove the percent signs from the file",
             )
+
+    def _percentage(self, tree: Tree) -> tuple[str, str] | None:
+        """A column that this value takes its scale from and a percentage in it, if there is one."""
+        if isinstance(tree, Call):
+            return next(
+                filter(None, map(self._percentage, tree.args if tree.op in _KEEP_SCALE else ())), None
+            )
+        if not isinstance(tree, Name):
+            return None
+        if (key := fold(tree.name)) not in self._percentages:
+            texts = texts_in(self.named(tree.name).values, "%")
+            value = next((text for text in texts if is_percentage(text)), None)
+            self._percentages[key] = (tree.name, value) if value else None
+        return self._percentages[key]
+
+
+def is_percentage(text: str) -> bool:
+    return text.rstrip().endswith("%") and read_number(text.replace(",", "").replace(".", "")) is not None

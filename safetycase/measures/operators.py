@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 
 from safetycase.measures.values import Value, as_number, as_text, as_truth, equal, fold, read_number
 
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _FIRST_NUMBER = re.compile(
     r"(?:(?<![\w)])[-−])?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?<![\w.])(?=\.\d))(?:\.\d+)?%?"
 )
@@ -28,7 +28,7 @@ def _ordered(holds: Callable[[object, object], bool]) -> Callable[[Value, Value]
         first, second = as_number(left), as_number(right)
         if first is not None and second is not None:
             return holds(first, second)
-        if isinstance(left, str) and isinstance(right, str) and _DATE.match(left) and _DATE.match(right):
+        if isinstance(left, str) and isinstance(right, str) and DATE.match(left) and DATE.match(right):
             shared = min(len(left), len(right))  # a time within a day counts as that day
             return holds(left[:shared].replace(" ", "T"), right[:shared].replace(" ", "T"))
         return None

@@ -5,18 +5,21 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import accumulate, count
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from safetycase.measures.values import Value, as_number, as_text, as_truth, cell, fold
+from safetycase.measures.packed import Floats, Numbers, Texts
+from safetycase.measures.values import Value, as_number, as_text, as_truth, cell, key_of
 
 Codes = NDArray[np.intp]
 Truths = NDArray[np.int8]
 # Ordered so that "and" is the minimum and "or" the maximum.
 FALSE, UNKNOWN, TRUE = 0, 1, 2
+TRUTH_VALUES: tuple[Value, ...] = (False, None, True)
+MANY = 20_000  # distinct values, past which a column is packed
 
 
 @dataclass(frozen=True)
@@ -46,15 +49,21 @@ class Column:
         by_truth = {False: FALSE, None: UNKNOWN, True: TRUE}
         return np.array([by_truth[as_truth(value)] for value in self.values], np.int8)[self.codes]
 
-    def numbers(self) -> NDArray[np.float64]:
+    def numbers(self) -> Floats:
         """NaN where the value is unknown or no number."""
+        if isinstance(self.values, Texts | Numbers):
+            return self.values.numbers[self.codes]
         return np.array([as_number(value) for value in self.values], np.float64)[self.codes]
 
     def keys(self) -> Codes:
         """A number that rows share when their values compare equal as text; -1 where unknown."""
+        if isinstance(self.values, Texts):
+            return self.values.keys()[self.codes]
+        if isinstance(self.values, range):
+            return self.codes
         index: dict[str, int] = defaultdict(count().__next__)
         texts = map(as_text, self.values)
-        return np.array([-1 if text is None else index[fold(text)] for text in texts], np.intp)[self.codes]
+        return np.array([-1 if text is None else index[key_of(text)] for text in texts], np.intp)[self.codes]
 
 
 class ColumnBuilder:
@@ -77,11 +86,39 @@ class ColumnBuilder:
         )
 
 
+class TextColumnBuilder:
+    """For cells that are all text. Once they prove to be mostly distinct, it stops looking for repeats."""
+
+    def __init__(self) -> None:
+        self._index: dict[str, int] = defaultdict(count().__next__)
+        self._codes = array("q")
+        self._packed = Texts()
+
+    def extend(self, texts: Sequence[str]) -> None:
+        if self._packed:
+            self._packed.add(texts)
+            return
+        self._codes.extend(map(self._index.__getitem__, texts))
+        if len(self._index) > MANY:
+            distinct = list(self._index)
+            for start in range(0, len(distinct), 1000):
+                self._packed.add(distinct[start : start + 1000])
+
+    def column(self) -> Column:
+        codes = np.frombuffer(self._codes, np.int64).astype(np.intp, copy=False)
+        if not self._packed:
+            return Column(list(map(cell, self._index)), codes)
+        return Column(self._packed, np.concatenate([codes, np.arange(len(self._index), len(self._packed))]))
+
+
 def hashable(raw: Any, depth: int = 0) -> Hashable:
     """A JSON value as a cell. An object becomes its JSON text."""
     if isinstance(raw, list):
         return tuple(hashable(item, depth + 1) for item in raw) if depth < 20 else None
-    return json.dumps(raw, ensure_ascii=False, default=str) if isinstance(raw, dict) else raw
+    try:
+        return json.dumps(raw, ensure_ascii=False, default=str) if isinstance(raw, dict) else raw
+    except RecursionError:
+        return None
 
 
 @dataclass(frozen=True)
@@ -100,17 +137,25 @@ def stacked(tables: Sequence[Table]) -> Table:
     """The rows of all the tables. Where one lacks a column, its cells are unknown."""
     if len(tables) == 1:
         return tables[0]
-    columns = {}
-    for name in dict.fromkeys(name for table in tables for name in table.columns):
-        values: list[Value] = []
-        codes = []
-        for table in tables:
-            part = table.columns.get(name) or Column.repeating(None, table.size)
-            codes.append(part.codes + len(values))
-            values.extend(part.values)
-        columns[name] = Column(values, np.concatenate(codes))
+    columns = {
+        name: end_to_end([table.columns.get(name) or Column.repeating(None, table.size) for table in tables])
+        for name in dict.fromkeys(name for table in tables for name in table.columns)
+    }
     names = dict.fromkeys(name for table in tables for name in table.names)
     return Table(sum(table.size for table in tables), columns, tuple(names))
+
+
+def end_to_end(parts: Sequence[Column]) -> Column:
+    starts = accumulate((len(part.values) for part in parts), initial=0)
+    codes = np.concatenate([part.codes + start for part, start in zip(parts, starts, strict=False)])
+    packed = [part.values for part in parts if isinstance(part.values, Texts)]
+    if len(packed) < len(parts):
+        return Column([value for part in parts for value in part.values], codes)
+    texts = Texts()
+    for values in packed:
+        for block in values.parts():
+            texts.add(block)
+    return Column(texts, codes)
 
 
 def renumbered(codes: Codes, span: int) -> tuple[Codes, Codes]:
@@ -143,9 +188,9 @@ def combined(function: Callable[..., Value], columns: Sequence[Column]) -> Colum
         arguments = [c.values if c is lead else [c.values[0]] * len(lead.values) for c in columns]
     else:
         members, codes = grouped([column.codes for column in varying])
-        arguments = [[c.values[code] for code in c.codes[members].tolist()] for c in columns]
+        arguments = [list(map(list(c.values).__getitem__, c.codes[members].tolist())) for c in columns]
     results = list(map(function, *arguments))
     if len(results) > 3 and set(map(type, results)) <= {bool, type(None)}:
-        order: list[Value] = [False, None, True]
-        return Column(order, np.fromiter(map(order.index, results), np.intp, len(results))[codes])
+        places = np.fromiter(map(TRUTH_VALUES.index, results), np.intp, len(results))
+        return Column(TRUTH_VALUES, places[codes])
     return Column(results, codes)

@@ -10,9 +10,9 @@ from safetycase.source.problems import InputError
 
 Value: TypeAlias = "bool | int | float | str | tuple[Value, ...] | None"
 
-_BLANK = frozenset(
+BLANK = frozenset(
     {"", "nan", "-nan", "null", "n/a", "na", "<na>", "#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#num!"}
-    | {"#name?", "#null!", "#error!"}
+    | {"#name?", "#null!", "#error!", "#spill!", "#calc!", "#wert!", "#bezug!", "#zahl!", "#valeur!", "\\n"}
 )
 _TRUTHS = {
     **dict.fromkeys(("true", "yes", "y", "t", "wahr", "vrai", "verdadero", "ja", "oui"), True),
@@ -20,6 +20,7 @@ _TRUTHS = {
 }
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\0\u200b\u200e\u200f\u2060\ufeff]")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([, '’]\d{3})+(\.\d+)?")
+_WHOLE = re.compile(r"(-?\d+)[.,]0{1,2}")
 _PADDED = re.compile(r"[+-]?0\d")
 
 
@@ -41,10 +42,16 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).strip().casefold()
 
 
+def key_of(text: str) -> str:
+    """Text as it names a unit or a stratum. A data frame turns the id 7 into 7.0, which is still the same one."""
+    folded = fold(text)
+    return whole[1] if folded.endswith("0") and (whole := _WHOLE.fullmatch(folded)) else folded
+
+
 def cell(raw: object) -> Value:
     """A value from a file, as the language sees it."""
     if isinstance(raw, str):
-        return None if fold(raw) in _BLANK else raw
+        return None if fold(raw) in BLANK else raw
     if isinstance(raw, float):
         return raw if math.isfinite(raw) else None
     if isinstance(raw, int):
@@ -72,7 +79,8 @@ def as_number(value: Value) -> float | None:
         return value.number
     if isinstance(value, str):
         number = read_number(value)
-        return number if number is not None else _TRUTHS.get(fold(value))
+        # Among scores, a lone "N" is more likely "no answer" than a zero.
+        return number if number is not None or len(word := fold(value)) < 2 else _TRUTHS.get(word)
     if isinstance(value, tuple) or value is None:
         return None
     return value if abs(value) < 1e308 else None
@@ -96,8 +104,13 @@ def read_number(text: str) -> float | None:
 
 
 def as_truth(value: Value) -> bool | None:
-    number = as_number(value)
+    number = _number_or_truth(value)
     return bool(number) if number in (0, 1) else None
+
+
+def _number_or_truth(value: Value) -> float | None:
+    number = as_number(value)
+    return _TRUTHS.get(fold(value)) if number is None and isinstance(value, str) else number
 
 
 def equal(left: Value, right: Value) -> bool | None:
@@ -110,7 +123,7 @@ def equal(left: Value, right: Value) -> bool | None:
             return False
         pairs = {equal(*pair) for pair in zip(left, right, strict=True)}
         return False if False in pairs else None if None in pairs else True
-    read = as_truth if isinstance(left, bool) or isinstance(right, bool) else as_number
+    read = as_truth if isinstance(left, bool) or isinstance(right, bool) else _number_or_truth
     first, second = read(left), read(right)
     return None if first is None or second is None else first == second
 

@@ -1,13 +1,15 @@
 """One module for each format of results. Each has `accepts(file)` and `read(file, request)`."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from safetycase.evidence.readers import delimited, json_rows
+from safetycase.evidence.readers import delimited, inspect_log, json_rows, junit, lm_eval, workbook
 from safetycase.evidence.readers.interface import Reader, Request, Results, ResultsFile
 from safetycase.source.files import collector_paused
 from safetycase.source.problems import InputError
 
-READERS: tuple[Reader, ...] = (json_rows, delimited)  # the first that accepts a file reads it
+# The first that accepts a file reads it.
+READERS: tuple[Reader, ...] = (inspect_log, workbook, lm_eval, json_rows, junit, delimited)
 
 
 def read_results(path: Path, request: Request) -> Results:
@@ -15,8 +17,14 @@ def read_results(path: Path, request: Request) -> Results:
     file = ResultsFile(path)
     if not file.head.strip():
         raise InputError(f"{file.name} is empty", "export the results again")
+    if file.head.startswith(b"version https://git-lfs"):
+        raise InputError(f"{file.name} is a Git LFS pointer, not the results", 'fetch it with "git lfs pull"')
     for reader in READERS:
         if reader.accepts(file):
             with collector_paused():
-                return reader.read(file, request)
-    raise InputError(f"{file.name} is not in a format that can be read", "use CSV, TSV, JSON or JSON Lines")
+                results = reader.read(file, request)
+            # Notes reach reports, which must read the same from any folder.
+            return replace(results, notes=tuple(note.replace(file.name, path.name) for note in results.notes))
+    raise InputError(
+        f"{file.name} is not in a format that can be read", "save it as CSV, JSON Lines or .xlsx"
+    )

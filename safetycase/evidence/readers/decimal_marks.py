@@ -1,52 +1,62 @@
 """Decides whether 1,234 and 1.234 are about one or about a thousand, or that the file does not say."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
 
+from safetycase.measures.packed import texts_in
 from safetycase.measures.table import Column, Table
 from safetycase.measures.values import Numeral, Value, fold, read_number
 
-_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}\s?%?")
+EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}\s?%?")
 _WITH_MARK = {
     ",": re.compile(r"[+-]?(\d*,\d+|\d{1,3}([. '’]\d{3})+,\d+|\d{1,3}(\.\d{3}){2,})(e[+-]?\d+)?\s?%?"),
     ".": re.compile(r"[+-]?(\d*\.\d+|\d{1,3}([, '’]\d{3})+\.\d+|\d{1,3}(,\d{3}){2,})(e[+-]?\d+)?\s?%?"),
 }
+_LONGEST = 40  # characters in a number
 
 
-def with_decimals_settled(table: Table, delimiter: str, stated: str | None, name: str) -> Table:
-    # Commas between cells go with decimal points, so only a comma in a cell can raise a doubt there.
-    doubtful = ",." if delimiter == ";" or stated == "," else ","
-    columns = {
-        key: column
-        for key, column in table.columns.items()
-        if any(mark in text for text in column.values if isinstance(text, str) for mark in doubtful)
-    }
-    shown = {key: _marks(column.values) for key, column in columns.items()}
-    in_file = set().union(*shown.values())
+def with_decimals_settled(table: Table, stated: str | None, name: str, *, points_usual: bool) -> Table:
+    """`points_usual` is for a file, such as one with commas between cells, where 1.234 alone raises no doubt."""
+    commas = {key for key, column in table.columns.items() if _proves(column, ",")}
+    points = {key for key, column in table.columns.items() if _proves(column, ".")}
+    if points_usual:  # among answers such as 1,234 one stray 1,5 proves nothing
+        commas = {key for key in commas if _mostly_clear(table.columns[key])}
     settled = dict(table.columns)
-    for key, column in columns.items():
-        marks = {stated} if stated else shown[key] or in_file or ({"."} if delimiter == "," else set())
-        mark = next(iter(marks)) if len(marks) == 1 else None
-        settled[key] = Column(
-            [_read(v, mark, f'column "{key}" of {name}') for v in column.values], column.codes
-        )
+    for key, column in table.columns.items():
+        own = (key in commas, key in points)
+        comma, point = own if any(own) else (bool(commas), bool(points))
+        mark = stated or (None if comma == point else "," if comma else ".")
+        trusted = mark == "." or (mark is None and points_usual and not commas)
+        if any(texts_in(column.values, ",")) or (not trusted and any(texts_in(column.values, "."))):
+            origin = f'column "{key}" of {name}'
+            settled[key] = Column([_read(v, mark, trusted, origin) for v in column.values], column.codes)
     return Table(table.size, settled, table.names)
 
 
-def _marks(values: Iterable[Value]) -> set[str]:
-    """The decimal marks that these cells prove."""
-    texts = [fold(value) for value in values if isinstance(value, str) and len(value) < 40]
-    clear = [text for text in texts if not _EITHER.fullmatch(text)]
-    return {mark for mark, form in _WITH_MARK.items() if any(map(form.fullmatch, clear))}
+def _marked(column: Column, mark: str) -> Iterator[str]:
+    return (_tidy(text) for text in texts_in(column.values, mark) if len(text) < _LONGEST)
 
 
-def _read(value: Value, mark: str | None, origin: str) -> Value:
-    if not isinstance(value, str) or len(value) >= 40:
+def _tidy(text: str) -> str:
+    return fold(text).replace("−", "-")
+
+
+def _proves(column: Column, mark: str) -> bool:
+    return any(_WITH_MARK[mark].fullmatch(t) and not EITHER.fullmatch(t) for t in _marked(column, mark))
+
+
+def _mostly_clear(column: Column) -> bool:
+    doubts = [bool(EITHER.fullmatch(t)) for t in _marked(column, ",") if _WITH_MARK[","].fullmatch(t)]
+    return sum(doubts) * 2 < len(doubts)
+
+
+def _read(value: Value, mark: str | None, points_trusted: bool, origin: str) -> Value:
+    if not isinstance(value, str) or len(value) >= _LONGEST:
         return value
-    text = fold(value)
-    if not (either := _EITHER.fullmatch(text)) and not _WITH_MARK[","].fullmatch(text):
+    text = _tidy(value)
+    if not (either := EITHER.fullmatch(text)) and not _WITH_MARK[","].fullmatch(text):
         return value
-    if either and mark == ".":
+    if either and (mark == "." or (points_trusted and "." in text)):
         return value
     numeral = Numeral(value)
     numeral.origin = origin

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from safetycase.evidence.readers.interface import Request, Results, ResultsFile
+from safetycase.evidence.readers.interface import Request, Results, ResultsFile, RowsElsewhereError
 from safetycase.evidence.readers.records import table_of
-from safetycase.measures.table import Table
-from safetycase.measures.values import fold
+from safetycase.measures.table import Table, hashable
+from safetycase.measures.values import as_text, cell, fold
 from safetycase.source import limits
 from safetycase.source.problems import InputError, listed, shortened, suggest
 
@@ -19,11 +19,12 @@ _LINES = (".jsonl", ".ndjson")
 def accepts(file: ResultsFile) -> bool:
     if file.suffix in (".csv", ".tsv"):
         return False
-    start = file.head.translate(None, b"\0\xef\xbb\xbf\xff\xfe")
-    return file.suffix in (".json", *_LINES) or re.match(rb"\s*(\{|\[\s*[{\]])", start) is not None
+    return file.suffix in (".json", *_LINES) or re.match(rb"\{|\[\s*[{\]]", file.start) is not None
 
 
 def read(file: ResultsFile, request: Request) -> Results:
+    if file.suffix in _LINES:
+        file.check_line_count(quoted=False)
     records = rows_of(file, request)
     table = table_of(
         _exploded(records, request.explode, file.name) if request.explode else records, request, file.name
@@ -40,7 +41,8 @@ def rows_of(file: ResultsFile, request: Request) -> Iterator[dict[str, Any]]:
     for value in chain([first], () if second is values else [second], values):
         for row in _within(value, request.rows, file.name):
             if not isinstance(row, dict):
-                message = f"{file.name} has a row that is not an object: {shortened(json.dumps(row), 30)}"
+                found = shortened(as_text(cell(hashable(row))) or "null", 30)
+                message = f"{file.name} has a row that is not an object: {found}"
                 raise InputError(
                     message, 'give each row named fields, or point "rows" at the list that has them'
                 )
@@ -116,17 +118,31 @@ def _check_is_row(value: Any, request: Request, name: str) -> None:
     """A lone object is one row, unless it plainly wraps the rows: then the user must say where they are."""
     if not isinstance(value, dict) or request.explode:
         return
+    if _is_by_column(value):
+        raise InputError(
+            f"{name} holds a list for each column, not an object for each row",
+            'save it by rows; in pandas, to_json(orient="records")',
+        )
     if {fold(key) for key in value} & {column.partition(".")[0] for column in request.columns}:
         return
     lists = [
         key for key, item in value.items() if isinstance(item, list) and item and isinstance(item[0], dict)
     ]
     if lists:
-        raise InputError(
-            f"{name} holds its rows inside an object", f'add "rows:" with one of {listed(lists)}'
-        )
+        hint = f'add "rows:" with one of {listed(lists)}'
+        raise RowsElsewhereError(f"{name} holds its rows inside an object", hint, lists)
     if value and all(isinstance(item, dict) for item in value.values()):
-        raise InputError(f"{name} holds its rows as an object's values", 'add rows: "*"')
+        raise RowsElsewhereError(f"{name} holds its rows as an object's values", 'add rows: "*"', ["*"])
+
+
+def _is_by_column(value: dict[str, Any]) -> bool:
+    columns = [
+        list(item.values()) if isinstance(item, dict) and "0" in item else item for item in value.values()
+    ]
+    return (
+        all(isinstance(item, list) and len(item) > 1 and not isinstance(item[0], dict) for item in columns)
+        and len(set(map(len, columns))) == 1
+    )
 
 
 def _key_for(record: dict[str, Any], wanted: str) -> str | None:

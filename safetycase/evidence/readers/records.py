@@ -1,12 +1,13 @@
 """Builds a table from nested records, such as JSON objects. A nested value has a dotted name."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from safetycase.evidence.readers.interface import Request
+from safetycase.evidence.readers.interface import Request, check_row_count
+from safetycase.measures.counting import is_id
 from safetycase.measures.table import ColumnBuilder, Table
 from safetycase.measures.values import fold
-from safetycase.source import limits
 from safetycase.source.problems import InputError
 
 _NAMES_KEPT = 2_000
@@ -20,8 +21,7 @@ def table_of(records: Iterable[Mapping[str, Any]], request: Request, name: str) 
     for record in records:
         builder.add(record, "", 0)
         builder.size += 1
-        if builder.size > limits.ROWS:
-            raise InputError(f"{name} has over {limits.ROWS:,} rows", "sum them into a table of counts")
+        check_row_count(builder.size, name)
     for column in builder.columns.values():
         column.extend([None] * (builder.size - len(column)))
     columns = {key: column.column() for key, column in builder.columns.items()}
@@ -34,6 +34,9 @@ class _Builder:
         self.columns: dict[str, ColumnBuilder] = {}
         self.names: dict[str, None] = {}
         self.plans: dict[tuple[str, ...], _Plan] = {}
+        self.wanted = request.columns | request.extra
+        # The lists that a name such as "replies.0.score" reaches into.
+        self.indexed = {name[: m.end()] for name in self.wanted for m in re.finditer(r"\.(?=\d)", name)}
 
     def add(self, record: Mapping[str, Any], prefix: str, depth: int) -> None:
         kept, opened = self.plans.get((prefix, *record)) or self.plan(record, prefix)
@@ -52,24 +55,40 @@ class _Builder:
         for key, inner in opened if depth < _DEPTH else ():
             if isinstance(value := record[key], dict):
                 self.add(value, inner, depth + 1)
-            elif isinstance(value, list) and f"{inner}0" in self.request.columns:
+            elif isinstance(value, list) and inner in self.indexed:
                 self.add({str(index): item for index, item in enumerate(value)}, inner, depth + 1)
 
     def plan(self, record: Mapping[str, Any], prefix: str) -> _Plan:
         names = [(key, prefix + fold(key)) for key in record]
-        wanted = self.request.columns | self.request.extra
-        # An id inside a nested object is as likely a request's as a sample's, so only `metadata` is searched.
-        searched = prefix in ("", "metadata.") or self.request.everything
         kept = [
-            (key, name) for key, name in names if name in wanted or (searched and self.request.wants(name))
+            (key, name)
+            for key, name in names
+            if name in self.wanted
+            or self.request.everything
+            or (self.request.wants(name) and (not prefix or _is_nested_id(name)))
         ]
         opened = [
             (key, f"{name}.")
             for key, name in names
-            if isinstance(record[key], dict) or any(other.startswith(f"{name}.") for other in wanted)
+            if isinstance(record[key], dict | None) or any(w.startswith(f"{name}.") for w in self.wanted)
         ]
         if len(self.names) < _NAMES_KEPT:
             self.names |= {prefix + key: None for key in record if not isinstance(record[key], dict)}
         if len(self.plans) < _NAMES_KEPT:
             self.plans[prefix, *record] = kept, opened
         return kept, opened
+
+
+def _is_nested_id(name: str) -> bool:
+    """`task.id` and `info.task_id` name what a row is about. `model.id` and `response.id` do not."""
+    holder, own = name.split(".")[-2:]
+    return holder in ("metadata", "meta") or is_id(f"{holder}_{own}") or (len(own) > 4 and is_id(own))
+
+
+def mapping(value: object) -> dict[str, Any]:
+    """A part of a record that should be an object. If it is none, all that it would hold is unknown."""
+    return value if isinstance(value, dict) else {}
+
+
+def items(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []

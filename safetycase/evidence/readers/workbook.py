@@ -1,0 +1,108 @@
+"""Excel workbooks: one sheet, read as a table."""
+
+import datetime as dt
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from decimal import Decimal
+from itertools import islice
+from typing import Any
+
+from safetycase.evidence.readers import archive, grid, header
+from safetycase.evidence.readers.decimal_marks import EITHER, with_decimals_settled
+from safetycase.evidence.readers.header import Row
+from safetycase.evidence.readers.interface import Request, Results, ResultsFile, RowsElsewhereError
+from safetycase.measures.values import as_text, fold
+from safetycase.source import limits
+from safetycase.source.problems import InputError, listed, shortened, suggest
+
+_SHEET_ROWS = 2**20  # Excel's own limit
+
+
+def accepts(file: ResultsFile) -> bool:
+    return archive.is_zip(file)
+
+
+def read(file: ResultsFile, request: Request) -> Results:
+    if request.explode:
+        raise InputError(f"{file.name} is a workbook, with no lists in it", 'remove "explode"')
+    _check_parts(file)
+    import openpyxl
+
+    with file.open() as stream, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about styles and extensions, which play no part
+        try:
+            book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+            sheet = _sheet(book.worksheets, request.rows, file.name)
+            name = f'sheet "{shortened(sheet.title)}" of {file.name}'
+            results = grid.read(_rows(sheet), request, name, ragged=True)
+        except InputError:
+            raise
+        except Exception as error:  # openpyxl lets a damaged part raise whatever it happens to
+            message = f"{file.name} is a damaged workbook ({shortened(str(error), 80)})"
+            raise InputError(message, "open it in Excel and save it again") from None
+    return replace(
+        results, table=with_decimals_settled(results.table, request.decimal, name, points_usual=True)
+    )
+
+
+def _check_parts(file: ResultsFile) -> None:
+    with archive.opened(file) as zipped:
+        if not any(name.startswith("xl/") and name.endswith("workbook.xml") for name in zipped.members):
+            raise InputError(
+                f"{file.name} is a zip, but neither an Inspect log nor an .xlsx workbook",
+                "save a spreadsheet as .xlsx or CSV; unpack any other zip",
+            )
+        if zipped.unpacked > limits.UNPACKED_BYTES:
+            message = f"{file.name} unpacks past the limit of {limits.UNPACKED_BYTES // limits.MIB} MiB"
+            raise InputError(message, "save the sheet as CSV")
+        for name in (name for name in zipped.members if name.endswith((".xml", ".rels"))):
+            for chunk in zipped.chunks(name):
+                if b"<!ENTITY" in chunk.replace(b"\0", b""):
+                    raise InputError(
+                        f"{file.name} declares XML entities, which are not read", "save it again"
+                    )
+
+
+def _sheet(sheets: list[Any], wanted: str | None, name: str) -> Any:
+    for sheet in sheets:
+        sheet.reset_dimensions()  # some programs declare too small a range, and rows past it would be lost
+    if wanted:
+        if not (named := [sheet for sheet in sheets if fold(sheet.title) == fold(wanted)]):
+            titles = [sheet.title for sheet in sheets]
+            raise InputError(f'{name} has no sheet "{wanted}"', suggest(wanted, titles, "its sheets"))
+        return named[0]
+    filled = [sheet for sheet in sheets if any(map(header.trimmed, _rows(sheet)))]
+    if len(filled) > 1:  # to pick one would drop the samples on the others
+        titles = [sheet.title for sheet in filled]
+        raise RowsElsewhereError(
+            f"{name} has several sheets", f'add "rows:" with one of {listed(titles)}', titles
+        )
+    if not filled:
+        raise InputError(f"{name} is empty", "if it holds only formulas, open it in Excel and save it")
+    return filled[0]
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    rows = sheet.iter_rows()
+    yield from ([*map(_text, row)] for row in islice(rows, _SHEET_ROWS))
+    if next(rows, None) is not None:
+        raise ValueError(f"a sheet has over {_SHEET_ROWS:,} rows")
+
+
+def _text(cell: Any) -> str:
+    """A cell as a table of text would have it, but with every digit."""
+    value = cell.value
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, dt.datetime):
+        return value.isoformat().removesuffix("T00:00:00")
+    if not isinstance(value, int | float):
+        return str(value)
+    percent = not isinstance(value, bool) and "%" in cell.number_format
+    if percent and not any(literal in cell.number_format for literal in ('"%', '%"', "\\%")):
+        digits, sign = f"{Decimal(repr(value)).scaleb(2):f}", "%"
+    else:
+        digits, sign = as_text(value) or "", ""
+    # A real number is never in doubt about its decimal mark.
+    return digits + ("0" if EITHER.fullmatch(digits) else "") + sign

@@ -1,0 +1,43 @@
+"""The numeric operators over whole columns at once. They give what `operators` gives, value by value."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from safetycase.measures.packed import Floats, Numbers, Texts
+from safetycase.measures.table import TRUTH_VALUES, UNKNOWN, Column
+
+_ORDERINGS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
+_ARITHMETIC: dict[str, Callable[..., Floats]] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "neg": np.negative,
+    "min": lambda *parts: np.min(parts, axis=0),
+    "max": lambda *parts: np.max(parts, axis=0),
+    "within": lambda value, low, high: np.where((low <= value) & (value <= high), value, np.nan),
+}
+
+
+def in_bulk(operator: str, columns: Sequence[Column]) -> Column | None:
+    """None unless a column is packed, and the operator would treat every value as a number."""
+    loose = [column for column in columns if not isinstance(column.values, Texts | Numbers)]
+    if len(loose) == len(columns):
+        return None
+    if operator in _ORDERINGS:
+        if not any(map(_has_no_text, columns)):  # two texts may be dates
+            return None
+        left, right = (column.numbers() for column in columns)
+        codes = _ORDERINGS[operator](left, right).astype(np.intp) * 2
+        codes[np.isnan(left) | np.isnan(right)] = UNKNOWN
+        return Column(TRUTH_VALUES, codes)
+    if operator not in _ARITHMETIC or any(isinstance(v, tuple) for column in loose for v in column.values):
+        return None
+    with np.errstate(all="ignore"):
+        numbers = _ARITHMETIC[operator](*(column.numbers() for column in columns))
+    return Column(Numbers(np.where(np.isfinite(numbers), numbers, np.nan)), np.arange(len(numbers)))
+
+
+def _has_no_text(column: Column) -> bool:
+    return isinstance(column.values, Numbers) or not any(isinstance(value, str) for value in column.values)
