@@ -1,29 +1,65 @@
-"""Every way to render an assessment, behind one function."""
+"""Every way to render an assessment, behind one function. A format's libraries load only when it is used."""
 
 import json
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
 
 from safetycase.report.machine import assessment_json
+from safetycase.report.options import Options
 from safetycase.report.screen import Screen
 from safetycase.report.terminal import write_assessment
 from safetycase.source.problems import InputError, suggest
 from safetycase.verdict.assessment import Assessment
 
+Renderer = Callable[[Assessment, Options], str | bytes]
 
-def _text(assessment: Assessment) -> bytes:
+
+def _text(assessment: Assessment, _: Options) -> str:
     screen = Screen()
     write_assessment(screen, assessment)
-    return str(screen).encode()
+    return str(screen)
 
 
-def _json(assessment: Assessment) -> bytes:
-    return json.dumps(assessment_json(assessment), indent=2).encode() + b"\n"
+def _json(assessment: Assessment, _: Options) -> str:
+    return json.dumps(assessment_json(assessment), indent=2) + "\n"
 
 
-FORMATS = {"text": _text, "json": _json}
+def _lazy(module: str, name: str) -> Renderer:
+    def renderer(assessment: Assessment, options: Options) -> str | bytes:
+        found: Renderer = getattr(import_module(f"{__package__}.{module}"), name)
+        return found(assessment, options)
+
+    return renderer
 
 
-def render(assessment: Assessment, format: str = "text") -> bytes:
-    """The assessment as a file of one of `FORMATS` would hold it. Text is UTF-8."""
+def _as_check_prints(name: str) -> Renderer:
+    def renderer(assessment: Assessment, _: Options) -> str:
+        from safetycase.report.checked import Checked
+
+        return str(getattr(import_module(f"{__package__}.{name}"), name)([Checked.of(assessment)]))
+
+    return renderer
+
+
+FORMATS: dict[str, Renderer] = {
+    "text": _text,
+    "json": _json,
+    **{name: _as_check_prints(name) for name in ("markdown", "sarif", "junit")},
+    "html": _lazy("html", "html_report"),
+    "pdf": _lazy("typesetting", "pdf_report"),
+    "svg": _lazy("diagram", "svg_picture"),
+    "png": _lazy("typesetting", "png_picture"),
+    "dot": _lazy("dot", "dot_source"),
+}
+
+
+def render(assessment: Assessment, format: str = "text", **options: Any) -> bytes:
+    """The assessment as a file of one of `FORMATS` would hold it. Text is UTF-8.
+
+    `options` are the fields of `Options`. Plots of scores and the worst rows need `assess(..., detail=True)`.
+    """
     if format not in FORMATS:
         raise InputError(f'"{format}" is not a format', suggest(format, FORMATS))
-    return FORMATS[format](assessment)
+    content = FORMATS[format](assessment, Options(**options))
+    return content.encode("utf-8", "replace") if isinstance(content, str) else content

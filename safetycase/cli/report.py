@@ -1,0 +1,72 @@
+import datetime as dt
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from safetycase.assess import assess
+from safetycase.cli.console import complain, screen
+from safetycase.cli.options import FILE, as_of_option, case_argument
+from safetycase.cli.rendering import STDOUT, fonts_option, formats_of, write_outputs
+from safetycase.report.watching import Watch
+from safetycase.source.clock import today
+from safetycase.source.problems import InputError
+
+_FORMATS = ("html", "pdf")
+
+
+@click.command("report")
+@case_argument
+@click.option(
+    "-o", "--output", "outputs", type=FILE, metavar="FILE", multiple=True, required=True,
+    help="A .html or .pdf file, or - for standard output. May be repeated.",
+)  # fmt: skip
+@click.option("--format", "form", type=click.Choice(_FORMATS), help="Default: the file's suffix.")
+@as_of_option
+@click.option(
+    "--transcripts/--no-transcripts", default=True, help="Show a few of the worst rows. Default: yes."
+)
+@click.option("--logo", type=FILE, metavar="FILE", help="A PNG, JPEG or SVG for the title block.")
+@click.option(
+    "--templates", type=FILE, metavar="FOLDER", help="Templates to use in place of the built-in ones."
+)
+@fonts_option
+@click.option("--paper", type=click.Choice(["a4", "letter"]), default="a4", help="For PDF. Default: a4.")
+@click.option("--watch", is_flag=True, help="Write it again whenever a file that it reads is saved.")
+def command(
+    case_path: Path, outputs: tuple[Path, ...], form: str | None, as_of: dt.date, watch: bool, **options: Any
+) -> None:
+    """Write the report of CASE: one HTML file that works offline, or a PDF.
+
+    Exits 0 once it is written, whatever the verdict. It runs none of the case's code and uses no network.
+    """
+    formats = formats_of(outputs, form, _FORMATS)
+    if not watch:
+        write_outputs(assess(case_path, as_of, detail=True), formats, **options)
+        return
+    if STDOUT in formats:
+        raise InputError("--watch needs a file to write", "give -o a file name")
+    day_given = click.get_current_context().get_parameter_source("as_of") is not ParameterSource.DEFAULT
+    watched = Watch(
+        case_path, [options[name] for name in ("logo", "templates", "fonts") if options[name]], outputs
+    )
+    try:
+        _say("Watching for changes. Press Ctrl-C to stop.")
+        while True:
+            try:
+                assessment = assess(case_path, as_of if day_given else today(), detail=True)
+                watched.follow(assessment)
+                write_outputs(assessment, formats, **options)
+            except InputError as error:
+                watched.follow(error)
+                complain(error)
+                _say("Nothing was written; any earlier report is out of date. Still watching.")
+            watched.wait()
+    except KeyboardInterrupt:
+        _say("Stopped.")
+
+
+def _say(text: str) -> None:
+    with screen(stderr=True) as page:
+        page.write((text, "dim"))

@@ -1,0 +1,158 @@
+"""Draws the argument in Goal Structuring Notation."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+
+from safetycase.case.schema import Kind
+from safetycase.report.drawing import ACCENT, INK, MUTED, PAPER, RULE, Canvas, Drawing, Hotspot, sign, tone
+from safetycase.report.layout import TAB, Block, Line, Link
+from safetycase.report.lettering import clipped, width
+from safetycase.report.options import Options
+from safetycase.report.shapes import SMALL, Shape, diamond, draw_shape, outline
+from safetycase.report.sheets import Sheet, whole
+from safetycase.source.problems import shortened
+from safetycase.stats.rounding import exact_percent
+from safetycase.verdict.assessment import Assessment
+
+Tab = Callable[[str], tuple[str, str | None]]  # for a folded node: what its tab says, and what it links to
+_MARGIN = 6.0
+_KINDS: dict[Kind, str] = {
+    "claim": "Claim (goal)",
+    "strategy": "Strategy",
+    "evidence": "Evidence (solution)",
+    "context": "Context",
+    "assumption": "Assumption",
+    "justification": "Justification",
+    "defeater": "Defeater (a doubt)",
+}
+_LINKS: dict[Link, str] = {"support": "Supported by", "context": "In context of", "challenge": "Challenges"}
+_SIGNS = {
+    "supported": "Holds",
+    "assumed": "Taken on trust",
+    "unsupported": "Not shown",
+    "challenged": "In doubt",
+    "refuted": "Fails",
+}
+_LEGEND_ROW = 27.0
+
+
+def figures(sheets: list[Sheet], anchors: Mapping[str, str]) -> list[Drawing]:
+    """A report's figures. Each node links to its entry, and each tab to the figure where the node goes on."""
+    homes: dict[str, int] = {}
+    for number, sheet in enumerate(sheets, 1):
+        for branch in sheet.block.branch.walk():
+            if not branch.folded:
+                homes.setdefault(branch.shape.result.node.id, number)
+    drawings = []
+    for sheet in sheets:
+        canvas, extent = Canvas(), sheet.block.extent
+        _draw(
+            canvas,
+            sheet.block.placed(_MARGIN - extent.left, _MARGIN),
+            anchors,
+            lambda node_id: (f"Figure {homes[node_id]}", f"figure-{homes[node_id]}"),
+        )
+        size = extent.right - extent.left + 2 * _MARGIN, extent.bottom + 2 * _MARGIN
+        drawings.append(canvas.drawing(*size, f"The argument under {sheet.node}"))
+    return drawings
+
+
+def picture(assessment: Assessment, options: Options) -> Drawing:
+    """The argument, or a part of it, as one drawing that stands alone."""
+    blocks, canvas, edge = whole(assessment, options.root, options.depth), Canvas(), 20.0
+    full = {b.shape.result.node.id for block in blocks for b in block.branch.walk() if not b.folded}
+    room = max(680, *(block.extent.right - block.extent.left for block in blocks))
+    confidence = exact_percent(assessment.confidence)
+    said = f"The case is {assessment.verdict} at {confidence} confidence, as of {assessment.as_of}."
+    said += " It uses synthetic evidence." if assessment.rests_on.synthetic else ""
+    canvas.add("rect", width="100%", height="100%", fill=PAPER)
+    canvas.text(clipped(assessment.case.title, room, 15, bold=True), edge, 32, 15, anchor="start", bold=True)
+    canvas.text(f"{sign(assessment.verdict)} {said}", edge, 51, 11, tone(assessment.verdict).ink, "start")
+    y = 72.0
+    for block in blocks:
+        placed = block.placed(edge + (room - block.extent.right - block.extent.left) / 2, y)
+        _draw(
+            canvas, placed, {}, lambda node_id: ("drawn elsewhere" if node_id in full else "more below", None)
+        )
+        y += block.extent.bottom + edge
+    if options.legend:
+        canvas.path([(edge, y), (edge + room, y)], RULE)
+        y += _legend(canvas, edge, y + 10, room) + edge
+    return canvas.drawing(room + 2 * edge, y, f"{assessment.case.title}. {said}")
+
+
+def svg_picture(assessment: Assessment, options: Options) -> str:
+    return f"{picture(assessment, options).svg}\n"
+
+
+def legend(room: float) -> Drawing:
+    canvas = Canvas()
+    height = _legend(canvas, 2, 2, room)
+    return canvas.drawing(room, height, "The meaning of the shapes, arrows and signs")
+
+
+def _draw(
+    canvas: Canvas, placed: Iterable[tuple[Block, float, float]], anchors: Mapping[str, str], tab: Tab
+) -> None:
+    for block, x, y in placed:
+        for line in block.lines:
+            _line(canvas, line._replace(points=[(x + dx, y + dy) for dx, dy in line.points]))
+        shape = block.branch.shape
+        _node(canvas, shape, x, y + block.top, anchors)
+        foot = y + block.top + shape.height
+        if block.branch.folded:
+            _tab(canvas, x, foot, *tab(shape.result.node.id))
+        elif shape.undeveloped:
+            diamond(canvas, x, foot, tone(shape.result.status).ink, PAPER)
+        for side, (dx, dy) in block.beside:
+            _node(canvas, side, x + dx, y + dy, anchors)
+
+
+def _node(canvas: Canvas, shape: Shape, x: float, y: float, anchors: Mapping[str, str]) -> None:
+    node, anchor = shape.result.node, anchors.get(shape.result.node.id)
+    spot = Hotspot(anchor, x - shape.width / 2, y, shape.width, shape.height) if anchor else None
+    with canvas.link(spot, **{"class": "node", "data-id": node.id}):
+        canvas.add("title", f"{node.id}: {node.kind}, {shape.result.status}. {shortened(node.text, 400)}")
+        draw_shape(canvas, shape, x, y)
+
+
+def _tab(canvas: Canvas, x: float, y: float, text: str, target: str | None) -> None:
+    across, ink = width(text, SMALL) + 14, ACCENT if target else MUTED
+    with canvas.link(Hotspot(target, x - across / 2, y, across, TAB + 4) if target else None):
+        canvas.path([(x, y), (x, y + 4)], ink)
+        canvas.add("rect", x=x - across / 2, y=y + 4, width=across, height=TAB - 1, fill=PAPER, stroke=ink)
+        canvas.text(text, x, y + 15.5, SMALL, ink)
+
+
+def _line(canvas: Canvas, line: Line) -> None:
+    dashes = "4 3" if line.link == "challenge" else None
+    canvas.path(line.points, MUTED, stroke_dasharray=dashes, stroke_linecap=None if dashes else "square")
+    if not line.arrow:
+        return
+    (from_x, from_y), (x, y) = line.points[-2:]
+    length = math.hypot(x - from_x, y - from_y)
+    dx, dy = (x - from_x) / length, (y - from_y) / length
+    head = [(x - 9 * dx - 4 * dy, y - 9 * dy + 4 * dx), (x, y), (x - 9 * dx + 4 * dy, y - 9 * dy - 4 * dx)]
+    canvas.path(head, MUTED, fill={"support": MUTED, "context": PAPER}.get(line.link))
+
+
+def _legend(canvas: Canvas, left: float, top: float, room: float) -> float:
+    """Returns its height."""
+    labels = [*_KINDS.values(), "Undeveloped", *_LINKS.values(), *_SIGNS.values()]
+    columns = 8 if room >= 8 * 165 else 4 if room >= 4 * 165 else 2
+    step, rows = min(room / columns, 190), len(labels) // columns
+    places = [(left + n // rows * step, top + n % rows * _LEGEND_ROW) for n in range(len(labels))]
+    for label, (x, y) in zip(labels, places, strict=True):
+        canvas.text(label, x + 46, y + 14, 10.5, INK, "start")
+    spots = iter(places)
+    for kind, (x, y) in zip(_KINDS, spots, strict=False):
+        inset = 8 if kind == "evidence" else 0
+        outline(canvas, kind, x + inset, y, 36 - 2 * inset, 20, MUTED, PAPER)
+    x, y = next(spots)
+    diamond(canvas, x + 18, y + 3, MUTED, PAPER)
+    for link, (x, y) in zip(_LINKS, spots, strict=False):
+        _line(canvas, Line(link, [(x, y + 10), (x + 36, y + 10)], arrow=True))
+    for status, (x, y) in zip(_SIGNS, spots, strict=True):
+        canvas.add("rect", x=x + 6, y=y + 1, width=24, height=18, fill=tone(status).wash)
+        canvas.text(sign(status), x + 18, y + 14, 12, tone(status).ink, bold=True)
+    return rows * _LEGEND_ROW

@@ -1,0 +1,268 @@
+"""What a report says of one piece of evidence: bounds, controls, unknowns, plots, runs, rows and provenance."""
+
+from collections.abc import Iterator, Mapping
+
+from safetycase.case.schema import EvidenceSpec
+from safetycase.evidence.observation import Chart
+from safetycase.measures.tally import Scores
+from safetycase.report import plots
+from safetycase.report.blocks import (
+    Badge,
+    Block,
+    Facts,
+    Figure,
+    Heading,
+    Inline,
+    Paragraph,
+    Plots,
+    Rich,
+    Span,
+    Table,
+    Transcript,
+)
+from safetycase.report.bounds import observed, requirement_gauge
+from safetycase.report.citing import Wording, address, sentence
+from safetycase.source.problems import counted
+from safetycase.stats.rounding import exact_percent, percent
+from safetycase.verdict import phrasing
+from safetycase.verdict.assessment import Bound, EvidenceResult, NodeResult, RunResult
+
+_STRATA, _BARS, _FILES = 60, 24, 40  # shown for one measure, in one plot, for one node
+_WHISKERS = "Lines span the bounds."
+
+
+class Findings:
+    def __init__(self, wording: Wording, transcripts: bool) -> None:
+        self.wording, self.transcripts = wording, transcripts
+        self._score_plots: dict[tuple[str, Scores], list[Figure]] = {}  # nodes often share their results
+
+    def blocks(self, result: NodeResult, spec: EvidenceSpec, evidence: EvidenceResult) -> Iterator[Block]:
+        seen = evidence.observation
+        if seen.synthetic:
+            yield Paragraph([Span("Synthetic. ", "strong"), "It says nothing about a real model."], "warning")
+        for each in seen.rebindings:
+            said = sentence(f"{'; '.join(each.changes)}. The reason given: {each.reason}")
+            yield Paragraph(
+                [Span(f"Carried over to a changed system on {each.date}. ", "strong"), said], "warning"
+            )
+        if seen.method:
+            yield Paragraph([seen.method])
+        yield from (Paragraph([sentence(self.wording.portable(note))], "aside") for note in seen.notes)
+        yield from (requirement_gauge(result, each) for each in evidence.requirements)
+        if evidence.controls:
+            yield Heading("Controls: did the experiment work?")
+            yield from (requirement_gauge(result, each, control=True) for each in evidence.controls)
+        if evidence.measures:
+            yield from _measures(evidence)
+            if figures := [*_charts(evidence), *self._scores(seen.measured.scores)]:
+                yield Plots(figures)
+            yield from _monitors(seen.measured.scores)
+        if evidence.runs:
+            yield from _runs(evidence)
+        if evidence.measures and (examples := seen.measured.examples):
+            yield Heading("The worst rows")
+            if self.transcripts:
+                yield from (Transcript(each.place, each.why, each.fields) for each in examples)
+            else:
+                yield Paragraph(["They were left out of this report on request."], "aside")
+        yield Heading("Provenance")
+        yield Facts(list(self._provenance(result, spec, evidence)))
+
+    def _scores(self, views: Mapping[str, Scores]) -> Iterator[Figure]:
+        for view, scores in views.items():
+            name = "the monitor" if view == "monitor" else f"the monitor ({view.replace('_', ' ')})"
+            if (name, scores) not in self._score_plots:
+                figures = self._score_plots[name, scores] = []
+                if scores.attack or scores.honest:
+                    said = f"Scores of {name}. Only those above the threshold are flagged."
+                    figures.append(Figure(plots.histogram(scores, said), [said]))
+                if scores.roc:
+                    said = f"What {name} would catch at each rate of false alarms (ROC)."
+                    figures.append(Figure(plots.roc(scores, said), [said]))
+            yield from self._score_plots[name, scores]
+
+    def _provenance(
+        self, result: NodeResult, spec: EvidenceSpec, evidence: EvidenceResult
+    ) -> Iterator[tuple[str, Rich]]:
+        seen, node = evidence.observation, result.node
+        if spec.eval:
+            yield "Experiment", [Span(self.wording.path(node.path(spec.eval)), "code")]
+        if spec.document and "://" in spec.document:
+            yield "Document", [address(spec.document)]
+        said = str(seen.date or "None")
+        said += "" if evidence.age is None else f", {counted(evidence.age, 'day')} before this report"
+        yield "Date", [said + (f"; fresh through {result.expires}" if result.expires else "")]
+        if seen.measured.rows:
+            left_out = f", of which {seen.measured.left_out:,} are left out" if seen.measured.left_out else ""
+            where: Rich = [" by ", Span(str(spec.where), "code")] if spec.where and left_out else []
+            yield "Rows", [f"{seen.measured.rows:,}{left_out}", *where]
+        if evidence.measures:
+            yield "Error allowed", [f"α = {exact_percent(result.alpha)} for each bound"]
+        if spec.source not in ("eval", None):
+            yield "Pinned", [str(seen.pinned or "No")]
+        if seen.system:
+            yield (
+                "System measured",
+                _lines({name: [f"{name}: ", _value(v)] for name, v in seen.system.items()}),
+            )
+        if seen.files:
+            files = {
+                f.name: [Span(f.name, "code"), "\n", Span(f.digest, "digest")] for f in seen.files[:_FILES]
+            }
+            more = len(seen.files) - _FILES
+            yield (
+                "Files read",
+                [*_lines(files), *[f"\nand {more:,} more; check --format json lists all"] * (more > 0)],
+            )
+
+
+def _value(text: str) -> Span:
+    return Span(text, "digest" if text.startswith("sha256:") and len(text) < 72 else "code")
+
+
+def _lines(lines: Mapping[str, Rich]) -> list[Inline]:
+    return [part for line in lines.values() for part in ("\n", *line)][1:]
+
+
+def _numbers(bound: Bound) -> list[Rich]:
+    return [
+        [phrasing.counts(bound)],
+        [observed(bound)],
+        [phrasing.span(bound)],
+        [Span(bound.method, "muted")],
+    ]
+
+
+def _measures(evidence: EvidenceResult) -> Iterator[Block]:
+    rows: list[list[Rich]] = []
+    deciding = {(each.requirement.measure, each.stratum) for each in evidence.requirements}
+    for name, measure in evidence.measures.items():
+        by = f"widest bounds over {', '.join(measure.by)}" if measure.by else ""
+        about = "; ".join(filter(None, (measure.definition, by)))
+        rows.append(
+            [[Span(name, "strong"), *(["\n", Span(about, "muted")] if about else [])], *_numbers(measure)]
+        )
+        strata = list(measure.strata.items()) if measure.by else []
+        shown = [pair for n, pair in enumerate(strata) if n < _STRATA or (name, pair[0]) in deciding]
+        rows += [[[f"\u2003{label}"], *_numbers(bound)[:3], []] for label, bound in shown]
+        if more := len(strata) - len(shown):
+            rows.append(
+                [[Span(f"\u2003and {more:,} more; check --format json lists all", "muted")], [], [], [], []]
+            )
+    yield Heading("Measures")
+    yield Table(["Measure", "Counted", "Observed", "Bounds", "Method"], [38, 19, 11, 19, 13], rows)
+    causes: list[list[Rich]] = [
+        [[name], [cause], [f"{number:,}"]]
+        for name, measure in evidence.measures.items()
+        for cause, number in measure.unknown_causes.items()
+    ]
+    if causes:
+        yield Heading("Unknown outcomes, which count against the claim")
+        yield Table(["Measure", "Cause", "Rows"], [38, 49, 13], causes)
+
+
+def _charts(evidence: EvidenceResult) -> Iterator[Figure]:
+    measures, declared = evidence.measures, evidence.observation.charts
+    limits = {each.requirement.measure: each.requirement.limit for each in evidence.requirements}
+    charted = {name for chart in declared for name in chart.series.values()}
+    implied = [
+        Chart("bars", f"{name} by {', '.join(measure.by)}", {name: name})
+        for name, measure in measures.items()
+        if name in limits and name not in charted and len(measure.strata) > 1
+    ]
+    for chart in (*declared, *implied):
+        series = {label: measures[name] for label, name in chart.series.items() if name in measures}
+        said = f"{sentence(chart.title)} {_WHISKERS}"
+        if chart.kind == "curve" and (
+            strata := {label: m.strata for label, m in series.items() if m.by and m.strata}
+        ):
+            yield Figure(plots.curve(strata, chart.x_label, said), [said])
+            continue
+        bars: dict[str, Bound] = {}
+        for label, measure in series.items():
+            prefix = f"{label}: " if len(series) > 1 else ""
+            bars |= (
+                {prefix + name: each for name, each in measure.strata.items()}
+                if measure.by
+                else {label: measure}
+            )
+        # A limit is drawn only where it applies to every bar.
+        shared = {limits.get(name) for name in chart.series.values()}
+        if 0 < len(bars) <= _BARS:
+            yield Figure(plots.bars(bars, said, shared.pop() if len(shared) == 1 else None), [said])
+
+
+def _monitors(views: Mapping[str, Scores]) -> Iterator[Block]:
+    def said(value: float | None, form: str) -> Rich:
+        return ["none" if value is None else format(value, form)]
+
+    rows: list[list[Rich]] = [
+        [
+            [view],
+            said(s.threshold, "g"),
+            said(s.auroc, ".3f"),
+            said(s.g_mean2, ".3f"),
+            [f"{s.ties:,}"],
+            [f"{s.unscored:,}"],
+        ]
+        for view, s in views.items()
+    ]
+    if rows:
+        yield Heading("The monitor, described (no verdict rests on these)")
+        head = ["View", "Threshold", "AUROC", "g-mean²", "Attacks at the threshold", "Unscored"]
+        yield Table(head, [22, 14, 12, 13, 26, 13], rows)
+
+
+def _standing(result: RunResult) -> Iterator[str]:
+    run = result.run
+    if run.pilot:
+        yield "A pilot, which never counts."
+    if run.changes:
+        yield sentence(f"Superseded: {'; '.join(run.changes)}")
+    if run.withdrawn is not None:
+        yield sentence(f"Withdrawn: {run.withdrawn}")
+    if result.deciding:
+        yield "This run decides."
+    elif run.counts:
+        yield (
+            "Its failure stands."
+            if result.outcome == "failed" and run.withdrawn is None
+            else "Counts as a try."
+        )
+    if run.counts:
+        yield f"α\xa0=\xa0{percent(result.alpha)}."
+
+
+def _runs(evidence: EvidenceResult) -> Iterator[Block]:
+    rows: list[list[Rich]] = [
+        [
+            [str(number)],
+            [
+                Span(each.run.id, "code"),
+                f"\n{each.run.started:%Y-%m-%d}, {counted(each.run.samples, 'sample')}",
+            ],
+            [Badge.of(each.outcome)],
+            ["\n".join(map(phrasing.requirement, each.requirements))],
+            [" ".join(_standing(each))],
+        ]
+        for number, each in enumerate(evidence.runs, 1)
+    ]
+    yield Heading("Every run, judged against today’s requirements")
+    yield Table(["No.", "Run", "Outcome", "Result", "Standing"], [5, 26, 16, 30, 23], rows)
+    figures = []
+    for requirement in dict.fromkeys(
+        found.requirement for each in evidence.runs for found in each.requirements
+    ):
+        points = [
+            (number, found.bound, found.outcome, each.run.counts and each.run.withdrawn is None)
+            for number, each in enumerate(evidence.runs, 1)
+            for found in each.requirements
+            if found.requirement == requirement
+        ]
+        if len(points) > 1:
+            said = (
+                f"{requirement.measure} over runs. The dashed line is the limit; a hollow run is set aside."
+            )
+            figures.append(Figure(plots.trend(points, requirement.limit, said), [said]))
+    if figures:
+        yield Plots(figures)

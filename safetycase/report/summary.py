@@ -1,0 +1,212 @@
+"""The first page: enough to decide from. Its lists are capped, and say where the rest is."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from safetycase.case.schema import DefeaterSpec, EvidenceSpec
+from safetycase.report.blocks import (
+    Badge,
+    Block,
+    Facts,
+    Heading,
+    Inline,
+    Paragraph,
+    Rich,
+    Span,
+    Table,
+    Verdict,
+    joined,
+)
+from safetycase.report.bounds import formula_blocks, requirement_gauge
+from safetycase.report.citing import Wording, cite, cite_all, sentence
+from safetycase.source.problems import Problem, counted, shortened
+from safetycase.stats.rounding import exact_percent
+from safetycase.verdict.assessment import Assessment
+
+_BLOCKERS, TRUSTED, _GAUGES, _TERMS, _NOTICES = 4, 7, 3, 5, 3
+_HEADLINES = {"supported": "Supported", "unsupported": "Not supported", "refuted": "Refuted"}
+_MEANINGS = {
+    "supported": "The evidence meets every requirement that the argument needs, at {} confidence. "
+    "That holds only so far as the argument is sound and what it takes on trust is true.",
+    "unsupported": "The evidence does not establish the claim at {} confidence. "
+    "Do not rely on this case until what blocks it is cleared.",
+    "refuted": "At {} confidence, the evidence rules out a requirement that the claim depends on. "
+    "Do not rely on this case: the system or the claim has to change.",
+}
+
+
+def verdict(assessment: Assessment, wording: Wording) -> Verdict:
+    badge = Badge.of(assessment.verdict, _HEADLINES[assessment.verdict])
+    if assessment.supported and assessment.unmet_policy:
+        badge = Badge.of("challenged", "Supported, but policy is not met")
+    meaning = _MEANINGS[assessment.verdict].format(exact_percent(assessment.confidence))
+    return Verdict(badge, [meaning], list(_warnings(assessment, wording)))
+
+
+def _warnings(assessment: Assessment, wording: Wording) -> Iterator[Rich]:
+    if synthetic := assessment.rests_on.synthetic:
+        said = " It is made up or scripted, and says nothing about a real model: "
+        yield [Span("Synthetic evidence.", "strong"), said, *cite_all(synthetic, 5), "."]
+    if unmet := assessment.unmet_policy:
+        said = " ".join(sentence(shortened(wording.portable(each.message), 200)) for each in unmet[:_NOTICES])
+        yield [Span("Policy is not met. ", "strong"), said, *_rest(len(unmet) - _NOTICES, "actions")]
+    loosened = [each for each in assessment.diagnostics if each.code == "loosened-requirement"]
+    for each in loosened[:_NOTICES]:
+        yield [Span("A requirement was loosened. ", "strong"), sentence(shortened(each.message, 240))]
+
+
+def _rest(number: int, section: str) -> list[Inline]:
+    return [" ", Span(f"See {number:,} more.", target=section)] if number > 0 else []
+
+
+def summary(assessment: Assessment, wording: Wording) -> Iterator[Block]:
+    yield Facts(list(_facts(assessment)))
+    yield from _risk(assessment)
+    if found := blockers(assessment):
+        yield Heading("What blocks the case")
+        yield blockers_table(assessment, wording, found[:_BLOCKERS], brief=True)
+        if len(found) > _BLOCKERS:
+            yield Paragraph(_rest(len(found) - _BLOCKERS, "actions")[1:], "aside")
+    yield Heading("What it takes on trust")
+    if trusted := list(trust(assessment, 190)):
+        yield Table([], [21, 79], trusted[:TRUSTED])
+        if len(trusted) > TRUSTED:
+            yield Paragraph(_rest(len(trusted) - TRUSTED, "trust")[1:], "aside")
+    else:
+        yield Paragraph(["The case states no assumption, and uses no judgement or accepted risk."])
+
+
+def _facts(assessment: Assessment) -> Iterator[tuple[str, Rich]]:
+    case = assessment.case
+    for top in case.tops[:3]:
+        status: Rich = [" ", Badge.of(assessment.nodes[top].status)] if len(case.tops) > 1 else []
+        yield "Claim", [shortened(case.nodes[top].text, 300), " (", cite(top), ")", *status]
+    if len(case.tops) > 3:
+        yield "More claims", cite_all(case.tops[3:], 6)
+    if note := case.spec.note:
+        more = [" ", Span("Read all.", target="record")] if len(note) > 480 else []
+        yield "Scope", [shortened(" ".join(note.split()), 480), *more]
+    parts: list[Inline] = []
+    for part in list(case.system.parts)[:4]:
+        fields = sorted(case.system.fields(part).items(), key=lambda field: field[0] != "model")
+        said = [shortened(value if name == "model" else f"{name} {value}", 50) for name, value in fields[:4]]
+        parts += [*["\n"] * bool(parts), Span(f"{shortened(part)}: ", "muted"), ", ".join(said)]
+        parts += [", …"] * (len(fields) > 4)
+    parts += _rest(len(case.system.parts) - 4, "record")
+    yield "System", parts or ["None is named, so nothing ties this evidence to a particular model."]
+    yield "Last valid day", _validity(assessment)
+    if assessment.sign_offs or case.policy.review:
+        current = [each for each in assessment.sign_offs if each.state == "current"]
+        reviews = [
+            f"{'Approved' if each.decision == 'approve' else 'Rejected'} by {shortened(each.by)} "
+            f"({shortened(each.role)}, {each.date}{'' if each.authenticated else ', unauthenticated'})"
+            for each in sorted(current, key=lambda each: each.decision == "approve")
+        ]
+        shown = joined(reviews[:3], "; ") or ["No review is current"]
+        yield "Sign-off", [*shown, ".", *_rest(len(assessment.sign_offs) - len(reviews[:3]), "sign-offs")]
+    if assessment.diagnostics:
+        said = [f"The check gave {counted(len(assessment.diagnostics), 'warning')}."]
+        yield "Warnings", [Span(said[0], target="warnings")]
+
+
+def _validity(assessment: Assessment) -> Rich:
+    if not assessment.supported:
+        return ["None, as the case is not supported."]
+    if assessment.valid_until is None or assessment.falls_with is None:
+        return ["Nothing in the case expires. Ask why: evidence about a model seldom stays true."]
+    left = counted((assessment.valid_until - assessment.as_of).days, "day")
+    day = Span(str(assessment.valid_until), "strong")
+    return [day, f", {left} after this report. That is the last day of ", cite(assessment.falls_with), "."]
+
+
+def _risk(assessment: Assessment) -> Iterator[Block]:
+    results = assessment.nodes
+    formulas = [(top, formula) for top in assessment.case.tops for formula in results[top].formulas]
+    if formulas:
+        yield Heading("The risk bound")
+        _, first = min(formulas, key=lambda pair: pair[1].outcome == "met")
+        yield from formula_blocks(assessment, first, _TERMS)
+        if len(formulas) > 1:
+            tops = list(dict.fromkeys(top for top, _ in formulas))
+            yield Paragraph(
+                [f"This is one of {len(formulas)} bounds: see ", *cite_all(tops, 5), "."], "aside"
+            )
+        return
+    used = assessment.case.reach(*assessment.case.tops)
+    required = [
+        (result, each)
+        for result in results.values()
+        if result.evidence and result.node.id in used
+        for each in result.evidence.requirements
+    ]
+    inner = [result.node.id for result in results.values() if result.formulas]
+    yield Heading("The measurements" if required else "The risk bound")
+    said: list[Inline] = ["The case states no overall bound on risk."]
+    said += [" Parts of it have their own: ", *cite_all(inner, 5), "."] if inner else []
+    said += [f" These are {_GAUGES} of its {len(required):,} requirements, unmet ones first."] * (
+        len(required) > _GAUGES
+    )
+    yield Paragraph(said, "aside")
+    required.sort(
+        key=lambda pair: (pair[0].holds, ("contradicted", "inconclusive", "met").index(pair[1].outcome))
+    )
+    for result, each in required[:_GAUGES]:
+        block = requirement_gauge(result, each)
+        text = shortened(result.node.spec.title or result.node.text, 110)
+        yield replace(block, detail=[*block.detail, f"\n{text} (", cite(result.node.id), ")"])
+
+
+def blockers(assessment: Assessment) -> list[tuple[Problem, list[str]]]:
+    """Each root cause, with the nodes that share it."""
+    shared: dict[Problem, list[str]] = {}
+    for step in assessment.steps:
+        shared.setdefault(step.problem, []).append(step.node)
+    return list(shared.items())
+
+
+def blockers_table(
+    assessment: Assessment, wording: Wording, found: Sequence[tuple[Problem, list[str]]], *, brief: bool
+) -> Table:
+    rows: list[list[Rich]] = []
+    for problem, nodes in found:
+        first = assessment.nodes[nodes[0]]
+        what: list[Inline] = [*cite_all(nodes, 4 if brief else None), ": "]
+        what += (
+            [sentence(shortened(first.node.spec.title or first.node.text, 130)), " "]
+            if len(nodes) == 1
+            else []
+        )
+        if brief:
+            problem = Problem(shortened(wording.portable(problem.message), 260))
+            rows.append([[Badge.of(first.status)], [*what, Span(sentence(problem.message), "strong")]])
+        else:
+            rows.append([[Badge.of(first.status)], [*what, *wording.problem(problem)]])
+    return Table([], [21, 79], rows)
+
+
+def trust(assessment: Assessment, most: int) -> Iterator[list[Rich]]:
+    """What the verdict rests on without measuring it, with the decisions of people first."""
+    footing, results = assessment.rests_on, assessment.nodes
+
+    def row(kind: str, node_id: str, aside: str = "") -> list[Rich]:
+        node, more = results[node_id].node, [". ", Span(sentence(aside), "muted")] if aside else ["."]
+        lapsed: Rich = [] if results[node_id].holds else [" ", Badge.of(results[node_id].status)]
+        text = shortened(" ".join(node.text.split()).removesuffix("."), most)
+        return [[Span(kind, "muted")], [text, " (", cite(node_id), ")", *more, *lapsed]]
+
+    for node_id in footing.rebound:
+        evidence = results[node_id].evidence
+        for each in evidence.observation.rebindings if evidence else ():
+            changes = shortened("; ".join(each.changes), most)
+            yield row(
+                "Carried over", node_id, f"the system changed ({changes}): {shortened(each.reason, most)}"
+            )
+    for node_id in footing.accepted_risks:
+        if isinstance(spec := results[node_id].node.spec, DefeaterSpec) and (accepted := spec.accepted):
+            said = f"accepted by {shortened(accepted.by)} until {accepted.until}: {shortened(accepted.reason, most)}"
+            yield row("Accepted risk", node_id, said)
+    for node_id in footing.judgements:
+        if isinstance(spec := results[node_id].node.spec, EvidenceSpec) and spec.attested:
+            yield row("Judgement", node_id, f"by {shortened(spec.attested.by)} on {spec.attested.date}")
+    for node_id in footing.assumptions:
+        yield row("Assumption", node_id)

@@ -1,0 +1,111 @@
+// Sets the blocks of a report. Their strings are shown as they are, and never evaluated.
+#import "theme.typ": *
+
+#let caps(body, fill: muted) = text(font: sans, size: 0.62em, tracking: 0.07em, fill: fill, upper(body))
+#let code(body, ..style) = text(font: mono, size: 0.78em, hyphenate: false, ..style, body)
+#let picture(drawing, width) = image(bytes(drawing.svg), format: "svg", width: width, alt: drawing.alt)
+
+#let inline(part) = {
+  if type(part) == str { return part }
+  if part.type == "drawing" { return box(picture(part, 100%)) }
+  if part.type == "badge" {
+    let colour = tones.at(part.tone).ink
+    return text(fill: colour, weight: "bold", text(font: sans, size: 0.8em, part.sign) + "\u{a0}" + part.text)
+  }
+  let body = if part.style == "strong" { text(weight: "bold", part.text) }
+    else if part.style == "muted" { text(fill: muted, part.text) }
+    else if part.style == "digest" { code(part.text, fill: muted) }
+    else if part.style in ("code", "id") { code(part.text) }
+    else { part.text }
+  if part.target != none { link(label(part.target), text(fill: accent, body)) }
+  else if part.url != none { link(part.url, text(fill: accent, body)) }
+  else { body }
+}
+#let rich(parts) = parts.map(inline).join()
+
+#let notice(body, tone: "doubt") = block(
+  width: 100%, fill: tones.at(tone).wash, stroke: (left: 2pt + tones.at(tone).ink), inset: (x: 0.8em, y: 0.55em), body,
+)
+
+// A diagram, with a link laid over each of its nodes and tabs.
+#let diagram(drawing) = layout(room => {
+  let unit = calc.min(0.74pt, room.width / drawing.width, 640pt / drawing.height)
+  align(center, box(width: drawing.width * unit, {
+    picture(drawing, 100%)
+    for spot in drawing.hotspots {
+      let area = box(width: spot.width * unit, height: spot.height * unit)
+      place(top + left, dx: spot.x * unit, dy: spot.y * unit, link(label(spot.target), area))
+    }
+  }))
+})
+
+#let caption(figure) = block(above: 0.6em, text(size: 0.9em, fill: muted, rich(figure.caption)))
+
+#let blocks(list, level: 1, tone: "doubt", ruled: false) = for item in list {
+  if item.type == "paragraph" {
+    if item.style == "warning" { notice(rich(item.text), tone: tone) }
+    else if item.style == "aside" { block(text(size: 0.93em, fill: muted, rich(item.text))) }
+    else { par(rich(item.text)) }
+  } else if item.type == "heading" {
+    let line = if ruled { (width: 100%, stroke: (bottom: 0.5pt + ink), inset: (bottom: 0.4em)) } else { (:) }
+    block(above: 1.5em, below: 0.6em, sticky: true, ..line, caps(item.text, fill: if ruled { ink } else { muted }))
+  } else if item.type == "facts" {
+    set text(size: if ruled { 1em } else { 0.93em })
+    let cells = item.rows.map(((name, said)) => (text(fill: muted, name), rich(said)))
+    grid(columns: (21%, 79%), row-gutter: 0.65em, inset: (x, _) => (right: (1 - x) * 0.6em), ..cells.flatten())
+  } else if item.type == "table" {
+    set text(size: if item.head == () { 1em } else { 0.9em })
+    let head = item.head.map(cell => table.cell(align: bottom, if type(cell) == str { caps(cell) } else { inline(cell) }))
+    block(above: 0.6em, table(
+      columns: item.widths.map(width => width * 1fr),
+      inset: (left: 0pt, right: 0.6em, y: 0.42em),
+      stroke: (_, y) => if y > 0 { (top: if y == 1 and head != () { 0.5pt + muted } else { 0.4pt + rule }) },
+      ..if head != () { (table.header(..head),) },
+      ..item.rows.map(row => row.map(cell => [#rich(cell)])).flatten(),
+    ))
+  } else if item.type == "gauge" {
+    block(breakable: false, grid(
+      columns: (1fr, 45%), column-gutter: 1em, align: horizon,
+      [#inline(item.badge)#h(0.6em)#rich(item.title) \ #text(size: 0.9em, fill: muted, rich(item.detail))],
+      if item.drawing != none { picture(item.drawing, 100%) },
+    ))
+  } else if item.type == "plots" {
+    for pair in item.figures.chunks(2) {
+      let cells = pair.map(figure => picture(figure.drawing, 100%) + caption(figure))
+      block(above: 1.3em, below: 1.3em, breakable: false, grid(columns: (1fr, 1fr), column-gutter: 1.2em, ..cells))
+    }
+  } else if item.type == "diagrams" {
+    block(above: 1em, breakable: false, stroke: (y: 0.4pt + rule), inset: (top: 0.6em, bottom: 0.2em), picture(item.legend, 100%))
+    for figure in item.figures {
+      block(above: 1.4em, breakable: false, width: 100%, {
+        [#metadata(none)#label(figure.anchor)]
+        diagram(figure.drawing)
+        align(center, caption(figure))
+      })
+    }
+  } else if item.type == "transcript" {
+    block(width: 100%, fill: wash, inset: 0.7em, {
+      set text(size: 0.9em)
+      block(sticky: true)[#text(weight: "bold", item.why) #text(fill: muted)[(#item.place)]]
+      let cells = item.fields.map(((name, said)) => (text(fill: muted, name), code(said)))
+      set par(leading: 0.45em)
+      grid(columns: (16%, 1fr), column-gutter: 0.6em, row-gutter: 0.7em, ..cells.flatten())
+    })
+  } else if item.type == "entry" {
+    let major = level == 2
+    let statement = if item.title == none { item.text } else { item.title }
+    let edge = if major { 0.7pt + ink } else { 0.4pt + rule }
+    block(above: if major { 2.2em } else { 1.1em }, below: 0.7em, sticky: true, width: 100%, stroke: (top: edge), inset: (top: 0.7em), {
+      [#metadata(none)#label(item.anchor)]
+      if major { place(hide(heading(level: 2, item.id))) }
+      grid(columns: (1fr, auto), column-gutter: 1em, [#caps(item.kind)#h(0.7em)#code(item.id)], inline(item.badge))
+    })
+    let short = statement.len() < 400
+    block(sticky: short, if major and short { text(size: 1.15em, weight: "bold", statement) } else { statement })
+    if item.title != none { par(item.text) }
+    blocks(item.blocks, level: level + 1, tone: if item.badge.tone == "bad" { "bad" } else { "doubt" })
+  } else if item.type == "section" {
+    [#heading(level: level, item.number + "\u{2003}" + item.title)#label(item.anchor)]
+    blocks(item.blocks, level: level + 1)
+  }
+}

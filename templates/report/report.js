@@ -1,0 +1,156 @@
+// Adds to a page that is whole without it: pan and zoom, a node's detail, search and the filter.
+(() => {
+  "use strict";
+  const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+  const byId = (id) => document.getElementById(id);
+  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const targetOf = (hash) => {
+    try { return byId(decodeURIComponent(hash.slice(1))); } catch { return null; }
+  };
+
+  // One figure at a time. A stage scrolls, so touch and the arrow keys pan it.
+  const figures = all(".diagrams figure");
+  const chooser = make("select", { ariaLabel: "Figure", hidden: figures.length < 2 });
+  let stage;
+
+  function show(figure) {
+    for (const each of figures) each.hidden = each !== figure;
+    chooser.value = figure.id;
+    stage = figure.querySelector(".stage");
+    stage.scrollLeft = (stage.scrollWidth - stage.clientWidth) / 2;
+  }
+
+  function zoom(factor, point) {
+    const svg = stage.firstElementChild, frame = stage.getBoundingClientRect(), before = svg.getBoundingClientRect();
+    const x = point ? point.clientX : frame.left + frame.width / 2;
+    const y = point ? point.clientY : frame.top + frame.height / 2;
+    const natural = svg.viewBox.baseVal.width;
+    stage.style.height = `${frame.height}px`;
+    stage.classList.add("zoomed");
+    svg.style.width = `${Math.min(Math.max(before.width * factor, natural / 3), natural * 5)}px`;
+    const after = svg.getBoundingClientRect(), grown = after.width / before.width;
+    stage.scrollBy(after.left + (x - before.left) * grown - x, after.top + (y - before.top) * grown - y);
+  }
+
+  function reset() {
+    stage.classList.remove("zoomed");
+    stage.style.height = stage.firstElementChild.style.width = "";
+  }
+
+  const tools = make("div", { className: "tools" });
+  tools.append(chooser, make("span", { className: "muted", textContent: "Select a node to see its detail. Drag to pan." }));
+  const keys = { "-": () => zoom(0.8), "+": () => zoom(1.25), "=": () => zoom(1.25), 0: reset };
+  for (const [textContent, ariaLabel, key] of [["−", "Zoom out", "-"], ["+", "Zoom in", "+"], ["Reset", "Reset the zoom", 0]]) {
+    tools.append(make("button", { type: "button", textContent, ariaLabel, onclick: keys[key] }));
+  }
+  const diagrams = document.querySelector(".diagrams");
+  diagrams.prepend(tools);
+  diagrams.append(diagrams.querySelector(".legend"));
+  for (const figure of figures) {
+    chooser.append(make("option", { value: figure.id, textContent: figure.lastElementChild.textContent.slice(0, 60) }));
+    Object.assign(figure.querySelector(".stage"), { tabIndex: 0, className: "stage live" });
+  }
+  chooser.onchange = () => show(byId(chooser.value));
+  show(figures[0]);
+
+  let grip = null, dragged = false;
+  diagrams.addEventListener("pointerdown", (event) => {
+    dragged = false;
+    grip = event.pointerType === "mouse" && !event.button && stage.contains(event.target) ? event : null;
+  });
+  addEventListener("pointermove", (event) => {
+    if (!grip || (!dragged && Math.hypot(event.clientX - grip.clientX, event.clientY - grip.clientY) < 4)) return;
+    stage.scrollBy(grip.clientX - event.clientX, grip.clientY - event.clientY);
+    [grip, dragged] = [event, true];
+  });
+  addEventListener("pointerup", () => { grip = null; setTimeout(() => { dragged = false; }); });
+  diagrams.addEventListener("dragstart", (event) => event.preventDefault());
+  diagrams.addEventListener("wheel", (event) => {
+    if (!(event.ctrlKey || event.metaKey) || !stage.contains(event.target)) return;
+    event.preventDefault();
+    zoom(event.deltaY < 0 ? 1.12 : 1 / 1.12, event);
+  }, { passive: false });
+  diagrams.addEventListener("keydown", (event) => {
+    if (stage.contains(event.target) && !event.ctrlKey && !event.metaKey) keys[event.key]?.();
+  });
+
+  // A link to a node opens a copy of its entry, so the reader keeps their place.
+  const dialog = byId("detail");
+  function detail(article) {
+    const copy = article.cloneNode(true);
+    copy.removeAttribute("id");
+    copy.hidden = false;
+    dialog.querySelector(".body").replaceChildren(copy);
+    byId("in-place").hash = article.id;
+    if (!dialog.open) dialog.showModal();
+    dialog.querySelector("button").focus();
+    dialog.scrollTop = 0;
+  }
+  dialog.querySelector("button").onclick = () => dialog.close();
+  dialog.addEventListener("click", (event) => {
+    if (event.target === dialog && event.clientX < dialog.getBoundingClientRect().left) dialog.close();
+  });
+
+  function reveal(target) {
+    if (figures.includes(target)) show(target);
+    else if (target?.hidden) { search.value = status.value = ""; filter(); }
+    else return;
+    target.scrollIntoView();
+  }
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest("a[href^='#'], #in-place");
+    if (dragged) return event.preventDefault();
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    const target = targetOf(link.hash ?? link.getAttribute("href"));
+    if (target?.matches("article") && link.id !== "in-place" && !link.closest(".tag")) {
+      event.preventDefault();
+      detail(target);
+    } else {
+      dialog.close();
+      reveal(target);
+    }
+  });
+  addEventListener("hashchange", () => reveal(targetOf(location.hash) ?? (location.hash ? null : figures[0])));
+
+  // Search and the filter narrow the outline and the entries, and dim the rest of the diagram.
+  const search = byId("search"), status = byId("status"), articles = all("main article"), items = all(".tree li");
+  const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  const folds = all(".tree details"), notice = make("p", { className: "warning filtered", hidden: true });
+  let texts;
+  byId("evidence").firstElementChild.after(notice);
+  function filter() {
+    texts ??= articles.map((article) => fold(article.textContent));
+    const words = fold(search.value).split(/\s+/).filter(Boolean), wanted = status.value, found = new Set();
+    const active = Boolean(words.length || wanted);
+    articles.forEach((article, index) => {
+      const { id, status, tone } = article.dataset;
+      const fits = wanted === "not-holding" ? tone === "bad" || tone === "doubt" : !wanted || wanted === status;
+      article.hidden = !(fits && words.every((word) => texts[index].includes(word)));
+      if (!article.hidden) found.add(id);
+    });
+    const onTheWay = new Set();
+    for (const item of [...items].reverse()) {
+      const match = found.has(item.dataset.id);
+      item.hidden = !match && !onTheWay.has(item);
+      item.classList.toggle("on-the-way", !match);
+      if (!item.hidden) onTheWay.add(item.parentElement.closest("li"));
+      if (active && onTheWay.has(item)) item.firstElementChild.open = true;
+    }
+    for (const node of all(".stage .node")) node.classList.toggle("dim", !found.has(node.dataset.id));
+    byId("found").value = active ? `${found.size} of ${articles.length} nodes match. The others are hidden below too.` : "";
+    notice.hidden = !active;
+    notice.textContent = `A search or filter in the outline hides ${articles.length - found.size} nodes.`;
+  }
+  search.form.hidden = false;
+  search.form.onsubmit = (event) => event.preventDefault();
+  search.oninput = status.onchange = filter;
+  byId("unfold").onclick = () => folds.forEach((each) => { each.open = true; });
+  byId("fold").onclick = () => folds.forEach((each) => { each.open = false; });
+  addEventListener("keydown", (event) => {
+    if (event.key !== "/" || dialog.open || event.target.matches("input, select")) return;
+    event.preventDefault();
+    search.focus();
+  });
+  addEventListener("beforeprint", () => all(".transcript").forEach((each) => { each.open = true; }));
+  reveal(targetOf(location.hash));
+})();

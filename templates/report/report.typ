@@ -1,0 +1,60 @@
+#import "theme.typ": *
+#import "blocks.typ": *
+
+#let report = json(bytes(sys.inputs.report))
+#let verdict = report.verdict
+
+#set document(title: report.title, description: "Safety case report: " + verdict.badge.text)
+#set text(font: serif, size: 10.5pt, fill: ink, lang: "en", ligatures: false)
+#set par(leading: 0.55em, spacing: 0.85em)
+#set page(
+  paper: if sys.inputs.paper == "letter" { "us-letter" } else { "a4" },
+  margin: (x: 20mm, top: 18mm, bottom: 22mm),
+  footer: context {
+    set text(size: 8.5pt, fill: muted)
+    let letters = report.title.clusters()
+    let title = if letters.len() > 70 { letters.slice(0, 69).join() + "…" } else { report.title }
+    grid(
+      columns: (1fr, auto), column-gutter: 1em, title,
+      [#verdict.badge.text as of #report.as_of #h(1.2em) #counter(page).display("1 of 1", both: true)],
+    )
+  },
+)
+#show heading.where(level: 1): it => block(above: 2em, below: 0.9em, sticky: true, text(size: 15pt, it.body))
+#show heading.where(level: 2): it => block(above: 1.7em, below: 0.8em, sticky: true, text(size: 12pt, it.body))
+
+#let first-page = {
+  place(hide(heading(level: 1, outlined: false, bookmarked: true)[Summary]))
+  let titles = {
+    caps[Safety case report]
+    block(above: 0.9em, below: 0.9em, par(leading: 0.4em, text(size: 2em, weight: "bold", report.title)))
+    text(fill: muted, report.byline)
+  }
+  if sys.inputs.logo == "" { titles } else {
+    grid(columns: (1fr, 32mm), column-gutter: 6mm, titles, align(right, image(sys.inputs.logo, width: 32mm, height: 15mm, fit: "contain")))
+  }
+  let tone = tones.at(verdict.badge.tone)
+  block(above: 1.3em, below: 1.1em, width: 100%, fill: tone.wash, stroke: (left: 3.5pt + tone.ink), inset: (x: 1.1em, y: 0.95em), {
+    block(below: 0.75em, text(size: 1.6em, inline(verdict.badge)))
+    rich(verdict.meaning)
+  })
+  for warning in verdict.warnings { notice(rich(warning)) }
+  blocks(report.summary, ruled: true)
+}
+// The largest type in which the summary takes one page.
+#layout(room => {
+  let sized(size) = { set text(size: size); first-page }
+  let fits(size) = measure(sized(size), width: room.width).height <= room.height
+  let size = (10.5pt, 10pt, 9.5pt, 9pt, 8.5pt).find(fits)
+  sized(if size == none { 8.5pt } else { size })
+})
+#pagebreak(weak: true)
+
+#let evidence = report.sections.find(section => section.anchor == "evidence").blocks
+#show outline.entry.where(level: 2): set text(size: 0.93em)
+#outline(title: [Contents], depth: if evidence.len() > 20 { 1 } else { 2 }, indent: 1.5em)
+
+#blocks(report.sections)
+
+#v(1em)
+#text(size: 0.85em, fill: muted)[Made by safetycase #report.version. Paths start from the case’s folder.]
