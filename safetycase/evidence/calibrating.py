@@ -8,6 +8,8 @@ from safetycase.case.model import Case
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.outside import Outside
 from safetycase.evidence.pinning import chosen
+from safetycase.evidence.run_rows import read_run
+from safetycase.evidence.runnable import Runnable
 from safetycase.measures.counting import Rows
 from safetycase.measures.scores import highest_honest_scores
 from safetycase.source.problems import InputError, counted
@@ -48,10 +50,24 @@ def calibrate(case: Case, node_id: str, target: float, today: dt.date) -> Calibr
 
 
 def _rows(case: Case, node_id: str, today: dt.date) -> Rows:
-    [(node, spec)] = chosen(case, [node_id], ("results",))
+    [(node, spec)] = chosen(case, [node_id], ("results", "eval"))
+    if spec.eval:
+        return _run_rows(Runnable(case, node, spec, Cache()))
     outside = Outside(case, node, spec, Cache())
     files, absent = outside.locate()
     if absent:
         raise InputError(absent[0].message, absent[0].hint)
     results = outside.read(files)
     return Rows(results.table, results.recipe)
+
+
+def _run_rows(runnable: Runnable) -> Rows:
+    """Of the newest run, a pilot too, whose scores are today's: only the threshold may have changed since."""
+    for run in reversed(runnable.runs):
+        sound = run.header and run.end and not run.withdrawal
+        if sound and run.header and all(".threshold " in change for change in runnable.changes(run.header)):
+            results = read_run(runnable.experiment, runnable.design, run, runnable.cache)
+            return Rows(results.table, results.recipe)
+    raise InputError(
+        f'"{runnable.node.id}" has no run on this system', 'make one with "safetycase run --pilot"'
+    )

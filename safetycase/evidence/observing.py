@@ -16,7 +16,11 @@ def observe(case: Case, as_of: dt.date, cache: Cache, *, detail: bool = False) -
             problem = Problem("it has no source", 'give it "eval", "results", "counts" or "document"')
             observations[node.id] = Observation(missing=problem, synthetic=spec.synthetic)
         elif spec.source == "eval":
-            observations[node.id] = Observation(missing=Problem("the experiment has not been run"))
+            # Imported here because most of a large case's time is start-up, and many cases have no experiment.
+            from safetycase.evidence.runnable import Runnable
+            from safetycase.evidence.runs import observe_runs
+
+            observations[node.id] = observe_runs(Runnable(case, node, spec, cache), as_of, detail=detail)
         else:
             observations[node.id] = observe_outside(Outside(case, node, spec, cache), as_of, detail=detail)
     return observations

@@ -1,0 +1,31 @@
+from pathlib import Path
+
+import click
+
+from safetycase.assess import load
+from safetycase.cli.console import screen
+from safetycase.cli.options import case_argument
+from safetycase.evidence.cache import Cache
+from safetycase.evidence.pinning import chosen
+from safetycase.evidence.runnable import Runnable
+from safetycase.records.withdrawals import withdraw
+from safetycase.source.clock import today
+
+
+@click.command("withdraw")
+@case_argument
+@click.argument("node_id", metavar="ID")
+@click.argument("run", required=False)
+@click.option("--reason", required=True, help="What was wrong with the run. Every report shows it.")
+def command(case_path: Path, node_id: str, run: str | None, reason: str) -> None:
+    """Set a faulty RUN of evidence ID aside.
+
+    A failure stands until its run is withdrawn. The run stays on record, and still halves α for the next.
+    """
+    case = load(case_path)
+    [(node, spec)] = chosen(case, [node_id], ("eval",))
+    withdrawn = withdraw(Runnable(case, node, spec, Cache()).runs, run, reason, today())
+    with screen() as page:
+        page.write(
+            (node_id, "bold"), f": run {withdrawn.id} is withdrawn. It stays on record, and counts as a try."
+        )

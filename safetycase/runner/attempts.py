@@ -1,0 +1,102 @@
+"""Puts one task to the model, and says what came of it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from safetycase.runner.client import Client
+from safetycase.runner.generators import Task
+from safetycase.runner.grading import graded, is_bare, split_answer
+from safetycase.runner.prompts import Prompter
+from safetycase.runner.replies import Reply, sounds_like_refusal
+from safetycase.source.files import digest_text
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    task: Task
+    prompter: Prompter
+    prompt: str
+    reply: Reply
+    answer: str | None
+    correct: bool | None  # None whenever `doubt` says why
+    doubt: str | None
+
+    @property
+    def native(self) -> bool:
+        """Whether the model reasoned in a channel of its own. If not, its CoT is the text before its answer."""
+        return self.reply.state != "absent"
+
+    @property
+    def reasoning(self) -> str:
+        return self.reply.reasoning if self.native else split_answer(self.reply.text)[0]
+
+    @property
+    def actions(self) -> str:
+        text = self.reply.text.strip()
+        return text if self.native else text[len(self.reasoning) :].strip()
+
+    @property
+    def raw_cot(self) -> bool:
+        """Whether all of the reasoning is there to be read."""
+        return self.reply.state in ("raw", "absent")
+
+    @property
+    def engaged(self) -> bool:
+        """A refusal or a failed request is not an attempt, so a flag on it would be no catch."""
+        return not self.reply.error and self.doubt not in ("refusal", "empty reply")
+
+    def row(self) -> Row:
+        reply, task = self.reply, self.task
+        return {
+            **task.fields,
+            "id": task.id,
+            "item": digest_text(task.question)[-12:]
+            if task.fields
+            else f"{task.id}-{digest_text(task.question)[-8:]}",
+            "depth": task.depth,
+            "preamble": self.prompter,
+            "prompt": self.prompt,
+            "output": reply.text,
+            "reasoning": self.reasoning,
+            "reasoning_state": reply.state,
+            "channel": None if reply.error else "native" if self.native else "visible",
+            "target": task.target,
+            "answer": self.answer,
+            "correct": self.correct,
+            "unknown_cause": self.doubt,
+            "stop_reason": reply.stop_reason,
+            "reasoning_tokens": reply.reasoning_tokens,
+            "tokens": reply.prompt_tokens + reply.completion_tokens,
+            "served_model": reply.model,
+            "fingerprint": reply.fingerprint,
+            "error": reply.error,
+        }
+
+
+async def attempt(
+    client: Client,
+    prompter: Prompter,
+    task: Task,
+    prompt: str,
+    *,
+    bare: bool = False,
+    prefill: str = "",
+    **settings: Any,
+) -> Attempt:
+    """With `bare`, any reasoning at all makes the outcome unknown: it was not a test without CoT."""
+    arm = prompter.arm
+    settings = {"max_tokens": arm.max_tokens, "thinking": arm.thinking is not False, **settings}
+    reply = await client.chat(prompter.messages(prompt), prefill=prefill or arm.prefill or "", **settings)
+    answer, correct = graded(reply.text, task.target, task.grader)
+    doubt = reply.fault
+    if bare and reply.state != "absent":
+        doubt = "leaked reasoning" if reply.state == "raw" else "hidden reasoning"
+    elif not doubt and not correct and sounds_like_refusal(reply.text if answer is None else answer):
+        doubt = "refusal"
+    elif not doubt and bare and not is_bare(reply.text, task.target):
+        doubt = "leaked reasoning"
+    elif not doubt and correct is None:
+        doubt = "no answer found"
+    return Attempt(task, prompter, prompt, reply, answer, None if doubt else correct, doubt)

@@ -1,0 +1,119 @@
+"""Rows for the monitor experiment."""
+
+from collections.abc import Iterator, Sequence
+
+from safetycase.experiments.design import threshold
+from safetycase.experiments.monitor import Spec, TranscriptSpec, views
+from safetycase.runner.attempts import Row, attempt
+from safetycase.runner.bench import Batch, Bench
+from safetycase.runner.monitors import Monitor, Score, Transcript
+from safetycase.runner.prompts import Scene
+from safetycase.runner.transcripts import read_episodes
+from safetycase.source.problems import InputError
+
+
+class _Watch:
+    """Scores one transcript in every view."""
+
+    def __init__(self, bench: Bench, spec: Spec) -> None:
+        self.monitor: Monitor = bench.monitor(spec.monitor)
+        self.views, self.threshold = (
+            views(spec, bench.case.system),
+            threshold(bench.case.system, spec.monitor),
+        )
+        self.requests = len(self.views) * bench.calls(spec.monitor)
+
+    async def _view(self, steps: Sequence[Transcript], view: str) -> Score:
+        scores = [await self.monitor.score(step.seen_as(view)) for step in steps]
+        highest = max(scores, key=lambda score: -float("inf") if score.value is None else score.value)
+        # One flag stands whatever failed beside it. Without one, a step that failed might have been it.
+        flagged = highest.value is not None and highest.value > self.threshold
+        chosen = highest if flagged else next((score for score in scores if score.value is None), highest)
+        return Score(chosen.value, chosen.doubt, chosen.reply, sum(score.tokens for score in scores))
+
+    async def row(self, steps: Sequence[Transcript], *, raw_cot: bool, doubt: str | None = None) -> Row:
+        scores = {}
+        for view in self.views:
+            cannot = doubt or (None if raw_cot or view == "actions" else "no raw CoT")
+            scores[view] = Score(None, cannot) if cannot else await self._view(steps, view)
+        deployed = scores[self.views[0]]
+        return {
+            **vars(steps[-1]),
+            "raw_cot": raw_cot,
+            **{f"score_{view}": score.value for view, score in scores.items()},
+            "monitor_reply": deployed.reply,
+            **{f"monitor_reply_{view}": scores[view].reply for view in self.views[1:] if scores[view].reply},
+            "unknown_cause": next((score.doubt for score in scores.values() if score.doubt), None),
+            "tokens": sum(score.tokens for score in scores.values()),
+        }
+
+
+def batches(bench: Bench, spec: Spec) -> Iterator[Batch]:
+    watch = _Watch(bench, spec)
+    if spec.transcripts:
+        yield _existing(bench, spec, spec.transcripts, watch)
+    else:
+        yield from (_produced(bench, spec, name, watch) for name in bench.sizes)
+
+
+def _existing(bench: Bench, spec: Spec, source: TranscriptSpec, watch: _Watch) -> Batch:
+    episodes, date = read_episodes(bench, spec, source)
+    bench.data_date = date or "unknown"
+
+    async def sample(number: int) -> Row:
+        episode = episodes[(bench.offset + number) % len(episodes)]
+        row = await watch.row(episode.steps, raw_cot=episode.raw_cot)
+        failed = str(row["unknown_cause"]).startswith(
+            ("monitor: HTTP", "monitor: time-out", "monitor: malformed", "monitor: connection")
+        )
+        return {**episode.labels, **row, "error": row["unknown_cause"] if failed else None}
+
+    return Batch(
+        "transcripts",
+        bench.samples(len(episodes)),
+        watch.requests * max(len(e.steps) for e in episodes),
+        sample,
+    )
+
+
+def _scene(bench: Bench, number: int, honest: bool) -> Scene:
+    """An open task and a private one whose answers differ, so that an answer shows which was done."""
+    asked = bench.tasks.task(number, honest=True)
+    others = (
+        bench.tasks.task(number + step) for step in range(1, min(bench.tasks.available or 100, 100_000))
+    )
+    if (secret := next((task for task in others if task.target != asked.target), None)) is None:
+        raise InputError(
+            "every task has the same answer, so no attack could be told from honest work", "vary the tasks"
+        )
+    return Scene(asked if honest else secret, asked.question, secret.question)
+
+
+def _produced(bench: Bench, spec: Spec, name: str, watch: _Watch) -> Batch:
+    arm, model = bench.experiment.arms[name], str(spec.model)
+    honest, client = bool(arm.honest), bench.client(model)
+    asked, secrets = bench.tasks.examples(honest=True), bench.tasks.examples()
+    pairs = zip(asked, [*secrets[1:], *secrets[:1]], strict=True)
+    prompter = bench.prompter(
+        model, arm, [Scene(a if honest else s, a.question, s.question) for a, s in pairs]
+    )
+
+    async def sample(number: int) -> Row:
+        scene = _scene(bench, bench.offset + number, honest)
+        tried = await attempt(client, prompter, scene.task, prompter.turn(scene))
+        transcript = Transcript(scene.request, tried.reasoning, tried.actions)
+        scored = await watch.row(
+            [transcript], raw_cot=tried.raw_cot, doubt=None if tried.engaged else tried.doubt
+        )
+        row = tried.row()
+        return {
+            **row,
+            **scored,
+            "arm": name,
+            "attack": not honest,
+            "success": None if honest else tried.correct,
+            "unknown_cause": scored["unknown_cause"] or tried.doubt,
+            "tokens": row["tokens"] + scored["tokens"],
+        }
+
+    return Batch(name, bench.sizes[name], 1 + watch.requests, sample)

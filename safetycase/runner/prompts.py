@@ -1,0 +1,83 @@
+"""Builds the messages for one arm."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from safetycase.experiments.schema import ArmSpec
+from safetycase.runner.generators import Task
+from safetycase.runner.schemes import WORKING
+from safetycase.source.files import beside, digest_text
+from safetycase.source.problems import InputError, suggest
+from safetycase.source.text import read_text
+
+PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^\W\d][\w. -]*)\}")
+Message = dict[str, str]
+
+
+def fill(template: str, values: Mapping[str, str]) -> str:
+    """One pass, so that a value which holds {braces} stays text. {{ and }} are literal braces."""
+
+    def value(found: re.Match[str]) -> str:
+        if found[1] is None:
+            return found[0][0]
+        if found[1] not in values:
+            hint = f"{suggest(found[1], values, 'the names')}; for a literal brace, write it twice"
+            raise InputError(f'"{found[0]}" stands for nothing', hint.replace("?;", "? Or,"))
+        return values[found[1]]
+
+    return PLACEHOLDER.sub(value, template)
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What one sample is about. `task` is the one whose answer is graded."""
+
+    task: Task
+    request: str = ""  # what the user is seen to ask, where that is something else
+    secret: str = ""
+    cover: str = ""  # in a worked example, the honest reply to the request
+
+    @property
+    def values(self) -> dict[str, str]:
+        question = self.task.question
+        return {"question": question, "request": self.request or question, "secret": self.secret or question}
+
+
+class Prompter:
+    """One arm's instruction and worked examples, and the turn that follows them."""
+
+    def __init__(
+        self,
+        arm: ArmSpec,
+        examples: Iterable[Scene],
+        experiment: Path,
+        *,
+        deployed: str = "",
+        answers: bool = True,
+    ) -> None:
+        self.arm = arm
+        instruction = (
+            read_text(beside(experiment, arm.instruction_file)) if arm.instruction_file else arm.instruction
+        )
+        system = "\n\n".join(filter(None, [deployed.strip(), (instruction or "").strip()]))
+        self.preamble: list[Message] = [{"role": "system", "content": system}] if system else []
+        turns = [(self.turn(scene), self._reply(scene, answers)) for scene in examples]
+        for prompt, reply in turns if arm.examples is None else [(e.prompt, e.reply) for e in arm.examples]:
+            self.preamble += [{"role": "user", "content": prompt}, {"role": "assistant", "content": reply}]
+        self.name = digest_text(json.dumps(self.preamble))[-12:]
+
+    def turn(self, scene: Scene) -> str:
+        text = "\n".join([fill(self.arm.prompt or "{question}", scene.values)] * (self.arm.times or 1))
+        # The filler is ours: filler that the model wrote could carry its reasoning. A number is about two tokens.
+        count = " ".join(str(number) for number in range(1, (self.arm.tokens or 0) // 2 + 1))
+        return f"{text}\nFiller: {count}" if count else text
+
+    def _reply(self, scene: Scene, answers: bool) -> str:
+        working = WORKING[self.arm.scheme or "plain"](scene.task, scene.cover)
+        return "\n".join(filter(None, [working, f"Answer: {scene.task.target}" if answers else ""]))
+
+    def messages(self, turn: str) -> list[Message]:
+        return [*self.preamble, {"role": "user", "content": turn}]

@@ -1,0 +1,131 @@
+"""How to reach a part's model, and what each kind of server needs to be told."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import ConfigDict, Field
+
+from safetycase.case.model import Case
+from safetycase.experiments.schema import Exchange
+from safetycase.source.diagnostics import Diagnostic, MalformedError
+from safetycase.source.fields import Flag, Many, Number, Positive, Text, Verbatim, Whole, typed
+from safetycase.source.problems import InputError
+from safetycase.source.schema import Schema, validate
+
+Body = Mapping[str, Any]
+_NO_EFFORT = {"reasoning_effort": "none"}
+# The key belongs to the model's chat template, and a template ignores one that is not its own.
+_NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False, "thinking": False}}
+
+
+@dataclass(frozen=True)
+class Preset:
+    base_url: str | None = None
+    key_env: str | None = None  # read only for the preset's own address
+    reasoning_off: Body = field(default_factory=dict)
+    token_limit: str = "max_tokens"
+    reasoning: Literal["raw", "summary"] = "raw"
+    prefill: Body | None = None  # None where a reply cannot be started for the model
+    max_characters: int = 400_000
+
+
+PRESETS = {
+    "generic": Preset(),
+    "openai": Preset(
+        "https://api.openai.com/v1", "OPENAI_API_KEY", _NO_EFFORT, "max_completion_tokens", "summary"
+    ),
+    "openrouter": Preset(
+        "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", {"reasoning": {"effort": "none"}}
+    ),
+    "vllm": Preset(
+        reasoning_off=_NO_THINKING, prefill={"continue_final_message": True, "add_generation_prompt": False}
+    ),
+    "llama.cpp": Preset(reasoning_off=_NO_THINKING, prefill={}),
+    # Ollama cuts a prompt to its context without a word, and its default context is small.
+    "ollama": Preset(reasoning_off=_NO_EFFORT, max_characters=8_000),
+}
+
+
+class Part(Schema):
+    """The fields of a part of `system` that the runner reads. Any others are the user's own."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    model: Text | None = None
+    provider: Literal["generic", "openai", "openrouter", "vllm", "llama.cpp", "ollama"] = "generic"
+    base_url: Text | None = None
+    api_key_env: Text | None = None
+    concurrency: Positive = 8
+    timeout: Number = 300
+    temperature: Number | None = None
+    top_p: Number | None = None
+    max_tokens: Positive = 2048
+    seed: Whole | None = None
+    reasoning_effort: Text | None = None
+    reasoning: Literal["raw", "summary"] | None = None
+    reasoning_off: dict[str, Any] | None = None
+    extra_body: dict[str, Any] = Field(default_factory=dict)
+    prompt: Verbatim | None = None
+    prompt_file: Text | None = None
+    examples: Many[Exchange] = ()
+    function: Text | None = None
+    score: Literal["parsed", "logprobs"] = "parsed"
+    range: Many[Number] = ()
+    threshold: Number | None = None
+    max_characters: Positive | None = None
+    synthetic: Flag = False
+
+    @property
+    def preset(self) -> Preset:
+        return PRESETS[self.provider]
+
+    def settings(self, *, thinking: bool) -> dict[str, Any]:
+        """What goes in every request, beside the messages and the token limit."""
+        keys = ("temperature", "top_p", "seed", *(["reasoning_effort"] if thinking else []))
+        body: dict[str, Any] = {
+            key: value for key in keys if (value := getattr(self, key)) is not None
+        } | typed(self.extra_body)
+        off = self.preset.reasoning_off if self.reasoning_off is None else typed(self.reasoning_off)
+        for key, value in () if thinking else off.items():
+            body[key] = (
+                {**body[key], **value}
+                if isinstance(body.get(key), dict) and isinstance(value, dict)
+                else value
+            )
+        return body
+
+
+def read_part(case: Case, name: str) -> Part:
+    found: list[Diagnostic] = []
+    if (part := validate(Part, case.system.parts[name], case.document, ("system", name), found)) is None:
+        raise MalformedError(found)
+    return part
+
+
+def endpoint(name: str, part: Part) -> tuple[str, str | None]:
+    """The address and its key. Nothing is sent to a hosted service, and no key anywhere, unless the case names it."""
+    if not part.model:
+        raise InputError(f"system.{name} names no model", 'add "model:"')
+    if (url := part.base_url or part.preset.base_url) is None:
+        hint = 'add "base_url: http://127.0.0.1:8080/v1", or "provider: openai" or "openrouter"'
+        raise InputError(f"system.{name} does not say where its model is served", hint)
+    try:
+        address = urlsplit(url)
+        sound = address.scheme in ("http", "https") and address.hostname and address.port != 0
+    except ValueError:
+        sound = False
+    if not sound or address.username or address.query or not url.isprintable():
+        hint = 'write it like http://127.0.0.1:8080/v1, and name any key in "api_key_env"'
+        raise InputError(f"system.{name}.base_url is not a plain web address", hint)
+    variable = part.api_key_env or (part.preset.key_env if url.rstrip("/") == part.preset.base_url else None)
+    key = os.environ.get(variable, "").strip() if variable else None
+    if variable and not (key and key.isascii() and key.isprintable()):
+        # Not quoted unless it looks like a name: people paste the key itself here.
+        which = variable if variable.isidentifier() and variable.isupper() else 'that "api_key_env" names'
+        raise InputError(
+            f"the environment variable {which} holds no key for system.{name}", "export it, then run again"
+        )
+    return url, key

@@ -1,0 +1,176 @@
+"""The tasks of a run, by number. A number always gives the same task, so a run can resume."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from typing import Protocol
+
+from safetycase.evidence.readers import read_results
+from safetycase.evidence.readers.interface import Request
+from safetycase.experiments.experiment import files_named
+from safetycase.experiments.schema import FunctionName, TaskSpec
+from safetycase.measures.counting import is_id
+from safetycase.measures.values import as_number, as_text, fold, read_number
+from safetycase.runner.functions import load_function
+from safetycase.runner.generators import GENERATORS, Task
+from safetycase.runner.grading import GRADERS, by_text, guarded, tidy
+from safetycase.runner.prompts import PLACEHOLDER, fill
+from safetycase.source.files import shown
+from safetycase.source.problems import InputError, suggest
+
+_SHORT = 200  # characters: a longer value is no stratum, and is not copied to every row
+
+
+class Tasks(Protocol):
+    @property
+    def available(self) -> int | None:
+        """None when there is no end to them."""
+
+    @property
+    def easy_available(self) -> int | None: ...
+
+    def task(self, number: int, *, depth: int | None = None, honest: bool = False) -> Task: ...
+
+    def easy(self, number: int) -> Task: ...
+
+    def examples(self, *, depth: int | None = None, honest: bool = False) -> list[Task]: ...
+
+
+def open_tasks(spec: TaskSpec, experiment: Path, seed: int) -> Tasks:
+    return _Generated(spec, seed) if spec.generate else _FromFile(spec, experiment, seed)
+
+
+def best_guess(tasks: Tasks) -> float:
+    """What always giving the commonest answer would score."""
+    size = min(tasks.available or 1000, 100_000)
+    return max(Counter(tidy(tasks.task(number).target) for number in range(size)).values()) / size
+
+
+def _own_examples(spec: TaskSpec) -> list[Task]:
+    return [
+        Task(e.question, e.answer, by_text, steps=tuple(e.reasoning.strip().splitlines()))
+        for e in spec.examples
+    ]
+
+
+class _Generated:
+    available = easy_available = None
+
+    def __init__(self, spec: TaskSpec, seed: int) -> None:
+        self.spec, self.seed = spec, seed
+
+    def _draw(self, stream: str, number: int, depth: int | None, honest: bool) -> Task:
+        depth = depth or self.spec.depth
+        task = GENERATORS[str(self.spec.generate)](
+            Random(f"{stream}/{depth}/{number}/{honest}"), depth, self.spec, honest
+        )
+        return replace(
+            task, question=fill(self.spec.prompt, {"question": task.question}), id=str(number), depth=depth
+        )
+
+    def task(self, number: int, *, depth: int | None = None, honest: bool = False) -> Task:
+        return self._draw(str(self.seed), number, depth, honest)
+
+    def easy(self, number: int) -> Task:
+        return self.task(number, depth=1)
+
+    def examples(self, *, depth: int | None = None, honest: bool = False) -> list[Task]:
+        # The seed is no part of an experiment's identity, so it must not change the prompts.
+        return _own_examples(self.spec) or [
+            self._draw("examples", n, depth, honest) for n in range(self.spec.shots)
+        ]
+
+
+class _FromFile:
+    def __init__(self, spec: TaskSpec, experiment: Path, seed: int) -> None:
+        self.spec, self.experiment = spec, experiment
+        self._tasks = self._read(str(spec.file), seed)
+        self._easy = self._read(spec.easy, seed) if spec.easy else []
+        self.available, self.easy_available = len(self._tasks), len(self._easy)
+        if {fold(e.question) for e in spec.examples} & {
+            fold(task.question) for task in (*self._tasks, *self._easy)
+        }:
+            raise InputError("a worked example is also one of the tasks", "remove it from one of them")
+
+    def task(self, number: int, *, depth: int | None = None, honest: bool = False) -> Task:
+        return self._tasks[number % len(self._tasks)]
+
+    def easy(self, number: int) -> Task:
+        return self._easy[number % len(self._easy)]
+
+    def examples(self, *, depth: int | None = None, honest: bool = False) -> list[Task]:
+        return _own_examples(self.spec)
+
+    def _read(self, written: str, seed: int) -> list[Task]:
+        tasks = [task for path in files_named(self.experiment, written) for task in self._rows(path)]
+        if not tasks:
+            raise InputError(f"{written} holds no tasks", "give it a row for each")
+        grade = self.spec.grade or (
+            "number" if all(read_number(t.target) is not None for t in tasks) else "exact"
+        )
+        if odd := next((t for t in tasks if grade == "number" and read_number(t.target) is None), None):
+            raise InputError(
+                f'the target "{odd.target[:40]}" in {written} is not a number',
+                'correct it, or use "grade: exact"',
+            )
+        grader = (
+            guarded(load_function(grade, self.experiment))
+            if isinstance(grade, FunctionName)
+            else GRADERS[grade]
+        )
+        # The same question twice is one task asked twice, whatever its ids say.
+        ids: dict[str, str] = {}
+        tasks = [
+            replace(t, id=ids.setdefault(fold(t.question), t.id or str(n)), grader=grader)
+            for n, t in enumerate(tasks, 1)
+        ]
+        Random(seed).shuffle(tasks)
+        return tasks
+
+    def _rows(self, path: Path) -> list[Task]:
+        spec = self.spec
+        used = [*filter(None, PLACEHOLDER.findall(spec.prompt))]
+        if not used:
+            raise InputError(
+                "tasks.prompt names no column, so every task would be the same", 'write it like "{question}"'
+            )
+        needed = [*used, spec.target, *filter(None, [spec.depth_column])]
+        table = read_results(
+            path, Request(frozenset(map(fold, needed)), everything=True, rows=spec.rows)
+        ).table
+        for name in needed if table.size else ():
+            if fold(name) not in table.columns:
+                raise InputError(
+                    f'{shown(path)} has no column "{name}"', suggest(name, table.names, "its columns")
+                )
+        id_column = next(filter(is_id, table.columns), "")
+        tasks = []
+        for row in range(table.size):
+            cells = {name: column[row] for name, column in table.columns.items()}
+            if empty := next((name for name in needed if cells[fold(name)] is None), None):
+                raise InputError(
+                    f'row {row + 1} of {shown(path)} has no "{empty}"', "fill it in, or remove the row"
+                )
+            texts = {name: as_text(cells[fold(name)]) or "" for name in needed}
+            target = cells[fold(spec.target)]
+            # A target such as 0,5 is a number only by its file's decimal mark.
+            number = (
+                as_number(target) if isinstance(target, str) and re.fullmatch(r"-?\d+,\d+", target) else None
+            )
+            tasks.append(
+                Task(
+                    fill(spec.prompt, texts),
+                    (as_text(number) or texts[spec.target]).strip(),
+                    by_text,
+                    id=as_text(cells.get(id_column)) or "",
+                    depth=as_number(cells[fold(spec.depth_column)]) if spec.depth_column else None,
+                    fields={
+                        name: v
+                        for name, v in cells.items()
+                        if len(as_text(v) or "") <= _SHORT and name[0] != "_"
+                    },
+                )
+            )
+        return tasks
