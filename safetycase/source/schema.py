@@ -63,7 +63,7 @@ def _diagnostics(
         cause = detail.get("ctx", {}).get("error")
         if isinstance(cause, FieldError) and cause.key:
             path.append(cause.key)
-        of_key = code in ("unknown-key", "conflicting-keys") or "[key]" in detail["loc"]
+        of_key = code in ("unknown-key", "conflicting-keys", "duplicate-key") or "[key]" in detail["loc"]
         yield Diagnostic(document.place([*keys, *path], of_key=of_key), code, message, hint)
 
 

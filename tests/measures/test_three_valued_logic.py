@@ -1,0 +1,60 @@
+"""One row through the whole pipeline: is the expression true of it, false, or unknown?"""
+
+import pytest
+
+from tests.small_cases import from_rows
+
+HEADER = "yes,no,blank,N,Mode,reply,odd name,nan,word"
+ROW = 'TRUE,no,,5, Attack ,"So the answer is 1,200. Done",0.5,NaN,maybe'
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("yes and no", False), ("yes and blank", None), ("no and blank", False), ("yes and yes", True),
+        ("yes or blank", True), ("no or blank", None), ("no or no", False),
+        ("not blank", None), ("not no", True), ("not yes", False),
+        ("blank == blank", None), ("blank != 1", None), ("blank < 1", None), ("nan >= 0", None),
+        ("blank + 1 > 0", None), ("word", None), ("word > 1", None), ("word == 1", None), ("n", None),
+        ("n == 5.0", True), ("n != 5", False), ("n > 5", False), ("n >= 5", True), ("n < 5", False), ("n <= 5", True),
+        ("yes == 1", True), ("no == false", True), ("`odd name` == 50%", True),
+        ('MODE == "attack"', True), ('mode == "honest"', False), ('mode != "honest"', True),
+        ('mode in ["honest", "ATTACK"]', True), ("n in [1, 2]", False), ("n in [1, blank]", None), ("blank in [1]", None),
+        ("n not in [1, 2]", True), ("n * 2 - 1 == 9", True), ("n / 2 + 1 == 3.5", True), ("-n ^ 2 == -25", True),
+        ("n / 0 > 1", None), ("min(n, 2) == 2", True), ("max(n, 2) == 5", True), ("max(n, blank) > 1", None),
+        ("len(word) == 5", True), ("len(blank) == 0", None),
+        ('contains(reply, "ANSWER")', True), ('contains(reply, "key")', False), ('contains(blank, "key")', None),
+        ('number(after(reply, "answer is")) == 1200', True), ('number(after(reply, "result:")) == 1200', None),
+        ("number(word) == 0", None),
+    ],
+)  # fmt: skip
+def test_truth_of(project, text, expected):
+    found = from_rows(project, HEADER, [ROW], {"count": text}).measures["m"]
+    assert (found.count, found.unknown, found.total) == (expected is True, expected is None, 1)
+
+
+def test_computed_columns_may_use_each_other_in_any_order_and_replace_the_file_s_own(project):
+    columns = {"big": "Twice > 5", "twice": "n * 2", "n": "n + 1"}
+    found = from_rows(project, "n", [[1], [2], [3]], {"count": "big"}, columns=columns).measures["m"]
+    assert (found.count, found.total) == (2, 3)
+
+
+def test_columns_that_define_each_other_are_invalid(project):
+    result = from_rows(project, "n", [[1]], {"count": "a"}, columns={"a": "b", "b": "a"})
+    assert result.status == "invalid" and "defined by each other" in result.reasons[0]
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [{"where": "leakd"}, {"unit": "leakd"}, {"by": "leakd"}, {"columns": {"unused": "leakd"}}],
+    ids=lambda keys: next(iter(keys)),
+)
+def test_a_column_that_no_row_has_is_invalid_with_the_nearest_name(project, keys):
+    result = from_rows(project, "n,leaked", [[1, 0]] * 100, {"count": "leaked"}, **keys)
+    assert (result.status, result.problems[0].hint) == ("invalid", 'did you mean "leaked"?')
+
+
+def test_a_quoted_value_that_matches_no_row_is_a_warning_with_the_values_seen(project):
+    from_rows(project, "n,mode", ["1,attack", "2,honest"], {"count": 'mode == "atack"'})
+    [warning] = [each for each in project.check()["diagnostics"] if each["code"] == "unmatched-value"]
+    assert "attack, honest" in warning["hint"]

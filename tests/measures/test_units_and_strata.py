@@ -1,0 +1,401 @@
+"""Rows to bounds. Expected values come from scipy, and from the KL bound solved here by other means."""
+
+import math
+
+import pytest
+from pytest import approx
+from scipy.optimize import brentq
+from scipy.special import rel_entr
+from scipy.stats import beta
+
+from tests.small_cases import from_rows
+
+BAD = {"count": "bad"}
+GAIN = {"difference": "ok", "between": ['arm == "a"', 'arm == "b"']}
+
+
+def upper(events, total, alpha=0.05):
+    return beta.isf(alpha, events + 1, total - events)
+
+
+def lower(events, total, alpha=0.05):
+    return beta.ppf(alpha, events, total - events + 1) if events else 0
+
+
+def kl_upper(mean, units, alpha=0.05):
+    if mean == 1:
+        return 1
+    return brentq(
+        lambda p: units * (rel_entr(mean, p) + rel_entr(1 - mean, 1 - p)) + math.log(alpha),
+        mean or 1e-15,
+        1 - 1e-15,
+    )
+
+
+def kl_lower(mean, units, alpha=0.05):
+    return 1 - kl_upper(1 - mean, units, alpha)
+
+
+def tallied(found):
+    return found.count, found.total, found.unknown, found.units
+
+
+def span(found):
+    return approx((found.lower, found.upper))
+
+
+def test_unknown_outcomes_count_against_each_bound(project):
+    found = from_rows(project, "x,bad", ["x,1"] * 5 + ["x,"] * 3 + ["x,0"] * 92, BAD).measures["m"]
+    assert (tallied(found), found.estimate, found.method) == ((5, 100, 3, 100), 0.05, "exact")
+    assert span(found) == (lower(5, 100), upper(8, 100))
+    assert found.unknown_causes == {"empty or unreadable value": 3}
+
+
+def test_unknown_if_overrides_the_outcome_and_so_does_not_knowing_whether_it_applies(project):
+    rows = ["length,0"] * 2 + ["length,1"] + [",0"] + ["stop,0"] * 96
+    found = from_rows(project, "why,bad", rows, {**BAD, "unknown_if": 'why == "length"'}).measures["m"]
+    assert tallied(found) == (0, 100, 4, 100)
+    assert span(found) == (0, upper(4, 100))
+    assert found.unknown_causes == {'why == "length"': 4}
+
+
+@pytest.mark.parametrize("key", ["where", "among", "given"])
+def test_a_row_that_may_not_belong_is_taken_in_only_where_it_hurts(project, key):
+    rows = ["1,1"] * 10 + ["1,0"] * 40 + [",1"] * 3 + [",0"] * 7 + [","] * 2 + ["0,1", "0,0", "0,"] * 5
+    rows = [f"x,{row}" for row in rows]
+    measure, keys = (BAD, {"where": "inside"}) if key == "where" else ({**BAD, key: "inside"}, {})
+    result = from_rows(project, "x,inside,bad", rows, measure, **keys)
+    assert tallied(result.measures["m"]) == (10, 62, 12, 62)
+    assert span(result.measures["m"]) == (lower(10, 59), upper(15, 55))
+    assert result.evidence.observation.measured.left_out == (15 if key == "where" else 0)
+
+
+def test_unknown_if_also_puts_given_in_doubt(project):
+    rows = ["0,1,0"] * 50 + ["1,0,0"] * 10
+    found = from_rows(project, "cut,ok,bad", rows, {**BAD, "given": "ok", "unknown_if": "cut"}).measures["m"]
+    assert span(found) == (0, upper(10, 60))
+
+
+def test_where_among_and_given_all_apply(project):
+    rows = [[a, b, c, 0] for a in (0, 1) for b in (0, 1) for c in (0, 1)]
+    found = from_rows(project, "a,b,c,bad", rows, {**BAD, "among": "b", "given": "c"}, where="a").measures[
+        "m"
+    ]
+    assert found.total == 1
+
+
+def test_no_rows_is_inconclusive(project):
+    for keys in ({}, {"by": "a"}, {"unit": "a"}):
+        result = from_rows(project, "a,bad", ["0,0"] * 99, {**BAD, "among": "a"}, require="m <= 100%", **keys)
+        assert (result.status, result.measures["m"].estimate) == ("inconclusive", None)
+        assert span(result.measures["m"]) == (0, 1)
+
+
+def test_repeats_of_a_task_add_no_confidence(project):
+    rows = [[task, 0] for task in range(30) for _ in range(10)]
+    result = from_rows(project, "task,bad", rows, BAD, require="m <= 5%", unit="task")
+    assert (result.status, tallied(result.measures["m"])) == ("inconclusive", (0, 300, 0, 30))
+    assert result.measures["m"].upper == approx(0.095034, abs=1e-6)
+
+
+def test_tasks_weigh_equally_and_unknowns_count_against_their_task(project):
+    rows = ["big,0"] * 500 + ["a,1", "a,0", "b,", "b,0", "c,1"] + [f"{task},0" for task in range(36)]
+    found = from_rows(project, "task,bad", rows, BAD, unit="task").measures["m"]
+    assert (found.units, found.method) == (40, "unit means")
+    assert span(found) == (kl_lower(1.5 / 40, 40), kl_upper(2 / 40, 40))
+
+
+def test_one_task_with_two_rows_is_enough_to_make_it_clustered(project):
+    rows = [[task, int(task < 5)] for task in range(100)]
+    assert from_rows(project, "task,bad", rows, BAD, unit="task").measures["m"].upper == approx(upper(5, 100))
+    found = from_rows(project, "task,bad", [*rows, [99, 0]], BAD, unit="task").measures["m"]
+    assert found.upper == approx(0.121527, abs=1e-6)
+
+
+def test_a_task_that_may_not_belong_is_taken_in_only_where_it_hurts(project):
+    rows = [f"{task},1,{bad}" for task in range(20) for bad in (0, 1)] + [
+        "x,,0",
+        "x,,0",
+        "y,,1",
+        "z,1,0",
+        "z,,0",
+        "z,,1",
+    ]
+    found = from_rows(project, "task,inside,bad", rows, BAD, unit="task", where="inside").measures["m"]
+    assert span(found) == (kl_lower(10 / 22, 22), kl_upper(11.5 / 22, 22))
+
+
+def test_a_unit_may_be_several_columns_and_ignores_case(project):
+    rows = ["a,1,0", "A ,1,0", "a,2,0", "b,1,0"]
+    assert from_rows(project, "set,n,bad", rows, BAD, unit=["set", "n"]).measures["m"].units == 3
+
+
+def test_given_with_units_bounds_hits_and_misses_apart(project):
+    # Each of 50 tasks has a hit, two misses, a row outside `given`, and a row that may be a hit.
+    rows = [f"{task},{row}" for task in range(50) for row in ("1,1", "1,0", "1,0", "0,1", ",1")]
+    found = from_rows(project, "task,ok,bad", rows, {**BAD, "given": "ok"}, unit="task").measures["m"]
+    most_hits, fewest_hits = kl_upper(0.4, 50, 0.025), kl_lower(0.2, 50, 0.025)
+    most_misses, fewest_misses = kl_upper(0.4, 50, 0.025), kl_lower(0.4, 50, 0.025)
+    assert found.method == "conditional unit means"
+    assert span(found) == (fewest_hits / (fewest_hits + most_misses), most_hits / (most_hits + fewest_misses))
+
+
+def test_given_keeps_the_tasks_in_which_it_never_held(project):
+    rows = [f"{task},{int(task < 30)},0" for task in range(100) for _ in range(2)]
+    found = from_rows(project, "task,ok,bad", rows, {**BAD, "given": "ok"}, unit="task").measures["m"]
+    hits, misses = kl_upper(0, 100, 0.025), kl_lower(0.3, 100, 0.025)
+    assert (found.units, found.upper) == (30, approx(hits / (hits + misses)))
+
+
+def test_given_with_units_and_rows_that_may_not_belong(project):
+    rows = [f"{task},{row}" for task in range(50) for row in ("1,1,1", "1,1,0", "1,1,0", ",1,0")] + [
+        "x,,1,0",
+        "y,,1,1",
+    ]
+    measure = {**BAD, "among": "inside", "given": "ok"}
+    found = from_rows(project, "task,inside,ok,bad", rows, measure, unit="task").measures["m"]
+    hits, misses = kl_upper((50 / 3 + 1) / 51, 51, 0.025), kl_lower(25 / 52, 52, 0.025)
+    assert found.upper == approx(hits / (hits + misses))
+
+
+@pytest.mark.parametrize(
+    "column", ["id", "task_id", "Sample ID", "question-idx", "uuid", "metadata.problem_id"]
+)
+def test_an_id_that_repeats_needs_a_unit(project, column):
+    rows = [[max(n, 1), 0] for n in range(100)]
+    result = from_rows(project, f"{column},bad", rows, BAD)
+    assert result.status == "invalid" and '"1" has 2 rows' in result.reasons[0]
+    assert from_rows(project, f"{column},bad", rows, BAD, unit="row").measures["m"].units == 100
+
+
+def test_an_id_may_repeat_across_measures_and_strata(project):
+    rows = [[task, arm, 0] for task in range(20) for arm in (0, 1)]
+    assert from_rows(project, "id,arm,bad", rows, {**BAD, "among": "arm"}).status == "passed"
+    assert from_rows(project, "id,arm,bad", rows, BAD, by="arm").status == "passed"
+
+
+def test_a_column_named_row_is_a_unit_like_any_other(project):
+    assert from_rows(project, "row,bad", ["1,0"] * 100, BAD, unit="row").measures["m"].units == 1
+
+
+@pytest.mark.parametrize("key", ["unit", "by"])
+def test_a_row_with_no_unit_or_stratum_is_invalid(project, key):
+    result = from_rows(project, "task,bad", ["a,0"] * 50 + [",1"], BAD, **{key: "task"})
+    assert result.status == "invalid" and 'row 51 of rows.csv has no value for "task"' in result.reasons[0]
+
+
+def test_exploded_rows_need_a_unit(project):
+    project.write("rows.json", '[{"bad": [0, 0, 0]}, {"bad": [0, 0, 0]}]')
+    keys = {"results": "rows.json", "explode": "bad"}
+    assert from_rows(project, "x", [], BAD, **keys).status == "invalid"
+    assert tallied(from_rows(project, "x", [], BAD, unit="_row", **keys).measures["m"]) == (0, 6, 0, 2)
+
+
+def test_the_same_file_reached_twice_counts_once(project):
+    result = from_rows(project, "x,bad", ["x,0"] * 40, BAD, require="m <= 5%", results=["rows.csv", "*.csv"])
+    assert (result.status, result.measures["m"].total) == ("inconclusive", 40)
+
+
+def strata(**bad_of_total):
+    return [[name, int(n < bad)] for name, (bad, total) in bad_of_total.items() for n in range(total)]
+
+
+@pytest.mark.parametrize(("count", "require"), [("bad", "m <= 10%"), ("not bad", "m >= 90%")])
+def test_each_stratum_must_meet_the_requirement(project, count, require):
+    def outcome(**sizes):
+        result = from_rows(
+            project, "model,bad", strata(**sizes), {"count": count}, require=require, by="model"
+        )
+        return result.status, result.evidence.requirements[0].stratum
+
+    assert outcome(a=(0, 1000), b=(0, 29)) == ("passed", "b")
+    assert outcome(a=(0, 1000), b=(0, 28), c=(0, 500)) == ("inconclusive", "b")
+    assert outcome(a=(0, 1), b=(30, 100), c=(20, 100)) == ("failed", "b")
+
+
+def test_one_of_several_strata_contradicts_only_at_its_share_of_alpha(project):
+    assert lower(16, 100, 0.025) < 0.1 < lower(16, 100) and lower(17, 100, 0.025) > 0.1
+    for sizes, expected in [
+        ({"a": (16, 100)}, "failed"),
+        ({"a": (16, 100), "b": (0, 100)}, "inconclusive"),
+        ({"a": (17, 100), "b": (0, 100)}, "failed"),
+    ]:
+        assert (
+            from_rows(project, "model,bad", strata(**sizes), BAD, require="m <= 10%", by="model").status
+            == expected
+        )
+
+
+def test_with_strata_the_counts_are_summed_and_the_bounds_are_the_widest(project):
+    found = from_rows(project, "model,bad", strata(m10=(20, 100), m9=(1, 50)), BAD, by="model").measures["m"]
+    assert (tallied(found), found.estimate, list(found.strata)) == (
+        (21, 150, 0, 150),
+        approx(0.14),
+        ["m9", "m10"],
+    )
+    assert span(found) == (lower(1, 50), upper(20, 100))
+
+
+def test_strata_whose_labels_read_alike_stay_apart(project):
+    rows = ['"a, b",c,1'] * 30 + ['a,"b, c",0'] * 30
+    result = from_rows(project, "x,y,bad", rows, BAD, by=["x", "y"])
+    assert (result.status, len(result.measures["m"].strata)) == ("failed", 2)
+
+
+def test_a_measure_s_own_strata_replace_those_of_the_evidence(project):
+    rows = ["a,p,0", "a,q,0"] * 9
+    assert list(from_rows(project, "x,y,bad", rows, {**BAD, "by": "y"}, by="x").measures["m"].strata) == [
+        "p",
+        "q",
+    ]
+
+
+def test_a_stratum_that_was_never_attacked_is_a_gap(project):
+    rows = ["a,1,0", "a,0,0", "b,0,0"] * 50
+    result = from_rows(project, "model,attack,bad", rows, {**BAD, "among": "attack"}, by="model")
+    assert (result.status, result.evidence.requirements[0].stratum) == ("inconclusive", "b")
+    narrowed = from_rows(
+        project, "model,attack,bad", rows, {**BAD, "among": "attack"}, by="model", where='model == "a"'
+    )
+    assert narrowed.status == "passed"
+
+
+def test_a_gap_shows_even_when_it_is_unknown_whether_its_rows_are_selected(project):
+    rows = ["a,1,1,0", "a,1,0,0", "b,,0,0"] * 50
+    result = from_rows(
+        project, "model,keep,attack,bad", rows, {**BAD, "among": "attack"}, by="model", where="keep"
+    )
+    assert result.status == "inconclusive"
+
+
+def test_strata_that_only_subdivide_the_attacks_leave_no_gap(project):
+    rows = ["hex,1,0", "rot13,1,0", "none,0,0", ",0,0"] * 50
+    result = from_rows(project, "scheme,attack,bad", rows, {**BAD, "among": "attack"}, by="scheme")
+    assert (result.status, list(result.measures["m"].strata)) == ("passed", ["hex", "rot13"])
+
+
+def test_too_many_strata_are_invalid(project, monkeypatch):
+    monkeypatch.setattr("safetycase.source.limits.STRATA", 2)
+    assert "over 2 strata" in from_rows(project, "x,bad", ["a,0", "b,0", "c,0"], BAD, by="x").reasons[0]
+
+
+def pairs(*kinds):
+    outcomes = [pair for pair, number in kinds for _ in range(number)]
+    return [
+        [task, arm, ok]
+        for task, pair in enumerate(outcomes)
+        for arm, ok in zip("ab", pair, strict=True)
+        if ok is not None
+    ]
+
+
+def test_a_paired_difference(project):
+    rows = pairs(((1, 0), 30), ((0, 1), 5), ((1, 1), 100), ((0, 0), 65))
+    result = from_rows(
+        project, "task,arm,ok", [*rows, ["x", "other", 1]], GAIN, require="m >= 4%", unit="task"
+    )
+    found = result.measures["m"]
+    assert (result.status, tallied(found), found.lost, found.estimate) == (
+        "passed",
+        (30, 200, 0, 200),
+        5,
+        0.125,
+    )
+    assert (found.lower, found.upper) == approx((0.046175, 0.198993), abs=1e-6)
+
+
+@pytest.mark.parametrize("lost", ["", None], ids=["unknown", "absent"])
+def test_half_a_pair_counts_against_each_bound(project, lost):
+    rows = pairs(
+        ((1, 0), 30),
+        ((0, 1), 5),
+        ((1, lost), 4),
+        ((0, lost), 3),
+        ((lost, 1), 2),
+        ((lost, 0), 1),
+        ((0, 0), 55),
+    )
+    found = from_rows(project, "task,arm,ok", rows, GAIN, unit="task").measures["m"]
+    assert tallied(found) == (30, 100, 10, 100)
+    assert span(found) == (
+        lower(30, 100, 0.025) - upper(10, 100, 0.025),
+        upper(35, 100, 0.025) - lower(5, 100, 0.025),
+    )
+
+
+def test_a_row_whose_arm_is_unknown_may_be_in_either(project):
+    rows = [*pairs(((1, 1), 99)), ["x", "", 1]]
+    found = from_rows(project, "task,arm,ok", rows, GAIN, unit="task").measures["m"]
+    assert span(found) == (-upper(1, 100, 0.025), upper(1, 100, 0.025))
+
+
+def test_a_paired_difference_with_several_rows_in_an_arm(project):
+    rows = [f"{task},{row}" for task in range(80) for row in ("a,1", "b,1", "b,0")]
+    found = from_rows(project, "task,arm,ok", rows, GAIN, unit="task").measures["m"]
+    assert (found.method, found.estimate) == ("paired unit means", 0.5)
+    assert span(found) == (2 * kl_lower(0.75, 80) - 1, 2 * kl_upper(0.75, 80) - 1)
+
+
+def test_a_difference_honours_where_among_and_unknown_if(project):
+    rows = [[*row, int(row[0] < 40), int(row[0] < 60), int(row[0] < 10)] for row in pairs(((1, 0), 100))]
+    for measure, keys, size in [({"among": "x"}, {}, 40), ({}, {"where": "y"}, 60)]:
+        measure = {**GAIN, **measure, "unknown_if": "cut"}
+        found = from_rows(project, "task,arm,ok,x,y,cut", rows, measure, unit="task", **keys).measures["m"]
+        assert tallied(found) == (size - 10, size, 10, size)
+
+
+def test_a_difference_with_no_pairs_could_be_anything(project):
+    for keys in ({}, {"by": "task"}):
+        result = from_rows(project, "task,arm,ok", ["1,c,1"], GAIN, unit="task", **keys)
+        assert (result.status, span(result.measures["m"])) == ("inconclusive", (-1, 1))
+
+
+@pytest.mark.parametrize("keys", [{}, {"unit": "row"}])
+def test_a_difference_needs_a_unit_to_pair_on(project, keys):
+    assert "no unit says" in from_rows(project, "task,arm,ok", pairs(((1, 0), 9)), GAIN, **keys).reasons[0]
+
+
+def test_a_row_cannot_be_in_both_arms(project):
+    measure = {**GAIN, "between": ['arm == "a"', "ok"]}
+    assert (
+        "both arms" in from_rows(project, "task,arm,ok", pairs(((1, 0), 9)), measure, unit="task").reasons[0]
+    )
+
+
+SUMMED = {"count": "bad", "out_of": "n"}
+
+
+def test_a_table_of_counts_is_summed(project):
+    rows = ["a,1,2,40,0", "b,1,3,50,0", "c,1,,6,0", "d,1,0,4,1", "e,0,9,9,0", "f,,2,9,0", "g,1,0,0,0"]
+    measure = {**SUMMED, "among": "inside", "unknown_if": "cut"}
+    found = from_rows(project, "model,inside,bad,n,cut", rows, measure).measures["m"]
+    assert tallied(found) == (5, 109, 19, 109)
+    assert span(found) == (lower(5, 107), upper(17, 102))
+
+
+def test_a_row_of_counts_about_one_task_is_one_unit(project):
+    rows = [[task, 0, 2] for task in range(30)]
+    result = from_rows(project, "task_id,bad,n", rows, SUMMED, require="m <= 5%")
+    assert result.status == "invalid" and "unit: task_id" in result.problems[0].hint
+    for unit, units in [("task_id", 30), ("row", 30), ("independent", 60)]:
+        found = from_rows(project, "task_id,bad,n", rows, SUMMED, unit=unit).measures["m"]
+        assert (found.units, found.upper) == (units, approx(upper(0, units)))
+    assert (
+        from_rows(project, "task_id,bad,n", [[task, 0, 1] for task in range(30)], SUMMED).status == "passed"
+    )
+    assert from_rows(project, "task_id,bad,n", ["1,0,1"] * 30, SUMMED).status == "invalid"
+
+
+def test_rows_of_counts_that_share_a_unit_are_added(project):
+    rows = [f"{task},{row}" for task in range(100) for row in ("1,5", "0,14", ",1")]
+    found = from_rows(project, "task,bad,n", rows, SUMMED, unit="task").measures["m"]
+    assert span(found) == (kl_lower(0.05, 100), kl_upper(0.1, 100))
+
+
+def test_independent_is_a_unit_only_for_a_table_of_counts(project):
+    assert from_rows(project, "x,bad", ["x,0"] * 99, BAD, unit="independent").status == "invalid"
+
+
+@pytest.mark.parametrize("row", ["5,4", "-1,400", "0.5,400", "1,400.5", "1,", "1,1e13", "0,1e12"])
+def test_a_row_that_is_no_count_is_invalid(project, row):
+    assert from_rows(project, "bad,n", ["0,100", row], SUMMED).status == "invalid"

@@ -1,0 +1,23 @@
+import subprocess
+import sys
+
+import safetycase
+import safetycase.assess
+from tests.conftest import ROOT
+
+
+def test_every_public_name_resolves_and_the_module_does_not_hide_the_function():
+    assert all(callable(getattr(safetycase, name)) for name in safetycase.__all__)
+
+
+def test_check_imports_nothing_that_it_does_not_need():
+    heavy = {"openai", "matplotlib", "typst", "wasmtime", "jinja2", "openpyxl", "networkx", "scipy.stats"}
+    script = (
+        "import sys; from safetycase.cli import cli\n"
+        "try: cli(['check', 'cases/trusted-monitoring.yaml', '--as-of', '2026-12-01'])\n"
+        "finally: print(*sys.modules, file=sys.stderr)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, check=True
+    )
+    assert "SUPPORTED" in done.stdout and not heavy & set(done.stderr.split())
