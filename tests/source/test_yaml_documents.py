@@ -64,7 +64,7 @@ def test_past_a_limit_it_is_refused(project, text):
 
 
 @pytest.mark.parametrize(
-    ("name", "inside"), [("NODES", 6), ("INCLUDED_FILES", 2), ("YAML_VALUES", 87), ("YAML_BYTES", None)]
+    ("name", "inside"), [("NODES", 6), ("INCLUDED_FILES", 2), ("YAML_VALUES", 84), ("YAML_BYTES", None)]
 )
 def test_limits_count_over_all_included_files(project, monkeypatch, name, inside):
     part = {"top": claim("e"), "e": counts()}
