@@ -1,5 +1,6 @@
 """A claim's risk formula, by interval arithmetic on bounds of its own."""
 
+import heapq
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -55,10 +56,13 @@ def _replayed(
     So the formula keeps its own count: each run since the formula was last met halves the α of its terms.
     """
     state = {node_id: (found.observation.measured, 0) for node_id, found in usable.items() if not found.runs}
-    runs = [(node_id, each) for node_id, found in usable.items() for each in found.runs if each.run.counts]
+    histories = [
+        [(node_id, each) for each in found.runs if each.run.counts] for node_id, found in usable.items()
+    ]
     tries: Counter[str] = Counter()
     result = _evaluated(formula, blank, share, state)
-    for node_id, each in sorted(runs, key=lambda pair: pair[1].run.started):
+    # Merged, not sorted: a clock that was set back must not make an older run the one that decides.
+    for node_id, each in heapq.merge(*histories, key=lambda pair: pair[1].run.started):
         before = tries[node_id]
         tries[node_id] += 1
         if each.run.measured and each.run.withdrawn is None and each.outcome not in ("invalid", "unfinished"):

@@ -121,6 +121,10 @@ def test_each_term_of_a_formula_pays_for_its_own_tries(project):
     assert [term.bound.alpha for term in result.formulas[0].terms] == [0.025 / 2, 0.025 / 2]
 
 
+def test_a_clock_that_was_set_back_does_not_revive_an_older_run(project):
+    assert not history(project, FORMULA, PASS, replace(NEAR, started=dt.datetime(2026, 1, 1))).supported
+
+
 def test_a_formula_on_a_measure_that_the_run_lacks_names_it(project):
     argument = {**FORMULA, "e": counts(counts={"miss": "0/9", "mis": "0/9"}, require=None)}
     argument["top"] = claim("e", let={"x": "e.mis"}, require="x <= 100%")
