@@ -70,10 +70,12 @@ def _drop_inserted(draft: Draft) -> None:
     inserted = {
         element
         for element in draft.elements
-        if element.carried.get("inserted")
+        if element.carried.get("inserted") == element.text
         and element.support
         and element not in spoken_of
-        and not (element.context or element.counter or element.defeated or element.undeveloped)
+        and not (
+            element.meta or element.context or element.counter or element.defeated or element.undeveloped
+        )
     }
     used = {below for element in draft.elements for below in element.support}
     inserted -= {element for element in inserted & used if not inserted.isdisjoint(element.support)}

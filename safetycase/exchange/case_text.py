@@ -109,6 +109,8 @@ def _node(
 ) -> dict[str, Any]:
     if not (text := element.text.strip() or element.title.strip()):
         draft.remarks.add("Elements with no text show their id", element)
+    if not draft.header:  # spaces at the ends of lines would force the text into quotes, with escapes
+        text = "\n".join(line.rstrip() for line in text.split("\n"))
     keys = carrying.node_keys(element.carried, element.kind)
     held = {key: keys.pop(key) for key in list(keys) if key in carrying.VOUCHING or not restore}
     if any(key in carrying.VOUCHING for key in held):
@@ -116,6 +118,8 @@ def _node(
             f"Sources, attestations and accepted risks are under meta.{HELD}; move up those you stand behind"
         )
         draft.remarks.add(remark, element)
+    if keys.get("needs") == "any":
+        draft.remarks.add('These have "needs: any" again, which the other tool did not show', element)
     if isinstance(let := keys.get("let"), dict):
         keys["let"] = {name: _renamed(term, origins) for name, term in let.items()}
     own_meta = keys.pop("meta") if isinstance(keys.get("meta"), dict) else {}

@@ -35,6 +35,7 @@ class Element:
     counter: bool = False  # it speaks against something, whether or not the file says what
     defeated: bool = False
     defeated_links: list["Element"] = field(default_factory=list)  # the far ends
+    objections: list[str] = field(default_factory=list)  # other faults that the file shows in it
 
     def __str__(self) -> str:
         return self.label or self.title or self.text or f"an unnamed {self.kind}"
@@ -92,6 +93,7 @@ class Draft:
                 own += taken
             original.defeated |= copy.defeated
             original.counter |= copy.counter
+            original.objections += copy.objections
             original.notes += [note for note in copy.notes if note not in original.notes]
             original.meta = copy.meta | original.meta
             original.carried = {**copy.carried, **original.carried}

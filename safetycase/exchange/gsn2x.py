@@ -120,7 +120,14 @@ class _Reader:
             element.carried = value
         else:
             element.meta[key] = as_written(value)
-            if key == "acp":
+            if key.casefold().replace("_", "") in ("defeated", "defeatedrelation") and value not in (
+                None,
+                "false",
+            ):
+                element.objections.append(
+                    f'The source has "{key}" on {element}, which may mark it as defeated'
+                )
+            elif key == "acp":
                 remarks.add(
                     "Assurance claim points are kept under meta, and play no part in the verdict", element
                 )

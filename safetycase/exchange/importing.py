@@ -11,8 +11,8 @@ from safetycase.case.model import Case
 from safetycase.exchange import gsn2x, sacm, tea, tea_forms, xmi
 from safetycase.exchange.carrying import rejoin
 from safetycase.exchange.case_text import HELD, case_text, name_elements
-from safetycase.exchange.draft import Draft
-from safetycase.exchange.settling import settle
+from safetycase.exchange.draft import Draft, Element
+from safetycase.exchange.settling import settle, top_claims
 from safetycase.source.diagnostics import MalformedError, errors
 from safetycase.source.document import parse_document
 from safetycase.source.files import collector_paused, read_bytes, shown, write_whole
@@ -72,6 +72,9 @@ def convert(paths: Sequence[Path], output: Path) -> Imported:
         except MalformedError as error:
             fault = errors(error.diagnostics)[0].message
             draft.remarks.add(f"The exported rules no longer fit ({fault}), so all are under meta.{HELD}")
+            text = f"The rules under meta.{HELD} are not in force"
+            draft.add(Element("rules-set-aside", "defeater", text, challenges=top_claims(draft)))
+            ids = name_elements(draft)
             try:
                 case = _loaded(case_text(draft, ids, sources, restore=False), output)
             except MalformedError:

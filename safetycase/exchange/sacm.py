@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from safetycase.exchange.draft import CONTEXT, STEPS, Draft, Element, challenge_link, check_links
-from safetycase.exchange.sacm_elements import KINDS, declaration, element_of, first
+from safetycase.exchange.sacm_elements import KINDS, declaration, element_of, first, unknown_declaration
 from safetycase.exchange.xmi import Model, Tag
 from safetycase.source.problems import InputError, shortened
 
@@ -216,8 +216,8 @@ class _Reader:
             link.strategy = uses[shared][key]
 
     def connect(self, link: _Link) -> None:
-        if not link.conclusions or not (link.premises or link.strategy):
-            self.remarks.add("Links with an end missing were left out", link.tag.place)
+        if not link.conclusions:
+            self.remarks.add("Links with no target were left out", link.tag.place)
         premises = [
             each for end in link.premises for each in ([end] if isinstance(end, Element) else end.holders)
         ]
@@ -230,6 +230,10 @@ class _Reader:
             holders = [end, *self.copies.get(end, ())] if isinstance(end, Element) else end.holders
             self.count(len(holders) * len(premises))
             for holder in holders:
+                holder.objections += unknown_declaration(link.tag, f"a link to {holder}")
+                if not premises:
+                    what = "challenge" if link.counter else "link"
+                    holder.objections.append(f"The source has a {what} to {holder} from nothing")
                 if link.counter:
                     self.challenge(premises, holder, end)
                     continue
@@ -284,6 +288,7 @@ class _Reader:
                 self.remarks.add("What these elements cite is not in the files, and was not read", element)
             for copy in self.copies.get(element, ()):
                 copy.defeated |= element.defeated
+                copy.objections += element.objections
                 copy.undeveloped |= element.undeveloped
         originals = {}
         for citation, original in cited.items():

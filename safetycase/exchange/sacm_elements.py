@@ -18,7 +18,9 @@ KINDS: dict[str, Kind] = {
     **dict.fromkeys(("assumption", "awayassumption"), "assumption"),
     **dict.fromkeys(("justification", "awayjustification"), "justification"),
 }
-_LABEL = re.compile(r"[A-Za-z]{1,4}[-_.]?\d{1,4}(?:[._-]\w{1,4}){0,6}[a-z]?")  # such as G1, Sn2.1 or CLM_004
+_LABEL = re.compile(
+    r"[A-Z][A-Za-z]{0,3}[-_.]?\d{1,4}(?:[._-]\w{1,4}){0,6}[a-z]?"
+)  # such as G1, Sn2.1 or CLM_004
 _OPAQUE = re.compile(r"\d+|_[\w-]{22}|.*[0-9a-f]{8}.*", re.IGNORECASE)  # counters, EMF ids and UUIDs
 _PATTERN_FLAGS = ("isabstract", "uninstantiated")
 Words = list[tuple[str, str]]  # a language and a text
@@ -54,6 +56,15 @@ def declaration(tag: Tag) -> str:
     return said
 
 
+def unknown_declaration(tag: Tag, subject: str) -> list[str]:
+    """It may mean anything, so it must not pass for a plain assertion."""
+    if declaration(tag) in ("asserted", "ascited", "defeated", "needssupport", "assumed", "axiomatic"):
+        return []
+    return [
+        f'The source declares {subject} "{tag.value("assertiondeclaration")}", which SACM does not define'
+    ]
+
+
 def element_of(tag: Tag, artifacts: Sequence[Tag], remarks: Remarks) -> Element:
     """`artifacts` are those that it refers to."""
     name = first(tag, "name")
@@ -75,9 +86,7 @@ def element_of(tag: Tag, artifacts: Sequence[Tag], remarks: Remarks) -> Element:
     if tag.kind == "claim" and said in ("assumed", "axiomatic"):
         plain_context = "context" in (key.lower() for key in tags)
         element.kind = "assumption" if said == "assumed" else "context" if plain_context else "justification"
-    elif said not in ("asserted", "ascited", "defeated", "needssupport", "assumed", "axiomatic"):
-        element.meta["assertionDeclaration"] = tag.value("assertiondeclaration")
-        remarks.add("Declarations that SACM does not define are kept under meta", element)
+    element.objections += unknown_declaration(tag, str(element))
     if tags := {key: value for key, value in tags.items() if key and (value or key.lower() not in KINDS)}:
         element.meta |= tags
         remarks.add("Tagged values are kept under meta", element)

@@ -107,7 +107,7 @@ def _sort_links(draft: Draft, order: Sequence[Element]) -> None:
             below.kind = "context"
         elif below.kind == "evidence":
             twins[below] = draft.add(Element(f"{below}.context", "context", below.text, url=below.url))
-            twins[below].defeated = below.defeated
+            twins[below].defeated, twins[below].objections = below.defeated, below.objections
             draft.remarks.add("References that are both evidence and context became two nodes", below)
     for element in draft.elements:
         element.challenges += [twins[target] for target in element.challenges if target in twins]
@@ -155,7 +155,7 @@ def _simplify_defeaters(draft: Draft) -> None:
             remark = "A defeater takes grounds or a rebuttal, not both, so each of these became two"
             draft.remarks.add(remark, doubt)
     linked = {other for element in draft.elements for links in element.link_lists for other in links}
-    draft.remove(element for element in folded - linked if not element.defeated)
+    draft.remove(element for element in folded - linked if not (element.defeated or element.objections))
 
 
 def _marks_to_defeaters(draft: Draft) -> None:
@@ -173,6 +173,7 @@ def _marks_to_defeaters(draft: Draft) -> None:
 
     for element in list(draft.elements):
         if element.kind == "defeater":
+            element.notes += element.objections
             if element.defeated or element.defeated_links:
                 element.notes.append("The source marks this doubt as defeated.")
                 draft.remarks.add("Doubts marked as defeated stay open until a rebuttal holds", element)
@@ -180,8 +181,13 @@ def _marks_to_defeaters(draft: Draft) -> None:
         if element.defeated and element in unanswered:
             for doubt in unanswered[element]:
                 doubt.notes.append(f"The source marks {element} as defeated.")
+            draft.remarks.add(
+                "Elements marked as defeated are blocked by their defeaters, which note the mark", element
+            )
         elif element.defeated:
             block(element, "defeated", f"The source marks {element} as defeated")
+        for objection in dict.fromkeys(element.objections):
+            block(element, "unclear", objection)
         if ends := listed(map(str, element.defeated_links)):
             block(element, "link-defeated", f"The source marks the link from {element} to {ends} as defeated")
         if element.undeveloped and element.kind in STEPS and element.support:

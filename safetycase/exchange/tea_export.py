@@ -62,7 +62,7 @@ class _Writer:
         self.remarks.add("TEA has one root, so a goal was inserted above", *(root.id for root in self.roots))
         context = [root for root in self.roots if root.kind in CONTEXT]
         root = self.blank("GOAL", self.fresh("all"), "Every claim below holds", 0)
-        self.describe(root, {"inserted": True, **header}, context)
+        self.describe(root, {"inserted": root["description"], **header}, context)
         root["children"] = [
             *(each for node in self.roots if node.kind in SUPPORT for each in self.under(root, node, 1)),
             *(each for node in context for each in self.doubts(node, root, 1)),
@@ -149,7 +149,7 @@ class _Writer:
         if parent["type"] in needs_claim:
             self.remarks.add("TEA needs a property claim above these, so one was inserted", node.id)
             claim = self.blank("PROPERTY_CLAIM", self.fresh(f"{node.id}-holds"), f"{node.id} holds", level)
-            self.describe(claim, {"inserted": True})
+            self.describe(claim, {"inserted": claim["description"]})
             yield {**claim, "children": list(self.under(claim, node, level + 1))}
         elif node.kind != "evidence":
             yield self.element(node, level, {})

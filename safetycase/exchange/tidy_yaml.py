@@ -28,7 +28,7 @@ class _Dumper(yaml.SafeDumper):
 def _text(dumper: _Dumper, value: str) -> yaml.Node:
     text = _SURROGATES.sub("\ufffd", str(value))
     style = '"' if _ODD.search(text) else "|" if "\n" in text else None
-    if style is None and len(text) > WIDTH - 20 and " " in text:
+    if style is None and len(text) > WIDTH - 10 and " " in text:
         style = ">"
     return dumper.represent_scalar(f"{_TAG}str", text, style)
 
@@ -48,7 +48,7 @@ _Dumper.add_representer(_Bare, _bare)
 _Dumper.add_multi_representer(str, _text)
 _Dumper.add_representer(list, _list)
 # YAML 1.2, which gsn2x and editors follow, reads these as numbers too.
-_Dumper.add_implicit_resolver(  # type: ignore[no-untyped-call]
+_Dumper.add_implicit_resolver(
     f"{_TAG}float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$|0o[0-7]+$"), list("-+.0123456789")
 )
 
@@ -65,6 +65,6 @@ def as_written(value: Any) -> Any:
 
 
 def dump(value: Any, indent: int = 0) -> str:
-    text = yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=WIDTH - indent)
+    text = yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=WIDTH - 8 - indent)
     lines = text.removesuffix("...\n").split("\n") if text.endswith("\n...\n") else text.split("\n")
     return "\n".join(" " * indent + line if line else line for line in lines)

@@ -1,15 +1,16 @@
 """The JSON Schema of what `check --format json` prints. Tests hold it to the real output, key for key."""
 
-from typing import Any, get_args
+from typing import Any, get_args, get_type_hints
 
 from safetycase.case.schema import Kind
 from safetycase.measures.requirement import Outcome
 from safetycase.report.machine import FORMAT
 from safetycase.source.codes import Severity
-from safetycase.verdict.assessment import Method, RunOutcome, Status, Verdict
+from safetycase.verdict.assessment import Method, RunOutcome, SignOff, Status, Verdict
 
 Json = dict[str, Any]
 DRAFT = "http://json-schema.org/draft-07/schema#"
+_REVIEW = get_type_hints(SignOff)
 
 
 def _of(types: str, about: str) -> Json:
@@ -189,6 +190,23 @@ _DIAGNOSTIC = _object(
         **_PROBLEM,
     },
 )
+_SIGN_OFF = _object(
+    "One recorded review, as it stands on the day of the check.",
+    {
+        "by": _of("string", "Who reviewed the case."),
+        "role": _of("string", "The role in which they did."),
+        "decision": _choice(_REVIEW["decision"], "What they decided."),
+        "date": _day("The day of the review.", "string"),
+        "expires": _day("The last day on which it counts."),
+        "comment": _of("string", "What they wrote. May be empty."),
+        "state": _choice(_REVIEW["state"], "Only a current review counts."),
+        "authenticated": _of(
+            "boolean", "Whether a key that the allowed signers list for this name signed it."
+        ),
+        "changed": _texts("If it is outdated, what has changed since."),
+        "fault": _of("string", "If it is invalid, why. Otherwise empty."),
+    },
+)
 _FOOTING = {
     "assumptions": _texts("The assumptions."),
     "judgements": _texts("Evidence that is an attested document."),
@@ -218,6 +236,12 @@ _CASE = _object(
             _object("A root cause.", {"node": _of("string", "The node at fault."), **_PROBLEM, **_COMMAND}),
             "What keeps the case from being supported, the most urgent first.",
         ),
+        "sign_offs": _list(_SIGN_OFF, "The recorded reviews."),
+        "unmet_policy": _list(
+            _object("One thing that the policy asks for.", {**_PROBLEM, **_COMMAND}),
+            "What the policy asks for and the case lacks, such as an approval. Any of it fails the check.",
+        ),
+        "raised": _texts("Where the floor given with --policy replaced the case's own, weaker policy."),
     },
 )
 

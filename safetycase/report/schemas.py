@@ -1,7 +1,7 @@
 """JSON Schemas of the files that users write, for editors. They come from the classes that read those files."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel
@@ -14,21 +14,24 @@ from safetycase.source import fields
 Json = dict[str, Any]
 NAMES = ("case", "eval", "assessment")
 _NUMBER = r"^\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*%?\s*$"
-_TRUTH = "|".join(
-    "".join(f"[{letter}{letter.upper()}]" for letter in word)
-    for word in ("true", "yes", "on", "false", "no", "off")
-)
+
+
+def _any_case(*words: str) -> str:
+    spelled = ("".join(f"[{letter}{letter.upper()}]" for letter in word) for word in words)
+    return rf"^\s*({'|'.join(spelled)})\s*$"
+
+
 _WHOLE = {"type": ["integer", "string"], "pattern": _NUMBER}
 # What each parser takes as text. A pattern binds strings only, and is never stricter than its parser.
 _SCALARS: Mapping[object, Json] = {
     fields.parse_number: {"pattern": _NUMBER},
     fields.parse_share: {"pattern": _NUMBER},
-    fields.parse_whole: {**_WHOLE, "minimum": 0},
-    fields.parse_positive: {**_WHOLE, "minimum": 1},
-    fields.parse_flag: {"pattern": rf"^\s*({_TRUTH})\s*$"},
+    fields.parse_whole: {"minimum": 0},
+    fields.parse_positive: {"minimum": 1},
+    fields.parse_flag: {"pattern": _any_case("true", "yes", "on", "false", "no", "off")},
     fields.parse_date: {"pattern": r"^\s*\d{4}[-/]\d\d?[-/]\d\d?([T ].*)?\s*$"},
     fields.parse_days: {"pattern": r"^\s*\d+\s*[A-Za-z]+\s*$", "examples": ["90d", "6w", "3mo", "1y"]},
-    parse_format: {"type": ["integer", "string"], "minimum": 1, "maximum": 1, "pattern": r"^\s*1(\.0)?\s*$"},
+    parse_format: {"minimum": 1, "maximum": 1, "pattern": r"^\s*1(\.0)?\s*$"},
 }
 # Editors' regular expressions disagree about letters of other scripts, so only ASCII is ruled out.
 _ID = {"pattern": r"^[^\x00-\x2c/:-@\[-^`{-\x7f]+$"}
@@ -37,9 +40,12 @@ _ID = {"pattern": r"^[^\x00-\x2c/:-@\[-^`{-\x7f]+$"}
 class _Generator(GenerateJsonSchema):
     def generate_inner(self, schema: Any) -> JsonSchemaValue:
         made = super().generate_inner(schema)
-        if schema["type"] == "function-plain":
-            return {**made, **_SCALARS.get(schema["function"]["function"], {})}
-        return made
+        while schema["type"] in ("function-before", "function-after"):
+            schema = schema["schema"]
+        if schema["type"] != "function-plain":
+            return made
+        whole = _WHOLE if made.get("type") == ["integer"] else {}
+        return {**made, **whole, **_SCALARS.get(schema["function"]["function"], {})}
 
     def nullable_schema(self, schema: Any) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"])  # a key may be left out, but not left blank
@@ -63,70 +69,67 @@ def editor_line(schema_path: str) -> str:
 
 
 def case_schema() -> Json:
-    definitions = _definitions([CaseSpec, *NODE_SPECS.values()])
-    case = definitions.pop(CaseSpec.__name__)
-    for kind, spec in NODE_SPECS.items():
-        node = definitions[spec.__name__]
+    definitions = _definitions({"case": CaseSpec, **{str(kind): spec for kind, spec in NODE_SPECS.items()}})
+    case = definitions.pop("case")
+    for kind in NODE_SPECS:
+        node = definitions[kind]
         node["title"] = kind
         node["properties"] = {kind: node["properties"][kind], **node["properties"]}
     case["properties"]["argument"] |= {
         "propertyNames": _ID,
         "additionalProperties": {
             "description": f"A node. Its kind is the key that holds its text: {', '.join(NODE_SPECS)}.",
-            "anyOf": [_reference(spec) for spec in NODE_SPECS.values()],
+            "anyOf": [_reference(kind) for kind in NODE_SPECS],
         },
     }
     case["properties"]["include"]["propertyNames"] = _ID
     definitions[Policy.__name__]["properties"]["confidence"]["pattern"] = _NUMBER
-    evidence = definitions[NODE_SPECS["evidence"].__name__]["properties"]
-    monitor = evidence["monitor"]
-    monitor["anyOf"] = [
-        {"$ref": monitor.pop("$ref")},
-        {
-            "type": "string",
-            "examples": ["controlarena"],
-            "pattern": r"^\s*[Cc](ontrol[Aa]rena|ONTROLARENA)\s*$",
-        },
-    ]
-    return {"$schema": DRAFT, **case, "title": "safetycase case", "definitions": definitions}
+    monitor = definitions["evidence"]["properties"]["monitor"]
+    shorthand = {"type": "string", "pattern": _any_case("controlarena"), "examples": ["controlarena"]}
+    monitor["anyOf"] = [{"$ref": monitor.pop("$ref")}, shorthand]
+    return {"$schema": DRAFT, "title": "safetycase case", **case, "definitions": definitions}
 
 
 def eval_schema() -> Json:
     from safetycase.experiments import KINDS
 
-    specs: dict[str, type[BaseModel]] = {kind: module.Spec for kind, module in KINDS.items()}
-    definitions = _definitions(specs.values())
+    definitions = _definitions({kind: module.Spec for kind, module in KINDS.items()})
+    for kind in KINDS:
+        if arms := definitions[kind]["properties"].get("arms"):
+            # A list of names, or a name with nothing after it, takes the arm's defaults.
+            arm = {"anyOf": [arms.pop("additionalProperties"), {"type": "null"}]}
+            arms |= {"type": ["object", "array"], "additionalProperties": arm, "items": {"type": "string"}}
     about = "The kind of experiment. It settles which other keys there are."
-    cases = []
-    for kind, spec in specs.items():
-        own = definitions[spec.__name__]
-        own["properties"] = {**own["properties"], "kind": {"description": about, "const": kind}}
-        cases.append(
-            {"if": {"properties": {"kind": {"const": kind}}, "required": ["kind"]}, "then": _reference(spec)}
-        )
     return {
         "$schema": DRAFT,
         "title": "safetycase experiment",
         "description": "An experiment that `safetycase run` executes.",
         "type": "object",
-        "properties": {"kind": {"description": about, "enum": list(specs)}},
+        "properties": {"kind": {"description": about, "enum": list(KINDS)}},
         "required": ["kind"],
-        "allOf": cases,
+        "allOf": [
+            {"if": {"properties": {"kind": {"const": kind}}, "required": ["kind"]}, "then": _reference(kind)}
+            for kind in KINDS
+        ],
         "definitions": definitions,
     }
 
 
-def _reference(model: type[BaseModel]) -> Json:
-    return {"$ref": f"#/definitions/{model.__name__}"}
+def _reference(name: str) -> Json:
+    return {"$ref": f"#/definitions/{name}"}
 
 
-def _definitions(models: Iterable[type[BaseModel]]) -> Json:
-    _, made = models_json_schema(
-        [(model, "validation") for model in models],
+def _definitions(models: Mapping[str, type[BaseModel]]) -> Json:
+    """These models under these names, with every model that they use."""
+    references, made = models_json_schema(
+        [(model, "validation") for model in models.values()],
         ref_template="#/definitions/{model}",
         schema_generator=_Generator,
     )
-    definitions: Json = made["$defs"]
+    given = {
+        name: references[model, "validation"]["$ref"].rpartition("/")[2] for name, model in models.items()
+    }
+    definitions: Json = {name: made["$defs"].pop(key) for name, key in given.items()} | made["$defs"]
     for definition in definitions.values():
         definition.pop("title", None)
         for field in definition.get("properties", {}).values():

@@ -1,0 +1,50 @@
+import datetime as dt
+from pathlib import Path
+
+import click
+from click.shell_completion import CompletionItem
+
+from safetycase.cli.completion import node_ids
+from safetycase.cli.console import screen
+from safetycase.cli.options import as_of_option
+from safetycase.report import glossary
+from safetycase.source.problems import InputError, nearest, shortened
+
+
+def _terms_or_files(ctx: click.Context, param: click.Parameter, typed: str) -> list[CompletionItem]:
+    """A shell is given words or files, not both. A case's name wins where the two start alike."""
+    terms = [CompletionItem(term) for term in glossary.terms() if term.startswith(typed)]
+    if terms and typed and not any(path.name.startswith(typed) for path in Path().iterdir()):
+        return terms
+    return [CompletionItem(typed, type="file")]
+
+
+@click.command("explain")
+@click.argument("subject", metavar="[CODE | CASE", required=False, shell_complete=_terms_or_files)
+@click.argument("node_id", metavar="[ID]]", required=False, shell_complete=node_ids(case="subject"))
+@as_of_option
+@click.option("--all", "unfold", is_flag=True, help="Shorten no list of strata, files, runs or causes.")
+def command(subject: str | None, node_id: str | None, as_of: dt.date, unfold: bool) -> None:
+    """Explain a diagnostic code or a status, or why the node ID of CASE has its status.
+
+    With no argument it lists the codes. With no ID it explains the top claim.
+    It exits 0 whatever the status, runs none of a case's code, and uses no network.
+    """
+    with screen() as page:
+        if subject is None:
+            glossary.write_codes(page)
+        elif node_id is None and (term := glossary.term_in(subject)):
+            glossary.write_term(page, term)
+        elif node_id is None and not any(sign in subject for sign in "./\\") and not Path(subject).is_file():
+            match = nearest(subject, glossary.terms())
+            hint = f'did you mean "{match}"?' if match else '"safetycase explain" lists the codes'
+            raise InputError(f'"{shortened(subject)}" is no code, status or case', hint)
+        else:
+            from safetycase.assess import assess, load
+            from safetycase.report.explanation import find_node, write_explanation
+
+            case = load(subject)
+            chosen = case.tops if node_id is None else [find_node(case, node_id)]
+            assessment = assess(case, as_of, detail=True)
+            for each in chosen:
+                write_explanation(page, assessment, each, unfold=unfold)
