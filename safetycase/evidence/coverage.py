@@ -20,7 +20,7 @@ def coverage(case: Case, observations: Mapping[str, Observation], cache: Cache) 
         system={name: fingerprint(value) for name, value in system_identity(case, cache).items()},
         nodes={node.id: fingerprint(node_meaning(node)) for node in case.nodes.values()},
         evidence={
-            node.id: fingerprint(_evidence(node, spec, observations[node.id], cache))
+            node.id: fingerprint(_evidence(case, node, spec, observations[node.id], cache))
             for node, spec in case.evidence()
         },
     )
@@ -38,12 +38,34 @@ def system_identity(case: Case, cache: Cache) -> dict[str, str]:
     return case.system.identity(case.system.parts, digest)
 
 
-def _evidence(node: Node, spec: EvidenceSpec, seen: Observation, cache: Cache) -> dict[str, Any]:
+def _evidence(case: Case, node: Node, spec: EvidenceSpec, seen: Observation, cache: Cache) -> dict[str, Any]:
     facts: dict[str, Any] = {
         "system": dict(seen.system),
         "of another system": bool(seen.changed),
         "rebindings": [rebinding.model_dump(mode="json") for rebinding in seen.rebindings],
     }
-    if not spec.window:  # what is approved of live logs is the indicator, not each day's rows
-        facts["files"] = {file.name: file.digest for file in seen.files}
-    return facts
+    if spec.window:  # what is approved of live logs is the indicator, not each day's rows
+        return facts
+    if spec.eval and not (seen.invalid or (seen.missing and not seen.files)):
+        return facts | _experiment(case, node, spec, seen, cache)
+    return facts | {"files": {file.name: file.digest for file in seen.files}}
+
+
+def _experiment(
+    case: Case, node: Node, spec: EvidenceSpec, seen: Observation, cache: Cache
+) -> dict[str, Any]:
+    """The experiment counts by its meaning. Pilots, and runs that other cases made of other systems, do not count."""
+    from safetycase.evidence.runnable import Runnable  # slow to import, and many cases have no experiment
+
+    runnable = Runnable(case, node, spec, cache)
+    experiment, stored = runnable.experiment, {run.id: run for run in runnable.runs}
+    return {
+        "experiment": dict(experiment.identity),
+        "controls": sorted([each.measure, each.op, each.limit] for each in experiment.spec.controls),
+        "synthetic": experiment.spec.synthetic,
+        "runs": {
+            run.id: [run.withdrawn, end.files if (end := stored[run.id].end) else None]
+            for run in seen.runs
+            if run.counts and run.finished
+        },
+    }

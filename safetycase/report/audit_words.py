@@ -48,6 +48,8 @@ def expiry(entry: Entry) -> str:
 
 
 def subject(item: Item) -> str:
+    if item.kind == "review":
+        return f"approval as {item.name}"
     return item.name if item.kind in ("policy", "file") else f"{item.kind} {item.name}"
 
 

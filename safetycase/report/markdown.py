@@ -29,10 +29,10 @@ def code(words: str) -> str:
     return f"{fence} {plain} {fence}" if "`" in plain else f"`{plain}`"
 
 
-def section(title: str, items: Sequence[str]) -> list[str]:
+def section(title: str, items: Sequence[str], most: int | None = MOST) -> list[str]:
     """A list under a heading, or nothing. The items are Markdown already."""
-    more = [f"- ... and {len(items) - MOST:,} more"] if len(items) > MOST else []
-    return [f"### {title}", "", *(f"- {item}" for item in items[:MOST]), *more, ""] if items else []
+    more = [f"- ... and {len(items) - most:,} more"] if most and len(items) > most else []
+    return [f"### {title}", "", *(f"- {item}" for item in items[:most]), *more, ""] if items else []
 
 
 def markdown(checks: Sequence[Checked]) -> str:

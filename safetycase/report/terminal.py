@@ -22,7 +22,12 @@ def write_assessment(screen: Screen, assessment: Assessment, *, unfold: bool = F
     screen.gap()
     write_tree(screen, assessment, unfold=unfold)
     screen.gap()
-    _verdict(screen, assessment)
+    write_conclusion(screen, assessment, unfold=unfold)
+
+
+def write_conclusion(screen: Screen, assessment: Assessment, *, unfold: bool = False) -> None:
+    most = None if unfold else _LISTED
+    write_verdict(screen, assessment)
     if trusted := list(footing(assessment)):
         screen.write("It rests on:" if assessment.supported else "If supported, it would rest on:")
         for line in trusted[:most]:
@@ -92,7 +97,7 @@ def _more(screen: Screen, total: int, most: int | None) -> None:
         screen.write(f"... and {total - most:,} more; --all shows them.", first="  ")
 
 
-def _verdict(screen: Screen, assessment: Assessment) -> None:
+def write_verdict(screen: Screen, assessment: Assessment) -> None:
     verdict = (assessment.verdict.upper(), f"bold {mark(assessment.verdict)[1]}")
     screen.write("Verdict: ", verdict, verdict_words(assessment))
     if assessment.raised:

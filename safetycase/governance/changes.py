@@ -1,0 +1,59 @@
+"""A difference between two versions of a case, and the comparisons that several kinds of node share."""
+
+import datetime as dt
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from safetycase.measures.requirement import Requirement
+
+# "unclear" is a change that can make a case easier to pass, where only a reader can tell whether it did.
+Effect = Literal["weakened", "unclear", "strengthened", "other"]
+Found = Iterator[tuple[Effect, str]]
+
+
+@dataclass(frozen=True)
+class Change:
+    effect: Effect
+    subject: str  # a node's id, "policy", "system" or "case"
+    message: str
+
+
+def limit_changes(old: Sequence[Requirement], new: Sequence[Requirement], noun: str) -> Found:
+    def kin(of: Requirement, among: Sequence[Requirement]) -> Requirement | None:
+        return next(
+            (each for each in among if (each.measure, each.at_most) == (of.measure, of.at_most)), None
+        )
+
+    for each in old:
+        if not any(other.implies(each) for other in new):
+            looser = kin(each, new)
+            how = (
+                f'was loosened from "{each.text}" to "{looser.text}"'
+                if looser
+                else f'"{each.text}" was dropped'
+            )
+            yield "weakened", f"the {noun} {how}"
+    for each in new:
+        if not any(other.implies(each) for other in old):
+            looser = kin(each, old)
+            how = (
+                f'was tightened from "{looser.text}" to "{each.text}"'
+                if looser
+                else f'"{each.text}" was added'
+            )
+            yield "strengthened", f"the {noun} {how}"
+
+
+def age_changes(old: int | None, new: int | None) -> Found:
+    if old != new:
+        longer = new is None or (old is not None and new > old)
+        was, now = ("no limit" if days is None else f"{days}d" for days in (old, new))
+        yield "weakened" if longer else "strengthened", f"max_age went from {was} to {now}"
+
+
+def end_changes(old: dt.date | None, new: dt.date | None, what: str) -> Found:
+    if old != new:
+        later = (new or dt.date.max) > (old or dt.date.max)
+        was, now = (day or "no end" for day in (old, new))
+        yield "weakened" if later else "strengthened", f"{what} went from {was} to {now}"
