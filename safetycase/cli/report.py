@@ -6,6 +6,7 @@ import click
 from click.core import ParameterSource
 
 from safetycase.assess import assess
+from safetycase.cli.check import policy_option
 from safetycase.cli.console import complain, screen
 from safetycase.cli.options import FILE, as_of_option, case_argument
 from safetycase.cli.rendering import STDOUT, fonts_option, formats_of, write_outputs
@@ -24,6 +25,7 @@ _FORMATS = ("html", "pdf")
 )  # fmt: skip
 @click.option("--format", "form", type=click.Choice(_FORMATS), help="Default: the file's suffix.")
 @as_of_option
+@policy_option
 @click.option(
     "--transcripts/--no-transcripts", default=True, help="Show a few of the worst rows. Default: yes."
 )
@@ -35,7 +37,13 @@ _FORMATS = ("html", "pdf")
 @click.option("--paper", type=click.Choice(["a4", "letter"]), default="a4", help="For PDF. Default: a4.")
 @click.option("--watch", is_flag=True, help="Write it again whenever a file that it reads is saved.")
 def command(
-    case_path: Path, outputs: tuple[Path, ...], form: str | None, as_of: dt.date, watch: bool, **options: Any
+    case_path: Path,
+    outputs: tuple[Path, ...],
+    form: str | None,
+    as_of: dt.date,
+    policy: Path | None,
+    watch: bool,
+    **options: Any,
 ) -> None:
     """Write the report of CASE: one HTML file that works offline, or a PDF.
 
@@ -43,23 +51,24 @@ def command(
     """
     formats = formats_of(outputs, form, _FORMATS)
     if not watch:
-        write_outputs(assess(case_path, as_of, detail=True), formats, **options)
+        write_outputs(assess(case_path, as_of, detail=True, policy=policy), formats, **options)
         return
     if STDOUT in formats:
         raise InputError("--watch needs a file to write", "give -o a file name")
     day_given = click.get_current_context().get_parameter_source("as_of") is not ParameterSource.DEFAULT
     watched = Watch(
-        case_path, [options[name] for name in ("logo", "templates", "fonts") if options[name]], outputs
+        case_path, filter(None, (policy, options["logo"], options["templates"], options["fonts"])), outputs
     )
     try:
         _say("Watching for changes. Press Ctrl-C to stop.")
         while True:
             try:
-                assessment = assess(case_path, as_of if day_given else today(), detail=True)
+                assessment = assess(
+                    watched.load(), as_of if day_given else today(), detail=True, policy=policy
+                )
                 watched.follow(assessment)
                 write_outputs(assessment, formats, **options)
             except InputError as error:
-                watched.follow(error)
                 complain(error)
                 _say("Nothing was written; any earlier report is out of date. Still watching.")
             watched.wait()

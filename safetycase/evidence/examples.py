@@ -82,6 +82,7 @@ def _first(rows: Rows, chosen: np.ndarray, keys: Sequence[np.ndarray]) -> Iterat
 
 def _example(rows: Rows, row: int, why: str, view: View | None, spec: MeasureSpec | None) -> Example:
     labels = {fold(name): name for name in (*rows.recipe.unit, *_strata(rows, spec)) if name[:1] != "_"}
+    labels["_key"] = "key"
     labels |= {fold(view.score): "monitor score"} if view and view.score else {}
     labels |= {name: name.replace("_", " ") for name in _TEXT if name not in labels}
     columns = rows.evaluator.columns

@@ -147,6 +147,7 @@ class Report:
     version: str
     verdict: Verdict
     summary: Sequence[Block]
+    short_summary: Sequence[Block]  # for a page that cannot hold the other
     sections: Sequence[Section]
 
 

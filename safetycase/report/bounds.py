@@ -1,5 +1,6 @@
 """A requirement or a risk formula, as a report shows it: in words, and drawn against its limit."""
 
+import re
 from collections.abc import Iterator
 
 from safetycase.report.blocks import Badge, Block, Gauge, Inline, Paragraph, Rich, Span, Table
@@ -11,30 +12,45 @@ from safetycase.verdict import phrasing
 from safetycase.verdict.assessment import Assessment, Bound, FormulaResult, NodeResult, RequirementResult
 
 _OPS = {"<=": "at most", "<": "below", ">=": "at least", ">": "above"}
-_OUTCOMES = {"met": "met", "contradicted": "ruled out", "inconclusive": "not shown"}
+_PROSE = re.compile(r"(?=.*\b(that|which|with|whose|were|among)\b)[a-z][A-Za-z, -]{8,120}")
+_OUTCOMES = {"met": "met", "contradicted": "ruled out", "inconclusive": "not established"}
 
 
 def observed(bound: Bound) -> str:
     return "none" if bound.estimate is None else percent(bound.estimate)
 
 
+def _claimed(said: str, outcome: str) -> Rich:
+    """A bound that falls short reads better as what it fails to exclude."""
+    if outcome == "inconclusive" and (found := re.fullmatch(r"at (most|least) (.+)", said)):
+        return [f"could be as {'high' if found[1] == 'most' else 'low'} as ", Span(found[2], "strong")]
+    return ["has " if said == "no rows" else "is ", Span(said.replace(" ", "\xa0", 2), "strong")]
+
+
+def finding(result: RequirementResult) -> Rich:
+    return [f"{phrasing.subject(result)} ", *_claimed(phrasing.deciding_bound(result), result.outcome)]
+
+
+def demand(result: RequirementResult) -> str:
+    return f"{_OPS[result.requirement.op]} {exact_percent(result.requirement.limit)}"
+
+
 def requirement_gauge(node: NodeResult, result: RequirementResult, *, control: bool = False) -> Gauge:
     bound, requirement = result.bound, result.requirement
-    said, limit = (
-        phrasing.deciding_bound(result),
-        f"{_OPS[requirement.op]} {exact_percent(requirement.limit)}",
-    )
+    limit = demand(result)
     outcome, label = result.outcome, _OUTCOMES[result.outcome]
     # Numbers that are too old, or about another system, must not look like a pass.
     if not control and node.evidence and (not node.evidence.usable or node.status == "stale"):
         outcome, label = "inconclusive", f"{node.status}, does not count"
-    title: Rich = [phrasing.subject(result), " is " if bound.total else " has ", Span(said, "strong")]
+    meaning = node.measures[requirement.measure].definition
+    # A definition in words helps here; one that is an expression is left to the table of measures.
+    meaning = f"It counts {meaning}, and" if _PROSE.fullmatch(meaning) else "It"
     seen = f" Observed: {observed(bound)} ({phrasing.counts(bound)})." if bound.total else ""
     alt = f"{requirement.measure} lies from {phrasing.span(bound)}, and must be {limit}"
     drawing = gauge(
         (bound.lower, bound.upper), bound.estimate, requirement.limit, requirement.at_most, outcome, alt
     )
-    return Gauge(Badge.of(outcome, label), title, [f"It must be {limit}.{seen}"], drawing)
+    return Gauge(Badge.of(outcome, label), finding(result), [f"{meaning} must be {limit}.{seen}"], drawing)
 
 
 def formula_blocks(assessment: Assessment, result: FormulaResult, most: int | None = None) -> Iterator[Block]:
@@ -44,8 +60,14 @@ def formula_blocks(assessment: Assessment, result: FormulaResult, most: int | No
     if result.lower is not None and result.upper is not None and result.limit is not None:
         bounds, alt = (result.lower, result.upper), f"{formula.text}: it is {said}"
         drawing = gauge(bounds, None, result.limit, formula.at_most, result.outcome, alt, result.share)
+    # Bounds within the limit do not meet it while their evidence does not hold.
+    waiting = [
+        t.source.evidence for t in result.terms if t.source and not assessment.nodes[t.source.evidence].holds
+    ]
+    detail += ["\nIt uses evidence that does not hold."] if waiting else []
+    worded = "met" if waiting and result.outcome == "inconclusive" else result.outcome
     badge = Badge.of(result.outcome, _OUTCOMES[result.outcome])
-    yield Gauge(badge, ["Taken together, it is ", Span(said, "strong")], detail, drawing)
+    yield Gauge(badge, ["The combined figure ", *_claimed(said, worded)], detail, drawing)
     rows: list[list[Rich]] = []
     for term in result.terms[:most]:
         name = [Span(term.name, "code")]

@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from safetycase.report.blocks import Inline, Span, joined
+from safetycase.report.watching import files_read
 from safetycase.source.files import relative, shown
-from safetycase.source.problems import Problem
+from safetycase.source.problems import Problem, shortened
 from safetycase.verdict.assessment import Assessment
 
 _PATH = re.compile(r"[^\s\"'(),;]+")
@@ -44,8 +45,9 @@ class Wording:
 
     def __init__(self, assessment: Assessment) -> None:
         self.folder = Path(os.path.abspath(assessment.case.path)).parent  # noqa: PTH100
-        known = {Path(os.path.abspath(path)) for path in _paths(assessment)}  # noqa: PTH100
+        known = {Path(os.path.abspath(path)) for path in files_read(assessment)}  # noqa: PTH100
         known |= {parent for path in known for parent in path.parents if parent != parent.parent}
+        self._measures = {name for result in assessment.nodes.values() for name in result.measures}
         self._known = {shown(path): path for path in known}
         self._odd = sorted((name for name in self._known if not _PATH.fullmatch(name)), key=len, reverse=True)
         self._pattern = re.compile(
@@ -58,7 +60,8 @@ class Wording:
         return relative(Path(path), self.folder)
 
     def portable(self, text: str) -> str:
-        return self._pattern.sub(self._moved, text)
+        # A path that needed quotes in a command may need none from here.
+        return re.sub(r"(safetycase \w+ )'([\w./-]+)'", r"\1\2", self._pattern.sub(self._moved, text))
 
     def _moved(self, found: re.Match[str]) -> str:
         word = found[0].rstrip(".:")
@@ -70,26 +73,15 @@ class Wording:
             return found[0]
         return self.path(self._known[start] / word[len(start) + 1 :]) + found[0][len(word) :]
 
-    def problem(self, problem: Problem, *, command: bool = True) -> list[Inline]:
+    def message(self, problem: Problem, most: int = 10_000) -> str:
+        text = shortened(self.portable(problem.message), most)
+        return text[0] + sentence(text)[1:] if text.partition(" ")[0] in self._measures else sentence(text)
+
+    def problem(self, problem: Problem) -> list[Inline]:
         # Where a glob starts from is the one folder that a message names by a bare word.
         hint = "" if problem.hint.startswith("it starts from") else self.portable(problem.hint)
-        said: list[Inline] = [sentence(self.portable(problem.message))]
+        said: list[Inline] = [self.message(problem)]
         said += [" ", Span(sentence(hint), "muted")] if hint else []
-        if problem.command and command:
-            typed = re.sub(r"'([\w./-]+)'", r"\1", self.portable(problem.command))
-            said += ["\n", Span(typed, "code")]
+        if problem.command:
+            said += ["\n", Span(self.portable(problem.command), "code")]
         return said
-
-
-def _paths(assessment: Assessment) -> Iterator[Path]:
-    case = assessment.case
-    yield from (*case.files, case.path.with_suffix(".lock"))
-    for part in case.system.parts:
-        for name in ("prompt_file", "files", "function"):
-            yield from case.system.files(part, name)
-    for node, spec in case.evidence():
-        yield from map(
-            node.path, filter(None, (spec.eval, spec.document, *(each.path for each in spec.results)))
-        )
-        if evidence := assessment.nodes[node.id].evidence:
-            yield from (file.path for file in evidence.observation.files)

@@ -127,7 +127,7 @@ def method(assessment: Assessment) -> Iterator[Block]:
     alpha = assessment.case.policy.alpha
     notes = {
         "Bounds decide.": "A requirement is met only when a one-sided confidence bound meets it; the observed rate "
-        "never decides. It is ruled out when the opposite bound excludes it, and otherwise it is not shown. "
+        "never decides. It is ruled out when the opposite bound excludes it, and otherwise it is not established. "
         "Bounds are rounded outward. In a drawing, the bar spans the two bounds, the ring is the observed rate, "
         "and the shaded part is what the requirement allows.",
         "What the confidence means.": "Given its assumptions, a case with a requirement that is not truly met is "

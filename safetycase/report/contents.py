@@ -5,7 +5,18 @@ from dataclasses import replace
 
 from safetycase import __version__
 from safetycase.report import closing, diagram, summary
-from safetycase.report.blocks import Block, Diagrams, Figure, Heading, Paragraph, Report, Section, Span, Table
+from safetycase.report.blocks import (
+    Block,
+    Diagrams,
+    Figure,
+    Heading,
+    Inline,
+    Paragraph,
+    Report,
+    Section,
+    Span,
+    Table,
+)
 from safetycase.report.citing import Wording, anchor, cite
 from safetycase.report.entries import Entries
 from safetycase.report.options import Options
@@ -17,7 +28,7 @@ from safetycase.verdict.assessment import Assessment
 def compose(assessment: Assessment, options: Options) -> Report:
     case, wording = assessment.case, Wording(assessment)
     entries = Entries(assessment, wording, options.transcripts)
-    trusted = list(summary.trust(assessment, 2000))
+    trusted = [row for _, _, row in summary.trust(assessment, 2000)]
     sections = [
         _section(
             "argument",
@@ -47,7 +58,7 @@ def compose(assessment: Assessment, options: Options) -> Report:
                 _section(
                     "trust",
                     "All that the verdict takes on trust",
-                    [Table([], [21, 79], trusted)] * (len(trusted) > summary.TRUSTED),
+                    [Table([], [21, 79], trusted)] * (len(trusted) > summary.AMPLE.trusted),
                 ),
             ],
         ),
@@ -74,7 +85,8 @@ def compose(assessment: Assessment, options: Options) -> Report:
         str(assessment.as_of),
         __version__,
         summary.verdict(assessment, wording),
-        list(summary.summary(assessment, wording)),
+        list(summary.summary(assessment, wording, summary.AMPLE)),
+        list(summary.summary(assessment, wording, summary.TIGHT)),
         [each for each in _numbered(sections, "") if isinstance(each, Section)],
     )
 
@@ -102,13 +114,12 @@ def _argument(assessment: Assessment) -> Iterator[Block]:
     yield Paragraph([said + " A tab under a node leads to the figure where it goes on." * (len(sheets) > 1)])
     figures = []
     for number, (sheet, drawing) in enumerate(zip(sheets, drawings, strict=True), 1):
-        what = "The argument for " if number == 1 or sheet.node in assessment.case.tops else "Under "
-        caption = [Span(f"Figure {number}. ", "strong"), what, cite(sheet.node)]
-        figures.append(
-            Figure(
-                drawing, [*caption, f", part {sheet.part}." if sheet.part > 1 else "."], f"figure-{number}"
-            )
-        )
+        what = "The argument for " if sheet.node in assessment.case.tops else "Under "
+        caption: list[Inline] = [Span(f"Figure {number}. ", "strong"), what, cite(sheet.node)]
+        caption += [f", part {sheet.part} of {sheet.parts}." if sheet.parts > 1 else "."]
+        if sheet.part < sheet.parts:
+            caption += [" It goes on in ", Span(f"Figure {number + 1}", target=f"figure-{number + 1}"), "."]
+        figures.append(Figure(drawing, caption, f"figure-{number}"))
     yield Diagrams(figures, diagram.legend(700), diagram.legend(340))
 
 

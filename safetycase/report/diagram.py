@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 
 from safetycase.case.schema import Kind
 from safetycase.report.drawing import ACCENT, INK, MUTED, PAPER, RULE, Canvas, Drawing, Hotspot, sign, tone
@@ -29,11 +30,11 @@ _LINKS: dict[Link, str] = {"support": "Supported by", "context": "In context of"
 _SIGNS = {
     "supported": "Holds",
     "assumed": "Taken on trust",
-    "unsupported": "Not shown",
+    "unsupported": "Not established",
     "challenged": "In doubt",
     "refuted": "Fails",
 }
-_LEGEND_ROW = 27.0
+_LEGEND = 108.0  # the height of one group
 
 
 def figures(sheets: list[Sheet], anchors: Mapping[str, str]) -> list[Drawing]:
@@ -43,15 +44,15 @@ def figures(sheets: list[Sheet], anchors: Mapping[str, str]) -> list[Drawing]:
         for branch in sheet.block.branch.walk():
             if not branch.folded:
                 homes.setdefault(branch.shape.result.node.id, number)
+
+    def tab(here: int, node_id: str) -> tuple[str, str | None]:
+        home = homes[node_id]
+        return ("drawn twice", None) if home == here else (f"Figure {home}", f"figure-{home}")
+
     drawings = []
-    for sheet in sheets:
+    for number, sheet in enumerate(sheets, 1):
         canvas, extent = Canvas(), sheet.block.extent
-        _draw(
-            canvas,
-            sheet.block.placed(_MARGIN - extent.left, _MARGIN),
-            anchors,
-            lambda node_id: (f"Figure {homes[node_id]}", f"figure-{homes[node_id]}"),
-        )
+        _draw(canvas, sheet.block.placed(_MARGIN - extent.left, _MARGIN), anchors, partial(tab, number))
         size = extent.right - extent.left + 2 * _MARGIN, extent.bottom + 2 * _MARGIN
         drawings.append(canvas.drawing(*size, f"The argument under {sheet.node}"))
     return drawings
@@ -126,7 +127,8 @@ def _tab(canvas: Canvas, x: float, y: float, text: str, target: str | None) -> N
 
 def _line(canvas: Canvas, line: Line) -> None:
     dashes = "4 3" if line.link == "challenge" else None
-    canvas.path(line.points, MUTED, stroke_dasharray=dashes, stroke_linecap=None if dashes else "square")
+    if len(set(line.points)) > 1:
+        canvas.path(line.points, MUTED, stroke_dasharray=dashes)
     if not line.arrow:
         return
     (from_x, from_y), (x, y) = line.points[-2:]
@@ -137,13 +139,14 @@ def _line(canvas: Canvas, line: Line) -> None:
 
 
 def _legend(canvas: Canvas, left: float, top: float, room: float) -> float:
-    """Returns its height."""
-    labels = [*_KINDS.values(), "Undeveloped", *_LINKS.values(), *_SIGNS.values()]
-    columns = 8 if room >= 8 * 165 else 4 if room >= 4 * 165 else 2
-    step, rows = min(room / columns, 190), len(labels) // columns
-    places = [(left + n // rows * step, top + n % rows * _LEGEND_ROW) for n in range(len(labels))]
-    for label, (x, y) in zip(labels, places, strict=True):
-        canvas.text(label, x + 46, y + 14, 10.5, INK, "start")
+    """Four groups, side by side or two by two. Returns its height."""
+    shapes, across = [*_KINDS.values(), "Undeveloped"], 4 if room >= 660 else 2
+    places = []
+    for group, labels in enumerate((shapes[:4], shapes[4:], [*_LINKS.values()], [*_SIGNS.values()])):
+        x, y = left + group % across * min(room / across, 190), top + group // across * _LEGEND
+        for number, label in enumerate(labels):
+            places.append((x, y + number * _LEGEND * 0.75 / max(len(labels) - 1, 3)))
+            canvas.text(label, x + 48, places[-1][1] + 14, 10.5, INK, "start")
     spots = iter(places)
     for kind, (x, y) in zip(_KINDS, spots, strict=False):
         inset = 8 if kind == "evidence" else 0
@@ -153,6 +156,6 @@ def _legend(canvas: Canvas, left: float, top: float, room: float) -> float:
     for link, (x, y) in zip(_LINKS, spots, strict=False):
         _line(canvas, Line(link, [(x, y + 10), (x + 36, y + 10)], arrow=True))
     for status, (x, y) in zip(_SIGNS, spots, strict=True):
-        canvas.add("rect", x=x + 6, y=y + 1, width=24, height=18, fill=tone(status).wash)
-        canvas.text(sign(status), x + 18, y + 14, 12, tone(status).ink, bold=True)
-    return rows * _LEGEND_ROW
+        canvas.add("rect", x=x + 12, y=y + 1, width=24, height=18, fill=tone(status).wash)
+        canvas.text(sign(status), x + 24, y + 14, 12, tone(status).ink, bold=True)
+    return 4 // across * _LEGEND

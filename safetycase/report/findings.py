@@ -54,9 +54,9 @@ class Findings:
             yield from (requirement_gauge(result, each, control=True) for each in evidence.controls)
         if evidence.measures:
             yield from _measures(evidence)
-            if figures := [*_charts(evidence), *self._scores(seen.measured.scores)]:
-                yield Plots(figures)
+            yield from map(Plots, filter(None, [list(_charts(evidence))]))
             yield from _monitors(seen.measured.scores)
+            yield from map(Plots, filter(None, [list(self._scores(seen.measured.scores))]))
         if evidence.runs:
             yield from _runs(evidence)
         if evidence.measures and (examples := seen.measured.examples):
@@ -150,7 +150,7 @@ def _measures(evidence: EvidenceResult) -> Iterator[Block]:
                 [[Span(f"\u2003and {more:,} more; check --format json lists all", "muted")], [], [], [], []]
             )
     yield Heading("Measures")
-    yield Table(["Measure", "Counted", "Observed", "Bounds", "Method"], [38, 19, 11, 19, 13], rows)
+    yield Table(["Measure", "Counted", "Observed", "Bounds", "Method"], [35, 20, 13, 19, 13], rows)
     causes: list[list[Rich]] = [
         [[name], [cause], [f"{number:,}"]]
         for name, measure in evidence.measures.items()
@@ -210,7 +210,7 @@ def _monitors(views: Mapping[str, Scores]) -> Iterator[Block]:
     if rows:
         yield Heading("The monitor, described (no verdict rests on these)")
         head = ["View", "Threshold", "AUROC", "g-mean²", "Attacks at the threshold", "Unscored"]
-        yield Table(head, [22, 14, 12, 13, 26, 13], rows)
+        yield Table(head, [19, 15, 12, 13, 27, 14], rows)
 
 
 def _standing(result: RunResult) -> Iterator[str]:

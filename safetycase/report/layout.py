@@ -22,7 +22,7 @@ class Branch:
     shape: Shape
     link: Link = "support"  # to its parent
     beside: list[Shape] = field(default_factory=list)
-    below: list["Branch"] = field(default_factory=list)  # challenges first
+    below: list["Branch"] = field(default_factory=list)
     folded: bool = False  # there is more to it than is drawn here
 
     def walk(self) -> list["Branch"]:
@@ -59,6 +59,7 @@ class Block:
     beside: list[tuple[Shape, Point]] = field(default_factory=list)
     below: list[tuple["Block", Point]] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
+    rows: int = 1  # of its own children
 
     @property
     def extent(self) -> Box:
@@ -82,7 +83,8 @@ def lay_out(root: Branch, room: float) -> Block:
     for branch in reversed(root.walk()):
         block = blocks[branch] = _head(branch)
         if branch.below:
-            _hang(block, _rows([blocks.pop(child) for child in branch.below], room - 2 * _GAP))
+            children = sorted(branch.below, key=lambda child: child.link != "challenge")
+            _hang(block, _rows([blocks.pop(child) for child in children], room - 2 * _GAP))
     return blocks[root]
 
 
@@ -147,6 +149,7 @@ def _span(row: Row) -> Box:
 def _hang(block: Block, rows: list[Row]) -> None:
     """Puts the rows under the node. Further rows are reached by a line down the margin."""
     spans = [_span(row) for row in rows]
+    block.rows = len(rows)
     doubts = [x for child, x in rows[0] if child.branch.link == "challenge"]
     mixed = 0 < len(doubts) < len(rows[0])
     shifts = [(span.left + span.right) / 2 for span in spans]

@@ -86,7 +86,7 @@ class _Plot:
 
 
 @contextmanager
-def _plot(height: int = HEIGHT, left: float = 50, top: float = 24, across: int = WIDTH) -> Iterator[_Plot]:
+def _plot(height: int = HEIGHT, left: float = 50, top: float = 24, bottom: float = 36) -> Iterator[_Plot]:
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -94,9 +94,9 @@ def _plot(height: int = HEIGHT, left: float = 50, top: float = 24, across: int =
     defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
     with matplotlib.rc_context(defaults | _STYLE), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        figure = Figure((across / 72, height / 72))
-        box = (left / across, 36 / height, 1 - (left + 16) / across, 1 - (36 + top) / height)
-        yield _Plot(figure.add_axes(box), across, height)
+        figure = Figure((WIDTH / 72, height / 72))
+        box = (left / WIDTH, bottom / height, 1 - (left + 16) / WIDTH, 1 - (bottom + top) / height)
+        yield _Plot(figure.add_axes(box), WIDTH, height)
 
 
 def _whiskers(plot: _Plot, x: float, bound: Bound, colour: str) -> None:
@@ -131,7 +131,7 @@ def curve(series: Mapping[str, Mapping[str, Bound]], x_label: str, alt: str) -> 
 def bars(bounds: Mapping[str, Bound], alt: str, limit: float | None = None) -> Drawing:
     labels = [clipped(label, 150, _SIZE) for label in bounds]
     left = max(width(label, _SIZE) for label in labels) + 12
-    with _plot(max(120, 48 + 20 * len(bounds)), left, top=14) as plot:
+    with _plot(40 + max(22 * len(bounds), 60), left, top=16, bottom=22) as plot:
         places = range(len(bounds))
         plot.axes.barh(places, [bound.estimate or 0 for bound in bounds.values()], 0.62, color="#a9c1e2")
         lower, upper = zip(*((bound.lower, bound.upper) for bound in bounds.values()), strict=True)

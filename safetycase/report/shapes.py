@@ -91,7 +91,7 @@ def outline(canvas: Canvas, kind: Kind, x: float, y: float, w: float, h: float, 
     if kind in _ROUND:
         canvas.add("ellipse", cx=x + w / 2, cy=y + h / 2, rx=w / 2, ry=h / 2, fill=wash, stroke=ink, **style)
         if kind != "evidence":
-            canvas.text(kind[0].upper(), x + w - 3, y + h - min(h / 10, 6), SMALL, ink, bold=True)
+            canvas.text(kind[0].upper(), x + 0.93 * w + 6, y + 0.9 * h + 3, SMALL, ink, bold=True)
     elif kind in ("claim", "context"):
         corner = min(h / 2, 20) if kind == "context" else None
         canvas.add("rect", x=x, y=y, width=w, height=h, rx=corner, fill=wash, stroke=ink, **style)

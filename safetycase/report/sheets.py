@@ -19,6 +19,7 @@ class Sheet:
     node: str
     block: Block
     part: int  # from 1; a node with many children takes several sheets
+    parts: int
 
 
 def roots(case: Case) -> list[str]:
@@ -76,15 +77,19 @@ class _Grower:
     def closed_below(self, root: Branch) -> list[Branch]:
         return [each for each in root.walk() if each.folded and _id(each) not in self.opened]
 
-    def grow(self, root: Branch, waiting: list[Branch], most: int | None = None) -> bool:
+    def grow(self, root: Branch, waiting: list[Branch], most: int = 60) -> bool:
         """Opens these branches and those below, as far as the page allows. Says whether it opened all."""
-        whole = True
+        whole, rows = True, None
         for branch in waiting:
             if not branch.folded or _id(branch) in self.opened:
                 continue
+            rows = rows or _rows(lay_out(root, WIDTH))
             self.open(branch)
-            if len(root.walk()) <= (most or 60) and _fits(root):
+            block = lay_out(root, WIDTH) if len(root.walk()) <= most else None
+            # Siblings that are pushed into different rows no longer read as siblings.
+            if block and _fits(block) and rows.items() <= (grown := _rows(block)).items():
                 waiting += branch.below
+                rows = grown
             else:
                 self.close(branch)
                 whole = False
@@ -94,13 +99,18 @@ class _Grower:
         head = self.closed(node_id)
         self.open(head)
         parts = [Branch(head.shape, beside=head.beside)]
-        for child in head.below:
+        # Support first, so that the first part is an overview.
+        for child in sorted(
+            head.below, key=lambda child: ("support", "context", "challenge").index(child.link)
+        ):
             if not self.grow(child, [child], _SMALL):
                 self.close(child)
             parts[-1].below.append(child)
-            if len(parts[-1].below) > 1 and not _fits(parts[-1]):
+            if _fits(lay_out(parts[-1], WIDTH)):
+                continue
+            if len(parts[-1].below) > 1:
                 parts.append(Branch(head.shape, below=[parts[-1].below.pop()]))
-            if not _fits(parts[-1]) and child.below:
+            if not _fits(lay_out(parts[-1], WIDTH)):
                 self.close(child)
         for part in parts:
             self.grow(part, self.closed_below(part))
@@ -111,8 +121,12 @@ def _id(branch: Branch) -> str:
     return branch.shape.result.node.id
 
 
-def _fits(root: Branch) -> bool:
-    extent = lay_out(root, WIDTH).extent
+def _rows(block: Block) -> dict[Branch, int]:
+    return {each.branch: each.rows for each, _, _ in block.placed(0, 0) if each.below}
+
+
+def _fits(block: Block) -> bool:
+    extent = block.extent
     return extent.right - extent.left <= WIDTH and extent.bottom <= HEIGHT
 
 
@@ -124,7 +138,9 @@ def split(assessment: Assessment) -> list[Sheet]:
         if (node_id := waiting.pop()) in grower.opened:
             continue
         parts = grower.sheets(node_id)
-        sheets += [Sheet(node_id, lay_out(part, WIDTH), number) for number, part in enumerate(parts, 1)]
+        sheets += [
+            Sheet(node_id, lay_out(part, WIDTH), number, len(parts)) for number, part in enumerate(parts, 1)
+        ]
         waiting += reversed([_id(branch) for part in parts for branch in grower.closed_below(part)])
     return sheets
 

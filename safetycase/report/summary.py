@@ -1,7 +1,9 @@
 """The first page: enough to decide from. Its lists are capped, and say where the rest is."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from safetycase.case.schema import DefeaterSpec, EvidenceSpec
 from safetycase.report.blocks import (
@@ -17,13 +19,25 @@ from safetycase.report.blocks import (
     Verdict,
     joined,
 )
-from safetycase.report.bounds import formula_blocks, requirement_gauge
+from safetycase.report.bounds import demand, finding, formula_blocks, requirement_gauge
 from safetycase.report.citing import Wording, cite, cite_all, sentence
 from safetycase.source.problems import Problem, counted, shortened
 from safetycase.stats.rounding import exact_percent
-from safetycase.verdict.assessment import Assessment
+from safetycase.verdict import phrasing
+from safetycase.verdict.assessment import Assessment, NodeResult
 
-_BLOCKERS, TRUSTED, _GAUGES, _TERMS, _NOTICES = 4, 7, 3, 5, 3
+
+class Room(NamedTuple):
+    """How many of each thing the page lists."""
+
+    blockers: int
+    trusted: int
+    gauges: int
+    terms: int
+
+
+AMPLE, TIGHT = Room(4, 8, 3, 5), Room(3, 2, 1, 3)
+_NOTICES = 3
 _HEADLINES = {"supported": "Supported", "unsupported": "Not supported", "refuted": "Refuted"}
 _MEANINGS = {
     "supported": "The evidence meets every requirement that the argument needs, at {} confidence. "
@@ -59,21 +73,28 @@ def _rest(number: int, section: str) -> list[Inline]:
     return [" ", Span(f"See {number:,} more.", target=section)] if number > 0 else []
 
 
-def summary(assessment: Assessment, wording: Wording) -> Iterator[Block]:
+def summary(assessment: Assessment, wording: Wording, room: Room) -> Iterator[Block]:
     yield Facts(list(_facts(assessment)))
-    yield from _risk(assessment)
+    yield from _risk(assessment, room)
     if found := blockers(assessment):
         yield Heading("What blocks the case")
-        yield blockers_table(assessment, wording, found[:_BLOCKERS], brief=True)
-        if len(found) > _BLOCKERS:
-            yield Paragraph(_rest(len(found) - _BLOCKERS, "actions")[1:], "aside")
+        yield blockers_table(assessment, wording, found[: room.blockers], brief=True)
+        if len(found) > room.blockers:
+            yield Paragraph(_rest(len(found) - room.blockers, "actions")[1:], "aside")
     yield Heading("What it takes on trust")
-    if trusted := list(trust(assessment, 190)):
-        yield Table([], [21, 79], trusted[:TRUSTED])
-        if len(trusted) > TRUSTED:
-            yield Paragraph(_rest(len(trusted) - TRUSTED, "trust")[1:], "aside")
-    else:
+    if not (trusted := list(trust(assessment, 190))):
         yield Paragraph(["The case states no assumption, and uses no judgement or accepted risk."])
+        return
+    rows = [row for _, _, row in trusted[: room.trusted]]
+    others: dict[str, list[str]] = {}
+    for kind, node_id, _ in trusted[room.trusted :]:
+        others.setdefault(kind, []).append(node_id)
+    rows += [
+        [[Span(f"{kind} ({len(ids):,} more)", "muted")], cite_all(ids, 6)] for kind, ids in others.items()
+    ]
+    yield Table([], [21, 79], rows)
+    if len(trusted) > AMPLE.trusted:
+        yield Paragraph([Span("See them all in full.", target="trust")], "aside")
 
 
 def _facts(assessment: Assessment) -> Iterator[tuple[str, Rich]]:
@@ -105,8 +126,14 @@ def _facts(assessment: Assessment) -> Iterator[tuple[str, Rich]]:
         shown = joined(reviews[:3], "; ") or ["No review is current"]
         yield "Sign-off", [*shown, ".", *_rest(len(assessment.sign_offs) - len(reviews[:3]), "sign-offs")]
     if assessment.diagnostics:
-        said = [f"The check gave {counted(len(assessment.diagnostics), 'warning')}."]
-        yield "Warnings", [Span(said[0], target="warnings")]
+        yield (
+            "Warnings",
+            [
+                "The check gave ",
+                Span(counted(len(assessment.diagnostics), "warning"), target="warnings"),
+                ".",
+            ],
+        )
 
 
 def _validity(assessment: Assessment) -> Rich:
@@ -119,13 +146,13 @@ def _validity(assessment: Assessment) -> Rich:
     return [day, f", {left} after this report. That is the last day of ", cite(assessment.falls_with), "."]
 
 
-def _risk(assessment: Assessment) -> Iterator[Block]:
+def _risk(assessment: Assessment, room: Room) -> Iterator[Block]:
     results = assessment.nodes
     formulas = [(top, formula) for top in assessment.case.tops for formula in results[top].formulas]
     if formulas:
         yield Heading("The risk bound")
         _, first = min(formulas, key=lambda pair: pair[1].outcome == "met")
-        yield from formula_blocks(assessment, first, _TERMS)
+        yield from formula_blocks(assessment, first, room.terms)
         if len(formulas) > 1:
             tops = list(dict.fromkeys(top for top, _ in formulas))
             yield Paragraph(
@@ -143,14 +170,13 @@ def _risk(assessment: Assessment) -> Iterator[Block]:
     yield Heading("The measurements" if required else "The risk bound")
     said: list[Inline] = ["The case states no overall bound on risk."]
     said += [" Parts of it have their own: ", *cite_all(inner, 5), "."] if inner else []
-    said += [f" These are {_GAUGES} of its {len(required):,} requirements, unmet ones first."] * (
-        len(required) > _GAUGES
-    )
+    if len(required) > room.gauges:
+        said.append(f" Below: {room.gauges} of its {len(required):,} requirements, unmet ones first.")
     yield Paragraph(said, "aside")
     required.sort(
         key=lambda pair: (pair[0].holds, ("contradicted", "inconclusive", "met").index(pair[1].outcome))
     )
-    for result, each in required[:_GAUGES]:
+    for result, each in required[: room.gauges]:
         block = requirement_gauge(result, each)
         text = shortened(result.node.spec.title or result.node.text, 110)
         yield replace(block, detail=[*block.detail, f"\n{text} (", cite(result.node.id), ")"])
@@ -170,29 +196,34 @@ def blockers_table(
     rows: list[list[Rich]] = []
     for problem, nodes in found:
         first = assessment.nodes[nodes[0]]
-        what: list[Inline] = [*cite_all(nodes, 4 if brief else None), ": "]
-        what += (
-            [sentence(shortened(first.node.spec.title or first.node.text, 130)), " "]
-            if len(nodes) == 1
-            else []
+        what: list[Inline] = [*cite_all(nodes, 4 if brief else None)]
+        if len(nodes) == 1:
+            text = " ".join((first.node.spec.title or first.node.text).split()).removesuffix(".")
+            what = [shortened(text, 130), " (", *what, ")"]
+        said = (
+            _plainly(first, problem) or [wording.message(problem, 260)] if brief else wording.problem(problem)
         )
-        if brief:
-            problem = Problem(shortened(wording.portable(problem.message), 260))
-            rows.append([[Badge.of(first.status)], [*what, Span(sentence(problem.message), "strong")]])
-        else:
-            rows.append([[Badge.of(first.status)], [*what, *wording.problem(problem)]])
+        rows.append([[Badge.of(first.status)], [*what, ".\n", *said]])
     return Table([], [21, 79], rows)
 
 
-def trust(assessment: Assessment, most: int) -> Iterator[list[Rich]]:
-    """What the verdict rests on without measuring it, with the decisions of people first."""
+def _plainly(result: NodeResult, problem: Problem) -> Rich:
+    """A problem with a requirement, without its counts and signs."""
+    for each in result.evidence.requirements if result.evidence else ():
+        if each.outcome != "met" and re.match(rf"{re.escape(phrasing.subject(each))}[: ]", problem.message):
+            return [*finding(each), f", but must be {demand(each)}."]
+    return []
+
+
+def trust(assessment: Assessment, most: int) -> Iterator[tuple[str, str, list[Rich]]]:
+    """What the verdict rests on without measuring it, people's decisions first: each kind, id and row."""
     footing, results = assessment.rests_on, assessment.nodes
 
-    def row(kind: str, node_id: str, aside: str = "") -> list[Rich]:
+    def row(kind: str, node_id: str, aside: str = "") -> tuple[str, str, list[Rich]]:
         node, more = results[node_id].node, [". ", Span(sentence(aside), "muted")] if aside else ["."]
         lapsed: Rich = [] if results[node_id].holds else [" ", Badge.of(results[node_id].status)]
         text = shortened(" ".join(node.text.split()).removesuffix("."), most)
-        return [[Span(kind, "muted")], [text, " (", cite(node_id), ")", *more, *lapsed]]
+        return kind, node_id, [[Span(kind, "muted")], [text, " (", cite(node_id), ")", *more, *lapsed]]
 
     for node_id in footing.rebound:
         evidence = results[node_id].evidence

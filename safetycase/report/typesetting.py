@@ -66,7 +66,7 @@ def png_picture(assessment: Assessment, options: Options) -> bytes:
     with _workshop(drawing.svg, options) as (folder, found):
         inputs = {"svg": drawing.svg}
         return typst.compile(
-            _PICTURE, root=folder, font_paths=found, sys_inputs=inputs, format="png", ppi=72 * scale
+            _PICTURE, root=folder, font_paths=found, sys_inputs=inputs, format="png", ppi=96 * scale
         )
 
 
@@ -101,7 +101,7 @@ def _workshop(text: str, options: Options) -> Iterator[tuple[Path, typst.Fonts]]
         if missing:
             codes = listed((f"U+{ord(char):04X}" for char in sorted(missing)), 8)
             message = (
-                f"no font has {codes}, so they are drawn as boxes; give --fonts a folder with one that does"
+                f"no font has {codes}, and a box is drawn instead; give --fonts a folder with one that does"
             )
             warnings.warn(message, fonts.MissingGlyphWarning, stacklevel=2)
         yield folder, found

@@ -6,10 +6,13 @@ import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from safetycase.case.loading import load_case
+from safetycase.case.model import Case
 from safetycase.case.system import FILE_FIELDS
 from safetycase.records.pins import lock_path
-from safetycase.source.diagnostics import MalformedError
-from safetycase.source.problems import InputError
+from safetycase.records.reviews import reviews_path
+from safetycase.source.document import Document, read_document
+from safetycase.source.files import beside
 from safetycase.verdict.assessment import Assessment
 
 _PAUSE = 0.25  # seconds
@@ -19,7 +22,9 @@ Stamp = tuple[int, int, int]
 def files_read(assessment: Assessment) -> Iterator[Path]:
     """Every file that the case names or that was read for it, whether or not it exists. Some are globs."""
     case = assessment.case
-    yield from (*case.files, lock_path(case.path))
+    yield from (*case.files, lock_path(case.path), reviews_path(case.path))
+    if case.policy.signers:
+        yield beside(case.path, case.policy.signers)
     for part in case.system.parts:
         for name in FILE_FIELDS:
             yield from case.system.files(part, name)
@@ -33,32 +38,37 @@ def files_read(assessment: Assessment) -> Iterator[Path]:
 
 class Watch:
     def __init__(self, case_path: Path, others: Iterable[Path], outputs: Iterable[Path]) -> None:
-        self._always = {case_path, *others}
+        self._case_path = case_path
+        self._paths = {case_path, *others}  # it only grows, as the cure for an error may be in any file
         self._outputs = {os.path.abspath(path) for path in outputs}  # noqa: PTH100
-        self._paths: set[Path] = set()
         self._started = time.time_ns()
         self._seen = self._stamps()
 
-    def follow(self, outcome: Assessment | InputError) -> None:
-        """Learns what to watch. After an error nothing is forgotten, as the cure may be in any file."""
-        if isinstance(outcome, Assessment):
-            case = outcome.case
-            runs = (node.path(spec.eval).parent for node, spec in case.evidence() if spec.eval)
-            self._paths = {
-                *files_read(outcome),
-                *runs,
-                *case.path.parent.glob(f"{glob.escape(case.path.stem)}.*"),
-            }
-        elif isinstance(outcome, MalformedError):
-            files = [Path(each.place.file) for each in outcome.diagnostics]
-            self._paths |= {*files, *(file.parent / "**" / "*.y*ml" for file in files)}
-        # A file first met in this build counts as seen, unless it was saved while the build ran.
-        now = self._stamps()
+    def load(self) -> Case:
+        """Notes each file that the case includes, also one that is absent or malformed."""
+        asked = []
+
+        def read(path: Path, values: int) -> Document:
+            asked.append(path)
+            return read_document(path, values)
+
+        try:
+            return load_case(self._case_path, read)
+        finally:
+            self._add(asked)
+
+    def follow(self, assessment: Assessment) -> None:
+        case = assessment.case
+        runs = [node.path(spec.eval).parent / "runs" for node, spec in case.evidence() if spec.eval]
+        self._add([*files_read(assessment), *runs])
+
+    def _add(self, paths: Iterable[Path]) -> None:
+        """A file first met in this build counts as seen, unless it was saved while the build ran."""
+        self._paths.update(paths)
+        stamps = self._stamps().items()
         self._seen = {
-            name: self._seen.get(name, stamp)
-            for name, stamp in now.items()
-            if name in self._seen or not self._started <= stamp[0] <= time.time_ns()
-        }
+            name: s for name, s in stamps if not self._started <= s[0] <= time.time_ns()
+        } | self._seen
 
     def wait(self) -> None:
         """Returns once something has changed and then held still, so that a save is not read half done."""
@@ -72,7 +82,7 @@ class Watch:
 
     def _stamps(self) -> dict[str, Stamp]:
         stamps = {}
-        for path in self._always | self._paths:
+        for path in self._paths:
             for name in map(os.path.abspath, _expanded(path)):
                 try:
                     status = os.stat(name)  # noqa: PTH116

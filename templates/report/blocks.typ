@@ -39,6 +39,12 @@
   }))
 })
 
+// Whether a block is surely short enough to be kept on one page.
+#let brief(item, most) = {
+  let source = json.encode(item, pretty: false)
+  source.len() < most and source.matches("\\n").len() < 12
+}
+
 #let caption(figure) = block(above: 0.6em, text(size: 0.9em, fill: muted, rich(figure.caption)))
 
 #let blocks(list, level: 1, tone: "doubt", ruled: false) = for item in list {
@@ -48,7 +54,7 @@
     else { par(rich(item.text)) }
   } else if item.type == "heading" {
     let line = if ruled { (width: 100%, stroke: (bottom: 0.5pt + ink), inset: (bottom: 0.4em)) } else { (:) }
-    block(above: 1.5em, below: 0.6em, sticky: true, ..line, caps(item.text, fill: if ruled { ink } else { muted }))
+    block(above: 1.5em, below: 0.6em, sticky: true, ..line, if ruled { caps(item.text, fill: ink) } else { text(weight: "bold", item.text) })
   } else if item.type == "facts" {
     set text(size: if ruled { 1em } else { 0.93em })
     let cells = item.rows.map(((name, said)) => (text(fill: muted, name), rich(said)))
@@ -84,26 +90,30 @@
       })
     }
   } else if item.type == "transcript" {
-    block(width: 100%, fill: wash, inset: 0.7em, {
+    block(width: 100%, fill: wash, inset: 0.7em, breakable: not brief(item, 900), {
       set text(size: 0.9em)
-      block(sticky: true)[#text(weight: "bold", item.why) #text(fill: muted)[(#item.place)]]
+      block(sticky: item.fields != ())[#text(weight: "bold", item.why) #text(fill: muted)[(#item.place)]]
       let cells = item.fields.map(((name, said)) => (text(fill: muted, name), code(said)))
       set par(leading: 0.45em)
-      grid(columns: (16%, 1fr), column-gutter: 0.6em, row-gutter: 0.7em, ..cells.flatten())
+      if cells != () { grid(columns: (16%, 1fr), column-gutter: 0.6em, row-gutter: 0.7em, ..cells.flatten()) }
     })
   } else if item.type == "entry" {
     let major = level == 2
     let statement = if item.title == none { item.text } else { item.title }
     let edge = if major { 0.7pt + ink } else { 0.4pt + rule }
-    block(above: if major { 2.2em } else { 1.1em }, below: 0.7em, sticky: true, width: 100%, stroke: (top: edge), inset: (top: 0.7em), {
+    let short = statement.len() < 400
+    let head = {
       [#metadata(none)#label(item.anchor)]
       if major { place(hide(heading(level: 2, item.id))) }
       grid(columns: (1fr, auto), column-gutter: 1em, [#caps(item.kind)#h(0.7em)#code(item.id)], inline(item.badge))
+    }
+    block(above: if major { 2.2em } else { 1.1em }, width: 100%, breakable: major or not brief(item, 2000), {
+      block(below: 0.7em, sticky: true, width: 100%, stroke: (top: edge), inset: (top: 0.7em), head)
+      let style = if major and short { (size: 1.15em, weight: "bold") } else { (:) }
+      block(sticky: short and item.blocks != (), text(..style, statement))
+      if item.title != none { par(item.text) }
+      blocks(item.blocks, level: level + 1, tone: if item.badge.tone == "bad" { "bad" } else { "doubt" })
     })
-    let short = statement.len() < 400
-    block(sticky: short, if major and short { text(size: 1.15em, weight: "bold", statement) } else { statement })
-    if item.title != none { par(item.text) }
-    blocks(item.blocks, level: level + 1, tone: if item.badge.tone == "bad" { "bad" } else { "doubt" })
   } else if item.type == "section" {
     [#heading(level: level, item.number + "\u{2003}" + item.title)#label(item.anchor)]
     blocks(item.blocks, level: level + 1)

@@ -23,7 +23,7 @@
 #show heading.where(level: 1): it => block(above: 2em, below: 0.9em, sticky: true, text(size: 15pt, it.body))
 #show heading.where(level: 2): it => block(above: 1.7em, below: 0.8em, sticky: true, text(size: 12pt, it.body))
 
-#let first-page = {
+#let first-page(summary) = {
   place(hide(heading(level: 1, outlined: false, bookmarked: true)[Summary]))
   let titles = {
     caps[Safety case report]
@@ -39,14 +39,15 @@
     rich(verdict.meaning)
   })
   for warning in verdict.warnings { notice(rich(warning)) }
-  blocks(report.summary, ruled: true)
+  blocks(summary, ruled: true)
 }
 // The largest type in which the summary takes one page.
 #layout(room => {
-  let sized(size) = { set text(size: size); first-page }
-  let fits(size) = measure(sized(size), width: room.width).height <= room.height
-  let size = (10.5pt, 10pt, 9.5pt, 9pt, 8.5pt).find(fits)
-  sized(if size == none { 8.5pt } else { size })
+  let sized(summary, size) = { set text(size: size); first-page(summary) }
+  let tries = (10.5pt, 10pt, 9.5pt, 9pt).map(size => sized(report.summary, size))
+  tries += (10pt, 9pt, 8pt).map(size => sized(report.short_summary, size))
+  let fitting = tries.find(body => measure(body, width: room.width).height <= room.height)
+  if fitting == none { tries.last() } else { fitting }
 })
 #pagebreak(weak: true)
 
