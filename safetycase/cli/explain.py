@@ -1,4 +1,5 @@
 import datetime as dt
+import os
 from pathlib import Path
 
 import click
@@ -35,7 +36,7 @@ def command(subject: str | None, node_id: str | None, as_of: dt.date, unfold: bo
             glossary.write_codes(page)
         elif node_id is None and (term := glossary.term_in(subject)):
             glossary.write_term(page, term)
-        elif node_id is None and not any(sign in subject for sign in "./\\") and not Path(subject).is_file():
+        elif node_id is None and not any(sign in subject for sign in "./\\") and not os.path.lexists(subject):
             match = nearest(subject, glossary.terms())
             hint = f'did you mean "{match}"?' if match else '"safetycase explain" lists the codes'
             raise InputError(f'"{shortened(subject)}" is no code, status or case', hint)

@@ -129,10 +129,17 @@ def _definitions(models: Mapping[str, type[BaseModel]]) -> Json:
     given = {
         name: references[model, "validation"]["$ref"].rpartition("/")[2] for name, model in models.items()
     }
-    definitions: Json = {name: made["$defs"].pop(key) for name, key in given.items()} | made["$defs"]
+    definitions: Json = {name: made["$defs"].pop(key) for name, key in given.items()}
+    # pydantic also defines what values are parsed into, which no file refers to.
+    while used := [
+        name for name in made["$defs"] if json.dumps(_reference(name)["$ref"]) in json.dumps(definitions)
+    ]:
+        definitions |= {name: made["$defs"].pop(name) for name in used}
     for definition in definitions.values():
         definition.pop("title", None)
         for field in definition.get("properties", {}).values():
+            if "description" not in field and "$ref" in field:  # left out where it repeats its target's
+                field["description"] = definitions[field["$ref"].rpartition("/")[2]]["description"]
             # An editor fills in a default, and an empty one would leave the key blank.
             if field.get("default") in (None, [], {}, ""):
                 field.pop("default", None)
