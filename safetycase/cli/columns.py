@@ -16,7 +16,7 @@ from safetycase.source.problems import counted, listed, shortened
 from safetycase.source.text import printable
 
 _SHOWN = 60  # columns
-_NAME_WIDTH = 26
+_NAME_WIDTH = 30
 
 
 @click.command("columns")
@@ -101,10 +101,10 @@ def _write_columns(page: Screen, found: Survey, most: int | None) -> None:
 
 
 def _values(column: ColumnSurvey, room: int) -> str:
-    if column.lowest is not None and column.highest is not None:
+    if column.lowest is not None and column.highest is not None and column.distinct > 2:
         scale, sign = (100, "%") if column.percentages else (1, "")
         low, high = (f"{end * scale:.6g}{sign}" for end in (column.lowest, column.highest))
-        return f"{low} to {high}, {column.distinct:,} distinct" if column.distinct > 1 else f"always {low}"
+        return f"{low} to {high}, {column.distinct:,} distinct"
     values = [(" ".join(value[:200].split()), rows) for value, rows in column.commonest if rows]
     if not values:
         return ""

@@ -123,9 +123,8 @@ def _counts(columns: Sequence[ColumnSurvey]) -> dict[str, str]:
 
 
 def _first(columns: Sequence[ColumnSurvey], kind: str, name: re.Pattern[str]) -> ColumnSurvey | None:
-    return next(
-        (column for column in columns if column.kind == kind and name.search(fold(column.name))), None
-    )
+    fitting = (column for column in columns if ("truth" if column.two_valued else column.kind) == kind)
+    return next((column for column in fitting if name.search(fold(column.name))), None)
 
 
 def _highest(column: ColumnSurvey) -> str:

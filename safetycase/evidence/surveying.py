@@ -11,8 +11,8 @@ import numpy as np
 from safetycase.evidence.readers import read_results
 from safetycase.evidence.readers.interface import Request, Results, RowsElsewhereError
 from safetycase.measures.counting import CAUSE_COLUMN
-from safetycase.measures.table import UNKNOWN, Column, Table, stacked
-from safetycase.measures.values import as_text, fold
+from safetycase.measures.table import Column, Table, stacked
+from safetycase.measures.values import as_text, as_truth, fold, read_number
 from safetycase.source.problems import InputError
 
 Kind = Literal["truth", "number", "text", "list", "empty"]
@@ -29,6 +29,7 @@ class ColumnSurvey:
     lowest: float | None = None
     highest: float | None = None
     percentages: bool = False
+    two_valued: bool = False  # truth values, or only 0 and 1
 
 
 @dataclass(frozen=True)
@@ -90,9 +91,10 @@ def _surveyed(name: str, column: Column) -> ColumnSurvey:
         return replace(seen, kind="empty")
     if any(isinstance(value, tuple) for value in values):
         return replace(seen, kind="list")
-    if len(sizes) <= 6 and not (truths := column.truths())[known].tolist().count(UNKNOWN):
-        tally = (("true", int((truths > UNKNOWN).sum())), ("false", int((truths < UNKNOWN).sum())))
-        return replace(seen, kind="truth", commonest=tally, distinct=sum(size > 0 for _, size in tally))
+    if len(sizes) <= _COMMONEST and all(as_truth(value) is not None for value in values):
+        seen = replace(seen, two_valued=True)
+        if any(read_number(text) is None for text, _ in commonest):
+            return replace(seen, kind="truth")
     numbers = column.numbers()
     if (readable := int((~np.isnan(numbers)).sum())) < 0.9 * known.sum():
         return seen

@@ -32,7 +32,7 @@ def opened(file: ResultsFile) -> Iterator["Archive"]:
                 f"{file.name} is a zip that is cut short or damaged",
                 "copy it again, once it is fully written",
             ) from None
-        if archive.unpacked > max(limits.UNPACKED_BYTES, RATIO * file.path.stat().st_size):
+        if archive.unpacked > max(limits.UNPACKED_BYTES, RATIO * file.size):
             raise InputError(
                 f"{file.name} unpacks past the limit of {limits.UNPACKED_BYTES // limits.MIB} MiB "
                 f"and {RATIO} times its size",

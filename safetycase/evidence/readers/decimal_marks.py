@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from safetycase.evidence.readers.interface import Request
 from safetycase.measures.packed import texts_in
 from safetycase.measures.table import Column, Table
 from safetycase.measures.values import Numeral, Value, fold, read_number
@@ -15,17 +16,18 @@ _WITH_MARK = {
 _LONGEST = 40  # characters in a number
 
 
-def with_decimals_settled(table: Table, stated: str | None, name: str, *, points_usual: bool) -> Table:
+def with_decimals_settled(table: Table, request: Request, name: str, *, points_usual: bool) -> Table:
     """`points_usual` is for a file, such as one with commas between cells, where 1.234 alone raises no doubt."""
-    commas = {key for key, column in table.columns.items() if _proves(column, ",")}
-    points = {key for key, column in table.columns.items() if _proves(column, ".")}
+    # A column that is read only to be shown must not change what is measured.
+    used = [key for key in table.columns if request.everything or key in request.columns]
+    commas, points = ({key for key in used if _proves(table.columns[key], mark)} for mark in ",.")
     if points_usual:  # among answers such as 1,234 one stray 1,5 proves nothing
         commas = {key for key in commas if _mostly_clear(table.columns[key])}
     settled = dict(table.columns)
     for key, column in table.columns.items():
         own = (key in commas, key in points)
         comma, point = own if any(own) else (bool(commas), bool(points))
-        mark = stated or (None if comma == point else "," if comma else ".")
+        mark = request.decimal or (None if comma == point else "," if comma else ".")
         trusted = mark == "." or (mark is None and points_usual and not commas)
         if any(texts_in(column.values, ",")) or (not trusted and any(texts_in(column.values, "."))):
             origin = f'column "{key}" of {name}'

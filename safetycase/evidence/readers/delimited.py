@@ -46,7 +46,7 @@ def read(file: ResultsFile, request: Request) -> Results:
             results = grid.read(rows, request, file.name)
         except csv.Error as error:
             raise _refusal(str(error), f"line {reader.line_num} of {file.name}") from None
-    table = with_decimals_settled(results.table, request.decimal, file.name, points_usual=delimiter == ",")
+    table = with_decimals_settled(results.table, request, file.name, points_usual=delimiter == ",")
     return replace(results, table=table)
 
 

@@ -46,7 +46,7 @@ def read(rows: Iterator[Row], request: Request, name: str, *, ragged: bool = Fal
 def _places(names: Row, request: Request, name: str) -> dict[str, int]:
     places: dict[str, int] = {}
     for place, column in enumerate(map(fold, names)):
-        if column in places and column in request.columns | request.extra:
+        if column in places and column in request.columns:
             raise InputError(f'{name} has two columns named "{shortened(column)}"', "rename or remove one")
         if column and request.wants(column):
             places.setdefault(column, place)

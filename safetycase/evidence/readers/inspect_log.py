@@ -29,9 +29,7 @@ def accepts(file: ResultsFile) -> bool:
     return (
         file.suffix not in (".jsonl", ".ndjson")
         and re.match(rb'\{\s*"(version|status|eval|error)"\s*:', file.start) is not None
-        and all(
-            re.search(rb'"%b"\s*:' % key, file.start) for key in (b"eval", b"created", b"dataset", b"task")
-        )
+        and all(re.search(rb'"%b"\s*:' % key, file.start) for key in (b"eval", b"created", b"task"))
     )
 
 
@@ -152,7 +150,7 @@ class _Log:
         ids = {str(name): name for name in items(dataset.get("sample_ids")) if isinstance(name, int | str)}
         ids = {name: name for _, name in self._places} | ids
         planned = max(_whole(mapping(self.header.get("results")).get("total_samples")), len(ids) * epochs)
-        if not dataset.get("sample_ids") and not config.get("sample_id") and "results" not in self.header:
+        if not dataset.get("sample_ids") and not config.get("sample_id") and not self.header.get("results"):
             size, limit = _whole(dataset.get("samples")), config.get("limit")
             planned = max(planned, epochs * (size if limit is None else min(size, _whole(limit))))
         check_row_count(planned, self.name)

@@ -104,6 +104,12 @@ class ResultsFile:
                 raise InputError(f"{self.name} {how}", "copy or export it again") from None
 
     @cached_property
+    def size(self) -> int:
+        """As it is stored."""
+        with open_bytes(self.path) as stream:
+            return stream.seek(0, io.SEEK_END)
+
+    @cached_property
     def zipped(self) -> bool:
         with self.open() as stream:
             return isinstance(stream, gzip.GzipFile)
@@ -123,7 +129,7 @@ class ResultsFile:
         if self.zipped:
             for _ in self.chunks():  # meets the limit on unpacking sooner than decoding would
                 pass
-        elif self.path.stat().st_size < limits.ROWS:
+        elif self.size < limits.ROWS:
             return
         lines = 0
         if not any((lines := lines + chunk.count(b"\n")) > limits.ROWS + 1 for chunk in self.chunks()):

@@ -9,6 +9,7 @@ from typing import Any
 from safetycase.source import limits
 from safetycase.source.problems import InputError
 
+VALUE_BYTES = 128 * limits.MIB  # one piece, such as a sample
 _SPACE = re.compile(r"[ \t\r\n]*")
 _NEAR_END = 16  # characters: a number or a word this close to the end of what was read may go on
 
@@ -31,7 +32,8 @@ class Cursor:
             except json.JSONDecodeError as error:
                 open_ended = error.pos + _NEAR_END >= len(self._text) or error.msg.startswith("Unterminated")
                 if not open_ended or not self._more():
-                    raise self._refusal(error.pos, cut=open_ended) from None
+                    closed = self._text[error.pos : error.pos + 1] in ("}", "]")
+                    raise self._refusal(error.pos, cut=open_ended and not closed) from None
             except (RecursionError, ValueError):
                 message = f"{self.name} is nested too deeply, or holds an enormous number"
                 raise InputError(message, "export it again") from None
@@ -86,15 +88,15 @@ class Cursor:
                 return self._text[self._at : self._at + 1]
 
     def _more(self) -> bool:
-        """Reads as much again as is waiting, so that a long value is decoded a few times at most."""
+        """Reads several times what is waiting, so that a long value is decoded a few times at most."""
         waiting = len(self._text) - self._at
-        if waiting > limits.JSON_BYTES:
-            message = f"{self.name} holds a value over the limit of {limits.JSON_BYTES // limits.MIB} MiB"
-            raise InputError(message, "log less for each sample")
         pieces, size = [], 0
         for piece in self._pieces:
+            if waiting > VALUE_BYTES:
+                message = f"{self.name} holds a value over the limit of {VALUE_BYTES // limits.MIB} MiB"
+                raise InputError(message, "use the .eval format, or log less for each sample")
             pieces.append(piece)
-            if (size := size + len(piece)) > min(waiting, limits.JSON_BYTES - waiting):
+            if (size := size + len(piece)) > min(7 * waiting, VALUE_BYTES - waiting):
                 break
         if pieces:
             self._lines += self._text.count("\n", 0, self._at)

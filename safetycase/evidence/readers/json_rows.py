@@ -3,11 +3,11 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from safetycase.evidence.readers.interface import Request, Results, ResultsFile, RowsElsewhereError
-from safetycase.evidence.readers.records import table_of
+from safetycase.evidence.readers.records import mapping, table_of
 from safetycase.measures.table import Table, hashable
 from safetycase.measures.values import as_text, cell, fold
 from safetycase.source import limits
@@ -36,6 +36,14 @@ def rows_of(file: ResultsFile, request: Request) -> Iterator[dict[str, Any]]:
     """The file's rows, as objects."""
     values = documents(file)
     first = next(values)
+    if (
+        isinstance(first, dict)
+        and "status" in first
+        and {"created", "dataset"} <= mapping(first.get("eval")).keys()
+    ):
+        # Read as plain JSON, its status and its missing samples would go unchecked.
+        message = f"{file.name} is an Inspect log that another program has rewritten"
+        raise InputError(message, 'use the original, or run "inspect log convert" on this one')
     if (second := next(values, values)) is values and not request.rows and file.suffix not in _LINES:
         _check_is_row(first, request, file.name)
     for value in chain([first], () if second is values else [second], values):
@@ -51,6 +59,8 @@ def rows_of(file: ResultsFile, request: Request) -> Iterator[dict[str, Any]]:
 
 def documents(file: ResultsFile) -> Iterator[Any]:
     """Each JSON value in the file: one a line, or as many as follow each other."""
+    if file.size > limits.JSON_BYTES and not _starts_with_a_line(file):
+        raise _too_large(file.name)
     decoder = json.JSONDecoder(object_pairs_hook=_no_repeats)
     with file.text() as stream:
         number, by_line = 0, False
@@ -77,6 +87,18 @@ def documents(file: ResultsFile) -> Iterator[Any]:
             return
 
 
+def _starts_with_a_line(file: ResultsFile) -> bool:
+    """Whether a large file could be JSON Lines, as far as its bytes show without decoding them."""
+    if re.match(rb"[\[{]\s*\n", file.start):
+        return False
+    return any(b"\n" in chunk for chunk in islice(file.chunks(), limits.JSON_BYTES // limits.MIB))
+
+
+def _too_large(name: str) -> InputError:
+    limit = limits.JSON_BYTES // limits.MIB
+    return InputError(f"{name} holds a JSON document over the limit of {limit} MiB", "write one row a line")
+
+
 def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(record := dict(pairs)) != len(pairs):
         seen: set[str] = set()
@@ -92,10 +114,7 @@ def _decoded(
 ) -> tuple[Any, int]:
     """The value at `start`, and where the next one begins."""
     if len(text) > limits.JSON_BYTES:
-        limit = limits.JSON_BYTES // limits.MIB
-        raise InputError(
-            f"{name} holds a JSON document over the limit of {limit} MiB", "write one row a line"
-        )
+        raise _too_large(name)
     try:
         if alone:
             return decoder.decode(text), len(text)

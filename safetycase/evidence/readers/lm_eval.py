@@ -69,7 +69,7 @@ def _sizes(run: dict[str, Any], name: str) -> dict[str, int]:
     stated = mapping(run.get("n-samples"))
     sizes = {}
     for task in (task for task in mapping(run.get("results")) if task not in groups):
-        if not isinstance(size := mapping(stated.get(task)).get("effective"), int) or size < 0:
+        if type(size := mapping(stated.get(task)).get("effective")) is not int or size < 0:
             raise InputError(
                 f'{name} does not say how many samples "{task}" had', 'give the totals under "counts"'
             )

@@ -33,7 +33,7 @@ def read(file: ResultsFile, request: Request) -> Results:
         warnings.simplefilter("ignore")  # about styles and extensions, which play no part
         try:
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
-            sheet = _sheet(book.worksheets, request.rows, file.name)
+            sheet, others = _sheet(book.worksheets, request, file.name)
             name = f'sheet "{shortened(sheet.title)}" of {file.name}'
             results = grid.read(_rows(sheet), request, name, ragged=True)
         except InputError:
@@ -41,8 +41,11 @@ def read(file: ResultsFile, request: Request) -> Results:
         except Exception as error:  # openpyxl lets a damaged part raise whatever it happens to
             message = f"{file.name} is a damaged workbook ({shortened(str(error), 80)})"
             raise InputError(message, "open it in Excel and save it again") from None
+    passed_over = f"Only {name} was read, not {listed(others)}."
     return replace(
-        results, table=with_decimals_settled(results.table, request.decimal, name, points_usual=True)
+        results,
+        table=with_decimals_settled(results.table, request, name, points_usual=True),
+        notes=(*results.notes, passed_over) if others else results.notes,
     )
 
 
@@ -64,23 +67,30 @@ def _check_parts(file: ResultsFile) -> None:
                     )
 
 
-def _sheet(sheets: list[Any], wanted: str | None, name: str) -> Any:
+def _sheet(sheets: list[Any], request: Request, name: str) -> tuple[Any, list[str]]:
+    """The sheet to read, and the titles of the others that hold something."""
     for sheet in sheets:
         sheet.reset_dimensions()  # some programs declare too small a range, and rows past it would be lost
-    if wanted:
-        if not (named := [sheet for sheet in sheets if fold(sheet.title) == fold(wanted)]):
-            titles = [sheet.title for sheet in sheets]
-            raise InputError(f'{name} has no sheet "{wanted}"', suggest(wanted, titles, "its sheets"))
-        return named[0]
     filled = [sheet for sheet in sheets if any(map(header.trimmed, _rows(sheet)))]
-    if len(filled) > 1:  # to pick one would drop the samples on the others
-        titles = [sheet.title for sheet in filled]
-        raise RowsElsewhereError(
-            f"{name} has several sheets", f'add "rows:" with one of {listed(titles)}', titles
-        )
     if not filled:
         raise InputError(f"{name} is empty", "if it holds only formulas, open it in Excel and save it")
-    return filled[0]
+    if request.rows:
+        chosen = [sheet for sheet in filled if fold(sheet.title) == fold(request.rows)]
+        if not chosen:
+            hint = suggest(request.rows, (sheet.title for sheet in filled), "its sheets")
+            raise InputError(f'{name} has no sheet "{request.rows}" with rows in it', hint)
+    else:
+        chosen = [sheet for sheet in filled if _may_hold_samples(sheet, request)] or filled
+    if len(chosen) > 1:  # to pick one would drop the samples on the others
+        titles = [sheet.title for sheet in chosen]
+        hint = f'add "rows:" with one of {listed(titles)}'
+        raise RowsElsewhereError(f"{name} has several sheets that could hold the results", hint, titles)
+    return chosen[0], [sheet.title for sheet in filled if sheet is not chosen[0]]
+
+
+def _may_hold_samples(sheet: Any, request: Request) -> bool:
+    ranks = [header.rank(row, request) for row in islice(_rows(sheet), header.WITHIN)]
+    return any(wanted if request.columns else filled > 1 for wanted, filled in ranks)
 
 
 def _rows(sheet: Any) -> Iterator[Row]:
