@@ -11,8 +11,8 @@ from safetycase.report.diff_views import diff_json, diff_markdown, write_diff
 
 
 @click.command("diff")
-@click.argument("old")
-@click.argument("new")
+@click.argument("old", type=click.Path(readable=False))
+@click.argument("new", type=click.Path(readable=False))
 @click.argument("case_path", metavar="[CASE]", type=FILE, required=False)
 @as_of_option
 @click.option(

@@ -4,14 +4,16 @@ import datetime as dt
 from dataclasses import dataclass
 from pathlib import Path
 
-from safetycase.assess import allowed_signers, assess
+from safetycase.assess import allowed_signers
 from safetycase.case.model import Case
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.coverage import coverage
+from safetycase.evidence.observing import observe
 from safetycase.records import signatures
 from safetycase.records.reviews import Decision, Review, append_review
 from safetycase.source.problems import InputError, command
 from safetycase.source.text import printable
+from safetycase.verdict.judging import judge
 
 NAME_CHARACTERS, COMMENT_CHARACTERS = 200, 10_000
 
@@ -34,8 +36,8 @@ def record_review(case: Case, decided: Decided, now: dt.datetime, cache: Cache) 
     if signers is not None and decided.decision == "approve" and not decided.key:
         example = command("review", case.name, "--by", by, "--role", role, "--key", "KEY")
         raise InputError("the case names allowed signers, so an approval must be signed", f"run: {example}")
-    assessment = assess(case, now.date(), cache=cache)
-    seen = {node_id: each.evidence.observation for node_id, each in assessment.nodes.items() if each.evidence}
+    seen = observe(case, now.date(), cache)
+    verdict = judge(case, seen, now.date()).verdict
 
     def make(previous: str | None) -> Review:
         review = Review(
@@ -45,7 +47,7 @@ def record_review(case: Case, decided: Decided, now: dt.datetime, cache: Cache) 
             time=now.replace(microsecond=0),
             expires=decided.expires,
             comment=printable(decided.comment).strip(),
-            verdict=assessment.verdict,
+            verdict=verdict,
             covers=coverage(case, seen, cache),
             previous=previous,
         )

@@ -99,6 +99,13 @@ def test_new_evidence_outdates_the_approval_even_once_it_is_pinned(governed):
     assert (found["verdict"], found["sign_offs"][0]["changed"]) == ("supported", ["red-team"])
 
 
+def test_an_approval_of_evidence_that_is_dated_ahead_is_current_when_that_day_comes(governed):
+    governed.edit("2026-11-20", "2026-12-05")
+    assert "an approval does not change that" in governed.review().stdout
+    assert (states(governed), passes(governed)) == (["current"], False)
+    assert passes(governed, "--as-of", "2026-12-05")
+
+
 def test_an_approval_holds_from_its_day_through_its_last(governed):
     governed.review("--expires", "10d")
     assert states(governed, "--as-of", "2026-11-30") == []
