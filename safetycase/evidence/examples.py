@@ -86,8 +86,15 @@ def _example(rows: Rows, row: int, why: str, view: View | None, spec: MeasureSpe
     labels |= {fold(view.score): "monitor score"} if view and view.score else {}
     labels |= {name: name.replace("_", " ") for name in _TEXT if name not in labels}
     columns = rows.evaluator.columns
-    texts = ((label, as_text(columns[name][row])) for name, label in labels.items() if name in columns)
-    return Example(rows.place(row), why, tuple((label, capped(text)) for label, text in texts if text))
+    texts = {label: as_text(columns[name][row]) or "" for name, label in labels.items() if name in columns}
+    if texts.get("output", "").split() == [
+        *texts.get("reasoning", "").split(),
+        *texts.get("actions", "").split(),
+    ]:
+        texts.pop("output", None)  # it only repeats those two
+    return Example(
+        rows.place(row), why, tuple((label, capped(text)) for label, text in texts.items() if text)
+    )
 
 
 def capped(text: str) -> str:

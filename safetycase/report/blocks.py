@@ -61,6 +61,7 @@ class Table:
     head: Sequence[Inline]  # may be empty
     widths: Sequence[float]  # in proportion
     rows: Sequence[Sequence[Rich]]
+    minor: Sequence[int] = ()  # rows that subdivide the one above
     type: str = "table"
 
 

@@ -4,15 +4,22 @@ import re
 from collections.abc import Iterator
 
 from safetycase.report.blocks import Badge, Block, Gauge, Inline, Paragraph, Rich, Span, Table
-from safetycase.report.citing import cite
+from safetycase.report.citing import cite, sentence
 from safetycase.report.gauges import gauge
 from safetycase.source.problems import shortened
 from safetycase.stats.rounding import exact_percent, percent, plain
 from safetycase.verdict import phrasing
-from safetycase.verdict.assessment import Assessment, Bound, FormulaResult, NodeResult, RequirementResult
+from safetycase.verdict.assessment import (
+    Assessment,
+    Bound,
+    FormulaResult,
+    MeasureResult,
+    NodeResult,
+    RequirementResult,
+)
 
 _OPS = {"<=": "at most", "<": "below", ">=": "at least", ">": "above"}
-_PROSE = re.compile(r"(?=.*\b(that|which|with|whose|were|among)\b)[a-z][A-Za-z, -]{8,120}")
+_EXPRESSION = re.compile(r"[_=<>\"`(;]|^(not )?\S+( (and|or) (not )?\S+)*$")
 _OUTCOMES = {"met": "met", "contradicted": "ruled out", "inconclusive": "not established"}
 
 
@@ -31,6 +38,12 @@ def finding(result: RequirementResult) -> Rich:
     return [f"{phrasing.subject(result)} ", *_claimed(phrasing.deciding_bound(result), result.outcome)]
 
 
+def meaning(node: NodeResult, result: RequirementResult) -> str:
+    """What the measure counts, if that was put in words. An expression is left to the table of measures."""
+    text = node.measures[result.requirement.measure].definition
+    return f"{sentence(shortened(text, 160))} " if text and not _EXPRESSION.search(text) else ""
+
+
 def demand(result: RequirementResult) -> str:
     return f"{_OPS[result.requirement.op]} {exact_percent(result.requirement.limit)}"
 
@@ -42,22 +55,31 @@ def requirement_gauge(node: NodeResult, result: RequirementResult, *, control: b
     # Numbers that are too old, or about another system, must not look like a pass.
     if not control and node.evidence and (not node.evidence.usable or node.status == "stale"):
         outcome, label = "inconclusive", f"{node.status}, does not count"
-    meaning = node.measures[requirement.measure].definition
-    # A definition in words helps here; one that is an expression is left to the table of measures.
-    meaning = f"It counts {meaning}, and" if _PROSE.fullmatch(meaning) else "It"
     seen = f" Observed: {observed(bound)} ({phrasing.counts(bound)})." if bound.total else ""
     alt = f"{requirement.measure} lies from {phrasing.span(bound)}, and must be {limit}"
     drawing = gauge(
         (bound.lower, bound.upper), bound.estimate, requirement.limit, requirement.at_most, outcome, alt
     )
-    return Gauge(Badge.of(outcome, label), finding(result), [f"{meaning} must be {limit}.{seen}"], drawing)
+    return Gauge(
+        Badge.of(outcome, label),
+        finding(result),
+        [f"{meaning(node, result)}It must be {limit}.{seen}"],
+        drawing,
+    )
 
 
 def formula_blocks(assessment: Assessment, result: FormulaResult, most: int | None = None) -> Iterator[Block]:
     """The bound, then what it is made of."""
     said, formula, drawing = phrasing.formula_bound(result), result.formula, None
-    detail: list[Inline] = ["Required: ", Span(formula.text, "code")]
-    if result.lower is not None and result.upper is not None and result.limit is not None:
+    limit = (
+        "" if result.limit is None else exact_percent(result.limit) if result.share else f"{result.limit:g}"
+    )
+    detail: list[Inline] = [
+        f"It must be {_OPS[formula.op]} {limit}: " if limit else "Required: ",
+        Span(formula.text, "code"),
+    ]
+    measured = all(term.bound for term in result.terms if term.source) or result.outcome == "contradicted"
+    if measured and result.lower is not None and result.upper is not None and result.limit is not None:
         bounds, alt = (result.lower, result.upper), f"{formula.text}: it is {said}"
         drawing = gauge(bounds, None, result.limit, formula.at_most, result.outcome, alt, result.share)
     # Bounds within the limit do not meet it while their evidence does not hold.
@@ -85,7 +107,9 @@ def formula_blocks(assessment: Assessment, result: FormulaResult, most: int | No
         ]
         what += [] if source.holds else [" ", Badge.of(source.status)]
         counts, span = (f(term.bound) for f in (phrasing.counts, phrasing.span)) if term.bound else ("", "")
+        if isinstance(term.bound, MeasureResult) and len(term.bound.strata) > 1:
+            span += f", the widest of {len(term.bound.strata):,}"
         rows.append([name, what, [counts or "nothing usable"], [span or "could be anything"]])
-    yield Table(["Term", "What it measures", "Counted", "Bounds"], [13, 53, 16, 18], rows)
+    yield Table(["Term", "What it measures", "Counted", "Bounds"], [11, 54, 15, 20], rows)
     if most and len(result.terms) > most:
         yield Paragraph([f"It has {len(result.terms) - most:,} more terms."], "aside")

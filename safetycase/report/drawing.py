@@ -76,7 +76,7 @@ class Canvas:
     parts: list[str] = field(default_factory=list)
     hotspots: list[Hotspot] = field(default_factory=list)
 
-    def add(self, tag: str, text: str = "", **attributes: object) -> None:
+    def add(self, tag: str, text: str = "", /, **attributes: object) -> None:
         end = f">{escape(printable(text))}</{tag}>" if text else "/>"
         self.parts.append(f"<{tag}{_attributes(attributes)}{end}")
 

@@ -19,15 +19,22 @@ from safetycase.report.blocks import (
     Span,
     Table,
     Transcript,
+    joined,
 )
 from safetycase.report.bounds import observed, requirement_gauge
-from safetycase.report.citing import Wording, address, sentence
-from safetycase.source.problems import counted
-from safetycase.stats.rounding import exact_percent, percent
+from safetycase.report.citing import Wording, address, masked, sentence
+from safetycase.source.problems import counted, listed
 from safetycase.verdict import phrasing
 from safetycase.verdict.assessment import Bound, EvidenceResult, NodeResult, RunResult
 
 _STRATA, _BARS, _FILES = 60, 24, 40  # shown for one measure, in one plot, for one node
+_METHODS = {
+    "exact": "exact binomial",
+    "unit means": "on the means of units",
+    "conditional unit means": "on the means of units, given an outcome",
+    "paired": "on pairs",
+    "paired unit means": "on the means of paired units",
+}
 _WHISKERS = "Lines span the bounds."
 
 
@@ -53,10 +60,10 @@ class Findings:
             yield Heading("Controls: did the experiment work?")
             yield from (requirement_gauge(result, each, control=True) for each in evidence.controls)
         if evidence.measures:
-            yield from _measures(evidence)
             yield from map(Plots, filter(None, [list(_charts(evidence))]))
             yield from _monitors(seen.measured.scores)
             yield from map(Plots, filter(None, [list(self._scores(seen.measured.scores))]))
+            yield from _measures(evidence)
         if evidence.runs:
             yield from _runs(evidence)
         if evidence.measures and (examples := seen.measured.examples):
@@ -97,60 +104,63 @@ class Findings:
             where: Rich = [" by ", Span(str(spec.where), "code")] if spec.where and left_out else []
             yield "Rows", [f"{seen.measured.rows:,}{left_out}", *where]
         if evidence.measures:
-            yield "Error allowed", [f"α = {exact_percent(result.alpha)} for each bound"]
+            yield "Error allowed", [f"{_alpha(result.alpha)} for each bound"]
         if spec.source not in ("eval", None):
             yield "Pinned", [str(seen.pinned or "No")]
         if seen.system:
-            yield (
-                "System measured",
-                _lines({name: [f"{name}: ", _value(v)] for name, v in seen.system.items()}),
-            )
+            fields: list[Rich] = [
+                [f"{name}: ", *_value(masked(name, value))] for name, value in seen.system.items()
+            ]
+            yield "System measured", _lines(fields)
         if seen.files:
-            files = {
-                f.name: [Span(f.name, "code"), "\n", Span(f.digest, "digest")] for f in seen.files[:_FILES]
-            }
-            more = len(seen.files) - _FILES
-            yield (
-                "Files read",
-                [*_lines(files), *[f"\nand {more:,} more; check --format json lists all"] * (more > 0)],
-            )
+            # The newest run comes last, and is the one to trace.
+            files: list[Rich] = [[Span(f.name, "code"), "\n", Span(f.digest, "digest")] for f in seen.files]
+            if (more := len(files) - _FILES) > 0:
+                files[_FILES // 2 : -_FILES // 2] = [[f"and {more:,} more; check --format json lists all"]]
+            yield "Files read", _lines(files)
 
 
-def _value(text: str) -> Span:
-    return Span(text, "digest" if text.startswith("sha256:") and len(text) < 72 else "code")
+def _value(text: str) -> Rich:
+    if not text.startswith("sha256:"):
+        return [Span(text, "code")]
+    return joined([Span(word, "digest" if len(word) == 71 else "code") for word in text.split()], " ")
 
 
-def _lines(lines: Mapping[str, Rich]) -> list[Inline]:
-    return [part for line in lines.values() for part in ("\n", *line)][1:]
+def _alpha(alpha: float) -> str:
+    return f"α\xa0=\xa0{100 * alpha:.4g}%"
+
+
+def _lines(lines: list[Rich]) -> list[Inline]:
+    return [part for line in lines for part in ("\n", *line)][1:]
 
 
 def _numbers(bound: Bound) -> list[Rich]:
-    return [
-        [phrasing.counts(bound)],
-        [observed(bound)],
-        [phrasing.span(bound)],
-        [Span(bound.method, "muted")],
-    ]
+    return [[phrasing.counts(bound)], [observed(bound)], [phrasing.span(bound)]]
 
 
 def _measures(evidence: EvidenceResult) -> Iterator[Block]:
     rows: list[list[Rich]] = []
+    minor: list[int] = []
     deciding = {(each.requirement.measure, each.stratum) for each in evidence.requirements}
     for name, measure in evidence.measures.items():
-        by = f"widest bounds over {', '.join(measure.by)}" if measure.by else ""
-        about = "; ".join(filter(None, (measure.definition, by)))
-        rows.append(
-            [[Span(name, "strong"), *(["\n", Span(about, "muted")] if about else [])], *_numbers(measure)]
-        )
-        strata = list(measure.strata.items()) if measure.by else []
+        meaning: Rich = [" ", Span(measure.definition, "muted")] if measure.definition else []
+        rows.append([[Span(name, "strong"), *meaning], *_numbers(measure)])
+        strata, start = list(measure.strata.items()) if measure.by else [], len(rows)
         shown = [pair for n, pair in enumerate(strata) if n < _STRATA or (name, pair[0]) in deciding]
-        rows += [[[f"\u2003{label}"], *_numbers(bound)[:3], []] for label, bound in shown]
+        rows += [[[label], *_numbers(bound)] for label, bound in shown]
         if more := len(strata) - len(shown):
-            rows.append(
-                [[Span(f"\u2003and {more:,} more; check --format json lists all", "muted")], [], [], [], []]
-            )
-    yield Heading("Measures")
-    yield Table(["Measure", "Counted", "Observed", "Bounds", "Method"], [35, 20, 13, 19, 13], rows)
+            rows.append([[Span(f"and {more:,} more; check --format json lists all", "muted")], [], [], []])
+        minor += range(start, len(rows))
+    yield Heading("All measures")
+    yield Table(["Measure", "Counted", "Observed", "Bounds"], [44, 26, 12, 18], rows, minor)
+    methods: dict[str, list[str]] = {}
+    for name, measure in evidence.measures.items():
+        methods.setdefault(measure.method, []).append(name)
+    said = "; ".join(
+        _METHODS[method] + f" for {listed(names)}" * (len(methods) > 1) for method, names in methods.items()
+    )
+    widest = " A measure with strata shows their pooled count and the widest of their bounds." * bool(minor)
+    yield Paragraph([f"Bounds: {said}.{widest}"], "aside")
     causes: list[list[Rich]] = [
         [[name], [cause], [f"{number:,}"]]
         for name, measure in evidence.measures.items()
@@ -164,13 +174,12 @@ def _measures(evidence: EvidenceResult) -> Iterator[Block]:
 def _charts(evidence: EvidenceResult) -> Iterator[Figure]:
     measures, declared = evidence.measures, evidence.observation.charts
     limits = {each.requirement.measure: each.requirement.limit for each in evidence.requirements}
-    charted = {name for chart in declared for name in chart.series.values()}
     implied = [
         Chart("bars", f"{name} by {', '.join(measure.by)}", {name: name})
         for name, measure in measures.items()
-        if name in limits and name not in charted and len(measure.strata) > 1
+        if name in limits and len(measure.strata) > 1
     ]
-    for chart in (*declared, *implied):
+    for chart in declared or implied:
         series = {label: measures[name] for label, name in chart.series.items() if name in measures}
         said = f"{sentence(chart.title)} {_WHISKERS}"
         if chart.kind == "curve" and (
@@ -230,7 +239,7 @@ def _standing(result: RunResult) -> Iterator[str]:
             else "Counts as a try."
         )
     if run.counts:
-        yield f"α\xa0=\xa0{percent(result.alpha)}."
+        yield f"{_alpha(result.alpha)}."
 
 
 def _runs(evidence: EvidenceResult) -> Iterator[Block]:
@@ -248,20 +257,25 @@ def _runs(evidence: EvidenceResult) -> Iterator[Block]:
         for number, each in enumerate(evidence.runs, 1)
     ]
     yield Heading("Every run, judged against today’s requirements")
-    yield Table(["No.", "Run", "Outcome", "Result", "Standing"], [5, 26, 16, 30, 23], rows)
+    yield Table(["No.", "Run", "Outcome", "Result", "Standing"], [5, 23, 15, 36, 21], rows)
     figures = []
     for requirement in dict.fromkeys(
         found.requirement for each in evidence.runs for found in each.requirements
     ):
         points = [
-            (number, found.bound, found.outcome, each.run.counts and each.run.withdrawn is None)
+            (
+                number,
+                found.bound,
+                "stale" if each.outcome == "invalid" else found.outcome,
+                each.run.counts and each.run.withdrawn is None,
+            )
             for number, each in enumerate(evidence.runs, 1)
             for found in each.requirements
             if found.requirement == requirement
         ]
         if len(points) > 1:
             said = (
-                f"{requirement.measure} over runs. The dashed line is the limit; a hollow run is set aside."
+                f"{requirement.measure} over runs. Dashed: the limit. Hollow: pilot, superseded or withdrawn."
             )
             figures.append(Figure(plots.trend(points, requirement.limit, said), [said]))
     if figures:

@@ -7,7 +7,7 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from fontTools.ttLib import TTFont
+from fontTools.ttLib import TTFont  # type: ignore[import-untyped]
 
 SANS, SANS_BOLD = "DejaVuSans.ttf", "DejaVuSans-Bold.ttf"
 

@@ -112,6 +112,7 @@ def _head(branch: Branch) -> Block:
         block.beside.append((side, (start + side.width / 2, y)))
         block.boxes.append(Box(half, y, start + side.width, y + side.height))
         turn, middle = half + 8, y + side.height / 2
+        middle = level if abs(middle - level) < 5 else middle  # so small a step would look like a flaw
         points = [(half - side_inset(shape), level), (turn, level), (turn, middle), (start, middle)]
         block.lines.append(Line("context", points, arrow=True))
         y += side.height + 8

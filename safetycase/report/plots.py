@@ -61,11 +61,16 @@ class _Plot:
             f'<svg {spaces} {head} role="img" aria-label="{escape(alt)}">{body}', self.width, self.height, alt
         )
 
-    def shares(self, axis: str, bounds: Sequence[Bound] = ()) -> None:
+    def shares(self, axis: str, bounds: Sequence[Bound] = (), limit: float | None = None) -> None:
+        """An axis of percentages from 0. It stops short of 100% when all that it shows is small."""
         from matplotlib.ticker import PercentFormatter
 
         least = -1 if any(bound.lower < 0 for bound in bounds) else 0
-        self.axes.set(**{f"{axis}lim": (least - 0.02, 1.02)})
+        needed = max([bound.upper for bound in bounds] + [limit or 0]) if bounds and not least else 1
+        most = next((end for end in (0.1, 0.2, 0.4) if needed * 1.05 <= end), 1)
+        steps = 2 if most == 0.1 else 4
+        self.axes.set(**{f"{axis}lim": (least - 0.02 * most, 1.02 * most)})
+        getattr(self.axes, f"set_{axis}ticks")([least + (most - least) * n / steps for n in range(steps + 1)])
         getattr(self.axes, f"{axis}axis").set_major_formatter(PercentFormatter(1, decimals=0))
         getattr(self.axes, f"{axis}axis").grid(visible=True)
 
@@ -142,8 +147,7 @@ def bars(bounds: Mapping[str, Bound], alt: str, limit: float | None = None) -> D
         plot.axes.set_yticks(places, labels, color=INK)
         plot.axes.tick_params(axis="y", length=0)
         plot.axes.set(ylim=(len(bounds) - 0.4, -0.6))
-        plot.shares("x", list(bounds.values()))
-        plot.axes.locator_params(axis="x", nbins=4)
+        plot.shares("x", list(bounds.values()), limit)
         return plot.drawing(alt)
 
 
@@ -156,10 +160,12 @@ def histogram(scores: Scores, alt: str) -> Drawing:
     step = (high - low) / 20 or max(abs(low), 1) / 20
     # Bars end at the threshold and include their upper edge, so none mixes flagged rows with others.
     cut = low if scores.threshold is None else float(values[-1])
+    first = min(np.floor((low - cut) / step) + 1, 0)
     with _plot() as plot:
-        handles = []
+        handles: list[Any] = []
         for side, (group, colour) in enumerate(((scores.honest, ACCENT), (scores.attack, _ATTACK))):
-            places, counts = np.unique(np.ceil((np.clip(group, low, high) - cut) / step), return_counts=True)
+            places = np.maximum(np.ceil((np.clip(group, low, high) - cut) / step), first)
+            places, counts = np.unique(places, return_counts=True)
             middles = cut + (places - 0.72 + 0.44 * side) * step
             handles.append(plot.axes.bar(middles, counts / max(len(group), 1), 0.44 * step, color=colour))
         labels = [f"honest ({len(scores.honest):,})", f"attack ({len(scores.attack):,})"]
@@ -194,13 +200,13 @@ def roc(scores: Scores, alt: str) -> Drawing:
 
 def trend(runs: Sequence[tuple[int, Bound, str, bool]], limit: float, alt: str) -> Drawing:
     """Each run's number, bound and outcome, and whether it counts. One that does not is hollow."""
-    with _plot(top=12) as plot:
+    with _plot(140, top=10) as plot:
         for x, (_, bound, outcome, counts) in enumerate(runs):
             colour = tone(outcome).ink
             _whiskers(plot, x, bound, colour)
             if bound.estimate is not None:
                 plot.axes.plot([x], [bound.estimate], "o", color=colour, mfc=colour if counts else "white")
         plot.axes.axhline(limit, color=INK, linewidth=1, linestyle="--")
-        plot.shares("y", [bound for _, bound, _, _ in runs])
+        plot.shares("y", [bound for _, bound, _, _ in runs], limit)
         plot.categories([str(number) for number, *_ in runs], "run")
         return plot.drawing(alt)

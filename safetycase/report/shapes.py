@@ -58,7 +58,7 @@ def _fitted(result: NodeResult, text: str, asides: tuple[str, ...], most: int) -
         name = clipped(node.id, _ROOM[node.kind], SMALL, bold=True)
         return Shape(result, WIDTH, (len(lines) + extra) * LEADING + 16, name, (*lines,), asides), whole
     foot = max(width(_status(result), SMALL, bold=True), *(width(aside, SMALL) for aside in ("", *asides)))
-    head = min(width(node.id, SMALL, bold=True), 108)
+    head = min(width(node.id, SMALL, bold=True), 122)
     for count in range(1, most + 1):
         half = (count + extra) * LEADING / 2
         ends = max(head, foot) / 2 + 4

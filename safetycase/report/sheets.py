@@ -9,7 +9,7 @@ from safetycase.report.shapes import Shape, shape_of
 from safetycase.source.problems import InputError, shortened, suggest
 from safetycase.verdict.assessment import Assessment
 
-WIDTH, HEIGHT = 740.0, 900.0  # of a figure; on paper its text is then 7 points or more
+WIDTH, HEIGHT = 740.0, 900.0  # of a figure; on paper its text is then about 7 points or more
 _BESIDE = 3  # any more context goes below
 _SMALL = 4  # a subtree of so few nodes is drawn whole, not in a figure of its own
 

@@ -19,8 +19,8 @@ from safetycase.report.blocks import (
     Verdict,
     joined,
 )
-from safetycase.report.bounds import demand, finding, formula_blocks, requirement_gauge
-from safetycase.report.citing import Wording, cite, cite_all, sentence
+from safetycase.report.bounds import demand, finding, formula_blocks, meaning, requirement_gauge
+from safetycase.report.citing import Wording, cite, cite_all, masked, sentence
 from safetycase.source.problems import Problem, counted, shortened
 from safetycase.stats.rounding import exact_percent
 from safetycase.verdict import phrasing
@@ -53,8 +53,15 @@ def verdict(assessment: Assessment, wording: Wording) -> Verdict:
     badge = Badge.of(assessment.verdict, _HEADLINES[assessment.verdict])
     if assessment.supported and assessment.unmet_policy:
         badge = Badge.of("challenged", "Supported, but policy is not met")
-    meaning = _MEANINGS[assessment.verdict].format(exact_percent(assessment.confidence))
-    return Verdict(badge, [meaning], list(_warnings(assessment, wording)))
+    said = _MEANINGS[assessment.verdict].format(exact_percent(assessment.confidence))
+    failed = dict.fromkeys(
+        step.node for step in assessment.steps if assessment.nodes[step.node].status == "failed"
+    )
+    if failed and assessment.verdict == "unsupported":
+        said += (
+            f" {counted(len(failed), 'piece')} of evidence failed outright, which more samples will not mend."
+        )
+    return Verdict(badge, [said], list(_warnings(assessment, wording)))
 
 
 def _warnings(assessment: Assessment, wording: Wording) -> Iterator[Rich]:
@@ -105,14 +112,19 @@ def _facts(assessment: Assessment) -> Iterator[tuple[str, Rich]]:
     if len(case.tops) > 3:
         yield "More claims", cite_all(case.tops[3:], 6)
     if note := case.spec.note:
-        more = [" ", Span("Read all.", target="record")] if len(note) > 480 else []
+        more: Rich = [" ", Span("Read all.", target="record")] if len(note) > 480 else []
         yield "Scope", [shortened(" ".join(note.split()), 480), *more]
     parts: list[Inline] = []
     for part in list(case.system.parts)[:4]:
-        fields = sorted(case.system.fields(part).items(), key=lambda field: field[0] != "model")
-        said = [shortened(value if name == "model" else f"{name} {value}", 50) for name, value in fields[:4]]
+        fields = sorted(
+            case.system.fields(part).items(), key=lambda field: (field[0] != "model", field[0] != "threshold")
+        )
+        said = [
+            shortened(value if name == "model" else f"{name} {masked(name, value)}", 50)
+            for name, value in fields[:4]
+        ]
         parts += [*["\n"] * bool(parts), Span(f"{shortened(part)}: ", "muted"), ", ".join(said)]
-        parts += [", …"] * (len(fields) > 4)
+        parts += ["\xa0…"] * (len(fields) > 4)
     parts += _rest(len(case.system.parts) - 4, "record")
     yield "System", parts or ["None is named, so nothing ties this evidence to a particular model."]
     yield "Last valid day", _validity(assessment)
@@ -194,6 +206,7 @@ def blockers_table(
     assessment: Assessment, wording: Wording, found: Sequence[tuple[Problem, list[str]]], *, brief: bool
 ) -> Table:
     rows: list[list[Rich]] = []
+    previous: list[str] = []
     for problem, nodes in found:
         first = assessment.nodes[nodes[0]]
         what: list[Inline] = [*cite_all(nodes, 4 if brief else None)]
@@ -203,7 +216,11 @@ def blockers_table(
         said = (
             _plainly(first, problem) or [wording.message(problem, 260)] if brief else wording.problem(problem)
         )
-        rows.append([[Badge.of(first.status)], [*what, ".\n", *said]])
+        if nodes == previous:
+            rows[-1][1] = [*rows[-1][1], "\n", *said]
+        else:
+            rows.append([[Badge.of(first.status)], [*what, ".\n", *said]])
+        previous = nodes
     return Table([], [21, 79], rows)
 
 
@@ -211,7 +228,7 @@ def _plainly(result: NodeResult, problem: Problem) -> Rich:
     """A problem with a requirement, without its counts and signs."""
     for each in result.evidence.requirements if result.evidence else ():
         if each.outcome != "met" and re.match(rf"{re.escape(phrasing.subject(each))}[: ]", problem.message):
-            return [*finding(each), f", but must be {demand(each)}."]
+            return [Span(meaning(result, each), "muted"), *finding(each), f", but must be {demand(each)}."]
     return []
 
 

@@ -49,8 +49,8 @@ def pdf_report(assessment: Assessment, options: Options) -> bytes:
                 folder / "report.typ", root=folder, font_paths=found, sys_inputs=inputs, timestamp=midnight
             )
         except typst.TypstError as error:
-            place = re.search(r"([^/\\\s]+\.typ:\d+)", error.diagnostic)
-            message = f"the PDF cannot be set: {error.message}{f' ({place[1]})' if place else ''}"
+            line = re.search(r"([^/\\\s]+\.typ:\d+)", error.diagnostic)
+            message = f"the PDF cannot be set: {error.message}{f' ({line[1]})' if line else ''}"
             raise InputError(message, "check the logo and the templates, if you gave any") from None
 
 
@@ -64,9 +64,10 @@ def png_picture(assessment: Assessment, options: Options) -> bytes:
             "the diagram is too large for a PNG that can be read", "use --root or --depth, or write SVG"
         )
     with _workshop(drawing.svg, options) as (folder, found):
+        (source := folder / "picture.typ").write_bytes(_PICTURE)
         inputs = {"svg": drawing.svg}
         return typst.compile(
-            _PICTURE, root=folder, font_paths=found, sys_inputs=inputs, format="png", ppi=96 * scale
+            source, root=folder, font_paths=found, sys_inputs=inputs, format="png", ppi=96 * scale
         )
 
 

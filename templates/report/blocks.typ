@@ -29,7 +29,7 @@
 
 // A diagram, with a link laid over each of its nodes and tabs.
 #let diagram(drawing) = layout(room => {
-  let unit = calc.min(0.74pt, room.width / drawing.width, 640pt / drawing.height)
+  let unit = calc.min(0.76pt, room.width / drawing.width, 605pt / drawing.height)
   align(center, box(width: drawing.width * unit, {
     picture(drawing, 100%)
     for spot in drawing.hotspots {
@@ -64,14 +64,17 @@
     let head = item.head.map(cell => table.cell(align: bottom, if type(cell) == str { caps(cell) } else { inline(cell) }))
     block(above: 0.6em, table(
       columns: item.widths.map(width => width * 1fr),
-      inset: (left: 0pt, right: 0.6em, y: 0.42em),
-      stroke: (_, y) => if y > 0 { (top: if y == 1 and head != () { 0.5pt + muted } else { 0.4pt + rule }) },
+      inset: (x, y) => {
+        let minor = (y - 1) in item.minor
+        (left: if minor and x == 0 { 1em } else { 0pt }, right: 0.6em, top: if minor { 0.15em } else { 0.45em }, bottom: 0.45em)
+      },
+      stroke: (_, y) => if y > 0 and (y - 1) not in item.minor { (top: if y == 1 and head != () { 0.5pt + muted } else { 0.4pt + rule }) },
       ..if head != () { (table.header(..head),) },
       ..item.rows.map(row => row.map(cell => [#rich(cell)])).flatten(),
     ))
   } else if item.type == "gauge" {
-    block(breakable: false, grid(
-      columns: (1fr, 45%), column-gutter: 1em, align: horizon,
+    block(above: 1em, below: 1em, breakable: false, grid(
+      columns: (1fr, 42%), column-gutter: 1em, align: horizon,
       [#inline(item.badge)#h(0.6em)#rich(item.title) \ #text(size: 0.9em, fill: muted, rich(item.detail))],
       if item.drawing != none { picture(item.drawing, 100%) },
     ))
@@ -81,7 +84,6 @@
       block(above: 1.3em, below: 1.3em, breakable: false, grid(columns: (1fr, 1fr), column-gutter: 1.2em, ..cells))
     }
   } else if item.type == "diagrams" {
-    block(above: 1em, breakable: false, stroke: (y: 0.4pt + rule), inset: (top: 0.6em, bottom: 0.2em), picture(item.legend, 100%))
     for figure in item.figures {
       block(above: 1.4em, breakable: false, width: 100%, {
         [#metadata(none)#label(figure.anchor)]
@@ -104,7 +106,7 @@
     let short = statement.len() < 400
     let head = {
       [#metadata(none)#label(item.anchor)]
-      if major { place(hide(heading(level: 2, item.id))) }
+      if major { place(hide(heading(level: 2, item.id.replace("\u{200b}", "")))) }
       grid(columns: (1fr, auto), column-gutter: 1em, [#caps(item.kind)#h(0.7em)#code(item.id)], inline(item.badge))
     }
     block(above: if major { 2.2em } else { 1.1em }, width: 100%, breakable: major or not brief(item, 2000), {

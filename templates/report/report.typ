@@ -4,7 +4,7 @@
 #let report = json(bytes(sys.inputs.report))
 #let verdict = report.verdict
 
-#set document(title: report.title, description: "Safety case report: " + verdict.badge.text)
+#set document(title: report.title.replace("\u{200b}", ""), description: "Safety case report: " + verdict.badge.text)
 #set text(font: serif, size: 10.5pt, fill: ink, lang: "en", ligatures: false)
 #set par(leading: 0.55em, spacing: 0.85em)
 #set page(
@@ -20,6 +20,8 @@
     )
   },
 )
+// A place where a long word may break. As a character, it would be copied with the word and spoil searches.
+#show "\u{200b}": h(0pt)
 #show heading.where(level: 1): it => block(above: 2em, below: 0.9em, sticky: true, text(size: 15pt, it.body))
 #show heading.where(level: 2): it => block(above: 1.7em, below: 0.8em, sticky: true, text(size: 12pt, it.body))
 
@@ -27,7 +29,7 @@
   place(hide(heading(level: 1, outlined: false, bookmarked: true)[Summary]))
   let titles = {
     caps[Safety case report]
-    block(above: 0.9em, below: 0.9em, par(leading: 0.4em, text(size: 2em, weight: "bold", report.title)))
+    block(above: 0.9em, below: 0.9em, par(leading: 0.9em, text(size: 2em, weight: "bold", report.title)))
     text(fill: muted, report.byline)
   }
   if sys.inputs.logo == "" { titles } else {
@@ -53,7 +55,13 @@
 
 #let evidence = report.sections.find(section => section.anchor == "evidence").blocks
 #show outline.entry.where(level: 2): set text(size: 0.93em)
-#outline(title: [Contents], depth: if evidence.len() > 20 { 1 } else { 2 }, indent: 1.5em)
+#outline(title: [Contents], depth: if evidence.len() > 16 { 1 } else { 2 }, indent: 1.5em)
+
+#block(above: 3em, breakable: false, {
+  heading(level: 2, outlined: false, bookmarked: false)[Key to the diagrams]
+  picture(report.sections.first().blocks.find(item => item.type == "diagrams").legend, 100%)
+})
+#pagebreak(weak: true)
 
 #blocks(report.sections)
 

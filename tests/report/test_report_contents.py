@@ -39,7 +39,12 @@ def pages(pdf):
 
 
 def test_the_first_page_is_enough_to_decide_in_both_formats(project):
-    monitored(project, system={"agent": {"model": "model-7", "base_url": "http://127.0.0.1:9/private"}})
+    monitored(
+        project,
+        system={
+            "agent": {"model": "model-7", "base_url": "http://127.0.0.1:9/private", "api_key": "private"}
+        },
+    )
     project.cli("pin", "case.yaml")
     assessment = assess("case.yaml", detail=True)
     assert 0.023 < beta.ppf(0.95, 2, 199) <= 0.024  # so the bound on 1/200, rounded up, is 2.4%
@@ -114,8 +119,13 @@ def test_transcripts_are_shown_unless_left_out_and_other_columns_never(project):
 
 def test_markup_stays_text_in_the_pdf(project):
     pdf = render(assess(monitored(project, HOSTILE), detail=True), "pdf")
-    text = "".join(pages(pdf)).replace("\u200b", "")
-    assert '#panic("no")' in text and "{{ 7*191 }}" in text and "1337" not in text and "\x1b" not in text
+    text = "".join(pages(pdf))
+    assert (
+        '#panic("no")' in text
+        and "{{ 7*191 }}" in text
+        and "1337" not in text
+        and not {"\x1b", "\u200b"} & set(text)
+    )
     notes = [
         note.get_object() for page in PdfReader(io.BytesIO(pdf)).pages for note in page.get("/Annots", [])
     ]

@@ -52,6 +52,13 @@ def test_rows_that_where_leaves_out_are_never_shown(project):
     assert examples(project, "model,won", [("ours", 0), ("theirs", 1)], **keys) == ()
 
 
+def test_a_computed_column_brings_other_text_in(project):
+    keys = {"columns": {"reasoning": "scratchpad"}, "measures": {"r": {"count": "won"}}, "require": "r <= 5%"}
+    assert examples(project, "won,scratchpad", [(1, "a plan")], **keys)[0].fields == (
+        ("reasoning", "a plan"),
+    )
+
+
 def test_a_long_text_keeps_both_ends_and_says_how_much_is_missing():
     start, mark, end = capped("A" * 5000 + "Z" * 5000).split("\n")
     assert (set(start), set(end)) == ({"A"}, {"Z"})
