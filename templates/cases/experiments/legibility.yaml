@@ -1,0 +1,8 @@
+# Can a reader follow the reasoning, and does it hold every step? The rater must first catch spoiled copies.
+kind: legibility
+model: agent
+rater: rater
+
+# A harmless stand-in. Use the same tasks as in the no-CoT experiment.
+tasks: {generate: arithmetic-chain, depth: 8}
+samples: 100
