@@ -4,6 +4,7 @@ Times are CPU seconds of a whole process, start-up included: the best of three.
 Exits 1 if a target is missed.
 """
 
+import csv
 import json
 import os
 import random
@@ -105,6 +106,13 @@ def main() -> bool:
             seconds, megabytes = checked(rows, [MONITOR, *keys], "catch_rate", caught)
             print(f"  check, {label}: {seconds:.2f} s ({seconds / bare:.1f} times), {megabytes:.0f} MB")
             met &= seconds <= TIMES_BARE * bare and megabytes < MEGABYTES
+        with rows.open(newline="") as source, (lines := folder / "rows.jsonl").open("w") as target:
+            target.writelines(
+                json.dumps(row | {"score": float(row["score"])}) + "\n" for row in csv.DictReader(source)
+            )
+        seconds, megabytes = checked(lines, [MONITOR, "unit: sample_id"], "catch_rate", caught, runs=1)
+        print(f"  check, the same rows as JSON Lines (one run): {seconds:.2f} s, {megabytes:.0f} MB")
+        met &= megabytes < MEGABYTES
         # A child starts with its parent's peak memory, so the log is written by another process.
         subprocess.run([sys.executable, __file__, name], check=True)
         print(f"Inspect log of {SAMPLES:,} samples (one run each)")

@@ -1,6 +1,7 @@
 """Columns in which nearly every value differs, such as ids and scores, held without an object for each cell."""
 
 import re
+from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from safetycase.measures.values import BLANK, Value, as_number, cell, key_of
 
 Floats = NDArray[np.float64]
+_BLOCK = 1_000  # cells
 _ZERO_DECIMAL = re.compile("[.,]0")
 
 
@@ -69,7 +71,7 @@ class Texts(Sequence[Value]):
 
 
 class Numbers(Sequence[Value]):
-    """Computed numbers, with NaN for unknown."""
+    """Numbers, with NaN for unknown."""
 
     def __init__(self, numbers: Floats) -> None:
         self.numbers = numbers
@@ -78,10 +80,50 @@ class Numbers(Sequence[Value]):
         return len(self.numbers)
 
     def __iter__(self) -> Iterator[Value]:
-        return map(cell, map(float, self.numbers))
+        return map(_number, map(float, self.numbers))
 
     def __getitem__(self, place: Any) -> Any:
-        return Numbers(self.numbers[place]) if isinstance(place, slice) else cell(float(self.numbers[place]))
+        return (
+            Numbers(self.numbers[place]) if isinstance(place, slice) else _number(float(self.numbers[place]))
+        )
+
+    def keys(self) -> NDArray[np.intp]:
+        return np.where(np.isnan(self.numbers), -1, np.unique(self.numbers, return_inverse=True)[1])
+
+
+def _number(number: float) -> Value:
+    return int(number) if number.is_integer() else cell(number)
+
+
+class Packer:
+    """Collects cells as tightly as their types allow: all text, all numbers, or else one by one."""
+
+    def __init__(self) -> None:
+        self._texts, self._numbers = Texts(), array("d")
+        self._loose: list[Value] = []
+        self._types: set[type] = set()
+
+    def add(self, cells: Sequence[Any]) -> None:
+        types = set(map(type, cells))
+        self._types |= types - {type(None)}
+        if self._types == {str} and not self._numbers and not self._loose:
+            texts = cells if len(types) == 1 and str in types else [text or "" for text in cells]
+            for start in range(0, len(texts), _BLOCK):
+                self._texts.add(texts[start : start + _BLOCK])
+        elif self._types <= {int, float} and not self._loose and _fit_floats(cells, types):
+            self._numbers.frombytes(np.array(cells, np.float64).tobytes())
+        else:
+            self._loose = self._loose or list(self.values())
+            self._loose.extend(map(cell, cells))
+
+    def values(self) -> Sequence[Value]:
+        numbers = np.array(self._numbers, np.float64)
+        return self._loose or self._texts or Numbers(np.where(np.isfinite(numbers), numbers, np.nan))
+
+
+def _fit_floats(cells: Sequence[Any], types: set[type]) -> bool:
+    """A long id would lose its last digits."""
+    return int not in types or all(abs(number) < 2**53 for number in cells if type(number) is int)
 
 
 def texts_in(values: Sequence[Value], mark: str) -> Iterator[str]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from safetycase.measures.packed import Floats, Numbers, Texts
+from safetycase.measures.packed import Floats, Numbers, Packer, Texts
 from safetycase.measures.values import Value, as_number, as_text, as_truth, cell, key_of
 
 Codes = NDArray[np.intp]
@@ -34,7 +34,7 @@ class Column:
     @staticmethod
     def of(raw: Iterable[Any]) -> "Column":
         builder = ColumnBuilder()
-        builder.extend(map(hashable, raw))
+        builder.extend(list(map(hashable, raw)))
         return builder.column()
 
     def __getitem__(self, row: int) -> Value:
@@ -57,7 +57,7 @@ class Column:
 
     def keys(self) -> Codes:
         """A number that rows share when their values compare equal as text; -1 where unknown."""
-        if isinstance(self.values, Texts):
+        if isinstance(self.values, Texts | Numbers):
             return self.values.keys()[self.codes]
         if isinstance(self.values, range):
             return self.codes
@@ -67,48 +67,34 @@ class Column:
 
 
 class ColumnBuilder:
+    """Once the cells prove to be mostly distinct, it stops looking for repeats and packs them."""
+
     def __init__(self) -> None:
         self._index: dict[Hashable, int] = defaultdict(count().__next__)
         self._codes = array("q")
+        self._packer: Packer | None = None
+        self._distinct = self._size = 0
 
     def __len__(self) -> int:
-        return len(self._codes)
+        return self._size
 
-    def append(self, raw: Any) -> None:
-        self._codes.append(self._index[hashable(raw)])
-
-    def extend(self, raw: Iterable[Hashable]) -> None:
-        self._codes.extend(map(self._index.__getitem__, raw))
-
-    def column(self) -> Column:
-        return Column(
-            list(map(cell, self._index)), np.frombuffer(self._codes, np.int64).astype(np.intp, copy=False)
-        )
-
-
-class TextColumnBuilder:
-    """For cells that are all text. Once they prove to be mostly distinct, it stops looking for repeats."""
-
-    def __init__(self) -> None:
-        self._index: dict[str, int] = defaultdict(count().__next__)
-        self._codes = array("q")
-        self._packed = Texts()
-
-    def extend(self, texts: Sequence[str]) -> None:
-        if self._packed:
-            self._packed.add(texts)
+    def extend(self, cells: Sequence[Hashable]) -> None:
+        self._size += len(cells)
+        if self._packer:
+            self._packer.add(cells)
             return
-        self._codes.extend(map(self._index.__getitem__, texts))
+        self._codes.extend(map(self._index.__getitem__, cells))
         if len(self._index) > MANY:
-            distinct = list(self._index)
-            for start in range(0, len(distinct), 1000):
-                self._packed.add(distinct[start : start + 1000])
+            self._packer, self._distinct = Packer(), len(self._index)
+            self._packer.add(list(self._index))
+            self._index.clear()
 
     def column(self) -> Column:
         codes = np.frombuffer(self._codes, np.int64).astype(np.intp, copy=False)
-        if not self._packed:
+        if not self._packer:
             return Column(list(map(cell, self._index)), codes)
-        return Column(self._packed, np.concatenate([codes, np.arange(len(self._index), len(self._packed))]))
+        values = self._packer.values()
+        return Column(values, np.concatenate([codes, np.arange(self._distinct, len(values))]))
 
 
 def hashable(raw: Any, depth: int = 0) -> Hashable:

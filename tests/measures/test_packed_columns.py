@@ -10,7 +10,7 @@ from safetycase.measures.definitions import Recipe
 from safetycase.measures.evaluation import Evaluator
 from safetycase.measures.expression import parse
 from safetycase.measures.packed import Texts
-from safetycase.measures.table import Column, Table, TextColumnBuilder, end_to_end
+from safetycase.measures.table import Column, ColumnBuilder, Table, end_to_end
 from safetycase.measures.values import as_number
 
 ODD = [
@@ -47,12 +47,12 @@ EXPRESSIONS = [
 
 
 def packed(cells):
-    builder = TextColumnBuilder()
+    builder = ColumnBuilder()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(table, "MANY", 0)
         for start in range(0, len(cells), 4):
             builder.extend(cells[start : start + 4])
-    assert isinstance(builder.column().values, Texts)
+    assert isinstance(builder.column().values, Texts) or not all(isinstance(cell, str) for cell in cells)
     return builder.column()
 
 
@@ -61,10 +61,18 @@ def partition(column):
     return (keys < 0).tolist(), (keys[:, None] == keys).tolist()
 
 
-@given(CELLS)
+NUMBERS = st.none() | st.floats() | st.integers(2, 2**64)
+
+
+@given(
+    CELLS
+    | st.lists(NUMBERS, min_size=6)
+    | st.lists(NUMBERS | st.sampled_from(ODD) | st.just(("a",)), min_size=6)
+)
 def test_packed_cells_numbers_and_keys_are_those_of_a_plain_column(cells):
     plain, column = Column.of(cells * 2), end_to_end([packed(cells), packed(cells)])
     assert [column[row] for row in range(len(cells) * 2)] == [plain[row] for row in range(len(cells) * 2)]
+    assert partition(packed(cells)) == partition(Column.of(cells))
     assert np.array_equal(column.numbers(), plain.numbers(), equal_nan=True)
     assert partition(column) == partition(plain)
 

@@ -10,7 +10,7 @@ from safetycase.evidence.readers.header import Row
 from safetycase.evidence.readers.interface import Request, Results, check_row_count
 from safetycase.measures.evaluation import is_percentage
 from safetycase.measures.packed import texts_in
-from safetycase.measures.table import Table, TextColumnBuilder
+from safetycase.measures.table import ColumnBuilder, Table
 from safetycase.measures.values import fold, read_number
 from safetycase.source.problems import InputError, counted, shortened
 
@@ -29,7 +29,7 @@ def read(rows: Iterator[Row], request: Request, name: str, *, ragged: bool = Fal
     names = header.trimmed(top[start])
     header.check_above(top[:start], names, request, name)
     places = _places(names, request, name)
-    builders = {column: TextColumnBuilder() for column in places}
+    builders = {column: ColumnBuilder() for column in places}
     body, samples = chain(top[start + 1 :], rows), _Samples(names, name, ragged)
     while batch := list(islice(body, _BATCH)):
         batch = samples.among(batch)

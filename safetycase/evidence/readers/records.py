@@ -1,26 +1,28 @@
 """Builds a table from nested records, such as JSON objects. A nested value has a dotted name."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain, islice
 from typing import Any
 
 from safetycase.evidence.readers.interface import Request, check_row_count
 from safetycase.measures.counting import is_id
-from safetycase.measures.table import ColumnBuilder, Table
+from safetycase.measures.table import ColumnBuilder, Table, hashable
 from safetycase.measures.values import fold
 from safetycase.source.problems import InputError
 
 _NAMES_KEPT = 2_000
 _DEPTH = 20
-# For one set of keys: those to keep, with their columns, and those to look inside, with their prefixes.
-_Plan = tuple[list[tuple[str, str]], list[tuple[str, str]]]
+_BATCH = 100  # few, since a record may hold a whole transcript
+_NOTHING: dict[str, Any] = {}
+Record = Mapping[str, Any]
 
 
-def table_of(records: Iterable[Mapping[str, Any]], request: Request, name: str) -> Table:
-    builder = _Builder(request, name)
-    for record in records:
-        builder.add(record, "", 0)
-        builder.size += 1
+def table_of(records: Iterable[Record], request: Request, name: str) -> Table:
+    builder, stream = _Builder(request, name), iter(records)
+    while batch := list(islice(stream, _BATCH)):
+        builder.add(batch)
         check_row_count(builder.size, name)
     for column in builder.columns.values():
         column.extend([None] * (builder.size - len(column)))
@@ -29,54 +31,60 @@ def table_of(records: Iterable[Mapping[str, Any]], request: Request, name: str) 
 
 
 class _Builder:
+    """Works a column at a time through each batch, which leaves the loops over rows to C."""
+
     def __init__(self, request: Request, name: str) -> None:
         self.request, self.name, self.size = request, name, 0
         self.columns: dict[str, ColumnBuilder] = {}
         self.names: dict[str, None] = {}
-        self.plans: dict[tuple[str, ...], _Plan] = {}
         self.wanted = request.columns | request.extra
         # The lists that a name such as "replies.0.score" reaches into.
-        self.indexed = {name[: m.end()] for name in self.wanted for m in re.finditer(r"\.(?=\d)", name)}
+        self.indexed = {name[: m.start()] for name in self.wanted for m in re.finditer(r"\.\d", name)}
+        self.is_kept = lru_cache(_NAMES_KEPT)(self._is_kept)
 
-    def add(self, record: Mapping[str, Any], prefix: str, depth: int) -> None:
-        kept, opened = self.plans.get((prefix, *record)) or self.plan(record, prefix)
-        for key, name in kept:
-            if isinstance(value := record[key], dict) and name not in self.request.columns:
-                continue
+    def add(self, batch: Sequence[Record]) -> None:
+        found: dict[str, list[Any]] = {}
+        for name, cells in self._cells(batch, "", 0):
+            found[name] = self._merged(name, found[name], cells) if name in found else cells
+        for name, cells in found.items():
             if (column := self.columns.get(name)) is None:
                 column = self.columns[name] = ColumnBuilder()
-            if behind := self.size - len(column):
-                if behind < 0:
-                    raise InputError(
-                        f'row {self.size + 1} of {self.name} has "{name}" twice', "names ignore case"
-                    )
-                column.extend([None] * behind)
-            column.append(value)
-        for key, inner in opened if depth < _DEPTH else ():
-            if isinstance(value := record[key], dict):
-                self.add(value, inner, depth + 1)
-            elif isinstance(value, list) and inner in self.indexed:
-                self.add({str(index): item for index, item in enumerate(value)}, inner, depth + 1)
+            column.extend([None] * (self.size - len(column)) + cells)
+        self.size += len(batch)
 
-    def plan(self, record: Mapping[str, Any], prefix: str) -> _Plan:
-        names = [(key, prefix + fold(key)) for key in record]
-        kept = [
-            (key, name)
-            for key, name in names
-            if name in self.wanted
-            or self.request.everything
-            or (self.request.wants(name) and (not prefix or _is_nested_id(name)))
-        ]
-        opened = [
-            (key, f"{name}.")
-            for key, name in names
-            if isinstance(record[key], dict | None) or any(w.startswith(f"{name}.") for w in self.wanted)
-        ]
-        if len(self.names) < _NAMES_KEPT:
-            self.names |= {prefix + key: None for key in record if not isinstance(record[key], dict)}
-        if len(self.plans) < _NAMES_KEPT:
-            self.plans[prefix, *record] = kept, opened
-        return kept, opened
+    def _cells(self, batch: Sequence[Record], prefix: str, depth: int) -> Iterator[tuple[str, list[Any]]]:
+        holders = {key for record in batch for key, value in record.items() if type(value) is dict}
+        for key in dict.fromkeys(chain.from_iterable(batch)):
+            name = prefix + fold(key)
+            if key not in holders and len(self.names) < _NAMES_KEPT:
+                self.names[prefix + key] = None
+            kept, opened = self.is_kept(name, prefix), key in holders or name in self.indexed
+            values = [record.get(key) for record in batch] if kept or opened else []
+            if kept and key in holders and name not in self.request.columns:
+                if any(value is not None and type(value) is not dict for value in values):
+                    yield name, [None if type(value) is dict else hashable(value) for value in values]
+            elif kept:
+                flat = key not in holders and list not in map(type, values)
+                yield name, values if flat else list(map(hashable, values))
+            if opened and depth < _DEPTH:
+                yield from self._cells([self._inside(value, name) for value in values], f"{name}.", depth + 1)
+
+    def _inside(self, value: Any, name: str) -> Record:
+        if isinstance(value, list) and name in self.indexed:
+            return {str(index): item for index, item in enumerate(value)}
+        return value if isinstance(value, dict) else _NOTHING
+
+    def _is_kept(self, name: str, prefix: str) -> bool:
+        if name in self.wanted or self.request.everything:
+            return True
+        return self.request.wants(name) and (not prefix or _is_nested_id(name))
+
+    def _merged(self, name: str, first: list[Any], second: list[Any]) -> list[Any]:
+        """One column that rows spell in two ways, as "OK" and "ok", or as "a.b" and a nested "b"."""
+        for number, (one, other) in enumerate(zip(first, second, strict=True), self.size + 1):
+            if one is not None and other is not None:
+                raise InputError(f'row {number} of {self.name} has "{name}" twice', "names ignore case")
+        return [other if one is None else one for one, other in zip(first, second, strict=True)]
 
 
 def _is_nested_id(name: str) -> bool:
