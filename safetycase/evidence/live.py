@@ -12,7 +12,17 @@ from safetycase.measures.table import FALSE, TRUE, Codes, Table
 from safetycase.measures.values import Value, as_text
 from safetycase.source.problems import InputError, Problem, counted, shortened
 
-_YEAR_FIRST = re.compile(r"(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ]+(\d.*?))?\s*(Z|UTC|GMT)?", re.IGNORECASE)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+# Only forms with one reading: 01/02/2026 is a different day in different countries.
+_FORMS = [
+    re.compile(rf"{date}(?:[T :,]+(?P<clock>\d.*?))? ?(?:Z|UTC|GMT)?", re.IGNORECASE)
+    for date in (
+        r"(?P<year>\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)",
+        r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4})",
+        r"(?:[a-z]{3}, )?(?P<day>\d\d?)[-/ ](?P<month>[a-z]{3,9})[-/ ](?P<year>\d{4})",
+        r"(?P<month>[a-z]{3,9}) (?P<day>\d\d?),? (?P<year>\d{4})",
+    )
+]
 # Since 1970, in seconds or in thousandths, millionths or billionths of one: the years 2001 to 2286.
 _EPOCH = re.compile(r"([1-9]\d{9})(?:\d{3}){0,3}(?:[.,]\d+)?")
 
@@ -83,7 +93,7 @@ def _days(rows: Rows, name: str) -> Codes:
 
 
 def _day(value: Value) -> int:
-    text = (as_text(value) or "").strip()
+    text = (as_text(value) or "").strip()[:100]
     try:
         if found := _EPOCH.fullmatch(text):
             return dt.datetime.fromtimestamp(int(found[1]), dt.UTC).toordinal()
@@ -97,7 +107,8 @@ def _moment(text: str) -> dt.datetime:
     try:
         return dt.datetime.fromisoformat(text)
     except ValueError:
-        if not (found := _YEAR_FIRST.fullmatch(text)):
+        if not (found := next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)):
             raise
-    clock = re.sub(r"^(\d):", r"0\1:", found[4] or "00:00").replace(" ", "")
-    return dt.datetime.fromisoformat(f"{found[1]}-{found[2]:0>2}-{found[3]:0>2}T{clock}")
+    month = found["month"] if found["month"].isdigit() else _MONTHS.index(found["month"][:3].lower()) + 1
+    clock = re.sub(r"^(\d):", r"0\1:", found["clock"] or "00:00").replace(" ", "")
+    return dt.datetime.fromisoformat(f"{found['year']}-{month:0>2}-{found['day']:0>2}T{clock}")

@@ -14,6 +14,7 @@ from safetycase.records.reviews import Decision, Review, append_review
 from safetycase.source.problems import InputError, command
 from safetycase.source.text import printable
 from safetycase.verdict.judging import judge
+from safetycase.verdict.sign_offs import NOBODY
 
 NAME_CHARACTERS, COMMENT_CHARACTERS = 200, 10_000
 
@@ -31,6 +32,8 @@ class Decided:
 def record_review(case: Case, decided: Decided, now: dt.datetime, cache: Cache) -> Review:
     """Raises `InputError`, and writes nothing, for a review that could not count."""
     by, role = _name("--by", decided.by), _name("--role", decided.role)
+    if by == NOBODY:
+        raise InputError(f'"{NOBODY}" only marks the place for a name', "give the name of whoever decides")
     _check(decided, now.date())
     signers = allowed_signers(case, None, cache)
     if signers is not None and decided.decision == "approve" and not decided.key:

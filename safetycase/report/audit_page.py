@@ -11,6 +11,7 @@ from safetycase import __version__
 from safetycase.governance.audit import Audit, Entry
 from safetycase.governance.lapses import Item
 from safetycase.report import audit_words
+from safetycase.report.terminal import sign_off_words
 from safetycase.source.fields import days_after
 from safetycase.source.text import printable
 
@@ -66,6 +67,7 @@ def audit_html(audit: Audit) -> bytes:
         words=audit_words,
         timeline=_timeline(audit),
         marks=_marks,
+        sign_off_words=sign_off_words,
         style=Markup((folder / "dashboard.css").read_text("utf-8")),
         version=__version__,
     )

@@ -12,6 +12,7 @@ from safetycase.records.signatures import Signed
 from safetycase.source.problems import Problem, command, listed, shortened
 from safetycase.verdict.assessment import SignOff
 
+NOBODY = "NAME"
 RoleState = Literal["rejected", "approved", "invalid", "outdated", "expired", "missing"]
 
 
@@ -118,8 +119,10 @@ def _standing(role: str, found: Sequence[SignOff]) -> Standing:
 
 
 def review_command(case: Case, standing: Standing, *, must_sign: bool) -> str:
-    name = standing.sign_off.by if standing.sign_off else "NAME"
-    return command("review", case.name, "--by", name, "--role", standing.role, *["--key", "KEY"] * must_sign)
+    """It names nobody: pasted as it stands, it must not approve in an earlier reviewer's name."""
+    return command(
+        "review", case.name, "--by", NOBODY, "--role", standing.role, *["--key", "KEY"] * must_sign
+    )
 
 
 def shortfall(case: Case, standing: Standing, *, must_sign: bool) -> Problem | None:
@@ -132,7 +135,9 @@ def shortfall(case: Case, standing: Standing, *, must_sign: bool) -> Problem | N
     match standing.state:
         case "rejected":
             said = f": {shortened(last.comment, 200).rstrip('.')}" if last.comment else ""
-            return Problem(f"{what} stands{said}", "answer the objection, then ask for a new decision", again)
+            return Problem(
+                f"{what} stands{said}", f"answer the objection, then ask {last.by} to decide again"
+            )
         case "invalid":
             return Problem(f"{what} does not count: {last.fault}", "sign it with an allowed key", again)
         case "outdated":

@@ -66,7 +66,7 @@ def test_the_next_action_is_a_command_that_cures_it(governed):
     (governed.folder / "case.yaml").rename("it's a case.yaml")
     for _ in range(3):  # two pins, then the approval
         command = audit(governed)["cases"][0]["next_action"]["command"]
-        assert governed.cli(*shlex.split(command)[1:]).exit_code == 0
+        assert governed.cli(*shlex.split(command.replace("NAME", "Lead"))[1:]).exit_code == 0
     assert governed.cli("audit", ".").exit_code == 0
 
 

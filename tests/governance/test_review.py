@@ -118,7 +118,8 @@ def test_a_rejection_stands_until_its_author_decides_again(governed):
     governed.review(by="First")
     governed.review("--reject", "--comment", "Too few attacks", by="Second")
     assert states(governed) == ["superseded", "current"]
-    assert "Too few attacks" in governed.check()["unmet_policy"][0]["message"]
+    [unmet] = governed.check()["unmet_policy"]
+    assert ("Too few attacks" in unmet["message"], unmet["command"]) == (True, "")
     governed.review(by="Third")
     assert not passes(governed)
     assert not passes(governed, "--as-of", "2027-01-20")
@@ -169,6 +170,7 @@ def test_no_damage_to_the_file_reads_as_an_approval_or_is_written_over(governed)
         ["--expires", "soon"],
         ["--approve", "--reject"],
         ["--by", " "],
+        ["--by", "NAME"],
         ["--role", "a\x1b[31m"],
         ["--key", "absent"],
         ["--key", "red.csv"],
