@@ -1,5 +1,6 @@
 """The command line. Each command is one thin module, imported only when it is run."""
 
+import gc
 import io
 import os
 import sys
@@ -7,6 +8,7 @@ from importlib import import_module
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
 from safetycase import __version__
 
@@ -47,6 +49,11 @@ class _Commands(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
 
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        named = [CompletionItem(name, help=summary) for name, (_, summary) in COMMANDS.items()]
+        options = click.Command.shell_complete(self, ctx, incomplete)
+        return [item for item in named if item.value.startswith(incomplete)] + options
+
     def invoke(self, ctx: click.Context) -> Any:
         from safetycase.source.problems import InputError
 
@@ -68,6 +75,7 @@ def cli() -> None:
 def main() -> None:
     # Nothing here multiplies matrices, and starting a pool of threads for it slows every command.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -4,6 +4,7 @@ import click
 
 from safetycase.assess import assess, load
 from safetycase.case.model import Case
+from safetycase.cli.completion import node_ids
 from safetycase.cli.console import screen
 from safetycase.cli.options import case_argument
 from safetycase.cli.progress import progress
@@ -22,7 +23,7 @@ from safetycase.verdict.history import checked
 
 @click.command("run")
 @case_argument
-@click.argument("ids", metavar="[ID]...", nargs=-1)
+@click.argument("ids", metavar="[ID]...", nargs=-1, shell_complete=node_ids("eval"))
 @click.option(
     "--all", "everything", is_flag=True, help="Run every experiment, also those that are up to date."
 )

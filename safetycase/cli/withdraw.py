@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from safetycase.assess import load
+from safetycase.cli.completion import node_ids
 from safetycase.cli.console import screen
 from safetycase.cli.options import case_argument
 from safetycase.evidence.cache import Cache
@@ -14,7 +15,7 @@ from safetycase.source.clock import today
 
 @click.command("withdraw")
 @case_argument
-@click.argument("node_id", metavar="ID")
+@click.argument("node_id", metavar="ID", shell_complete=node_ids("eval"))
 @click.argument("run", required=False)
 @click.option("--reason", required=True, help="What was wrong with the run. Every report shows it.")
 def command(case_path: Path, node_id: str, run: str | None, reason: str) -> None:

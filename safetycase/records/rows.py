@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -12,12 +12,11 @@ from safetycase.source.problems import InputError
 
 
 class RowLog:
-    """Rows are numbered by `job`, from 0 to `planned`. No key among `secrets` is ever written."""
+    """Rows are numbered by `job`, from 0 to `planned`."""
 
-    def __init__(self, path: Path, planned: int, secrets: Iterable[str] = ()) -> None:
+    def __init__(self, path: Path, planned: int) -> None:
         self.path, self.done = path, bytearray(planned)
         self.rows = self.tokens = self.errors = 0
-        self._secrets = [json.dumps(secret)[1:-1] for secret in secrets]
 
     def __enter__(self) -> Self:
         try:
@@ -61,8 +60,6 @@ class RowLog:
 
     def add(self, row: Mapping[str, Any]) -> None:
         text = json.dumps(row, ensure_ascii=False, separators=(",", ":"))
-        for secret in self._secrets:
-            text = text.replace(secret, "[key]")
         data = memoryview(f"{text}\n".encode("utf-8", "replace"))
         try:
             while data:

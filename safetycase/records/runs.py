@@ -122,15 +122,18 @@ def read_runs(folder: Path, digest: Callable[[Path], str] = digest) -> list[Stor
         for name in header.previous:
             if name not in runs and re.fullmatch(_ID, name):
                 runs[name] = _read(folder / name, header.file, False, digest)
-    # A clock that was set back must not put a run before those that it names as earlier.
+    # A clock that was set back, or a damaged header, must not put a run before those that it followed.
+    listed = {name: index for index, name in enumerate(files)}
+
+    def place(run: StoredRun) -> tuple[int, int, str]:
+        return listed.get(run.id, len(listed)), len(run.header.previous) if run.header else -1, run.id
+
     rank: dict[str, dt.datetime] = {}
-    for run in sorted(runs.values(), key=lambda run: len(run.header.previous) if run.header else -1):
-        earlier = [
-            rank[name] + dt.timedelta.resolution
-            for name in (run.header.previous if run.header else ())
-            if name in rank
-        ]
-        rank[run.id] = max([run.started, *earlier])
+    for run in sorted(runs.values(), key=place):
+        followed = run.header.previous if run.header else rank
+        rank[run.id] = max(
+            [run.started, *(rank[name] + dt.timedelta.resolution for name in followed if name in rank)]
+        )
     return sorted(runs.values(), key=lambda run: (rank[run.id], run.id))
 
 

@@ -1,6 +1,7 @@
 """One model behind the `openai` client. Only transport errors are tried again, never an answer."""
 
 import asyncio
+import json
 import os
 import random
 import re
@@ -13,7 +14,7 @@ from urllib.parse import urlsplit
 import httpx2
 import openai
 
-from safetycase.runner.providers import Part, endpoint
+from safetycase.runner.providers import SHORTEST_KEY, Part, endpoint
 from safetycase.runner.replies import Reply, read_reply
 from safetycase.source.problems import InputError, listed, shortened
 
@@ -102,7 +103,10 @@ class Client:
                 # The typed call would validate nothing, and costs more than the rest of a request.
                 async with asyncio.timeout(self.part.timeout):
                     response = await self._api.post("/chat/completions", body=body, cast_to=httpx2.Response)
-                return read_reply(response.json(), self.part.reasoning or self.part.preset.reasoning)
+                return read_reply(
+                    json.loads(self._redacted(response.text)),
+                    self.part.reasoning or self.part.preset.reasoning,
+                )
             except (ValueError, RecursionError):
                 return Reply(error="malformed reply: it is not JSON")
             except (openai.APITimeoutError, TimeoutError) as failure:
@@ -128,11 +132,14 @@ class Client:
                 await asyncio.sleep(wait)
         return Reply(error=error)
 
+    def _redacted(self, text: str) -> str:
+        """A server may quote the key, and its words go on to other servers and into the record."""
+        return text.replace(self.key, "[key]") if self.key and len(self.key) >= SHORTEST_KEY else text
+
     def _described(self, failure: openai.APIStatusError) -> str:
         status, detail = failure.status_code, failure.body
         said = str(detail.get("message", detail) if isinstance(detail, dict) else detail or "")
-        # Servers quote the key that they refuse, whole or in part.
-        said = shortened(" ".join(said.replace(self.key or "\0", "[key]").split()), 200)
+        said = shortened(" ".join(self._redacted(said).split()), 200)
         if status == 401 or (status == 403 and not self._answered):
             raise self._stop(
                 f"refused the key (HTTP {status})", 'check the variable that "api_key_env" names'

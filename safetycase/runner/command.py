@@ -9,10 +9,9 @@ from pathlib import Path
 from safetycase.case.system import flattened
 from safetycase.experiments.command import Spec
 from safetycase.runner.bench import Bench
+from safetycase.runner.providers import SHORTEST_KEY
 from safetycase.source.limits import RECORD_BYTES
 from safetycase.source.problems import InputError, suggest
-
-SHORTEST_KEY = 8  # a shorter one is a placeholder, and removing it would garble ordinary text
 
 
 def arguments(bench: Bench, spec: Spec, out: Path) -> list[str]:

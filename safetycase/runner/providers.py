@@ -16,6 +16,7 @@ from safetycase.source.problems import InputError
 from safetycase.source.schema import Schema, validate
 
 Body = Mapping[str, Any]
+SHORTEST_KEY = 8  # a shorter one is a placeholder, and removing it would garble ordinary text
 _NO_EFFORT = {"reasoning_effort": "none"}
 # The key belongs to the model's chat template, and a template ignores one that is not its own.
 _NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False, "thinking": False}}

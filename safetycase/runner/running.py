@@ -119,12 +119,7 @@ def execute(prepared: Prepared, progress: Progress) -> tuple[int, int]:
 
 
 def _samples(prepared: Prepared, folder: Path, progress: Progress) -> tuple[int, int]:
-    keys = [
-        client.key
-        for client in prepared.bench.clients.values()
-        if client.key and len(client.key) >= command.SHORTEST_KEY
-    ]
-    with RowLog(folder / ROWS, prepared.planned, keys) as log:
+    with RowLog(folder / ROWS, prepared.planned) as log:
         try:
             progress(log)
             asyncio.run(complete(prepared.bench, prepared.batches, log, progress))

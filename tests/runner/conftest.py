@@ -1,0 +1,79 @@
+import json
+from dataclasses import dataclass
+
+import pytest
+import yaml
+
+from tests.scripted_server import ScriptedServer
+
+SUMS = {"generate": "running-sum", "depth": 4, "start": [10, 900], "shots": 2}
+DIGITS = """
+def score(transcript):
+    known = set(transcript.task.replace(".", " ").split())
+    first = transcript.reasoning.split()[:1]
+    return 90 if first and first[0].isdigit() and first[0] not in known else 10
+"""
+
+
+@dataclass
+class Lab:
+    """A case with one experiment, whose models are scripted."""
+
+    project: object
+    server: ScriptedServer
+
+    def model(self, **fields):
+        return {"model": "scripted", "base_url": self.server.url, "synthetic": True, **fields}
+
+    def set_up(self, experiment, require, *, node=None, **system):
+        self.project.write("monitor.py", DIGITS)
+        monitor = {"function": "monitor.py:score", "threshold": 50}
+        self.case = {
+            "system": {"agent": self.model(), "monitor": monitor, **system},
+            "policy": {"max_age": "90d"},
+            "argument": {
+                "top": {"claim": "It is safe", "supported_by": "e"},
+                "e": {"evidence": "A run", "eval": "e/eval.yaml", "require": require, **(node or {})},
+            },
+        }
+        needs_tasks = experiment["kind"] != "command" and "transcripts" not in experiment
+        self.experiment = {**({"tasks": SUMS} if needs_tasks else {}), **experiment}
+        self.save()
+
+    def save(self):
+        self.project.write("case.yaml", yaml.safe_dump(self.case, sort_keys=False))
+        self.project.write("e/eval.yaml", yaml.safe_dump(self.experiment, sort_keys=False))
+
+    def run(self, *options):
+        result = self.project.cli("run", "case.yaml", *options)
+        assert result.exit_code == 0, result.output
+        return self.node()
+
+    def refused(self, *options):
+        result = self.project.cli("run", "case.yaml", *options)
+        assert result.exit_code == 2, result.output
+        return " ".join(result.stderr.split())
+
+    def node(self, *options):
+        return self.project.check("case.yaml", *options)["nodes"]["e"]
+
+    def warnings(self):
+        return {d["code"]: d["message"] for d in self.project.check()["diagnostics"]}
+
+    @property
+    def runs(self):
+        found = (self.project.folder / "e" / "runs").glob("2*/run.json")
+        return [
+            path.parent for path in sorted(found, key=lambda path: json.loads(path.read_text())["started"])
+        ]
+
+    def rows(self, **equal):
+        rows = map(json.loads, (self.runs[-1] / "rows.jsonl").read_text().splitlines())
+        return [row for row in rows if all(row.get(key) == value for key, value in equal.items())]
+
+
+@pytest.fixture
+def lab(project, monkeypatch):
+    monkeypatch.setattr("safetycase.runner.client.FIRST_WAIT", 0.001)
+    with ScriptedServer() as server:
+        yield Lab(project, server)
