@@ -1,5 +1,6 @@
 """Reads a case file and those it includes, and checks each node against its schema."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Callable
@@ -69,7 +70,7 @@ def read_files(path: Path, found: list[Diagnostic], read: ReadDocument = read_do
                 except MalformedError as error:
                     if any(d.code == "over-limit" for d in error.diagnostics):
                         raise
-                    absent = not target.is_file()
+                    absent = not os.path.isfile(target)  # noqa: PTH113  # Path.is_file raises on too long a name
                     found += [
                         Diagnostic(place, d.code, d.message, d.hint) if absent else d
                         for d in error.diagnostics

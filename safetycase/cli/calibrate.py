@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from safetycase.assess import load
+from safetycase.cli.completion import node_ids
 from safetycase.cli.console import complain, screen
 from safetycase.cli.options import SHARE, case_argument
 from safetycase.evidence.calibrating import TooFewScoresError, calibrate
@@ -15,7 +16,7 @@ from safetycase.stats.rounding import exact_percent
 
 @click.command("calibrate")
 @case_argument
-@click.argument("node_id", metavar="ID")
+@click.argument("node_id", metavar="ID", shell_complete=node_ids("results", "eval"))
 @click.option(
     "--false-alarms", "target", type=SHARE, required=True, help="The most that you can bear, such as 2%."
 )

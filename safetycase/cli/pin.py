@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from safetycase.assess import load
+from safetycase.cli.completion import node_ids
 from safetycase.cli.console import complain, screen
 from safetycase.cli.options import case_argument
 from safetycase.evidence.pinning import pin
@@ -16,7 +17,7 @@ _SAID = {"pinned": "pinned", "unchanged": "already pinned", "rebound": "carried 
 
 @click.command("pin")
 @case_argument
-@click.argument("ids", metavar="[ID]...", nargs=-1)
+@click.argument("ids", metavar="[ID]...", nargs=-1, shell_complete=node_ids("results", "counts", "document"))
 @click.option(
     "--reason", help="Why the same evidence still speaks for a changed system. Every report shows it."
 )

@@ -1,11 +1,14 @@
 """Checks parsed YAML against a schema, and turns every complaint into a placed diagnostic."""
 
+import ast
+import inspect
 import re
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
-from pydantic_core import ErrorDetails
+from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler, ValidationError, field_validator
+from pydantic_core import CoreSchema, ErrorDetails
 
 from safetycase.source import limits
 from safetycase.source.diagnostics import Diagnostic, stop_if_too_many
@@ -17,7 +20,7 @@ from safetycase.source.problems import listed, nearest, shortened, suggest
 class Schema(BaseModel):
     """A mapping that users write. A field's docstring is its description in the JSON Schema."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     @field_validator("*", mode="before")
     @classmethod
@@ -26,6 +29,30 @@ class Schema(BaseModel):
         if value is None:
             raise FieldError("the value is empty", "give a value, or remove the key")
         return value
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> dict[str, Any]:
+        # Pydantic's own `use_attribute_docstrings` reads the source on import, which slows every command.
+        made = handler(core_schema)
+        properties = handler.resolve_ref_schema(made).get("properties", {})
+        for name, text in _docstrings(cls).items():
+            if (field := cls.model_fields.get(name)) and (key := field.alias or name) in properties:
+                properties[key]["description"] = text
+        return made
+
+
+def _docstrings(schema: type[Schema]) -> dict[str, str]:
+    """The text under each field, in the class that last declares it."""
+    found = {}
+    for base in reversed(schema.__mro__):
+        body = ast.parse(inspect.getsource(base)).body[0] if issubclass(base, Schema) else None
+        for field, after in pairwise(body.body if isinstance(body, ast.ClassDef) else ()):
+            match field, after:
+                case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
+                    found[name] = inspect.cleandoc(text)
+    return found
 
 
 S = TypeVar("S", bound=BaseModel)

@@ -81,6 +81,13 @@ def test_a_fault_in_an_included_file_is_placed_there_and_has_no_echo(project):
     assert (file, code) == ("part.yaml", "yaml-syntax")
 
 
+def test_a_name_too_long_for_a_file_is_a_plain_error(project):
+    assert problems(write_case(project, PART, include={"p": "x" * 5000}))[0][:2] == (
+        "case.yaml",
+        "unreadable-file",
+    )
+
+
 def test_a_link_without_its_prefix_is_given_one(project):
     write_case(project, {"e": counts()}, "part.yaml")
     assert (

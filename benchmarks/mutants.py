@@ -1,0 +1,151 @@
+"""Mutation testing of stats, measures and verdict: which small faults do the tests miss?
+
+Usage: python benchmarks/mutants.py [MODULE_PREFIX...]    (such as verdict.bounding; needs fork)
+It works on a copy of the checkout. Each mutant gets a fork of one warm test session, runs the quick tests that reach
+its line, and stops at the first that fails. A crash or a hang counts as caught. Survivors are listed for a person to
+read: many change only advice or speed, or nothing at all.
+"""
+
+import gc
+import importlib
+import os
+import pkgutil
+import resource
+import shutil
+import signal
+import sys
+import tempfile
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import pytest
+from _pytest.runner import runtestprotocol
+from mutating import Mutant, functions_of, mutants_of, package_modules
+
+FOLDERS = ("verdict", "stats", "measures")
+TESTS = ("stats", "measures", "verdict", "case/test_diagnostics.py", "cli/test_calibrate.py")
+QUICK = 0.5  # seconds, while traced
+
+
+def passes(item: pytest.Item) -> bool:
+    return not any(report.failed for report in runtestprotocol(item, log=False))
+
+
+class Session:
+    def __init__(self, prefixes: list[str]) -> None:
+        names = [
+            f"{folder}.{found.name}"
+            for folder in FOLDERS
+            for found in pkgutil.iter_modules([f"safetycase/{folder}"])
+        ]
+        chosen = [name for name in names if name.startswith(tuple(prefixes) or "")]
+        self.modules = [importlib.import_module(f"safetycase.{name}") for name in chosen]
+        self.reaching: dict[tuple[str, int], set[int]] = defaultdict(set)
+        self.seconds: dict[int, float] = {}
+        self.last_kill: dict[int, int] = {}
+
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        self.items, self.scratch = session.items, Path(session.config.option.basetemp)
+        for index in range(len(self.items)):
+            self.trace(index)
+        tally: dict[str, Counter[str]] = defaultdict(Counter)
+        for module in self.modules:
+            functions_of(module)
+        gc.freeze()
+        for module in self.modules:
+            for mutant in mutants_of(module):
+                fate = self.fate(mutant)
+                tally[module.__name__][fate] += 1
+                if fate != "caught":
+                    print(f"{fate} {mutant}", flush=True)
+        tally["all"] = sum(tally.values(), Counter())
+        print(f"\n{'module':<36}{'mutants':>8}{'caught':>8}{'survived':>10}{'unreached':>11}")
+        for name, fates in tally.items():
+            print(
+                f"{name:<36}{fates.total():>8}{fates['caught']:>8}{fates['survived']:>10}{fates['unreached']:>11}"
+            )
+        return True
+
+    def trace(self, index: int) -> None:
+        """Runs a test on the sound code, and notes the lines that it reaches."""
+        files, lines = {module.__file__ for module in self.modules}, set()
+
+        def note(frame, event, argument):
+            if frame.f_code.co_filename not in files:
+                return None
+            lines.add((frame.f_code.co_filename, frame.f_lineno))
+            return note
+
+        start = time.process_time()
+        sys.settrace(note)
+        passed = passes(self.items[index])
+        sys.settrace(None)
+        if not passed:
+            pytest.exit(f"{self.items[index].nodeid} fails with no mutant", 1)
+        if (seconds := time.process_time() - start) < QUICK:
+            self.seconds[index] = seconds
+            for line in lines:
+                self.reaching[line].add(index)
+        for module in package_modules():  # a cached answer would hide a line, and later a mutant
+            for value in vars(module).values():
+                if type(value).__name__ == "_lru_cache_wrapper":
+                    value.cache_clear()
+
+    def fate(self, mutant: Mutant) -> str:
+        reaching = {index for line in mutant.lines for index in self.reaching[mutant.module.__file__, line]}
+        tests = reaching if mutant.lines else self.seconds
+        if not tests:
+            return "unreached"
+        # Neighbouring mutants tend to fall to the same test.
+        order = sorted(tests, key=lambda index: (-self.last_kill.get(index, 0), self.seconds[index]))
+        read, write = os.pipe()
+        if not (child := os.fork()):
+            self.attempt(mutant, order, write)
+        os.close(write)
+        survived = os.waitpid(child, 0)[1] == 0
+        if killer := os.read(read, 20):
+            self.last_kill[int(killer)] = time.monotonic_ns()
+        os.close(read)
+        for left in self.scratch.iterdir():
+            left.unlink() if left.is_symlink() else shutil.rmtree(left)
+        return "survived" if survived else "caught"
+
+    def attempt(self, mutant: Mutant, order: list[int], write: int) -> None:
+        """In the fork: exits 0 if every test passes."""
+        try:
+            resource.setrlimit(resource.RLIMIT_AS, (2**32, 2**32))
+            mutant.apply()
+            for index in order:
+                signal.setitimer(signal.ITIMER_PROF, 1.5 + 3 * self.seconds[index])
+                if not passes(self.items[index]):
+                    os.write(write, str(index).encode())
+                    os._exit(1)
+            os._exit(0)
+        finally:
+            os._exit(1)
+
+
+def main(prefixes: list[str]) -> int:
+    os.nice(10)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    root = Path(__file__).parent.parent
+    with tempfile.TemporaryDirectory() as copy:
+        for name in ("safetycase", "tests"):
+            shutil.copytree(root / name, Path(copy, name), ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copy(root / "pyproject.toml", copy)
+        os.chdir(copy)
+        sys.path.insert(0, copy)
+        options = [
+            "-qqs",
+            "--tb=no",
+            "--assert=plain",
+            "-p",
+            "no:cacheprovider",
+            f"--basetemp={copy}/scratch",
+        ]
+        return pytest.main([*options, *(f"tests/{name}" for name in TESTS)], [Session(prefixes)])
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
