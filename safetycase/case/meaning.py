@@ -14,7 +14,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from safetycase.case.model import LINKS, Case, Node, Term
-from safetycase.case.schema import CONTROLARENA, Pattern
+from safetycase.case.schema import Pattern
 from safetycase.measures.expression import Constant, Expression, Name, Tree
 from safetycase.measures.requirement import Formula, Requirement
 from safetycase.measures.values import fold
@@ -80,7 +80,7 @@ def _plain(value: Any) -> Any:
         case Pattern():
             return [value.name, _path(value.path)]
         case BaseModel():
-            return "controlarena" if value is CONTROLARENA else meaning_of(value)
+            return meaning_of(value)
         case Mapping():
             return {key: _plain(item) for key, item in value.items()}
         case tuple() | list():

@@ -93,7 +93,10 @@ def _monitor(value: object) -> object:
     return value
 
 
-CONTROLARENA = MonitorSpec.model_construct()  # a marker: `recipe_of` spells it out
+# The Inspect reader supplies these columns for a ControlArena log.
+CONTROLARENA = MonitorSpec.model_validate(
+    {key: f"controlarena.{key}" for key in ("score", "attack", "success")}
+)
 Format = Annotated[int, *read_by(parse_format, "integer")]
 Confidence = Annotated[float, *read_by(_confidence, "number", "string")]
 

@@ -67,7 +67,7 @@ def _pin(
     kin = (
         old
         for old in ([own] if own else []) + orphans
-        if marks & set(old.contents.values()) or (old is own and _overlap(old, fresh))
+        if marks & set(old.contents.values()) or _overlap(old, fresh)
     )
     if (earlier := next(kin, None)) is None:
         return fresh, "pinned"

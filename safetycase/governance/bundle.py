@@ -5,9 +5,9 @@ import os
 import secrets
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib.metadata import version
 from pathlib import Path
 
-from safetycase import __version__
 from safetycase.governance.contents import Content
 from safetycase.governance.manifest import (
     MANIFEST,
@@ -75,7 +75,7 @@ def write_bundle(
 def _fill(
     zipped: zipfile.ZipFile, assessment: Assessment, contents: Sequence[Content], reports: Mapping[str, bytes]
 ) -> None:
-    day = assessment.as_of
+    day, tool = assessment.as_of, version("safetycase")
 
     def add(name: str, chunks: Iterable[bytes], why: str) -> tuple[str, Packed]:
         # The same case on the same day gives the same bytes, whenever its files were last touched.
@@ -93,13 +93,13 @@ def _fill(
         return name, Packed(sha256=hashed.hexdigest(), size=size, why=why)
 
     files = [
-        add("README.txt", [_README.format(version=__version__, day=day).encode()], "a guide"),
+        add("README.txt", [_README.format(version=tool, day=day).encode()], "a guide"),
         *(add(f"reports/{name}", [data], "a report") for name, data in reports.items()),
         *(add(f"{PROJECT}/{each.name}", _chunks(each.path), each.why) for each in contents),
     ]
     manifest = Manifest(
         format=1,
-        tool=__version__,
+        tool=tool,
         case=contents[0].name,
         title=assessment.case.title,
         as_of=day,

@@ -96,6 +96,8 @@ def test_old_logs_do_not_speak_for_a_new_system(deployed):
     for old, new in (
         ("m-2", "m-2"),
         ("logs/*", "logs/*.jsonl"),
+        ("live", "renamed"),
+        ("renamed", "live"),
         ("window:", "since: 2026-11-24\n    window:"),
     ):
         edit(deployed, old, new)
