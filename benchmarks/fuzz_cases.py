@@ -20,6 +20,8 @@ from pathlib import Path
 import yaml
 
 from safetycase import MalformedError, assess, render
+from safetycase.case.schema import NODE_SPECS, CaseSpec
+from safetycase.measures.definitions import MonitorSpec
 from safetycase.report.screen import Screen, write_diagnostics
 
 FIXTURE = Path(__file__).parent.parent / "tests/fixtures/format-1/case"
@@ -35,7 +37,9 @@ VALUES = [
     {"count": "leaked", "given": "id"}, {"m": {"difference": "leaked", "between": ["true", "false"]}},
     {"m": {"count": "suspicion", "out_of": "100"}},
 ]  # fmt: skip
-KEYS = ["claim", "strategy", "evidence", "defeater", "context", "supported_by", "in_context_of", "challenges", "rebutted_by", "needs", "undeveloped", "let", "require", "controls", "results", "counts", "document", "eval", "date", "until", "max_age", "depends_on", "where", "unit", "by", "columns", "measures", "monitor", "threshold", "range", "flagged", "rows", "explode", "join", "decimal", "window", "time", "since", "files", "function", "include", "meta", "format"]  # fmt: skip
+KEYS = sorted(
+    {key for schema in (CaseSpec, MonitorSpec, *NODE_SPECS.values()) for key in schema.model_fields}
+)
 ATOMS = [
     "suspicion", "mode", "leaked", "id", "_row", "`mode`", "0", "1", "2", "0.5", "5%", "1e308", "1e-320", "true", '""',
     '"attack"', "[]", "[1, mode]",

@@ -1,15 +1,17 @@
 """Mutation testing of stats, measures and verdict: which small faults do the tests miss?
 
-Usage: python benchmarks/mutants.py [MODULE_PREFIX...]    (such as verdict.bounding; needs fork)
+Usage: python benchmarks/mutants.py [--again EARLIER_OUTPUT] [MODULE_PREFIX...]    (needs fork)
 It works on a copy of the checkout. Each mutant gets a fork of one warm test session, runs the quick tests that reach
 its line, and stops at the first that fails. A crash or a hang counts as caught. Survivors are listed for a person to
 read: many change only advice or speed, or nothing at all.
 """
 
+import argparse
 import gc
 import importlib
 import os
 import pkgutil
+import re
 import resource
 import shutil
 import signal
@@ -32,8 +34,13 @@ def passes(item: pytest.Item) -> bool:
     return not any(report.failed for report in runtestprotocol(item, log=False))
 
 
+def _unplaced(mutant: str) -> str:
+    return re.sub(r":\d+:", "", mutant, count=1)
+
+
 class Session:
-    def __init__(self, prefixes: list[str]) -> None:
+    def __init__(self, prefixes: list[str], again: Path | None) -> None:
+        self.again = again and {_unplaced(line.partition(" ")[2]) for line in again.read_text().splitlines()}
         names = [
             f"{folder}.{found.name}"
             for folder in FOLDERS
@@ -55,6 +62,8 @@ class Session:
         gc.freeze()
         for module in self.modules:
             for mutant in mutants_of(module):
+                if self.again is not None and _unplaced(str(mutant)) not in self.again:
+                    continue
                 fate = self.fate(mutant)
                 tally[module.__name__][fate] += 1
                 if fate != "caught":
@@ -126,7 +135,15 @@ class Session:
             os._exit(1)
 
 
-def main(prefixes: list[str]) -> int:
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("prefixes", nargs="*", help="only these modules, such as verdict.bounding")
+    parser.add_argument(
+        "--again", type=lambda name: Path(name).absolute(), help="only what that output lists"
+    )
+    arguments = parser.parse_args()
     os.nice(10)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     root = Path(__file__).parent.parent
@@ -144,8 +161,10 @@ def main(prefixes: list[str]) -> int:
             "no:cacheprovider",
             f"--basetemp={copy}/scratch",
         ]
-        return pytest.main([*options, *(f"tests/{name}" for name in TESTS)], [Session(prefixes)])
+        return pytest.main(
+            [*options, *(f"tests/{name}" for name in TESTS)], [Session(arguments.prefixes, arguments.again)]
+        )
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main())

@@ -53,7 +53,8 @@ def test_the_stated_limits_are_those_of_the_source():
         for _, cell in rows(FORMAT, "| what |")
         for number in re.findall(r"\d[\d,]*", cell)
     ]
-    names = "NODES YAML_VALUES INCLUDED_FILES YAML_DEPTH EXPRESSION_CHARACTERS EXPRESSION_NESTING EXPRESSION_DEPTH COUNT STRATA ERRORS"
+    names = "NODES YAML_VALUES INCLUDED_FILES YAML_DEPTH EXPRESSION_CHARACTERS"
+    names += " EXPRESSION_NESTING EXPRESSION_DEPTH COUNT STRATA ERRORS"
     assert stated == [limits.YAML_BYTES / limits.MIB, *(getattr(limits, name) for name in names.split())]
 
 
