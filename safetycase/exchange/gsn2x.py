@@ -8,7 +8,7 @@ from typing import Any
 from safetycase.case.schema import Kind
 from safetycase.exchange.carrying import CARRIER
 from safetycase.exchange.draft import CONTEXT, STEPS, SUPPORT, Draft, Element, challenge_link
-from safetycase.exchange.gsn2x_modules import MODULE, Module, read_modules
+from safetycase.exchange.gsn2x_modules import MODULE, Module, mapping_hint, read_modules
 from safetycase.exchange.tidy_yaml import as_written
 from safetycase.source import limits
 from safetycase.source.diagnostics import Diagnostic, MalformedError, errors
@@ -87,7 +87,7 @@ class _Reader:
         said = f'"{shortened(name)}"'
         if not isinstance(data, dict):
             return self.fault(
-                module, [name], "bad-value", f"{said} is not a mapping", 'indent "text:" under it'
+                module, [name], "bad-value", f"{said} is not a mapping", mapping_hint(data, "text")
             )
         if first := self.entries.get(name):
             message = f"{said} is already an element of {first.module.document.name}"
@@ -120,7 +120,10 @@ class _Reader:
             element.carried = value
         else:
             element.meta[key] = as_written(value)
-            if key.casefold().replace("_", "") in ("defeated", "defeatedrelation") and value not in (
+            if "".join(filter(str.isalpha, key.casefold())) in (
+                "defeated",
+                "defeatedrelation",
+            ) and value not in (
                 None,
                 "false",
             ):

@@ -90,7 +90,7 @@ def _module(document: Document, found: list[Diagnostic]) -> Module:
     if not module.elements:
         fault([], "the module has no elements", "gsn2x needs one in every file", "missing-key")
     if not isinstance(header := data.get(MODULE) or {}, dict):
-        fault([MODULE], '"module" is not a mapping', 'indent "name:" under it')
+        fault([MODULE], '"module" is not a mapping', mapping_hint(header, "name"))
         return module
     module.name, module.brief = (
         text.strip() if isinstance(text := header.get(key), str) else "" for key in ("name", "brief")
@@ -106,6 +106,12 @@ def _module(document: Document, found: list[Diagnostic]) -> Module:
                     keys, 'this needs "module" and "develops"', "write {module: NAME, develops: {G1: [G2]}}"
                 )
     return module
+
+
+def mapping_hint(value: object, key: str) -> str:
+    if ":\xa0" in str(value):
+        return "replace the no-break space after the colon with an ordinary one"
+    return f'indent "{key}: ..." under it, with the space'
 
 
 def _check_names(modules: Sequence[Module], found: list[Diagnostic]) -> None:

@@ -22,6 +22,7 @@ _LINKS = {
     *_COUNTER_LINKS,
     *_GSN_LINKS,
 }
+_CHAIN = 20  # links, each the target of the last
 _PACKAGES = ("argumentpackage", "argumentation", "module", "contractmodule")
 _PROPERTIES = ("name", "description", "note", "taggedvalue", "implementationconstraint", "content")
 
@@ -54,6 +55,9 @@ class _Link:
             holders += link.elements(ends)
             waiting += (fresh := [end for end in ends if isinstance(end, _Link) and end not in seen])
             seen.update(fresh)
+            if len(seen) > _CHAIN:
+                message = f"{self.tag.place}: over {_CHAIN} links point at one another"
+                raise InputError(message, "point this one at a claim")
         return holders
 
 

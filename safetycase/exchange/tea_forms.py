@@ -1,15 +1,17 @@
 """The three shapes of TEA JSON (nested, flat and legacy), each read into one list of records."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
-from safetycase.source import limits
 from safetycase.source.fields import as_list
 from safetycase.source.problems import InputError, shortened
 
 Json = dict[str, Any]
+OBJECTS = 200_000
 _LEGACY_LISTS = {
     "goals": "GOAL",
     "context": "CONTEXT",
@@ -47,10 +49,13 @@ class Record:
 
 
 def parse(text: str, name: str) -> Any:
+    objects = count()
+
     def once_each(pairs: Sequence[tuple[str, Any]]) -> Json:
+        if next(objects) >= OBJECTS:
+            raise InputError(f"{name} has over {OBJECTS:,} JSON objects", "import the argument in parts")
         if len(mapping := dict(pairs)) < len(pairs):
-            seen: set[str] = set()
-            twice = next(key for key, _ in pairs if key in seen or seen.add(key))  # type: ignore[func-returns-value]
+            twice = Counter(key for key, _ in pairs).most_common(1)[0][0]
             raise InputError(f'{name}: an object has "{shortened(twice)}" twice', "keep one of them")
         return mapping
 
@@ -58,7 +63,9 @@ def parse(text: str, name: str) -> Any:
         return json.loads(text, object_pairs_hook=once_each, strict=False)
     except json.JSONDecodeError as error:
         message = f"{name}:{error.lineno}:{error.colno}: this is not JSON: {error.msg.lower()}"
-        raise InputError(message, "export it from TEA again; it may have been cut short") from None
+        cut_short = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
+        hint = "it was cut short" if cut_short else "JSON has no comments, code fences or trailing commas"
+        raise InputError(message, f"{hint}: repair it, or export it from TEA again") from None
     except (RecursionError, ValueError):
         raise InputError(
             f"{name} nests too deeply, or has an endless number", "export it from TEA again"
@@ -80,12 +87,7 @@ def records(data: Any, name: str) -> list[Record]:
     else:
         hint = 'a TEA export has "tree", "elements" or "goals"; import also reads gsn2x YAML and SACM XML'
         raise InputError(f"{name} is JSON, but not a TEA case", hint)
-    made = []
-    for record in found:
-        made.append(record)
-        if len(made) > 4 * limits.NODES:
-            raise InputError(f"{name} has over {limits.NODES:,} elements", "import the argument in parts")
-    if not made:
+    if not (made := list(found)):
         raise InputError(f"{name} has no elements", "give the case a goal in TEA, and export it again")
     return made
 

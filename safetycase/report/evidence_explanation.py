@@ -8,7 +8,7 @@ from safetycase.case.schema import EvidenceSpec
 from safetycase.evidence.observation import Example
 from safetycase.report.screen import Screen, Span, mark
 from safetycase.source.problems import counted
-from safetycase.stats.rounding import percent
+from safetycase.stats.rounding import exact_percent, percent
 from safetycase.verdict import phrasing
 from safetycase.verdict.assessment import (
     EvidenceResult,
@@ -42,13 +42,18 @@ class Sections:
             self.line((f"... and {len(items) - _LISTED:,} more; --all shows them.", "dim"), depth=depth)
 
 
+def alpha_text(alpha: float) -> str:
+    """Halves of 5% are shown exactly, so that a reader can follow the sum."""
+    return exact_percent(float(f"{alpha:.4g}"))
+
+
 def write_evidence(page: Sections, result: NodeResult, evidence: EvidenceResult) -> None:
     for heading, checks in (("Requirements", evidence.requirements), ("Controls", evidence.controls)):
         if checks:
             page.heading(heading)
         if checks and checks is evidence.controls:
             page.line(
-                f"These show that the experiment worked. They are judged at α\xa0=\xa0{percent(checks[0].bound.alpha)}."
+                f"These show that the experiment worked. They are judged at α\xa0=\xa0{alpha_text(checks[0].bound.alpha)}."
             )
         elif checks and not evidence.usable:
             page.line(f"These decide nothing while the evidence is {result.status}.")
@@ -136,7 +141,7 @@ def _source(result: NodeResult, evidence: EvidenceResult) -> Iterator[str]:
 
 def _run(page: Sections, result: RunResult) -> None:
     run = result.run
-    facts = [counted(run.samples, "sample"), f"α\xa0=\xa0{percent(result.alpha)}"]
+    facts = [counted(run.samples, "sample"), f"α\xa0=\xa0{alpha_text(result.alpha)}"]
     facts += ["this one decides"] * result.deciding + ["a pilot, which never counts"] * run.pilot
     page.line(mark(result.outcome), " ", (run.id, "bold"), f": {result.outcome} ({'; '.join(facts)})")
     if run.withdrawn is not None:

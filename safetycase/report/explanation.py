@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from safetycase.case.files import canonical
 from safetycase.case.model import Case, Node
 from safetycase.case.schema import DefeaterSpec, EvidenceSpec
-from safetycase.report.evidence_explanation import Sections, write_evidence
+from safetycase.report.evidence_explanation import Sections, alpha_text, write_evidence
 from safetycase.report.glossary import STATUSES
 from safetycase.report.screen import Screen, Span, mark, write_diagnostics
 from safetycase.source.diagnostics import Diagnostic
 from safetycase.source.problems import InputError, Problem, command, counted, listed, shortened, suggest
-from safetycase.stats.rounding import exact_percent, percent
+from safetycase.stats.rounding import exact_percent
 from safetycase.verdict import phrasing
 from safetycase.verdict.assessment import Assessment, NodeResult
 from safetycase.verdict.budget import allot, options
@@ -120,9 +120,7 @@ def _formulas(page: Sections, result: NodeResult) -> None:
         )
         for term in formula.terms:
             if bound := term.bound:
-                said = (
-                    f"{phrasing.counts(bound)}, {phrasing.span(bound)}, at α\xa0=\xa0{percent(bound.alpha)}"
-                )
+                said = f"{phrasing.counts(bound)}, {phrasing.span(bound)}, at α\xa0=\xa0{alpha_text(bound.alpha)}"
                 page.line(f"{term.name} = {term.source}: {said}", depth=2)
             elif term.source:
                 page.line(
@@ -173,7 +171,7 @@ def _alpha(case: Case, result: NodeResult) -> Iterator[str]:
         share, ways, here = min(above[here])
         if ways > 1:
             divisions.append(
-                f"{here} needs any one of {ways} options, which divide it: {percent(share)} each."
+                f"{here} needs any one of {ways} options, which divide it: {alpha_text(share)} each."
             )
     yield from reversed(divisions)
     if shared:
@@ -185,13 +183,13 @@ def _alpha(case: Case, result: NodeResult) -> Iterator[str]:
             if result.alpha
             else "earlier runs"
         )
-        yield f"Each run since the last pass halves it: after {times}, {percent(result.alpha)}."
+        yield f"Each run since the last pass halves it: after {times}, {alpha_text(result.alpha)}."
     elif not divisions and result.node.id not in case.tops:
         yield "Nothing above divides it, as parts that must all hold each get the whole."
     if result.formulas:
         yield "A formula divides its claim's α among the measures that occur in it."
     elif result.evidence and result.evidence.measures:
-        yield f"Each bound below is one-sided at α\xa0=\xa0{percent(result.alpha)}."
+        yield f"Each bound below is one-sided at α\xa0=\xa0{alpha_text(result.alpha)}."
 
 
 def _warnings(assessment: Assessment, node: Node) -> Iterator[Diagnostic]:

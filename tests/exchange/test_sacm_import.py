@@ -144,6 +144,14 @@ def test_the_encoding_may_differ_from_the_declared_one(imported, declared, actua
         (package(BASE + '<claim id="G2"/>'), '"G2" names several elements'),
         (package(BASE + '<undercuts source="G2" target="G1"/>'), "a class that SACM does not have"),
         (package(BASE + '<assertedInference source="G1" target="G2"/>'), "circular"),
+        pytest.param(
+            package(
+                BASE.replace('"i"', '"l0"')
+                + "".join(f'<assertedContext id="l{n + 1}" source="E1" target="l{n}"/>' for n in range(30))
+            ),
+            "links point at one another",
+            id="chain",
+        ),
         pytest.param("<a>" * 100_000, "nests them over", id="deep"),
     ],
 )

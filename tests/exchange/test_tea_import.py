@@ -156,6 +156,7 @@ def test_json_as_windows_saves_it(imported, encoding):
         (flat({"id": "x", "elementType": "GOAL", "parentId": "x"}), "circular"),
         ({"goals": []}, "has no elements"),
         ("[]", "not a TEA case"),
+        pytest.param(f"[{'{},' * 200_000}{{}}]", "over 200,000 JSON objects", id="many"),
         pytest.param("[" * 100_000, "nests too deeply", id="deep"),
     ],
 )

@@ -1,3 +1,5 @@
+import json
+import sys
 import textwrap
 from typing import get_args
 
@@ -93,7 +95,7 @@ def test_evidence_is_explained_down_to_its_rows(explain):
     lower = int(beta.ppf(0.025, 18, 3) * 1000) / 10
     assert f"(coded, worst of 2): 18/20, 1 unknown, at least {lower}%; needs >= 90%: inconclusive" in said
     assert said.index("coded: 18/20") < said.index("plain: 40/40")
-    assert "judged at α = 5.0%. ✓ false_alarm_rate: 0/40" in said
+    assert "judged at α = 5%. ✓ false_alarm_rate: 0/40" in said
     assert "By cause: 1: " in said and "fresh through 2027-01-30" in said and "warning[unpinned]" in said
     assert said.index("Hidden") < said.index("Lost") and "Seen" not in said
 
@@ -120,6 +122,23 @@ def test_a_formula_shows_its_terms_and_the_day_moves_the_status(explain, project
     assert "It holds through 2027-01-01, the last day of doubt" in said
     assert "Accepted by Board, through 2027-01-01: Small" in explain("case.yaml", "doubt")
     assert "its acceptance ran through 2027-01-01" in explain("case.yaml", "unable", "--as-of", "2027-01-02")
+
+
+def test_earlier_runs_are_listed_and_halve_alpha(explain, project):
+    program = "import sys; open(sys.argv[1], 'w').write('ok\\n' + 'true\\n' * int(sys.argv[2]))"
+    command = [sys.executable, "-c", program, "{out}/rows.csv", "{samples}"]
+    experiment = {"kind": "command", "command": command, "results": "{out}/rows.csv", "synthetic": True}
+    project.write("eval.yaml", json.dumps({**experiment, "measures": {"rate": {"count": "ok"}}}))
+    nodes = "top: {claim: x, supported_by: e}, e: {evidence: x, eval: eval.yaml, require: rate >= 90%}"
+    project.write("case.yaml", f"argument: {{{nodes}}}")
+    for samples in (5, 10, 100):
+        project.cli("run", "case.yaml", "e", "--samples", samples)
+    said = explain("case.yaml", "e")
+    assert "after 2 earlier runs, 1.25%" in said
+    runs = said.partition("Runs, newest first")[2]
+    assert runs.index("passed (100 samples; α = 1.25%; this one decides)") < runs.index(
+        "inconclusive (5 samples; α = 5%)"
+    )
 
 
 def test_long_lists_fold_until_all_are_asked_for(explain, project):
