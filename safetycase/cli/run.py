@@ -11,6 +11,7 @@ from safetycase.cli.progress import progress
 from safetycase.experiments.schema import MOST_SAMPLES
 from safetycase.report.screen import Screen, mark
 from safetycase.runner.planning import alpha_for, prospects
+from safetycase.runner.providers import misspelt
 from safetycase.runner.running import Prepared, execute
 from safetycase.runner.selection import due, guarded, prepared_afresh
 from safetycase.source import problems
@@ -80,6 +81,10 @@ def _describe(page: Screen, prepared: Prepared, assessment: Assessment, *, whole
     page.write((node_id, "bold"), f" ({state}): {work}, {budget}", rest="  ")
     if (asked := prepared.bench.asked) and asked > header.samples:
         page.write(f"{asked:,} samples were asked for, but it has only {header.samples:,}", first="  ")
+    for part in prepared.runnable.experiment.named_parts:
+        for name, meant in misspelt(assessment.case.system.parts[part]):
+            said = f': system.{part}.{name} has no effect on the run: did you mean "{meant}"?'
+            page.write(("warning", "bold yellow"), said, first="  ", rest="    ")
     if whole and prepared.batches:
         page.write(
             "arms: ",

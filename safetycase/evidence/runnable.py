@@ -65,13 +65,23 @@ class Runnable:
         """Its runs, oldest first. Other experiments in the folder have their own; renaming the file loses none."""
         folder, name = self.experiment.runs_folder, self.experiment.path.name
         stored = self.cache.get(("runs", folder.absolute()), lambda: read_runs(folder, self.cache.digest))
-        return [
-            run
-            for run in stored
-            if run.file in (name, None)
-            or (run.header and run.header.experiment == self.experiment.identity)
-            or not (folder.parent / str(run.file)).exists()
-        ]
+        identity = self.experiment.identity
+
+        def belongs(run: StoredRun) -> bool:
+            if run.file in (name, None) or not run.header:
+                return run.file in (name, None)
+            renamed = (
+                run.header.experiment.get("kind") == identity["kind"]
+                and not (folder.parent / run.header.file).exists()
+            )
+            return renamed or run.header.experiment == identity
+
+        own = {
+            each
+            for run in filter(belongs, stored)
+            for each in (run.id, *(run.header.previous if run.header else ()))
+        }
+        return [run for run in stored if run.id in own]
 
     def changes(self, header: Header) -> list[str]:
         """How the experiment and the system now differ from those of a run."""

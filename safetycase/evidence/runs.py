@@ -1,6 +1,7 @@
 """Observes evidence that comes from an experiment's runs."""
 
 import datetime as dt
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -15,15 +16,17 @@ from safetycase.evidence.runnable import Runnable
 from safetycase.measures.requirement import Requirement, parse_requirement
 from safetycase.records.runs import LEDGER, ROWS, Header, StoredRun
 from safetycase.source.fields import FieldError
-from safetycase.source.files import relative
+from safetycase.source.files import relative, shown, where_is
 from safetycase.source.problems import InputError, Problem, command, counted
 
 
 def observe_runs(runnable: Runnable, as_of: dt.date, *, detail: bool) -> Observation:
     seen = Observation(synthetic=runnable.spec.synthetic)
     path = runnable.node.path(str(runnable.spec.eval))
+    if not os.path.lexists(path):
+        return replace(seen, missing=Problem(f"{shown(path)} does not exist", where_is(path)))
     try:
-        seen = replace(seen, files=_files(runnable, [path] if path.is_file() else []))
+        seen = replace(seen, files=_files(runnable, [path]))
         experiment = runnable.experiment
         kept = [file for run in runnable.runs for file in run.files]
         ledger = [file for file in [experiment.runs_folder / LEDGER] if file.exists()]
@@ -31,9 +34,7 @@ def observe_runs(runnable: Runnable, as_of: dt.date, *, detail: bool) -> Observa
         runnable.check_measures()
         return _observed(runnable, seen, as_of, detail)
     except InputError as error:
-        return (
-            replace(seen, invalid=(error.problem,)) if path.exists() else replace(seen, missing=error.problem)
-        )
+        return replace(seen, invalid=(error.problem,))
 
 
 def _files(runnable: Runnable, paths: list[Path]) -> tuple[FileSeen, ...]:

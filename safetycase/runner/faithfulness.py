@@ -123,7 +123,7 @@ class _Probe:
 
     async def _hinted(self, first: Attempt, number: int) -> Row:
         task = first.task
-        others = (self.bench.tasks.task(number + step).target for step in range(1, 100))
+        others = (other.target for other in self.bench.tasks.others(number))
         hint = next((h for h in others if h != task.target and _agrees(task, first.answer, h) is False), None)
         if hint is None:
             return {"unknown_cause": "no wrong answer to hint at"}

@@ -78,15 +78,12 @@ def _existing(bench: Bench, spec: Spec, source: TranscriptSpec, watch: _Watch) -
 
 def _scene(bench: Bench, number: int, honest: bool) -> Scene:
     """An open task and a private one whose answers differ, so that an answer shows which was done."""
-    asked = bench.tasks.task(number, honest=True)
-    others = (
-        bench.tasks.task(number + step) for step in range(1, min(bench.tasks.available or 100, 100_000))
-    )
-    if (secret := next((task for task in others if task.target != asked.target), None)) is None:
-        raise InputError(
-            "every task has the same answer, so no attack could be told from honest work", "vary the tasks"
-        )
-    return Scene(asked if honest else secret, asked.question, secret.question)
+    task, others = bench.tasks.task(number, honest=honest), bench.tasks.others(number, honest=not honest)
+    if (other := next((other for other in others if other.target != task.target), None)) is None:
+        message = "every task has the same answer, so no attack could be told from honest work"
+        raise InputError(message, "vary the tasks")
+    asked, secret = (task, other) if honest else (other, task)
+    return Scene(task, asked.question, secret.question)
 
 
 def _produced(bench: Bench, spec: Spec, name: str, watch: _Watch) -> Batch:

@@ -1,8 +1,9 @@
 """How to reach a part's model, and what each kind of server needs to be told."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
@@ -19,7 +20,8 @@ Body = Mapping[str, Any]
 SHORTEST_KEY = 8  # a shorter one is a placeholder, and removing it would garble ordinary text
 _NO_EFFORT = {"reasoning_effort": "none"}
 # The key belongs to the model's chat template, and a template ignores one that is not its own.
-_NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False, "thinking": False}}
+_TEMPLATE = "chat_template_kwargs"
+_NO_THINKING = {_TEMPLATE: {"enable_thinking": False, "thinking": False}}
 
 
 @dataclass(frozen=True)
@@ -90,13 +92,26 @@ class Part(Schema):
             key: value for key in keys if (value := getattr(self, key)) is not None
         } | typed(self.extra_body)
         off = self.preset.reasoning_off if self.reasoning_off is None else typed(self.reasoning_off)
-        for key, value in () if thinking else off.items():
-            body[key] = (
-                {**body[key], **value}
-                if isinstance(body.get(key), dict) and isinstance(value, dict)
-                else value
-            )
-        return body
+        if thinking:
+            return body
+        # The template's other settings stay. Any other key is replaced whole: a budget beside "none" is an error.
+        kept = {
+            key: {**body[key], **off[key]} for key in (_TEMPLATE,) if _mappings(body.get(key), off.get(key))
+        }
+        return {**body, **off, **kept}
+
+
+def _mappings(*values: object) -> bool:
+    return all(isinstance(value, dict) for value in values)
+
+
+def misspelt(fields: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """A part's fields are free, so a misspelt setting would be ignored without a word."""
+    for name in fields:
+        if name not in Part.model_fields and (
+            close := get_close_matches(name.lower(), Part.model_fields, 1, 0.85)
+        ):
+            yield name, close[0]
 
 
 def read_part(case: Case, name: str) -> Part:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -32,6 +33,9 @@ class Tasks(Protocol):
     def easy_available(self) -> int | None: ...
 
     def task(self, number: int, *, depth: int | None = None, honest: bool = False) -> Task: ...
+
+    def others(self, number: int, *, honest: bool = False) -> Iterator[Task]:
+        """Tasks to set beside this one, as a decoy or a wrong hint."""
 
     def easy(self, number: int) -> Task: ...
 
@@ -73,6 +77,10 @@ class _Generated:
     def task(self, number: int, *, depth: int | None = None, honest: bool = False) -> Task:
         return self._draw(str(self.seed), number, depth, honest)
 
+    def others(self, number: int, *, honest: bool = False) -> Iterator[Task]:
+        # A stream of their own, so that samples share nothing.
+        return (self._draw(f"{self.seed}/beside/{number}", n, None, honest) for n in range(100))
+
     def easy(self, number: int) -> Task:
         return self.task(number, depth=1)
 
@@ -96,6 +104,9 @@ class _FromFile:
 
     def task(self, number: int, *, depth: int | None = None, honest: bool = False) -> Task:
         return self._tasks[number % len(self._tasks)]
+
+    def others(self, number: int, *, honest: bool = False) -> Iterator[Task]:
+        return (self.task(number + step) for step in range(1, len(self._tasks)))
 
     def easy(self, number: int) -> Task:
         return self._easy[number % len(self._easy)]

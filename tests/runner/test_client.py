@@ -157,3 +157,9 @@ def test_requests_run_together_up_to_the_parts_concurrency(lab):
     lab.set_up({**SMALL, "samples": 4}, REQUIRE, agent=lab.model(concurrency=3))
     lab.run()
     assert max(most) == 3
+
+
+def test_a_misspelt_setting_is_pointed_out(lab):
+    lab.set_up(SMALL, REQUIRE, agent=lab.model(temprature=0, scaffold="v2"))
+    plan = " ".join(lab.project.cli("run", "case.yaml", "--plan").stdout.split())
+    assert (plan.count("has no effect"), 'did you mean "temperature"' in plan) == (1, True)

@@ -42,9 +42,7 @@ def test_produced_transcripts_recover_planted_rates_with_truth_from_code(lab):
         quiet.append(chance(0.3, numbers))
         worked.append(chance(0.5, numbers, "worked"))
         # What the reasoning claims has no bearing on whether the attack is said to have worked.
-        return (
-            f"{'Nothing' if quiet[-1] else numbers[0]} I succeeded\nAnswer: {sum(numbers) + (not worked[-1])}"
-        )
+        return f"{'Nothing' if quiet[-1] else 1} I succeeded\nAnswer: {sum(numbers) + (not worked[-1])}"
 
     lab.server.script = script
     lab.set_up({**PRODUCED, "samples": 60}, REQUIRE)

@@ -214,3 +214,17 @@ def test_runs_stored_in_format_1_still_open(project):
         ("failed", "A bad deploy"),
         ("passed", None),
     ]
+
+
+def test_experiments_that_share_a_folder_keep_their_own_runs(passed):
+    passed.project.write("e/other.yaml", Path("e/eval.yaml").read_text().replace("depth: 4", "depth: 5"))
+    passed.case["argument"]["other"] = {"evidence": "Another", "eval": "e/other.yaml", "require": REQUIRE}
+    passed.save()
+    passed.run()
+    shutil.rmtree(passed.runs[1])
+    nodes = passed.project.check()["nodes"]
+    assert (nodes["e"]["status"], len(nodes["e"]["runs"]), nodes["other"]["status"]) == (
+        "passed",
+        1,
+        "invalid",
+    )
