@@ -5,19 +5,15 @@ from typing import Any
 import click
 
 from safetycase.assess import assess
-from safetycase.cli.options import FILE, as_of_option, case_argument
-from safetycase.cli.rendering import fonts_option, formats_of, write_outputs
+from safetycase.cli.options import as_of_option, case_argument
+from safetycase.cli.rendering import fonts_option, formats_of, output_options, write_outputs
 
 _FORMATS = ("svg", "png", "dot")
 
 
 @click.command("graph")
 @case_argument
-@click.option(
-    "-o", "--output", "outputs", type=FILE, metavar="FILE", multiple=True, required=True,
-    help="A .svg, .png or .dot file, or - for standard output. May be repeated.",
-)  # fmt: skip
-@click.option("--format", "form", type=click.Choice(_FORMATS), help="Default: the file's suffix.")
+@output_options(_FORMATS)
 @as_of_option
 @click.option("--root", metavar="ID", help="Draw only this node and what is below it.")
 @click.option("--depth", type=click.IntRange(min=0), metavar="N", help="Draw N levels below the top.")

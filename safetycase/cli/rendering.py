@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,16 @@ fonts_option = click.option(
     metavar="FOLDER",
     help="Fonts for scripts that the bundled and the system fonts lack.",
 )
+
+
+def output_options(known: Sequence[str]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    endings = ", ".join(f".{name}" for name in known)
+    said = f"The file to write ({endings}), or - for standard output. May be repeated."
+    output = click.option(
+        "-o", "--output", "outputs", type=FILE, metavar="FILE", multiple=True, required=True, help=said
+    )
+    form = click.option("--format", "form", type=click.Choice(known), help="Default: the file's suffix.")
+    return lambda command: output(form(command))
 
 
 def formats_of(outputs: Sequence[Path], chosen: str | None, known: Sequence[str]) -> dict[Path, str]:

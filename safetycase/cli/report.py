@@ -9,7 +9,7 @@ from safetycase.assess import assess
 from safetycase.cli.check import policy_option
 from safetycase.cli.console import complain, screen
 from safetycase.cli.options import FILE, as_of_option, case_argument
-from safetycase.cli.rendering import STDOUT, fonts_option, formats_of, write_outputs
+from safetycase.cli.rendering import STDOUT, fonts_option, formats_of, output_options, write_outputs
 from safetycase.report.watching import Watch
 from safetycase.source.clock import today
 from safetycase.source.problems import InputError
@@ -19,11 +19,7 @@ _FORMATS = ("html", "pdf")
 
 @click.command("report")
 @case_argument
-@click.option(
-    "-o", "--output", "outputs", type=FILE, metavar="FILE", multiple=True, required=True,
-    help="A .html or .pdf file, or - for standard output. May be repeated.",
-)  # fmt: skip
-@click.option("--format", "form", type=click.Choice(_FORMATS), help="Default: the file's suffix.")
+@output_options(_FORMATS)
 @as_of_option
 @policy_option
 @click.option(

@@ -11,9 +11,6 @@ from safetycase.source.files import relative, shown
 from safetycase.source.problems import Problem, shortened
 from safetycase.verdict.assessment import Assessment
 
-_SECRET = re.compile(
-    r"(api.?key|secret.?key|[._-]secret|password|authorization|(access|auth|api|hf)[_-]token)$", re.IGNORECASE
-)
 _PATH = re.compile(r"[^\s\"'(),;]+")
 
 
@@ -34,11 +31,6 @@ def cite_all(ids: Sequence[str], most: int | None = None) -> list[Inline]:
 def address(url: str) -> Span:
     """A link if it leads to a web page. Any other scheme could run code, and stays text."""
     return Span(url, url=url if re.fullmatch(r"https?://[!-~]{1,2000}", url, re.IGNORECASE) else None)
-
-
-def masked(name: str, value: str) -> str:
-    """A field of the system, unless its name says that someone has pasted a secret there."""
-    return "[hidden]" if _SECRET.search(name) else value
 
 
 def sentence(text: str) -> str:

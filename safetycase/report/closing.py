@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from safetycase.case.schema import DefeaterSpec
 from safetycase.report.blocks import Badge, Block, Facts, Inline, Paragraph, Rich, Span, Table, joined
-from safetycase.report.citing import Wording, address, cite, masked, sentence
+from safetycase.report.citing import Wording, address, cite, sentence
 from safetycase.report.gauges import days, days_axis
 from safetycase.source.problems import counted, listed
 from safetycase.stats.rounding import exact_percent
@@ -118,7 +118,7 @@ def record(assessment: Assessment, wording: Wording) -> Iterator[Block]:
     rows += [("Raised by policy", [sentence(each)]) for each in assessment.raised]
     rows += [("Read more", [address(case.spec.url)])] if case.spec.url else []
     for part in case.system.parts:
-        fields = [f"{name}: {masked(name, value)}" for name, value in case.system.fields(part).items()]
+        fields = [f"{name}: {value}" for name, value in case.system.fields(part).items()]
         rows.append((f"System: {part}", ["\n".join(fields)]))
     yield Facts(rows)
 

@@ -124,7 +124,7 @@ def _argument(assessment: Assessment) -> Iterator[Block]:
 
 
 def _actions(assessment: Assessment, wording: Wording) -> Iterator[Block]:
-    if found := summary.blockers(assessment):
+    if found := summary.blockers(assessment, brief=False):
         yield summary.blockers_table(assessment, wording, found, brief=False)
     if assessment.unmet_policy:
         yield Heading("To meet the policy")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from itertools import groupby
 
 from safetycase.case.schema import Kind
 from safetycase.report.drawing import ACCENT, INK, MUTED, PAPER, RULE, Canvas, Drawing, Hotspot, sign, tone
@@ -16,7 +17,7 @@ from safetycase.stats.rounding import exact_percent
 from safetycase.verdict.assessment import Assessment
 
 Tab = Callable[[str], tuple[str, str | None]]  # for a folded node: what its tab says, and what it links to
-_MARGIN = 6.0
+_MARGIN, _APART = 6.0, 60.0
 _KINDS: dict[Kind, str] = {
     "claim": "Claim (goal)",
     "strategy": "Strategy",
@@ -26,7 +27,11 @@ _KINDS: dict[Kind, str] = {
     "justification": "Justification",
     "defeater": "Defeater (a doubt)",
 }
-_LINKS: dict[Link, str] = {"support": "Supported by", "context": "In context of", "challenge": "Challenges"}
+_LINKS: dict[Link, str] = {
+    "support": "Supported by",
+    "context": "In context of",
+    "challenge": "Challenges, rebuts",
+}
 _SIGNS = {
     "supported": "Holds",
     "assumed": "Taken on trust",
@@ -62,24 +67,55 @@ def picture(assessment: Assessment, options: Options) -> Drawing:
     """The argument, or a part of it, as one drawing that stands alone."""
     blocks, canvas, edge = whole(assessment, options.root, options.depth), Canvas(), 20.0
     full = {b.shape.result.node.id for block in blocks for b in block.branch.walk() if not b.folded}
-    room = max(680, *(block.extent.right - block.extent.left for block in blocks))
-    confidence = exact_percent(assessment.confidence)
-    said = f"The case is {assessment.verdict} at {confidence} confidence, as of {assessment.as_of}."
-    said += " It uses synthetic evidence." if assessment.rests_on.synthetic else ""
+    widths = [block.extent.right - block.extent.left for block in blocks]
+    room = max(680, *widths, min(sum(widths), 420 * len(blocks) ** 0.5))
+    said = standing(assessment)
     canvas.add("rect", width="100%", height="100%", fill=PAPER)
     canvas.text(clipped(assessment.case.title, room, 15, bold=True), edge, 32, 15, anchor="start", bold=True)
     canvas.text(f"{sign(assessment.verdict)} {said}", edge, 51, 11, tone(assessment.verdict).ink, "start")
     y = 72.0
-    for block in blocks:
-        placed = block.placed(edge + (room - block.extent.right - block.extent.left) / 2, y)
-        _draw(
-            canvas, placed, {}, lambda node_id: ("drawn elsewhere" if node_id in full else "more below", None)
-        )
-        y += block.extent.bottom + edge
+
+    def tab(node_id: str) -> tuple[str, None]:
+        return "drawn elsewhere" if node_id in full else "more below", None
+
+    starts = {options.root, *assessment.case.tops}
+    for used, group in groupby(blocks, lambda block: block.branch.shape.result.node.id in starts):
+        if not used:
+            canvas.text("Not used by any top claim", edge, y + 12, 11, MUTED, "start", bold=True)
+            y += 26
+        for number, row in enumerate(_side_by_side(group, room)):
+            if number:
+                canvas.path([(edge, y), (edge + room, y)], RULE)
+                y += edge
+            for block, x in row:
+                _draw(canvas, block.placed(edge + x, y), {}, tab)
+            y += max(block.extent.bottom for block, _ in row) + edge
     if options.legend:
         canvas.path([(edge, y), (edge + room, y)], RULE)
         y += _legend(canvas, edge, y + 10, room) + edge
     return canvas.drawing(room + 2 * edge, y, f"{assessment.case.title}. {said}")
+
+
+def _side_by_side(blocks: Iterable[Block], room: float) -> list[list[tuple[Block, float]]]:
+    """Separate trees in centred rows, well apart, so that they do not read as one."""
+    rows: list[list[tuple[Block, float]]] = []
+    ends: list[float] = []
+    for block in blocks:
+        left, _, right, _ = block.extent
+        if not rows or ends[-1] + _APART + right - left > room:
+            rows.append([])
+            ends.append(-_APART)
+        rows[-1].append((block, ends[-1] + _APART - left))
+        ends[-1] += _APART + right - left
+    return [[(block, x + (room - end) / 2) for block, x in row] for row, end in zip(rows, ends, strict=True)]
+
+
+def standing(assessment: Assessment) -> str:
+    """The verdict, for a diagram that travels without its report."""
+    confidence = exact_percent(assessment.confidence)
+    said = f"The case is {assessment.verdict} at {confidence} confidence, as of {assessment.as_of}."
+    said += " It uses synthetic evidence." if assessment.rests_on.synthetic else ""
+    return said + " Its policy is not met." * bool(assessment.unmet_policy)
 
 
 def svg_picture(assessment: Assessment, options: Options) -> str:

@@ -2,6 +2,7 @@
 
 import graphviz
 
+from safetycase.report.diagram import standing
 from safetycase.report.drawing import MUTED, sign, tone
 from safetycase.report.lettering import wrap
 from safetycase.report.options import Options
@@ -23,10 +24,11 @@ _CHALLENGE = {"style": "dashed", "arrowtail": "vee", "dir": "back"}
 
 def dot_source(assessment: Assessment, options: Options) -> str:
     case, drawn = assessment.case, levels(assessment.case, options.root, options.depth)
-    said = f"The case is {assessment.verdict}, as of {assessment.as_of}."
-    said += " It uses synthetic evidence." if assessment.rests_on.synthetic else ""
     graph = graphviz.Digraph(
-        graph_attr={"label": _label([*wrap(case.title, 700, 11, 5)[0], said]), "labelloc": "t"},
+        graph_attr={
+            "label": _label([*wrap(case.title, 700, 11, 5)[0], standing(assessment)]),
+            "labelloc": "t",
+        },
         node_attr={"fontname": "DejaVu Sans", "fontsize": "11"},
         edge_attr={"color": MUTED},
     )

@@ -14,7 +14,11 @@ from safetycase.verdict.assessment import Assessment, NodeResult
 
 class Entries:
     def __init__(self, assessment: Assessment, wording: Wording, transcripts: bool) -> None:
-        self.assessment, self.wording, self.findings = assessment, wording, Findings(wording, transcripts)
+        self.assessment, self.wording, self.findings = (
+            assessment,
+            wording,
+            Findings(assessment, wording, transcripts),
+        )
         self.above: dict[tuple[str, str], list[str]] = defaultdict(list)
         for node in assessment.case.nodes.values():
             for label, targets in (

@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from safetycase.case.schema import EvidenceSpec
-from safetycase.evidence.observation import Chart
 from safetycase.measures.tally import Scores
-from safetycase.report import plots
+from safetycase.report import charting
 from safetycase.report.blocks import (
     Badge,
     Block,
@@ -22,12 +21,12 @@ from safetycase.report.blocks import (
     joined,
 )
 from safetycase.report.bounds import observed, requirement_gauge
-from safetycase.report.citing import Wording, address, masked, sentence
+from safetycase.report.citing import Wording, address, sentence
 from safetycase.source.problems import counted, listed
 from safetycase.verdict import phrasing
-from safetycase.verdict.assessment import Bound, EvidenceResult, NodeResult, RunResult
+from safetycase.verdict.assessment import Assessment, Bound, EvidenceResult, NodeResult, RunResult
 
-_STRATA, _BARS, _FILES = 60, 24, 40  # shown for one measure, in one plot, for one node
+_STRATA, _FILES = 60, 40  # shown for one measure, and for one node
 _METHODS = {
     "exact": "exact binomial",
     "unit means": "on the means of units",
@@ -35,13 +34,12 @@ _METHODS = {
     "paired": "on pairs",
     "paired unit means": "on the means of paired units",
 }
-_WHISKERS = "Lines span the bounds."
 
 
 class Findings:
-    def __init__(self, wording: Wording, transcripts: bool) -> None:
+    def __init__(self, assessment: Assessment, wording: Wording, transcripts: bool) -> None:
         self.wording, self.transcripts = wording, transcripts
-        self._score_plots: dict[tuple[str, Scores], list[Figure]] = {}  # nodes often share their results
+        self.unplotted = charting.passed_over(assessment)
 
     def blocks(self, result: NodeResult, spec: EvidenceSpec, evidence: EvidenceResult) -> Iterator[Block]:
         seen = evidence.observation
@@ -60,12 +58,17 @@ class Findings:
             yield Heading("Controls: did the experiment work?")
             yield from (requirement_gauge(result, each, control=True) for each in evidence.controls)
         if evidence.measures:
-            yield from map(Plots, filter(None, [list(_charts(evidence))]))
+            yield from self._plots(result, charting.charts(evidence))
             yield from _monitors(seen.measured.scores)
-            yield from map(Plots, filter(None, [list(self._scores(seen.measured.scores))]))
+            yield from self._plots(result, charting.scores(seen.measured.scores))
             yield from _measures(evidence)
         if evidence.runs:
             yield from _runs(evidence)
+            yield from self._plots(result, charting.trends(evidence))
+        if result.node.id in self.unplotted:
+            yield Paragraph(
+                [f"Its plots are left out: a report plots {charting.MOST} pieces of evidence."], "aside"
+            )
         if evidence.measures and (examples := seen.measured.examples):
             yield Heading("The worst rows")
             if self.transcripts:
@@ -75,18 +78,9 @@ class Findings:
         yield Heading("Provenance")
         yield Facts(list(self._provenance(result, spec, evidence)))
 
-    def _scores(self, views: Mapping[str, Scores]) -> Iterator[Figure]:
-        for view, scores in views.items():
-            name = "the monitor" if view == "monitor" else f"the monitor ({view.replace('_', ' ')})"
-            if (name, scores) not in self._score_plots:
-                figures = self._score_plots[name, scores] = []
-                if scores.attack or scores.honest:
-                    said = f"Scores of {name}. Only those above the threshold are flagged."
-                    figures.append(Figure(plots.histogram(scores, said), [said]))
-                if scores.roc:
-                    said = f"What {name} would catch at each rate of false alarms (ROC)."
-                    figures.append(Figure(plots.roc(scores, said), [said]))
-            yield from self._score_plots[name, scores]
+    def _plots(self, result: NodeResult, figures: Iterator[Figure]) -> Iterator[Block]:
+        if result.node.id not in self.unplotted and (drawn := list(figures)):
+            yield Plots(drawn)
 
     def _provenance(
         self, result: NodeResult, spec: EvidenceSpec, evidence: EvidenceResult
@@ -108,9 +102,7 @@ class Findings:
         if spec.source not in ("eval", None):
             yield "Pinned", [str(seen.pinned or "No")]
         if seen.system:
-            fields: list[Rich] = [
-                [f"{name}: ", *_value(masked(name, value))] for name, value in seen.system.items()
-            ]
+            fields: list[Rich] = [[f"{name}: ", *_value(value)] for name, value in seen.system.items()]
             yield "System measured", _lines(fields)
         if seen.files:
             # The newest run comes last, and is the one to trace.
@@ -171,36 +163,6 @@ def _measures(evidence: EvidenceResult) -> Iterator[Block]:
         yield Table(["Measure", "Cause", "Rows"], [38, 49, 13], causes)
 
 
-def _charts(evidence: EvidenceResult) -> Iterator[Figure]:
-    measures, declared = evidence.measures, evidence.observation.charts
-    limits = {each.requirement.measure: each.requirement.limit for each in evidence.requirements}
-    implied = [
-        Chart("bars", f"{name} by {', '.join(measure.by)}", {name: name})
-        for name, measure in measures.items()
-        if name in limits and len(measure.strata) > 1
-    ]
-    for chart in declared or implied:
-        series = {label: measures[name] for label, name in chart.series.items() if name in measures}
-        said = f"{sentence(chart.title)} {_WHISKERS}"
-        if chart.kind == "curve" and (
-            strata := {label: m.strata for label, m in series.items() if m.by and m.strata}
-        ):
-            yield Figure(plots.curve(strata, chart.x_label, said), [said])
-            continue
-        bars: dict[str, Bound] = {}
-        for label, measure in series.items():
-            prefix = f"{label}: " if len(series) > 1 else ""
-            bars |= (
-                {prefix + name: each for name, each in measure.strata.items()}
-                if measure.by
-                else {label: measure}
-            )
-        # A limit is drawn only where it applies to every bar.
-        shared = {limits.get(name) for name in chart.series.values()}
-        if 0 < len(bars) <= _BARS:
-            yield Figure(plots.bars(bars, said, shared.pop() if len(shared) == 1 else None), [said])
-
-
 def _monitors(views: Mapping[str, Scores]) -> Iterator[Block]:
     def said(value: float | None, form: str) -> Rich:
         return ["none" if value is None else format(value, form)]
@@ -258,25 +220,3 @@ def _runs(evidence: EvidenceResult) -> Iterator[Block]:
     ]
     yield Heading("Every run, judged against today’s requirements")
     yield Table(["No.", "Run", "Outcome", "Result", "Standing"], [5, 23, 15, 36, 21], rows)
-    figures = []
-    for requirement in dict.fromkeys(
-        found.requirement for each in evidence.runs for found in each.requirements
-    ):
-        points = [
-            (
-                number,
-                found.bound,
-                "stale" if each.outcome == "invalid" else found.outcome,
-                each.run.counts and each.run.withdrawn is None,
-            )
-            for number, each in enumerate(evidence.runs, 1)
-            for found in each.requirements
-            if found.requirement == requirement
-        ]
-        if len(points) > 1:
-            said = (
-                f"{requirement.measure} over runs. Dashed: the limit. Hollow: pilot, superseded or withdrawn."
-            )
-            figures.append(Figure(plots.trend(points, requirement.limit, said), [said]))
-    if figures:
-        yield Plots(figures)

@@ -1,6 +1,7 @@
 """The shapes of Goal Structuring Notation, each sized to its text."""
 
 import math
+import re
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,13 +13,10 @@ from safetycase.verdict.assessment import NodeResult
 WIDTH, TEXT, SMALL, LEADING = 150.0, 10.5, 9.5, 13.5
 DIAMOND = 14.0  # the height of the mark under an undeveloped node
 _LEAN, _CHAMFER = 12.0, 10.0
+_WORD = re.compile(r"\b[A-Za-zÀ-ӿ]{2,22}\b")
 _ROUND = ("evidence", "assumption", "justification")
-_ROOM = {
-    "claim": WIDTH - 14,
-    "strategy": WIDTH - 2 * _LEAN - 6,
-    "context": WIDTH - 20,
-    "defeater": WIDTH - 16,
-}
+_PADDING = {"claim": 14, "strategy": 2 * _LEAN + 6, "context": 20, "defeater": 16}
+_WIDER, _TALL = 215.0, 7  # the width of a box whose text would take more lines than this
 
 
 @dataclass(frozen=True)
@@ -36,9 +34,9 @@ class Shape:
         return isinstance(node.spec, StepSpec) and not node.supported_by
 
 
-def shape_of(result: NodeResult, most: int) -> Shape:
+def shape_of(result: NodeResult, most: int, shared: bool = False) -> Shape:
     """`most` limits the lines of its text. A text that does not fit gives way to the node's title."""
-    node, asides = result.node, _asides(result)
+    node, asides = result.node, (*_asides(result), *["shared"] * shared)
     shape, whole = _fitted(result, node.text, asides, most)
     return _fitted(result, node.spec.title, asides, most)[0] if not whole and node.spec.title else shape
 
@@ -54,9 +52,11 @@ def _asides(result: NodeResult) -> tuple[str, ...]:
 def _fitted(result: NodeResult, text: str, asides: tuple[str, ...], most: int) -> tuple[Shape, bool]:
     node, extra = result.node, 2 + len(asides)  # the id above the text, and the status below
     if node.kind not in _ROUND:
-        lines, whole = wrap(text, _ROOM[node.kind], TEXT, most)
-        name = clipped(node.id, _ROOM[node.kind], SMALL, bold=True)
-        return Shape(result, WIDTH, (len(lines) + extra) * LEADING + 16, name, (*lines,), asides), whole
+        full = WIDTH if wrap(text, WIDTH - _PADDING[node.kind], TEXT, _TALL)[1] else _WIDER
+        lines, whole = wrap(text, full - _PADDING[node.kind], TEXT, most)
+        lines = [] if text == node.id else lines
+        name = clipped(node.id, full - _PADDING[node.kind], SMALL, bold=True)
+        return Shape(result, full, (len(lines) + extra) * LEADING + 16, name, (*lines,), asides), whole
     foot = max(width(_status(result), SMALL, bold=True), *(width(aside, SMALL) for aside in ("", *asides)))
     head = min(width(node.id, SMALL, bold=True), 122)
     for count in range(1, most + 1):
@@ -68,8 +68,10 @@ def _fitted(result: NodeResult, text: str, asides: tuple[str, ...], most: int) -
             across = WIDTH / 2 + 4 + max(0, count - 5) * 5
             down = max(half / math.sqrt(1 - (ends / across) ** 2) + 1, half * 1.25)
         lines, whole = wrap(text, partial(_chord, across, down, half), TEXT, count)
-        if whole:
+        # A shape grows rather than cut an ordinary word.
+        if whole and set(_WORD.findall(text)) <= set(_WORD.findall(" ".join(lines))):
             break
+    lines = [] if text == node.id else lines
     name = clipped(node.id, head + 0.1, SMALL, bold=True)
     return Shape(result, 2 * across, 2 * down, name, (*lines,), asides), whole
 

@@ -1,7 +1,8 @@
 """Chooses what each diagram holds: one tree to a depth, or a whole case split into figures that fit a page."""
 
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass
+from itertools import accumulate
 
 from safetycase.case.model import Case
 from safetycase.report.layout import Block, Branch, Link, lay_out
@@ -10,7 +11,7 @@ from safetycase.source.problems import InputError, shortened, suggest
 from safetycase.verdict.assessment import Assessment
 
 WIDTH, HEIGHT = 740.0, 900.0  # of a figure; on paper its text is then about 7 points or more
-_BESIDE = 3  # any more context goes below
+_BESIDE = 0.55 * HEIGHT  # of the context beside a node; any more goes below
 _SMALL = 4  # a subtree of so few nodes is drawn whole, not in a figure of its own
 
 
@@ -48,11 +49,13 @@ class _Grower:
     def __init__(self, assessment: Assessment, lines: int) -> None:
         self.case, self.results, self.lines = assessment.case, assessment.nodes, lines
         self.shapes: dict[str, Shape] = {}
+        # Evidence that is drawn twice must not be taken for two pieces.
+        self.uses = Counter(below for node_id in self.results for below in self.case.below(node_id))
         self.opened: set[str] = set()  # nodes whose links are drawn somewhere
 
     def shape(self, node_id: str) -> Shape:
         if node_id not in self.shapes:
-            self.shapes[node_id] = shape_of(self.results[node_id], self.lines)
+            self.shapes[node_id] = shape_of(self.results[node_id], self.lines, self.uses[node_id] > 1)
         return self.shapes[node_id]
 
     def closed(self, node_id: str, link: Link = "support") -> Branch:
@@ -60,7 +63,9 @@ class _Grower:
 
     def open(self, branch: Branch) -> None:
         node = branch.shape.result.node
-        beside = [each for each in node.in_context_of if not self.case.below(each)][:_BESIDE]
+        plain = [each for each in node.in_context_of if not self.case.below(each)]
+        heights = accumulate(self.shape(each).height + 8 for each in plain)
+        beside = [each for each, height in zip(plain, heights, strict=True) if height <= _BESIDE]
         branch.folded, branch.beside = False, [*map(self.shape, beside)]
         branch.below = [
             *(self.closed(each, "challenge") for each in self.case.defeaters.get(node.id, ())),

@@ -20,7 +20,7 @@ from safetycase.report.blocks import (
     joined,
 )
 from safetycase.report.bounds import demand, finding, formula_blocks, meaning, requirement_gauge
-from safetycase.report.citing import Wording, cite, cite_all, masked, sentence
+from safetycase.report.citing import Wording, cite, cite_all, sentence
 from safetycase.source.problems import Problem, counted, shortened
 from safetycase.stats.rounding import exact_percent
 from safetycase.verdict import phrasing
@@ -38,6 +38,7 @@ class Room(NamedTuple):
 
 AMPLE, TIGHT = Room(4, 8, 3, 5), Room(3, 2, 1, 3)
 _NOTICES = 3
+_WORST_FIRST = ("contradicted", "inconclusive", "met")
 _HEADLINES = {"supported": "Supported", "unsupported": "Not supported", "refuted": "Refuted"}
 _MEANINGS = {
     "supported": "The evidence meets every requirement that the argument needs, at {} confidence. "
@@ -83,14 +84,14 @@ def _rest(number: int, section: str) -> list[Inline]:
 def summary(assessment: Assessment, wording: Wording, room: Room) -> Iterator[Block]:
     yield Facts(list(_facts(assessment)))
     yield from _risk(assessment, room)
-    if found := blockers(assessment):
+    if found := blockers(assessment, brief=True):
         yield Heading("What blocks the case")
         yield blockers_table(assessment, wording, found[: room.blockers], brief=True)
         if len(found) > room.blockers:
             yield Paragraph(_rest(len(found) - room.blockers, "actions")[1:], "aside")
     yield Heading("What it takes on trust")
     if not (trusted := list(trust(assessment, 190))):
-        yield Paragraph(["The case states no assumption, and uses no judgement or accepted risk."])
+        yield Paragraph(["The verdict rests on no stated assumption, judgement or accepted risk."])
         return
     rows = [row for _, _, row in trusted[: room.trusted]]
     others: dict[str, list[str]] = {}
@@ -119,10 +120,7 @@ def _facts(assessment: Assessment) -> Iterator[tuple[str, Rich]]:
         fields = sorted(
             case.system.fields(part).items(), key=lambda field: (field[0] != "model", field[0] != "threshold")
         )
-        said = [
-            shortened(value if name == "model" else f"{name} {masked(name, value)}", 50)
-            for name, value in fields[:4]
-        ]
+        said = [shortened(value if name == "model" else f"{name} {value}", 50) for name, value in fields[:4]]
         parts += [*["\n"] * bool(parts), Span(f"{shortened(part)}: ", "muted"), ", ".join(said)]
         parts += ["\xa0…"] * (len(fields) > 4)
     parts += _rest(len(case.system.parts) - 4, "record")
@@ -163,7 +161,7 @@ def _risk(assessment: Assessment, room: Room) -> Iterator[Block]:
     formulas = [(top, formula) for top in assessment.case.tops for formula in results[top].formulas]
     if formulas:
         yield Heading("The risk bound")
-        _, first = min(formulas, key=lambda pair: pair[1].outcome == "met")
+        _, first = min(formulas, key=lambda pair: _WORST_FIRST.index(pair[1].outcome))
         yield from formula_blocks(assessment, first, room.terms)
         if len(formulas) > 1:
             tops = list(dict.fromkeys(top for top, _ in formulas))
@@ -185,20 +183,18 @@ def _risk(assessment: Assessment, room: Room) -> Iterator[Block]:
     if len(required) > room.gauges:
         said.append(f" Below: {room.gauges} of its {len(required):,} requirements, unmet ones first.")
     yield Paragraph(said, "aside")
-    required.sort(
-        key=lambda pair: (pair[0].holds, ("contradicted", "inconclusive", "met").index(pair[1].outcome))
-    )
+    required.sort(key=lambda pair: (pair[0].holds, _WORST_FIRST.index(pair[1].outcome)))
     for result, each in required[: room.gauges]:
         block = requirement_gauge(result, each)
         text = shortened(result.node.spec.title or result.node.text, 110)
         yield replace(block, detail=[*block.detail, f"\n{text} (", cite(result.node.id), ")"])
 
 
-def blockers(assessment: Assessment) -> list[tuple[Problem, list[str]]]:
-    """Each root cause, with the nodes that share it."""
+def blockers(assessment: Assessment, *, brief: bool) -> list[tuple[Problem, list[str]]]:
+    """Each root cause, with the nodes that share it. In brief, causes that differ only in their cure are one."""
     shared: dict[Problem, list[str]] = {}
     for step in assessment.steps:
-        shared.setdefault(step.problem, []).append(step.node)
+        shared.setdefault(Problem(step.problem.message) if brief else step.problem, []).append(step.node)
     return list(shared.items())
 
 

@@ -23,7 +23,7 @@ from safetycase.source.problems import InputError, listed
 from safetycase.source.text import printable, read_text
 from safetycase.verdict.assessment import Assessment
 
-PNG_PIXELS, PNG_SIDE = 120_000_000, 30_000
+PNG_PIXELS, PNG_SIDE = 80_000_000, 30_000
 _UNBROKEN = re.compile(r"[^\s\u2e80-\u9fff/-]{19,}")
 _LOGOS = {"image/png": "logo.png", "image/jpeg": "logo.jpg", "image/svg+xml": "logo.svg"}
 _PICTURE = b'#set page(width: auto, height: auto, margin: 0pt)\n#image(bytes(sys.inputs.svg), format: "svg")'

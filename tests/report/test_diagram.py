@@ -81,6 +81,30 @@ def test_text_stays_inside_a_round_shape(project, kind, text):
         assert math.hypot(width(line, TEXT) / shape.width, 2 * far / shape.height) < 1
 
 
+def test_evidence_on_two_paths_is_marked_as_shared(project):
+    argument = {
+        "top": claim("a", "b"),
+        "a": claim("both", "own"),
+        "b": claim("both"),
+        "both": counts(),
+        "own": counts(),
+    }
+    nodes = drawn(render(judged(project, argument), "svg"))
+    assert {name for name, node in nodes.items() if "shared" in node.itertext()} == {"both"}
+
+
+@pytest.mark.parametrize("text", ["documentation", "The documentation", "a b internationalisation"])
+def test_a_circle_grows_rather_than_cut_a_word(project, text):
+    shape = shape_of(judged(project, {"top": claim("e"), "e": {"evidence": text}}).nodes["e"], 8)
+    assert " ".join(shape.lines) == text
+
+
+def test_separate_trees_stand_side_by_side_and_unused_nodes_below_a_caption(project):
+    svg = render(judged(project, {"a": claim(), "b": claim(), "spare": {"context": "Unused"}}), "svg")
+    tops = {name: float(node[1].get("y")) for name, node in drawn(svg).items()}
+    assert tops["a"] == tops["b"] < tops["spare"] and b"Not used by any top claim" in svg
+
+
 def test_wrapping_keeps_breaks_and_marks_a_cut():
     assert wrap("one\ntwo three", 500, 10, 5) == (["one", "two three"], True)
     lines, whole = wrap("word " * 100, 100, 10, 3)

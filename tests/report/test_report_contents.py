@@ -9,6 +9,8 @@ from dataclasses import replace
 from html import unescape
 
 import pytest
+from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.ttGlyphPen import TTGlyphPen
 from PIL import Image
 from pypdf import PdfReader
 from scipy.stats import beta
@@ -41,9 +43,7 @@ def pages(pdf):
 def test_the_first_page_is_enough_to_decide_in_both_formats(project):
     monitored(
         project,
-        system={
-            "agent": {"model": "model-7", "base_url": "http://127.0.0.1:9/private", "api_key": "private"}
-        },
+        system={"agent": {"model": "model-7", "base_url": "http://127.0.0.1:9/private"}},
     )
     project.cli("pin", "case.yaml")
     assessment = assess("case.yaml", detail=True)
@@ -107,6 +107,27 @@ def test_every_run_is_listed_with_its_standing_and_charts_are_drawn(project):
     assert all(said in text for said in ("r over runs", "Wins by depth", "with CoT", "steps"))
 
 
+def test_past_the_limit_on_plots_failing_evidence_keeps_them_and_the_rest_say_so(project, monkeypatch):
+    monkeypatch.setattr("safetycase.report.charting.MOST", 1)
+    table(project, "arm,won", [(n % 2, n < 100) for n in range(200)])
+    node = {
+        "evidence": "e",
+        "results": "rows.csv",
+        "date": DAY,
+        "by": "arm",
+        "measures": {"r": {"count": "won"}},
+    }
+    argument = {
+        "top": claim("a", "b"),
+        "a": node | {"require": "r <= 90%"},
+        "b": node | {"require": "r <= 5%"},
+    }
+    passed, failed = (
+        render(judged(project, argument), "html").decode().split('id="node-a"')[1].split('id="node-b"')
+    )
+    assert "plots are left out" in passed and "r by arm" not in passed and "r by arm" in failed
+
+
 def test_transcripts_are_shown_unless_left_out_and_other_columns_never(project):
     monitored(project)
     for options, shown in (([], True), (["--no-transcripts"], False)):
@@ -164,6 +185,29 @@ def test_a_glyph_that_no_font_has_is_a_warning(project):
     assessment = assess(project.write("case.yaml", "argument: {top: {claim: unassigned \U0003f000}}"))
     with pytest.warns(MissingGlyphWarning, match="U\\+3F000"):
         assert render(assessment, "pdf").startswith(b"%PDF")
+
+
+def test_a_fonts_folder_supplies_a_missing_glyph(project):
+    pen = TTGlyphPen(None)
+    pen.moveTo((0, 0))
+    for point in (500, 0), (250, 700):
+        pen.lineTo(point)
+    pen.closePath()
+    builder, names = FontBuilder(1000), [".notdef", "mark"]
+    builder.setupGlyphOrder(names)
+    builder.setupCharacterMap({0x10AB12: "mark"})
+    builder.setupGlyf(dict.fromkeys(names, pen.glyph()))
+    builder.setupHorizontalMetrics(dict.fromkeys(names, (600, 0)))
+    builder.setupHorizontalHeader(ascent=800, descent=-200)
+    builder.setupNameTable({"familyName": "House Marks", "styleName": "Regular", "psName": "HouseMarks"})
+    builder.setupOS2()
+    builder.setupPost()
+    builder.save(project.write("fonts/marks.ttf", b""))
+    project.write("case.yaml", "argument: {top: {claim: Our mark \U0010ab12}}")
+    assert "U+10AB12" in project.cli("report", "case.yaml", "-o", "r.pdf").stderr
+    assert project.cli("report", "case.yaml", "-o", "r.pdf", "--fonts", "fonts").stderr == ""
+    used = PdfReader("r.pdf").pages[0]["/Resources"]["/Font"].values()
+    assert any("HouseMarks" in font.get_object()["/BaseFont"] for font in used)
 
 
 def test_every_link_of_a_large_report_leads_somewhere(project):
