@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from safetycase.case.model import Case, Node, Term
-from safetycase.case.schema import CONTROLARENA, ClaimSpec, EvidenceSpec
+from safetycase.case.schema import ClaimSpec, EvidenceSpec
 from safetycase.case.system import System
 from safetycase.measures.definitions import DESCRIPTIVE, MonitorSpec, Recipe, monitor_recipe
 from safetycase.measures.requirement import Requirement
@@ -11,12 +11,6 @@ from safetycase.source.problems import Problem, suggest
 from safetycase.stats.interval import Interval
 
 RATE, DIFFERENCE = Interval(0, 1), Interval(-1, 1)
-# The Inspect reader supplies these columns for a ControlArena log.
-_CONTROLARENA = {
-    "score": "controlarena.score",
-    "attack": "controlarena.attack",
-    "success": "controlarena.success",
-}
 
 
 def threshold_of(monitor: MonitorSpec, system: System) -> float | None:
@@ -28,7 +22,6 @@ def threshold_of(monitor: MonitorSpec, system: System) -> float | None:
 
 def recipe_of(spec: EvidenceSpec, system: System, base: Recipe | None = None) -> Recipe:
     if monitor := spec.monitor:
-        monitor = MonitorSpec.model_validate(_CONTROLARENA) if monitor is CONTROLARENA else monitor
         base = monitor_recipe(monitor, threshold_of(monitor, system))
     return (base or Recipe()).extended(spec)
 
