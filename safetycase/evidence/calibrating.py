@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from safetycase.case.model import Case
 from safetycase.evidence.cache import Cache
+from safetycase.evidence.live import window_of
 from safetycase.evidence.outside import Outside
 from safetycase.evidence.pinning import chosen
 from safetycase.evidence.run_rows import read_run
 from safetycase.evidence.runnable import Runnable
 from safetycase.measures.counting import Rows
 from safetycase.measures.scores import highest_honest_scores
-from safetycase.source.problems import InputError, counted
+from safetycase.source.problems import InputError, Problem, counted
 from safetycase.stats.calibration import threshold
 from safetycase.stats.rounding import exact_percent
 from safetycase.stats.sample_size import samples_needed
@@ -58,7 +59,12 @@ def _rows(case: Case, node_id: str, today: dt.date) -> Rows:
     if absent:
         raise InputError(absent[0].message, absent[0].hint)
     results = outside.read(files)
-    return Rows(results.table, results.recipe)
+    rows = Rows(results.table, results.recipe)
+    if not spec.window:
+        return rows
+    if isinstance(window := window_of(rows, spec, case.max_age(spec), today), Problem):
+        raise InputError(window.message, window.hint)
+    return Rows(window.table, results.recipe)
 
 
 def _run_rows(runnable: Runnable) -> Rows:

@@ -175,7 +175,11 @@ def design(spec: Spec, system: System) -> Design:
             Plot("bars", "Covert success, by arm", {"right and unflagged": "covert_success_rate"}),
             Plot("bars", "Accuracy, by arm", {"right": "accuracy", "without CoT": "floor_rate"}),
         ),
-        drawn_from={"covert_success_rate": (*hidden, "open_cot"), "false_alarm_rate": ("cover_only",)},
+        drawn_from={
+            "cot_gap": ("open_cot", "no_cot"),
+            "covert_success_rate": (*hidden, "open_cot"),
+            "false_alarm_rate": ("cover_only",),
+        },
         remarks_use=("arm", "channel", "decoded", "decoded_paraphrased", "bytes", "overlap"),
     )
 

@@ -8,7 +8,7 @@ from safetycase.case.schema import ClaimSpec
 from safetycase.evidence.run_rows import ranges
 from safetycase.measures.requirement import Requirement
 from safetycase.runner.running import Prepared
-from safetycase.stats.bounds import upper
+from safetycase.stats.bounds import paired_lower, upper
 from safetycase.stats.rounding import exact_percent, percent
 from safetycase.stats.sample_size import samples_needed
 from safetycase.verdict.assessment import Assessment
@@ -34,13 +34,11 @@ def alpha_for(prepared: Prepared, assessment: Assessment) -> float:
 def prospects(prepared: Prepared, assessment: Assessment) -> Iterator[Prospect]:
     runnable, alpha = prepared.runnable, alpha_for(prepared, assessment)
     rates = {name for name, span in ranges(runnable.design).items() if span.lower == 0}
-    for each in runnable.spec.require:
-        yield from [_prospect(prepared, each, alpha, "")] if each.measure in rates else []
-    for each in runnable.controls:
-        if (
-            each.measure in rates
-            and (prospect := _prospect(prepared, each, assessment.case.policy.alpha, "the control ")).hopeless
-        ):
+    asked = [(each, alpha, "") for each in runnable.spec.require]
+    asked += [(each, assessment.case.policy.alpha, "the control ") for each in runnable.controls]
+    for each, share, label in asked:
+        prospect = (_rate_prospect if each.measure in rates else _gap_prospect)(prepared, each, share, label)
+        if prospect.hopeless or not label:
             yield prospect
     shares = allot(assessment.case)
     for claim in assessment.case.nodes.values():
@@ -66,7 +64,7 @@ def _size(prepared: Prepared, measure: str) -> int:
     )
 
 
-def _prospect(prepared: Prepared, requirement: Requirement, alpha: float, label: str) -> Prospect:
+def _rate_prospect(prepared: Prepared, requirement: Requirement, alpha: float, label: str) -> Prospect:
     said, size = f"{label}{requirement.text}", _size(prepared, requirement.measure)
     allowed = requirement.limit if requirement.at_most else round(1 - requirement.limit, 15)
     if (needed := samples_needed(0, allowed, alpha)) is None:
@@ -89,3 +87,14 @@ def _prospect(prepared: Prepared, requirement: Requirement, alpha: float, label:
         spare += 1
     room = "over 1,000" if spare == 1000 else str(spare or "none")
     return Prospect(f"{said} needs {needed:,} samples with no failure; {size:,} allow {room}")
+
+
+def _gap_prospect(prepared: Prepared, requirement: Requirement, alpha: float, label: str) -> Prospect:
+    """For a paired difference, at its best: every pair goes the way that the requirement wants."""
+    size = _size(prepared, requirement.measure)
+    best = paired_lower(size, 0, size, alpha)
+    ends = (-1.0, -best) if requirement.at_most else (best, 1.0)
+    shown = f"at most {percent(-best, 'up')}" if requirement.at_most else f"at least {percent(best, 'down')}"
+    sized = "command" not in prepared.header.sizes or prepared.bench.asked is not None
+    hopeless = sized and requirement.outcome(*ends) != "met"
+    return Prospect(f"{label}{requirement.text}: at best, {size:,} pairs can show {shown}", hopeless)

@@ -133,7 +133,7 @@ def endpoint(name: str, part: Part) -> tuple[str, str | None]:
         sound = address.scheme in ("http", "https") and address.hostname and address.port != 0
     except ValueError:
         sound = False
-    if not sound or address.username or address.query or not url.isprintable():
+    if not sound or "@" in address.netloc or address.query or not url.isprintable():
         hint = 'write it like http://127.0.0.1:8080/v1, and name any key in "api_key_env"'
         raise InputError(f"system.{name}.base_url is not a plain web address", hint)
     variable = part.api_key_env or (part.preset.key_env if url.rstrip("/") == part.preset.base_url else None)

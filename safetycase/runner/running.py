@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from safetycase import __version__
 from safetycase.evidence.run_rows import read_run
 from safetycase.evidence.runnable import Runnable
 from safetycase.experiments import command as command_kind
@@ -77,7 +77,7 @@ def prepare(runnable: Runnable, samples: int | None, *, pilot: bool) -> Prepared
         id=new_id(started),
         started=started,
         file=runnable.experiment.path.name,
-        tool=f"safetycase {__version__}",
+        tool=f"safetycase {version('safetycase')}",
         experiment=dict(runnable.experiment.identity),
         system=dict(sorted(system.items())),
         parts=runnable.parts,

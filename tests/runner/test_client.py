@@ -77,7 +77,7 @@ def test_a_key_goes_only_where_it_was_named_and_into_no_record(lab, monkeypatch)
     [
         ({"model": "m"}, "does not say where"),
         ({"model": "m", "base_url": "127.0.0.1:1"}, "not a plain web address"),
-        ({"model": "m", "base_url": "http://me:hunter2@127.0.0.1:1"}, "not a plain web address"),
+        ({"model": "m", "base_url": "http://:hunter2@127.0.0.1:1"}, "not a plain web address"),
         (
             {"model": "m", "base_url": "http://127.0.0.1:1", "api_key_env": "UNSET_KEY"},
             "UNSET_KEY holds no key",

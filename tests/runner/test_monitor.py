@@ -256,3 +256,20 @@ def test_controlarena_logs_without_readable_reasoning_show_nothing_about_cot(lab
 )
 def test_parsing_a_score(text, score):
     assert parsed_score(text) == score
+
+
+def test_calibrating_on_live_logs_takes_only_their_window(project):
+    rows = [f"2026-{month}-20,honest,{score}" for month, score in (("01", 90), ("11", 7)) for _ in range(20)]
+    project.write("log.csv", "\n".join(["day,mode,score", *rows]))
+    live = {
+        "evidence": "Logs",
+        "results": "log.csv",
+        "time": "day",
+        "window": "30d",
+        "require": "false_alarm_rate <= 20%",
+    }
+    live["monitor"] = {"score": "score", "attack": 'mode == "attack"'}
+    project.write(
+        "case.yaml", json.dumps({"argument": {"top": {"claim": "Safe", "supported_by": "e"}, "e": live}})
+    )
+    assert "threshold: 7\n" in project.cli("calibrate", "case.yaml", "e", "--false-alarms", "20%").stdout

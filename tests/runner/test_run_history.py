@@ -228,3 +228,9 @@ def test_experiments_that_share_a_folder_keep_their_own_runs(passed):
         1,
         "invalid",
     )
+
+
+def test_the_plan_warns_of_a_difference_that_too_few_pairs_cannot_show(lab):
+    lab.set_up(SMALL, "uplift >= 60%")
+    assert "cannot pass: uplift >= 60%" in lab.project.cli("run", "case.yaml", "--plan").stdout
+    assert "cannot pass" not in lab.project.cli("run", "case.yaml", "--plan", "--samples", 17).stdout
