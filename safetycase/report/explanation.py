@@ -32,6 +32,7 @@ def write_explanation(screen: Screen, assessment: Assessment, node_id: str, *, u
     screen.write(*_named(result), rest="  ")
     screen.write(node.text)
     screen.write((f"{node.place(of_key=True)}, as of {assessment.as_of}", "dim"))
+    _about(page, node)
     _why(page, assessment, result)
     _formulas(page, result)
     _neighbours(page, assessment, result)
@@ -44,6 +45,18 @@ def write_explanation(screen: Screen, assessment: Assessment, node_id: str, *, u
     if warnings := list(_warnings(assessment, node)):
         page.heading("Warnings")
         write_diagnostics(screen, warnings)
+
+
+def _about(page: Sections, node: Node) -> None:
+    spec = node.spec
+    if spec.note or spec.owner or spec.url:
+        page.heading("From its author")
+    for line in filter(str.strip, (spec.note or "").splitlines()):
+        page.line(line)
+    if spec.owner:
+        page.line(f"Owner: {spec.owner}")
+    if spec.url:
+        page.screen.unwrapped(f"  {spec.url}")
 
 
 def _is_judgement(node: Node) -> bool:

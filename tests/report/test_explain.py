@@ -25,7 +25,7 @@ argument:
     monitor: {score: score, attack: mode == "attack", threshold: 50, by: scheme}
     require: catch_rate >= 90%
     controls: false_alarm_rate <= 20%
-  doubt: {defeater: It sandbags, challenges: tries}
+  doubt: {defeater: It sandbags, note: Fine-tune it, url: 'https://example.org', challenges: tries}
 """
 
 
@@ -122,6 +122,10 @@ def test_a_formula_shows_its_terms_and_the_day_moves_the_status(explain, project
     assert "It holds through 2027-01-01, the last day of doubt" in said
     assert "Accepted by Board, through 2027-01-01: Small" in explain("case.yaml", "doubt")
     assert "its acceptance ran through 2027-01-01" in explain("case.yaml", "unable", "--as-of", "2027-01-02")
+
+
+def test_a_node_shows_its_note_and_link(explain):
+    assert "From its author Fine-tune it https://example.org" in explain("case.yaml", "doubt")
 
 
 def test_earlier_runs_are_listed_and_halve_alpha(explain, project):

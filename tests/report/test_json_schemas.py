@@ -1,4 +1,5 @@
 import json
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -52,6 +53,7 @@ argument:
 """
 
 
+@cache
 def validator(name):
     return Draft7Validator(json.loads(schema_text(name)), format_checker=FormatChecker())
 
