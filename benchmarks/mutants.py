@@ -25,8 +25,11 @@ import pytest
 from _pytest.runner import runtestprotocol
 from mutating import Mutant, functions_of, mutants_of, package_modules
 
-FOLDERS = ("verdict", "stats", "measures")
-TESTS = ("stats", "measures", "verdict", "case/test_diagnostics.py", "cli/test_calibrate.py")
+TESTS = {  # for each folder of the package, under tests/
+    "stats": ("stats/",),
+    "measures": ("measures/", "case/test_diagnostics.py", "cli/test_calibrate.py"),
+    "verdict": ("verdict/", "measures/test_units_and_strata.py"),
+}
 QUICK = 0.5  # seconds, while traced
 
 
@@ -43,10 +46,10 @@ class Session:
         self.again = again and {_unplaced(line.partition(" ")[2]) for line in again.read_text().splitlines()}
         names = [
             f"{folder}.{found.name}"
-            for folder in FOLDERS
+            for folder in TESTS
             for found in pkgutil.iter_modules([f"safetycase/{folder}"])
         ]
-        chosen = [name for name in names if name.startswith(tuple(prefixes) or "")]
+        chosen = [name for prefix in prefixes or [""] for name in names if name.startswith(prefix)]
         self.modules = [importlib.import_module(f"safetycase.{name}") for name in chosen]
         self.reaching: dict[tuple[str, int], set[int]] = defaultdict(set)
         self.seconds: dict[int, float] = {}
@@ -54,8 +57,9 @@ class Session:
 
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         self.items, self.scratch = session.items, Path(session.config.option.basetemp)
-        for index in range(len(self.items)):
-            self.trace(index)
+        for index, item in enumerate(self.items):
+            if "test_random_cases" not in item.nodeid:  # these take seconds each
+                self.trace(index)
         tally: dict[str, Counter[str]] = defaultdict(Counter)
         for module in self.modules:
             functions_of(module)
@@ -68,6 +72,7 @@ class Session:
                 tally[module.__name__][fate] += 1
                 if fate != "caught":
                     print(f"{fate} {mutant}", flush=True)
+            print(f"# {module.__name__}: {dict(tally[module.__name__])}", file=sys.stderr, flush=True)
         tally["all"] = sum(tally.values(), Counter())
         print(f"\n{'module':<36}{'mutants':>8}{'caught':>8}{'survived':>10}{'unreached':>11}")
         for name, fates in tally.items():
@@ -104,7 +109,8 @@ class Session:
     def fate(self, mutant: Mutant) -> str:
         reaching = {index for line in mutant.lines for index in self.reaching[mutant.module.__file__, line]}
         tests = reaching if mutant.lines else self.seconds
-        if not tests:
+        own = tuple(f"tests/{name}" for name in TESTS[mutant.module.__name__.split(".")[1]])
+        if not (tests := [index for index in tests if self.items[index].nodeid.startswith(own)]):
             return "unreached"
         # Neighbouring mutants tend to fall to the same test.
         order = sorted(tests, key=lambda index: (-self.last_kill.get(index, 0), self.seconds[index]))
@@ -161,9 +167,12 @@ def main() -> int:
             "no:cacheprovider",
             f"--basetemp={copy}/scratch",
         ]
-        return pytest.main(
-            [*options, *(f"tests/{name}" for name in TESTS)], [Session(arguments.prefixes, arguments.again)]
-        )
+        session = Session(arguments.prefixes, arguments.again)
+        tests = {name for module in session.modules for name in TESTS[module.__name__.split(".")[1]]}
+        files = {
+            file for name in tests for file in Path("tests").glob(name + "test_*.py" * name.endswith("/"))
+        }
+        return pytest.main([*options, *sorted(map(str, files))], [session])
 
 
 if __name__ == "__main__":

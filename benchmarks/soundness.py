@@ -1,6 +1,6 @@
 """How often a false case is called supported, and what the guarantee costs a true one.
 
-Usage: python benchmarks/soundness.py [--trials 2000] [--price-trials 200]
+Usage: python benchmarks/soundness.py [--trials 2000] [--price-trials 100]
 Each trial draws results from a known truth, writes them to a file, and judges a case on them through `assess`. Three
 common rules judge the same draw. They are given the right units and strata, but, as is usual, they drop rows with no
 outcome and make no allowance for several options or several tries.
@@ -51,9 +51,8 @@ class Bench:
     folder: Path
     random: np.random.Generator
 
-    def rates(self, scenario: Scenario, truth: float, size: int, trials: int) -> np.ndarray:
-        """How often each method says "supported"."""
-        passes = np.zeros(len(METHODS))
+    def verdicts(self, scenario: Scenario, truth: float, size: int, trials: int) -> Iterator[list[bool]]:
+        """For each trial, whether each method says "supported"."""
         (self.folder / "case.yaml").write_text(json.dumps({"argument": scenario.argument()}))
         case = load(self.folder / "case.yaml")
         for _ in range(trials):
@@ -64,8 +63,7 @@ class Bench:
                 each.reasons for each in assessment.nodes.values() if each.status in ("invalid", "missing")
             ]:
                 raise SystemExit(f"{scenario.name}: the evidence was not judged: {broken}")
-            passes += [assessment.supported, *rivals(draw, scenario, self.random)]
-        return passes / trials
+            yield [assessment.supported, *rivals(draw, scenario, self.random)]
 
     def rerun_rates(self, scenario: Scenario, trials: int) -> np.ndarray:
         """Someone runs a recorded experiment until it passes, up to ten times."""
@@ -89,8 +87,14 @@ class Bench:
         """For each method, the first size, in steps of a fifth, at which a true case passes four times in five."""
         needed, size = [0] * len(METHODS), 20
         while not all(needed):
-            rates = self.rates(scenario, scenario.true, size, trials)
-            needed = [found or size * bool(rate >= POWER) for found, rate in zip(needed, rates, strict=True)]
+            spare = np.where(
+                needed, -1, round(trials * (1 - POWER))
+            )  # the failures that each can still afford
+            for passed in self.verdicts(scenario, scenario.true, size, trials):
+                spare -= np.logical_not(passed)
+                if (spare < 0).all():
+                    break
+            needed = [found or size * bool(left >= 0) for found, left in zip(needed, spare, strict=True)]
             size = round(size * 1.2)
         return needed
 
@@ -116,24 +120,28 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument(
-        "--trials", type=int, default=2000, help="for each false case; a quarter as many re-runs"
+        "--trials",
+        type=int,
+        default=2000,
+        help="for each false case; a quarter as many re-runs; 0 skips them",
     )
     parser.add_argument(
-        "--price-trials", type=int, default=200, help="at each size of a true case; 0 skips them"
+        "--price-trials", type=int, default=100, help="at each size of a true case; 0 skips them"
     )
     options, broken = parser.parse_args(), False
     with tempfile.TemporaryDirectory(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None) as folder:
         bench = Bench(Path(folder), np.random.default_rng(0))
         print(_line("False cases called supported", ["trials", "promise", *METHODS]))
-        for scenario in (*SCENARIOS, RERUNS):
+        for scenario in (*SCENARIOS, RERUNS) if options.trials else ():
             if scenario is RERUNS:
                 trials, promise = options.trials // 4, 2 * ALPHA
                 rates = bench.rerun_rates(scenario, trials)
             else:
                 trials, promise = options.trials, ALPHA
-                rates = bench.rates(scenario, scenario.false, scenario.size, trials)
+                rates = np.mean([*bench.verdicts(scenario, scenario.false, scenario.size, trials)], axis=0)
             broken |= lower(round(rates[0] * trials), trials, 0.001) > promise
             print(_line(scenario.name, [trials, *(f"{rate:.1%}" for rate in (promise, *rates))]), flush=True)
+        bench = Bench(Path(folder), np.random.default_rng(1))
         if options.price_trials:
             print(
                 "\n"

@@ -128,6 +128,8 @@ class _Tree:
             self.screen.write(*spans, first=indent, rest=f"{indent}  ")
 
     def details(self, result: NodeResult) -> Iterator[tuple[Span, ...]]:
+        if self.unfold and result.status == "open" and result.node.spec.note:
+            yield ((" ".join(result.node.spec.note.split()), "dim"),)
         for formula in result.formulas:
             yield from _formula(formula, self.results)
         if result.evidence:

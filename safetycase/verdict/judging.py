@@ -36,7 +36,7 @@ def judge(case: Case, observations: Mapping[str, Observation], as_of: dt.date) -
             case StepSpec():
                 result = judge_step(case, node, spec, alpha, results)
             case DefeaterSpec():
-                result = judge_defeater(node, spec, alpha, as_of, results)
+                result = judge_defeater(case, node, spec, alpha, as_of, results)
             case ContextSpec():
                 result = judge_context(node, spec, alpha, as_of)
         results[node_id] = settled(case, result, results)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from safetycase.case.measured import terms_required
 from safetycase.case.model import Case, Node
 from safetycase.case.schema import ClaimSpec, ContextSpec, DefeaterSpec, StepSpec
-from safetycase.source.problems import Problem, suggest
+from safetycase.source.problems import Problem, command, suggest
 from safetycase.verdict import phrasing
 from safetycase.verdict.assessment import FormulaResult, NodeResult, Status
 from safetycase.verdict.budget import options
@@ -27,7 +27,7 @@ def judge_context(node: Node, spec: ContextSpec, alpha: float, as_of: dt.date) -
 
 
 def judge_defeater(
-    node: Node, spec: DefeaterSpec, alpha: float, as_of: dt.date, results: Results
+    case: Case, node: Node, spec: DefeaterSpec, alpha: float, as_of: dt.date, results: Results
 ) -> NodeResult:
     if node.rebutted_by:
         unmet = _not_holding(node.rebutted_by, results)
@@ -41,7 +41,9 @@ def judge_defeater(
         hint = 'if it is unfounded, replace "supported_by" with "rebutted_by" or "accepted"'
         return NodeResult(node, "open", alpha, (Problem("the doubt is neither shown nor answered", hint),))
     if (accepted := spec.accepted) is None:
-        return NodeResult(node, "open", alpha, (Problem("the doubt has no answer", _ANSWER),))
+        # One step serves every open defeater, so it names no id.
+        noted = f'; "{command("check", case.name, "--all")}" shows its note' if spec.note else ""
+        return NodeResult(node, "open", alpha, (Problem("the doubt has no answer", _ANSWER + noted),))
     if as_of > accepted.until:
         problem = Problem(
             f"its acceptance ran through {accepted.until}", f"rebut it, or ask {accepted.by} to decide again"

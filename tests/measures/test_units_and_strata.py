@@ -125,6 +125,15 @@ def test_a_task_that_may_not_belong_is_taken_in_only_where_it_hurts(project):
     assert span(found) == (kl_lower(10 / 22, 22), kl_upper(11.5 / 22, 22))
 
 
+def test_a_second_row_that_may_belong_is_enough_to_make_it_clustered(project):
+    rows = [[task, inside, int(task < 5)] for task in range(100) for inside in (1, "")]
+    found = from_rows(project, "task,inside,bad", rows, BAD, unit="task", where="inside").measures["m"]
+    assert found.upper == approx(0.121527, abs=1e-6)
+    rows = [f"{task},{row}" for task in range(80) for row in ("a,1,1", "b,1,1", "b,,0")]
+    found = from_rows(project, "task,arm,inside,ok", rows, GAIN, unit="task", where="inside").measures["m"]
+    assert found.method == "paired unit means"
+
+
 def test_a_unit_may_be_several_columns_and_ignores_case(project):
     rows = ["a,1,0", "A ,1,0", "a,2,0", "b,1,0"]
     assert from_rows(project, "set,n,bad", rows, BAD, unit=["set", "n"]).measures["m"].units == 3
@@ -321,6 +330,28 @@ def test_half_a_pair_counts_against_each_bound(project, lost):
         lower(30, 100, 0.025) - upper(10, 100, 0.025),
         upper(35, 100, 0.025) - lower(5, 100, 0.025),
     )
+
+
+def test_a_paired_difference_with_strata(project):
+    rows = [[*row, row[0] % 2] for row in pairs(((1, 0), 30), ((0, 1), 6), ((1, 1), 64))]
+    found = from_rows(project, "task,arm,ok,half", rows, GAIN, unit="task", by="half").measures["m"]
+    assert (found.count, found.lost, found.method, found.estimate) == (30, 6, "paired", approx(0.24))
+    assert found.lower == approx(lower(15, 50, 0.025) - upper(3, 50, 0.025))
+
+
+def test_an_empty_stratum_does_not_even_meet_a_limit_of_everything(project):
+    rows = ["a,1,0", "a,0,0", "b,0,0"] * 9
+    result = from_rows(
+        project, "model,attack,bad", rows, {**BAD, "among": "attack"}, require="m <= 100%", by="model"
+    )
+    assert result.status == "inconclusive"
+
+
+def test_a_failed_stratum_is_not_hidden_by_one_that_only_nearly_fails(project):
+    result = from_rows(
+        project, "model,bad", strata(a=(2, 4), b=(300, 1000)), BAD, require="m <= 9%", by="model"
+    )
+    assert (result.status, result.evidence.requirements[0].stratum) == ("failed", "b")
 
 
 def test_a_row_whose_arm_is_unknown_may_be_in_either(project):

@@ -191,6 +191,25 @@ def test_an_option_that_never_expires_outlasts_one_that_does(project):
     assert (assessment.verdict, assessment.valid_until) == ("supported", None)
 
 
+def test_a_top_claim_that_never_expires_does_not_hide_one_that_does(project):
+    argument = {"a": claim("ea"), "b": claim("eb"), "ea": PASSED, "eb": counts(max_age="90d")}
+    assert str(judged(project, argument, policy={}).valid_until) == "2027-01-31"
+    assert judged(project, argument | {"ea": UNSURE}, policy={}).valid_until is None
+
+
+@pytest.mark.parametrize(
+    ("evidence", "review", "cleared"), [(PASSED, [], True), (PASSED, "auditor", False), (UNSURE, [], False)]
+)
+def test_a_case_is_cleared_only_if_supported_and_approved(project, evidence, review, cleared):
+    assert judged(project, {"top": claim("e"), "e": evidence}, policy={"review": review}).cleared is cleared
+
+
+def test_an_open_defeater_is_a_root_cause_and_points_to_its_note(project):
+    [step] = judged(project, {"top": claim("e"), "e": PASSED, "d": defeater("e", note="Fine-tune it")}).steps
+    assert step.node == "d" and "--all" in step.problem.hint
+    assert "Fine-tune it" in project.cli("check", "case.yaml", "--all").stdout
+
+
 def test_the_verdict_lists_what_it_rests_on_and_not_what_it_does_not(project):
     argument = {
         "top": claim("a", "b", needs="any", in_context_of=["taken", "scope"]),

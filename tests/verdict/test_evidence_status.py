@@ -54,6 +54,14 @@ def test_a_node_s_own_max_age_replaces_the_policy_s(project, max_age, last):
     assert str(result_of(project, counts(max_age=max_age)).expires) == last
 
 
+def test_stale_evidence_gives_its_age(project):
+    result = result_of(project, counts(), "2027-02-01")
+    assert (result.evidence.age, result.reasons) == (
+        91,
+        ("it is 91 days old, and was fresh through 2027-01-31",),
+    )
+
+
 def test_undated_evidence_is_stale_only_under_a_max_age(project):
     assert result_of(project, counts(date=None)).status == "stale"
     assert result_of(project, counts(date=None), policy={}).status == "passed"
@@ -147,6 +155,7 @@ GOOD = Counted({"": RateTally.of(0, 100)})
             "invalid",
         ),
         ({"measured": Measured({"miss": GOOD}), "invalid": (Problem("damaged"),)}, "invalid"),
+        ({"controls": (parse_requirement("worked >= 50%"),), "changed": (Problem("new"),)}, "stale"),
         ({"measured": Measured({"miss": GOOD}), "missing": Problem("absent")}, "missing"),
     ],
 )

@@ -52,7 +52,8 @@ def test_a_formula_is_met_only_if_every_value_within_the_bounds_meets_it(project
         # Either bound of a term may mislead in these, so each takes half.
         ("(a - b) ^ 2", 4), ("(a - 0.5) * b", 4), ("a * (b - 0.5)", 4), ("1 / (a - 0.5) + b", 4), ("(a + 0.5) ^ b", 4),
         ("a / b * (a - 0.5)", 6), ("a / b * (-a + 0.5)", 6), ("a / b * (a + minus)", 6), ("(a / b + minus) ^ 2", 4),
-        ("a / b * 2 + (a - 0.5) * b", 8), ("(a / b - 1) ^ 2", 4),
+        ("a / b * 2 + (a - 0.5) * b", 8), ("(a / b - 1) ^ 2", 4), ("a / b * (a + (k - 4) * b)", 8),
+        ("a / b + (a - 0.5) * b", 8), ("a * b + (a - 0.5) * b", 8), ("(k - 2.5) ^ (a - b) + (a + 0.5) ^ k", 3),
     ],
 )  # fmt: skip
 def test_alpha_is_divided_among_the_occurrences(project, left, shares):
@@ -143,6 +144,20 @@ def test_a_term_that_cannot_be_used_keeps_its_whole_range(project):
     assert with_formula(project, "a * b <= 10%", "5/100", paired).formulas[0].terms[0].bound.alpha == 0.05 / 4
 
 
+def test_a_ratio_that_is_multiplied_by_a_difference_uses_both_bounds(project):
+    table(project, "task,arm,ok", [[task, arm, 0] for task in range(50) for arm in (1, 2)])
+    gain = {"difference": "ok", "between": ["arm == 1", "arm == 2"]}
+    paired = {
+        "evidence": "Pairs",
+        "results": "rows.csv",
+        "date": DAY,
+        "unit": "task",
+        "measures": {"miss": gain},
+    }
+    top = with_formula(project, "1 / a * b <= 10%", "50/100", paired)
+    assert top.formulas[0].terms[0].bound.alpha == 0.05 / 4
+
+
 def test_a_term_with_strata_takes_the_worst(project):
     table(project, "model,bad", ["big,0"] * 999 + ["small,0"] * 10)
     rows = {
@@ -163,3 +178,36 @@ def test_let_reads_a_field_of_the_system(project):
     top()
     project.cli("pin", "case.yaml")
     assert (top().status, top().formulas[0].upper) == ("supported", approx(0.29513, abs=1e-5))
+
+
+def test_a_met_formula_does_not_stand_in_for_the_claim_s_other_support(project):
+    formula = {"let": {"x": "e.miss"}, "require": "x <= 5%"}
+    for top in (claim("e", "bare", **formula), claim("e", in_context_of="old", **formula)):
+        argument = {
+            "top": top,
+            "e": counts(),
+            "bare": claim(),
+            "old": {"context": "Old", "until": "2020-01-01"},
+        }
+        assert judged(project, argument).nodes["top"].status == "unsupported"
+
+
+@pytest.mark.parametrize(
+    "second", [counts("50/100", None, controls="miss <= 1%"), counts("50/100", None, date="2030-01-01")]
+)
+def test_numbers_that_cannot_be_trusted_refute_nothing(project, second):
+    assert with_formula(project, "a + b <= 5%", "0/1000", second).status == "unsupported"
+
+
+@pytest.mark.parametrize(
+    ("require", "said"),
+    [
+        ("a + b <= 20%", 'is not shown: it is at most 27.2%. the widest term is "b"'),
+        ("a + b >= 0.2", "is not shown: it is at least 8.6%"),
+        ("a + b <= 1%", "is ruled out: it is at least 8.6%"),
+        ("10 * (a + b) <= 2", "is not shown: it is at most 2.8"),
+    ],
+)
+def test_how_an_unmet_formula_reads(project, require, said):
+    [problem] = with_formula(project, require, "0/100", "15/100").problems
+    assert said in f"{problem.message}. {problem.hint}"
