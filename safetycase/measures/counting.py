@@ -14,11 +14,12 @@ from safetycase.measures.table import FALSE, TRUE, UNKNOWN, Codes, Table, Truths
 from safetycase.measures.tally import Counted, PairTally, RateTally, Tally, UnitCount
 from safetycase.measures.values import as_text, fold
 from safetycase.source import limits
-from safetycase.source.problems import InputError, shortened
+from safetycase.source.problems import InputError, Problem, shortened
 
 CAUSE_COLUMN = "unknown_cause"
 _THINGS = "task|sample|problem|question|item|example|doc|prompt|case|instance|transcript|episode|scenario|trajectory"
 _ID = re.compile(rf"(.*\.)?(({_THINGS})[ _-]?(id|idx|index|uid|uuid)|id|uid|uuid|qid)|_key|_parent")
+_REPEAT = re.compile(r"(epoch|rollout|repeat|repetition|replicate)([ _-]?(idx|index|no|num|number))?")
 
 
 def is_id(folded_name: str) -> bool:
@@ -161,6 +162,19 @@ class Rows:
         if self._unit_columns is None:
             for name in filter(is_id, self.table.columns):
                 self._check_unique(name, rows, purpose)
+        return None
+
+    def unmarked_repeats(self) -> Problem | None:
+        """A sign that tasks were tried several times, in rows with no id column that could show it."""
+        names = [] if self.recipe.unit else self.table.names
+        if any(is_id(fold(name)) for name in names):
+            return None
+        for name in names:
+            if _REPEAT.fullmatch(fold(name)):
+                hint = (
+                    'name the task\'s column as "unit", or write "unit: row" if they really are independent'
+                )
+                return Problem(f'the rows have "{name}", but each is counted as an independent sample', hint)
         return None
 
     def _check_unique(self, name: str, rows: Codes, purpose: str) -> None:
