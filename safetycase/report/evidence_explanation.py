@@ -122,9 +122,8 @@ def _source(result: NodeResult, evidence: EvidenceResult) -> Iterator[str]:
         yield f"Dated {seen.date}{age}; " + (
             f"fresh through {result.expires}." if result.expires else "it never expires."
         )
-    if rows := seen.measured.rows:
-        left_out = f", of which {seen.measured.left_out:,} are left out" if seen.measured.left_out else ""
-        yield f"{counted(rows, 'row')}{left_out}."
+    if seen.measured.left_out:
+        yield f"It leaves out {seen.measured.left_out:,} of {counted(seen.measured.rows, 'row')}."
     for view, scores in seen.measured.scores.items():
         facts = [
             "" if scores.threshold is None else f"flags above {scores.threshold:g}",

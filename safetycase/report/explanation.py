@@ -1,6 +1,7 @@
 """Why one node has its status, for a terminal."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 
 from safetycase.case.files import canonical
@@ -69,7 +70,9 @@ def _named(result: NodeResult) -> tuple[Span, ...]:
 
 
 def _problem(page: Sections, problem: Problem, *lead: Span) -> None:
-    message = problem.message if lead else problem.message[:1].upper() + problem.message[1:]
+    message = problem.message
+    if not lead and re.match("(it|its|the|a|an|no|there|this) ", message):  # a name or a path keeps its case
+        message = message[0].upper() + message[1:]
     page.screen.write(*lead, f"{message}.", first="  - ")
     if hint := problem.hint:
         end = ":" if problem.command else "" if hint.endswith("?") else "."
