@@ -58,7 +58,9 @@
   } else if item.type == "facts" {
     set text(size: if ruled { 1em } else { 0.93em })
     let cells = item.rows.map(((name, said)) => (text(fill: muted, name), rich(said)))
-    grid(columns: (21%, 79%), row-gutter: 0.65em, inset: (x, _) => (right: (1 - x) * 0.6em), ..cells.flatten())
+    block(breakable: not brief(item, 600), grid(
+      columns: (21%, 79%), row-gutter: 0.65em, inset: (x, _) => (right: (1 - x) * 0.6em), ..cells.flatten(),
+    ))
   } else if item.type == "table" {
     set text(size: if item.head == () { 1em } else { 0.9em })
     let head = item.head.map(cell => table.cell(align: bottom, if type(cell) == str { caps(cell) } else { inline(cell) }))
@@ -104,12 +106,13 @@
     let statement = if item.title == none { item.text } else { item.title }
     let edge = if major { 0.7pt + ink } else { 0.4pt + rule }
     let short = statement.len() < 400
+    let drawn = item.blocks.any(each => each.type == "gauge" and each.drawing != none)
     let head = {
       [#metadata(none)#label(item.anchor)]
       if major { place(hide(heading(level: 2, item.id.replace("\u{200b}", "")))) }
       grid(columns: (1fr, auto), column-gutter: 1em, [#caps(item.kind)#h(0.7em)#code(item.id)], inline(item.badge))
     }
-    block(above: if major { 2.2em } else { 1.1em }, width: 100%, breakable: major or not brief(item, 2000), {
+    block(above: if major { 2.2em } else { 1.1em }, width: 100%, breakable: not brief(item, if drawn { 4000 } else { 2000 }), {
       block(below: 0.7em, sticky: true, width: 100%, stroke: (top: edge), inset: (top: 0.7em), head)
       let style = if major and short { (size: 1.15em, weight: "bold") } else { (:) }
       block(sticky: short and item.blocks != (), text(..style, statement))
