@@ -5,16 +5,19 @@ import pytest
 from safetycase import assess, load
 
 
+def as_files(project, sources, name):
+    if not isinstance(content := sources[0], str | bytes | dict):
+        return sources
+    return [project.write(name, json.dumps(content) if isinstance(content, dict) else content)]
+
+
 @pytest.fixture
 def imported(project):
     """Imports files, or one file's content, as a user would. Returns the case and what was said."""
 
     def run(*sources, name="source.yaml"):
-        if len(sources) == 1 and isinstance(sources[0], str | bytes | dict):
-            content = json.dumps(sources[0]) if isinstance(sources[0], dict) else sources[0]
-            sources = [project.write(name, content)]
         output = project.folder / f"case-{len(list(project.folder.glob('case-*')))}.yaml"
-        result = project.cli("import", *sources, "-o", output)
+        result = project.cli("import", *as_files(project, sources, name), "-o", output)
         assert result.exit_code == 0, result.output
         case = load(output)
         assert assess(case).verdict == "unsupported"
@@ -28,10 +31,7 @@ def refused(project):
     """Returns the complaint, having seen that nothing was written."""
 
     def run(*sources, name="source.yaml"):
-        if len(sources) == 1 and isinstance(sources[0], str | bytes | dict):
-            content = json.dumps(sources[0]) if isinstance(sources[0], dict) else sources[0]
-            sources = [project.write(name, content)]
-        result = project.cli("import", *sources, "-o", "refused.yaml")
+        result = project.cli("import", *as_files(project, sources, name), "-o", "refused.yaml")
         assert result.exit_code == 2, result.output
         assert not (project.folder / "refused.yaml").exists()
         return " ".join(result.stderr.split())
