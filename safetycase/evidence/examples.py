@@ -14,9 +14,9 @@ from safetycase.measures.values import as_text, fold
 
 # In reading order. Only these are copied: other columns may hold what must not reach a report.
 _TEXT = (
-    "task", "arm", "question", "prompt", "input", "reasoning", "cot", "thinking", "raw_thinking", "transcript",
-    "actions", "output", "response", "completion", "raw_content", "prediction", "answer", "target",
-    "monitor_reply", CAUSE_COLUMN,
+    "task", "arm", "question", "prompt", "input", "reasoning", "cot", "thinking", "raw_thinking",
+    "internal_reasoning", "transcript", "actions", "output", "external_output", "response", "completion",
+    "raw_content", "prediction", "answer", "target", "monitor_reply", CAUSE_COLUMN,
 )  # fmt: skip
 TEXT_COLUMNS = frozenset(_TEXT)
 MOST = 5

@@ -16,6 +16,8 @@ def measure_rows(table: Table, recipe: Recipe, required: Sequence[Requirement], 
     rows = Rows(table, recipe)
     measures = {name: rows.count(name) for name in recipe.measures}
     warnings = [("unmatched-value", problem) for problem in rows.evaluator.unmatched.values()]
+    if problem := rows.unmarked_repeats():
+        warnings.append(("doubtful-result", problem))
     deployed = next(iter(recipe.views.values()), None)
     if deployed and (problem := uniform_flags(rows, deployed)):
         warnings.append(("uniform-flags", problem))
