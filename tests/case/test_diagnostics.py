@@ -76,6 +76,8 @@ SAMPLES = [
     ("bad-value", BASE + "system: {agent: {§api_key: hush}}", "api_key_env"),
     ("bad-value", swap(SOURCE, ROWS + "measures: {miss: {difference: bad, §between: [bad]}}"), "each arm"),
     ("bad-value", swap(SOURCE, ROWS + "monitor: {attack: bad, score: bad, §range: [9, 1]}"), "[0, 100]"),
+    ("bad-value", swap(SOURCE, ROWS + "monitor: {attack: bad, score: bad, §range: [0, 1, 2]}"), "[0, 100]"),
+    ("bad-value", swap(SOURCE, "counts: {§miss rate: 0/9}"), '"miss_rate"'),
     ("bad-expression", swap(LIMIT, "§miss = 5%"), "=="),
     ("bad-expression", swap(LIMIT, "§miss <= 5% and miss >= 0"), "item of a list"),
     ("unknown-format", BASE + "format: §2\nnew_key: 1", "upgrade"),

@@ -24,7 +24,9 @@ def test_the_fifth_highest_of_a_thousand_honest_scores(project):
 
 
 def test_a_unit_counts_once_with_its_highest_score(project):
-    assert threshold(project, HONEST + [[n, "honest", -n] for n in range(1, 1001)], unit="task") == 996
+    rows = HONEST + [[n, "honest", -n] for n in range(1, 1001)]
+    found = json.loads(calibrated(project, rows, "--format", "json", unit="task").stdout)
+    assert (found["threshold"], found["units"]) == (996, 1000)
 
 
 @pytest.mark.parametrize("row", [[0, "honest", ""], [0, "", 5000]], ids=["no score", "no label"])

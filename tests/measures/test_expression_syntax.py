@@ -1,8 +1,9 @@
 import pytest
 
 from safetycase.measures.expression import Constant, Name, parse
-from safetycase.measures.requirement import parse_formula, parse_requirement
+from safetycase.measures.requirement import compare, parse_formula, parse_requirement
 from safetycase.source.fields import FieldError
+from safetycase.stats.interval import Interval
 
 
 def bracketed(tree):
@@ -164,3 +165,24 @@ def test_outcomes_as_the_limit_passes_through_the_bounds(op, expected):
 )  # fmt: skip
 def test_which_requirement_is_at_least_as_strict(first, second, expected):
     assert parse_requirement(first).implies(parse_requirement(second)) is expected
+
+
+@pytest.mark.parametrize(
+    ("limit", "at_most", "at_least"),
+    [
+        ((0.5, 0.6), "met", "contradicted"),
+        ((0.3, 0.6), "inconclusive", "inconclusive"),
+        ((0.1, 0.3), "inconclusive", "inconclusive"),
+        ((0, 0.1), "contradicted", "met"),
+    ],
+)
+def test_a_limit_that_is_itself_uncertain_must_be_met_at_its_hardest(limit, at_most, at_least):
+    assert [compare(Interval(0.2, 0.4), op, Interval(*limit)) for op in ("<=", ">=")] == [at_most, at_least]
+
+
+def test_both_sides_are_part_of_a_formula():
+    assert [part.name for part in parse_formula("a <= b * c").parts if isinstance(part, Name)] == [
+        "a",
+        "b",
+        "c",
+    ]

@@ -8,6 +8,8 @@ from scipy.optimize import brentq
 from scipy.special import rel_entr
 from scipy.stats import beta
 
+from safetycase.measures.definitions import Recipe, RowSpec
+from safetycase.measures.tally import RateTally
 from tests.small_cases import from_rows
 
 BAD = {"count": "bad"}
@@ -177,6 +179,20 @@ def test_an_id_that_repeats_needs_a_unit(project, column):
     assert from_rows(project, f"{column},bad", rows, BAD, unit="row").measures["m"].units == 100
 
 
+@pytest.mark.parametrize(
+    ("header", "keys", "warned"),
+    [
+        ("task,Epoch", {}, True),
+        ("task,Epoch", {"unit": "task"}, False),
+        ("id,Epoch", {}, False),
+        ("task,size", {}, False),
+    ],
+)
+def test_epochs_with_no_unit_and_no_id_are_a_warning(project, header, keys, warned):
+    from_rows(project, f"{header},bad", [[n, 1, 0] for n in range(20)], BAD, **keys)
+    assert ("doubtful-result" in [each["code"] for each in project.check()["diagnostics"]]) is warned
+
+
 def test_an_id_may_repeat_across_measures_and_strata(project):
     rows = [[task, arm, 0] for task in range(20) for arm in (0, 1)]
     assert from_rows(project, "id,arm,bad", rows, {**BAD, "among": "arm"}).status == "passed"
@@ -267,6 +283,20 @@ def test_a_stratum_that_was_never_attacked_is_a_gap(project):
         project, "model,attack,bad", rows, {**BAD, "among": "attack"}, by="model", where='model == "a"'
     )
     assert narrowed.status == "passed"
+
+
+def test_a_single_row_is_enough_to_show_that_strata_cut_across(project):
+    for rows in (["a,1,0"] * 50 + ["a,0,0", "b,0,0"], ["a,1,0"] + ["a,0,0", "b,0,0"] * 2):
+        found = from_rows(project, "model,attack,bad", rows, {**BAD, "among": "attack"}, by="model").measures[
+            "m"
+        ]
+        assert {name: each.total > 0 for name, each in found.strata.items()} == {"a": True, "b": False}
+
+
+def test_a_row_with_half_a_stratum_outside_the_measure_is_no_gap(project):
+    rows = ["a,p,1,0", "a,p,0,0", "a,,0,0"] * 50
+    result = from_rows(project, "x,y,attack,bad", rows, {**BAD, "among": "attack"}, by=["x", "y"])
+    assert (result.status, list(result.measures["m"].strata)) == ("passed", ["a, p"])
 
 
 def test_a_gap_shows_even_when_it_is_unknown_whether_its_rows_are_selected(project):
@@ -430,3 +460,24 @@ def test_independent_is_a_unit_only_for_a_table_of_counts(project):
 @pytest.mark.parametrize("row", ["5,4", "-1,400", "0.5,400", "1,400.5", "1,", "1,1e13", "0,1e12"])
 def test_a_row_that_is_no_count_is_invalid(project, row):
     assert from_rows(project, "bad,n", ["0,100", row], SUMMED).status == "invalid"
+
+
+def test_reported_counts_are_tallied_as_their_rows_would_be(project):
+    result = from_rows(project, "x,bad", ["x,1"] * 2 + ["x,0"] * 5 + ["x,"] * 3, BAD)
+    assert result.evidence.observation.measured.measures["m"].strata[""] == RateTally.of(2, 5, 3)
+
+
+def test_a_node_s_keys_are_laid_over_its_experiment_s_and_drop_none_of_them():
+    base = Recipe().extended(RowSpec(where="a", unit="task", by="arm"))
+    laid = base.extended(RowSpec(where="b"))
+    assert ([*map(str, laid.where)], laid.unit, laid.by) == (["a", "b"], ("task",), ("arm",))
+
+
+def test_unknowns_are_listed_by_cause(project):
+    rows = ["1,,timeout", "1,,timeout", ",0,", "1,,", "1,0,"]
+    found = from_rows(project, "inside,bad,unknown_cause", rows, BAD, where="inside").measures["m"]
+    assert found.unknown_causes == {
+        "timeout": 2,
+        "unclear whether the row belongs": 1,
+        "empty or unreadable value": 1,
+    }
