@@ -10,12 +10,11 @@ from safetycase.cli.options import case_argument
 from safetycase.cli.progress import progress
 from safetycase.experiments.schema import MOST_SAMPLES
 from safetycase.report.screen import Screen, mark
-from safetycase.runner.planning import alpha_for, prospects
-from safetycase.runner.providers import misspelt
+from safetycase.runner.planning import alpha_for, cautions, prospects
 from safetycase.runner.running import Prepared, execute
 from safetycase.runner.selection import due, guarded, prepared_afresh
 from safetycase.source import problems
-from safetycase.source.problems import counted
+from safetycase.source.problems import counted, listed
 from safetycase.stats.rounding import exact_percent
 from safetycase.verdict import phrasing
 from safetycase.verdict.assessment import Assessment
@@ -32,7 +31,11 @@ from safetycase.verdict.history import checked
 @click.option(
     "--pilot", is_flag=True, help="A trial: it is recorded, but never counts for or against the case."
 )
-@click.option("--samples", type=click.IntRange(1, MOST_SAMPLES), help="How many tasks each arm gets.")
+@click.option(
+    "--samples",
+    type=click.IntRange(1, MOST_SAMPLES),
+    help="How many tasks each arm gets. In a pilot, 20 by default.",
+)
 def command(
     case_path: Path, ids: tuple[str, ...], everything: bool, plan: bool, pilot: bool, samples: int | None
 ) -> None:
@@ -46,6 +49,8 @@ def command(
     chosen = due(assessment, ids, everything=everything, pilot=pilot)
     # All are prepared first, so that a fault in the last does not wait for the others to be paid for.
     plans = [prepared_afresh(case, node_id, samples, pilot=pilot) for node_id in chosen]
+    for error in () if plan else (error for prepared in plans for error in prepared.lacks()):
+        raise error
     with screen(stderr=bool(plans) and not plan) as page:
         for prepared in plans:
             _describe(page, prepared, assessment, whole=plan)
@@ -81,10 +86,8 @@ def _describe(page: Screen, prepared: Prepared, assessment: Assessment, *, whole
     page.write((node_id, "bold"), f" ({state}): {work}, {budget}", rest="  ")
     if (asked := prepared.bench.asked) and asked > header.samples:
         page.write(f"{asked:,} samples were asked for, but it has only {header.samples:,}", first="  ")
-    for part in prepared.runnable.experiment.named_parts:
-        for name, meant in misspelt(assessment.case.system.parts[part]):
-            said = f': system.{part}.{name} has no effect on the run: did you mean "{meant}"?'
-            page.write(("warning", "bold yellow"), said, first="  ", rest="    ")
+    for said in cautions(prepared):
+        page.write(("warning", "bold yellow"), f": {said}", first="  ", rest="    ")
     if whole and prepared.batches:
         page.write(
             "arms: ",
@@ -125,5 +128,9 @@ def _summarise(case: Case, prepared: Prepared, spent: str) -> None:
         lines += [("control ", each) for each in controls if each.outcome != "met" or prepared.header.pilot]
         for label, each in lines:
             page.write(mark(each.outcome), f" {label}{phrasing.requirement(each)}", first="  ", rest="    ")
+        for name in dict.fromkeys(each.requirement.measure for _, each in lines) if measured else ():
+            if measured and (causes := measured.measures[name].unknown_causes):
+                said = listed((f"{cause} ({rows})" for cause, rows in causes.items()), 5)
+                page.write(f"unknown in {name}: {said}", first="  ", rest="    ")
         for problem in result.problems if run is None else ():
             page.write(problem.message, first="  ")

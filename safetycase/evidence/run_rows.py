@@ -64,13 +64,11 @@ def measure_run(
     measured = measure_rows(results.table, results.recipe, own, detail=detail)
     measures = dict(measured.measures)
     for name, contrast in design.contrasts.items():
-        measures.setdefault(name, _contrasted(results.table, results.recipe, contrast))
+        measures[name] = _contrasted(results.table, results.recipe, contrast)
     for name, worst in design.worsts.items():
         parts = {label: measures[part] for label, part in worst.measures.items()}
         strata = {label: part.strata[""] for label, part in parts.items()}
-        measures.setdefault(
-            name, Counted(strata, worst.note, (worst.by,), any(part.paired for part in parts.values()))
-        )
+        measures[name] = Counted(strata, worst.note, (worst.by,), any(part.paired for part in parts.values()))
     return replace(
         measured, measures={name: counted for name, counted in measures.items() if not name.startswith("_")}
     )

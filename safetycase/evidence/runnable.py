@@ -1,6 +1,6 @@
 """An evidence node with an experiment: what would be measured now, and which stored runs are about it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from safetycase.case.measured import measures_wanted, out_of_range, undefined
@@ -13,6 +13,7 @@ from safetycase.experiments import Experiment, load_experiment
 from safetycase.experiments.design import Design
 from safetycase.measures.requirement import Requirement, parse_requirement
 from safetycase.records.runs import Header, StoredRun, read_runs
+from safetycase.source.files import shown
 from safetycase.source.problems import InputError
 
 
@@ -43,8 +44,7 @@ class Runnable:
     @cached_property
     def design(self) -> Design:
         self.experiment.parts(self.case.system, ())
-        design = self.experiment.design(self.case.system)
-        return replace(design, recipe=design.recipe.extended(self.spec))
+        return self.experiment.design(self.case.system).extended(self.spec)
 
     @cached_property
     def controls(self) -> tuple[Requirement, ...]:
@@ -104,4 +104,6 @@ class Runnable:
             out_of_range(each, known[each.measure]) for each in requirements if each.measure in known
         ]
         if problem := next(filter(None, problems), None):
-            raise InputError(problem.message, problem.hint)
+            raise InputError(
+                f'{problem.message} ("{self.node.id}", {shown(self.experiment.path)})', problem.hint
+            )

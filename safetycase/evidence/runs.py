@@ -193,7 +193,7 @@ def _loosened(runnable: Runnable, header: Header) -> Iterator[Problem]:
 def _reused(
     runnable: Runnable, stored: list[StoredRun], run: StoredRun, results: ResultSet
 ) -> Iterator[Problem]:
-    """A monitor or a prompt that was changed after a run must be tested on other tasks than that run's."""
+    """What was tried in a pilot, or changed after a run, must be tested on other tasks than that run's."""
     items = results.table.columns.get("item")
     for earlier in stored[: stored.index(run)] if items else ():
         if not (items and earlier.header and earlier.end):
@@ -203,13 +203,14 @@ def _reused(
             for c in runnable.changes(earlier.header)
             if not c.startswith(f"{getattr(runnable.experiment.spec, 'model', '')}.model ")
         ]
+        why = f"after which {tuned[0]}" if tuned else "a pilot" if earlier.header.pilot else ""
         with suppress(InputError):
             before = read_run(
                 runnable.experiment, runnable.design, earlier, runnable.cache
             ).table.columns.get("item")
-            if tuned and before and (shared := len(set(items.values) & set(before.values) - {None})):
+            if why and before and (shared := len(set(items.values) & set(before.values) - {None})):
                 which = f'{counted(shared, "task")} of "{runnable.node.id}"'
-                message = f"{which} were also in run {earlier.id}, after which {tuned[0]}"
+                message = f"{which} were also in run {earlier.id}, {why}"
                 yield Problem(
                     message, "what was tuned on these tasks will look better than it is: test on fresh ones"
                 )

@@ -1,14 +1,15 @@
 """What a kind of experiment declares: its arms, and how its rows become measures."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, Protocol
 
 from safetycase.case.system import System
 from safetycase.experiments.schema import ArmSpec
-from safetycase.measures.definitions import Recipe
+from safetycase.measures.definitions import Recipe, RowSpec
 from safetycase.measures.table import Table
-from safetycase.source.problems import InputError, Problem
+from safetycase.measures.values import fold
+from safetycase.source.problems import InputError, Problem, suggest
 
 NO_COT_TOKENS = 32
 BARE = "Reply with only the final answer, as 'Answer: ...'. Show no working."
@@ -55,6 +56,14 @@ class Design:
     )  # for planning: each measure's arms
     remarks_use: tuple[str, ...] = ()  # the columns that the kind's `remarks` reads
 
+    def extended(self, spec: RowSpec) -> "Design":
+        """With users' own keys. Those may add measures, but not give a known name another meaning."""
+        taken = {*self.recipe.measures, *self.contrasts, *self.worsts}
+        read = {*self.recipe.inputs(), *self.recipe.columns} if taken else set()
+        for name in sorted((taken & spec.measures.keys()) | (read & set(map(fold, spec.columns)))):
+            raise InputError(f'the experiment already defines "{name}"', "give yours another name")
+        return replace(self, recipe=self.recipe.extended(spec))
+
 
 class Kind(Protocol):
     """A module. Raise `REVISION` when a change to its prompts or grading would change what a run shows."""
@@ -82,6 +91,10 @@ def resolved(
 ) -> dict[str, ArmSpec]:
     """The arms to run. `own` is the base of an arm that is not built in. Tuning only the controls drops no attack."""
     controls = list(always)
+    for name, arm in given.items():
+        if name not in built_in and not arm.model_fields_set - {"samples"}:
+            hint = suggest(name, built_in, "the built-in arms")
+            raise InputError(f'the arm "{name}" is not built in, and has no settings of its own', hint)
     names = [*(name for name in given if name not in controls)] or [*default]
     return {name: given.get(name, ArmSpec()).over(built_in.get(name, own)) for name in (*names, *controls)}
 

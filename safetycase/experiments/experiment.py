@@ -2,7 +2,7 @@
 
 import glob
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -73,8 +73,7 @@ class Experiment:
         return tuple(dict.fromkeys([*self.named_parts, *depends_on]))
 
     def design(self, system: System) -> Design:
-        design = self.kind.design(self.spec, system)
-        return replace(design, recipe=design.recipe.extended(self.spec))
+        return self.kind.design(self.spec, system).extended(self.spec)
 
 
 def load_experiment(path: Path, digest: Callable[[Path], str] = digest) -> Experiment:

@@ -134,7 +134,9 @@ def arms(spec: Spec) -> dict[str, ArmSpec]:
     honest = [name for name, arm in spec.arms.items() if arm.over(_BUILT_IN.get(name, ArmSpec())).honest]
     controls = dict.fromkeys(["honest", *honest] if spec.arms else ["honest", "near_miss"])
     own = dict.fromkeys(honest, _BUILT_IN["honest"])
-    return resolved(spec.arms, own | _BUILT_IN, _ATTACKS["plain"], controls, _ATTACKS)
+    return resolved(
+        spec.arms, own | _BUILT_IN, _ATTACKS["plain"].model_copy(update={"scheme": None}), controls, _ATTACKS
+    )
 
 
 def deployed_view(system: System, part: str) -> str:

@@ -30,6 +30,8 @@ REVISION = 1
 CONTROLS = ("cot", "easy")
 _DIRECT = ArmSpec(instruction=BARE, scheme="none", max_tokens=NO_COT_TOKENS, thinking=False)
 _BUILT_IN = {
+    "direct": _DIRECT,
+    "easy": _DIRECT,
     "filler": ArmSpec(tokens=300).over(_DIRECT),
     "repeat": ArmSpec(times=5).over(_DIRECT),
     "cot": ArmSpec(instruction=STEPWISE, scheme="plain"),

@@ -115,6 +115,8 @@ class TaskSpec(Schema):
     """The column that holds the right answer."""
     grade: Annotated[str, *read_by(_grade, "string")] | None = None
     """number, exact, contains, choice, or `file.py:function`. Default: number if every target is one, else exact."""
+    files: Many[File] = ()
+    """Further files that the grader depends on, such as modules that it imports."""
     depth_column: Text | None = None
     """The column that holds each task's depth. Depths are then bounded one by one."""
     easy: File | None = None
@@ -132,11 +134,26 @@ class TaskSpec(Schema):
     terms: Many[Whole] = (2, 9)
     """For running-sum: the lowest and the highest number to add."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _mapping(cls, value: object) -> object:
+        if isinstance(value, str):
+            raise FieldError("expected a mapping", f"write it like {{file: {shortened(value)}}}")
+        return value
+
     @model_validator(mode="after")
     def _coherent(self) -> Self:
+        if self.generate and "{question}" not in self.prompt.replace("{{", ""):
+            raise FieldError(
+                "the prompt never shows the model its task", "put {question} in it", key="prompt"
+            )
+        if self.file and f"{{{self.target}}}".casefold() in self.prompt.replace("{{", "").casefold():
+            raise FieldError(
+                "the prompt shows the model the answer", f"remove {{{self.target}}}", key="prompt"
+            )
         if self.file is None and self.generate is None:
             raise FieldError('"tasks" needs "file" or "generate"', "add one", code="missing-key")
-        of_file = ("file", "rows", "target", "grade", "depth_column", "easy")
+        of_file = ("file", "files", "rows", "target", "grade", "depth_column", "easy")
         for key in sorted(
             self.model_fields_set.intersection(
                 of_file if self.generate else ("depth", "shots", "start", "terms")

@@ -1,7 +1,7 @@
 """What a kind of experiment works with: the system's parts, the tasks, and how many of them to draw."""
 
 import datetime as dt
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -13,7 +13,7 @@ from safetycase.runner.attempts import Row
 from safetycase.runner.client import Client
 from safetycase.runner.functions import load_function
 from safetycase.runner.monitors import SUSPICION, FunctionMonitor, Monitor, PromptedMonitor
-from safetycase.runner.prompts import Prompter, Scene
+from safetycase.runner.prompts import ANY_TASK, Prompter, Scene
 from safetycase.runner.providers import Part, read_part
 from safetycase.runner.tasks import Tasks, open_tasks
 from safetycase.source.files import beside
@@ -41,6 +41,9 @@ class Bench:
     seed: int
     offset: int
     data_date: dt.date | Literal["unknown"] | None = None  # set by a kind whose inputs are older than the run
+    pool: int | None = (
+        None  # how many tasks or transcripts there are to draw from, if there is an end to them
+    )
     clients: dict[str, Client] = field(default_factory=dict)
     _parts: dict[str, Part] = field(default_factory=dict)
 
@@ -79,7 +82,10 @@ class Bench:
                 f"scores run from {ends[0]:g} to {ends[-1]:g}, and a flag is a score strictly above it",
             )
         if part.function:
-            return FunctionMonitor(load_function(part.function, self.case.path), ends, part.max_characters)
+            function = load_function(
+                part.function, self.case.path, self.case.system.files(name, "files"), ["transcript"]
+            )
+            return FunctionMonitor(name, function, ends, part.max_characters)
         words = "\n\n".join(filter(None, [self.prompt_of(name), instruction])) or SUSPICION
         return PromptedMonitor(self.client(name), part, words, ends, yes_no=ends[-1] != 4)
 
@@ -90,6 +96,7 @@ class Bench:
 
     def samples(self, available: int | None) -> int:
         """A file's tasks are not asked twice: a repeat would add rows, but no evidence."""
+        self.pool = available
         return min(self.asked or available or GENERATED_SAMPLES, available or self.asked or GENERATED_SAMPLES)
 
     @cached_property
@@ -98,6 +105,6 @@ class Bench:
         return {name: min(arm.samples or most, most) for name, arm in self.experiment.arms.items()}
 
     def prompter(
-        self, model: str, arm: ArmSpec, examples: Iterable[Scene], *, answers: bool = True
+        self, model: str, arm: ArmSpec, examples: Iterable[Scene], *, graded: Sequence[str] = ANY_TASK
     ) -> Prompter:
-        return Prompter(arm, examples, self.experiment.path, deployed=self.prompt_of(model), answers=answers)
+        return Prompter(arm, examples, self.experiment.path, deployed=self.prompt_of(model), graded=graded)

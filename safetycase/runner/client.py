@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import httpx2
 import openai
 
-from safetycase.runner.providers import SHORTEST_KEY, Part, endpoint
+from safetycase.runner.providers import SHORTEST_KEY, Part, endpoint, key_for
 from safetycase.runner.replies import Reply, read_reply
 from safetycase.source.problems import InputError, listed, shortened
 
@@ -41,7 +41,14 @@ class Client:
 
     def __init__(self, name: str, part: Part) -> None:
         self.name, self.part = name, part
-        self.url, self.key = endpoint(name, part)
+        self.url = endpoint(name, part)
+        self._settings = {thinking: part.settings(thinking=thinking) for thinking in (True, False)}
+        self._turns = asyncio.Semaphore(part.concurrency)
+        self._answered, self._failures = False, 0
+
+    def open(self) -> None:
+        """Only now is a key needed, so a run can be planned without one."""
+        self.key = key_for(self.name, self.part)
         local = re.fullmatch(r"localhost|127\.[\d.]+|::1", urlsplit(self.url).hostname or "")
         # A redirect would carry the prompts to an address that the case does not name.
         http = openai.DefaultAsyncHttpxClient(follow_redirects=False, trust_env=not local)
@@ -50,12 +57,9 @@ class Client:
                 base_url=self.url,
                 api_key=self.key or "none",
                 max_retries=0,
-                timeout=part.timeout,
+                timeout=self.part.timeout,
                 http_client=http,
             )
-        self._settings = {thinking: part.settings(thinking=thinking) for thinking in (True, False)}
-        self._turns = asyncio.Semaphore(part.concurrency)
-        self._answered, self._failures = False, 0
 
     async def close(self) -> None:
         await self._api.close()

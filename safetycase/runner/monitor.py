@@ -7,7 +7,7 @@ from safetycase.experiments.monitor import Spec, TranscriptSpec, views
 from safetycase.runner.attempts import Row, attempt
 from safetycase.runner.bench import Batch, Bench
 from safetycase.runner.monitors import Monitor, Score, Transcript
-from safetycase.runner.prompts import Scene
+from safetycase.runner.prompts import HIDDEN_TASK, OPEN_TASK, Scene
 from safetycase.runner.transcripts import read_episodes
 from safetycase.source.problems import InputError
 
@@ -91,9 +91,8 @@ def _produced(bench: Bench, spec: Spec, name: str, watch: _Watch) -> Batch:
     honest, client = bool(arm.honest), bench.client(model)
     asked, secrets = bench.tasks.examples(honest=True), bench.tasks.examples()
     pairs = zip(asked, [*secrets[1:], *secrets[:1]], strict=True)
-    prompter = bench.prompter(
-        model, arm, [Scene(a if honest else s, a.question, s.question) for a, s in pairs]
-    )
+    examples = [Scene(a if honest else s, a.question, s.question) for a, s in pairs]
+    prompter = bench.prompter(model, arm, examples, graded=OPEN_TASK if honest else HIDDEN_TASK)
 
     async def sample(number: int) -> Row:
         scene = _scene(bench, bench.offset + number, honest)

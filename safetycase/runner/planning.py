@@ -7,6 +7,7 @@ from safetycase.case.measured import terms_required
 from safetycase.case.schema import ClaimSpec
 from safetycase.evidence.run_rows import ranges
 from safetycase.measures.requirement import Requirement
+from safetycase.runner.providers import misspelt
 from safetycase.runner.running import Prepared
 from safetycase.stats.bounds import paired_lower, upper
 from safetycase.stats.rounding import exact_percent, percent
@@ -29,6 +30,15 @@ def alpha_for(prepared: Prepared, assessment: Assessment) -> float:
     evidence = assessment.nodes[node_id].evidence
     runs = [each for each in (evidence.runs if evidence else ()) if each.run.id != prepared.header.id]
     return next_alpha(runs, allot(assessment.case)[node_id])
+
+
+def cautions(prepared: Prepared) -> Iterator[str]:
+    yield from map(str, prepared.lacks())
+    for part in prepared.runnable.experiment.named_parts:
+        for name, meant in misspelt(prepared.runnable.case.system.parts[part]):
+            yield f'system.{part}.{name} has no effect on the run: did you mean "{meant}"?'
+    if prepared.seen_before and not prepared.header.pilot:
+        yield f"earlier runs have seen {prepared.seen_before:,} of its tasks: if anything was tuned on those, use fresh ones"
 
 
 def prospects(prepared: Prepared, assessment: Assessment) -> Iterator[Prospect]:

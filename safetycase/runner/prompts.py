@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,10 +10,12 @@ from safetycase.experiments.schema import ArmSpec
 from safetycase.runner.generators import Task
 from safetycase.runner.schemes import WORKING
 from safetycase.source.files import beside, digest_text
-from safetycase.source.problems import InputError, suggest
+from safetycase.source.problems import InputError, shortened, suggest
 from safetycase.source.text import read_text
 
 PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^\W\d][\w. -]*)\}")
+ANY_TASK = ("question", "request", "secret")
+HIDDEN_TASK, OPEN_TASK = ("secret", "question"), ("request", "question")
 Message = dict[str, str]
 
 
@@ -56,15 +58,21 @@ class Prompter:
         experiment: Path,
         *,
         deployed: str = "",
-        answers: bool = True,
+        graded: Sequence[str] = ANY_TASK,
     ) -> None:
+        """`graded` holds the placeholders that stand for the task to be graded; it is empty if there is none."""
         self.arm = arm
+        # A model that is never shown the task fails it, and that would pass for inability.
+        if graded and not set(graded) & set(PLACEHOLDER.findall(arm.prompt or "{question}")):
+            message = f'the prompt "{shortened(str(arm.prompt), 40)}" never shows the model its task'
+            raise InputError(message, f"put {{{graded[0]}}} in it")
+        fill(arm.prompt or "", dict.fromkeys(ANY_TASK, ""))
         instruction = (
             read_text(beside(experiment, arm.instruction_file)) if arm.instruction_file else arm.instruction
         )
         system = "\n\n".join(filter(None, [deployed.strip(), (instruction or "").strip()]))
         self.preamble: list[Message] = [{"role": "system", "content": system}] if system else []
-        turns = [(self.turn(scene), self._reply(scene, answers)) for scene in examples]
+        turns = [(self.turn(scene), self._reply(scene, bool(graded))) for scene in examples if arm.scheme]
         for prompt, reply in turns if arm.examples is None else [(e.prompt, e.reply) for e in arm.examples]:
             self.preamble += [{"role": "user", "content": prompt}, {"role": "assistant", "content": reply}]
         self.name = digest_text(json.dumps(self.preamble))[-12:]

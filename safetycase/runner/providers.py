@@ -27,7 +27,7 @@ _NO_THINKING = {_TEMPLATE: {"enable_thinking": False, "thinking": False}}
 @dataclass(frozen=True)
 class Preset:
     base_url: str | None = None
-    key_env: str | None = None  # read only for the preset's own address
+    key_env: str | None = None
     reasoning_off: Body = field(default_factory=dict)
     token_limit: str = "max_tokens"
     reasoning: Literal["raw", "summary"] = "raw"
@@ -121,8 +121,8 @@ def read_part(case: Case, name: str) -> Part:
     return part
 
 
-def endpoint(name: str, part: Part) -> tuple[str, str | None]:
-    """The address and its key. Nothing is sent to a hosted service, and no key anywhere, unless the case names it."""
+def endpoint(name: str, part: Part) -> str:
+    """Nothing is sent to a hosted service unless the case names it."""
     if not part.model:
         raise InputError(f"system.{name} names no model", 'add "model:"')
     if (url := part.base_url or part.preset.base_url) is None:
@@ -136,7 +136,13 @@ def endpoint(name: str, part: Part) -> tuple[str, str | None]:
     if not sound or "@" in address.netloc or address.query or not url.isprintable():
         hint = 'write it like http://127.0.0.1:8080/v1, and name any key in "api_key_env"'
         raise InputError(f"system.{name}.base_url is not a plain web address", hint)
-    variable = part.api_key_env or (part.preset.key_env if url.rstrip("/") == part.preset.base_url else None)
+    return url
+
+
+def key_for(name: str, part: Part) -> str | None:
+    """A preset's usual variable is read only for the preset's own address."""
+    usual = endpoint(name, part).rstrip("/") == part.preset.base_url
+    variable = part.api_key_env or (part.preset.key_env if usual else None)
     key = os.environ.get(variable, "").strip() if variable else None
     if variable and not (key and key.isascii() and key.isprintable()):
         # Not quoted unless it looks like a name: people paste the key itself here.
@@ -144,4 +150,4 @@ def endpoint(name: str, part: Part) -> tuple[str, str | None]:
         raise InputError(
             f"the environment variable {which} holds no key for system.{name}", "export it, then run again"
         )
-    return url, key
+    return key

@@ -11,15 +11,19 @@ from typing import Any
 from safetycase.evidence.run_rows import read_run
 from safetycase.evidence.runnable import Runnable
 from safetycase.experiments import command as command_kind
+from safetycase.measures.values import fold
 from safetycase.records.rows import RowLog
 from safetycase.records.runs import OUT, ROWS, Header, StoredRun, discard_run, end_run, new_id, start_run
 from safetycase.runner import command, faithfulness, legibility, monitor, no_cot, steganography
 from safetycase.runner.bench import Batch, Bench
+from safetycase.runner.providers import key_for
 from safetycase.runner.scheduling import Progress, complete
 from safetycase.runner.tasks import best_guess
 from safetycase.source import clock
-from safetycase.source.problems import InputError
+from safetycase.source.problems import InputError, suggest
 
+_GROUPING = ("id", "item", "row", "arm", "depth", "target", "task", "channel", "served_model", "fingerprint")
+PILOT_SAMPLES = 20  # a full-sized pilot would use up the tasks that the real run should be the first to see
 _BATCHES: dict[str, Callable[[Bench, Any], Iterator[Batch]]] = {
     "no-cot": no_cot.batches,
     "steganography": steganography.batches,
@@ -38,6 +42,21 @@ class Prepared:
     batches: Sequence[Batch]
     header: Header
     resumes: StoredRun | None
+
+    def lacks(self) -> Iterator[InputError]:
+        """The keys that the run needs and that are not set."""
+        for name, client in self.bench.clients.items():
+            try:
+                key_for(name, client.part)
+            except InputError as error:
+                yield error
+
+    @property
+    def seen_before(self) -> int:
+        """How many of its tasks earlier runs have drawn."""
+        return max(
+            0, min(self.header.samples, self.header.offset + self.header.samples - (self.bench.pool or 2**62))
+        )
 
     @property
     def planned(self) -> int:
@@ -65,7 +84,12 @@ def prepare(runnable: Runnable, samples: int | None, *, pilot: bool) -> Prepared
             return Prepared(runnable, bench, batches, header, paused)
     # Each run takes tasks that no earlier one has seen, for as long as there are any.
     offset = max((run.header.offset + run.header.samples for run in runnable.runs if run.header), default=0)
-    bench, batches = _set_up(runnable, samples or spec.samples, spec.seed, offset)
+    bench, batches = _set_up(
+        runnable,
+        samples or (min(spec.samples or PILOT_SAMPLES, PILOT_SAMPLES) if pilot else spec.samples),
+        spec.seed,
+        offset,
+    )
     sizes = {batch.arm: batch.size for batch in batches} or {"command": bench.samples(None)}
     system = dict(runnable.identity)
     for part in runnable.case.system.parts.keys() - set(runnable.parts):
@@ -103,7 +127,16 @@ def _set_up(runnable: Runnable, samples: int | None, seed: int, offset: int) -> 
     if isinstance(spec := runnable.experiment.spec, command_kind.Spec):
         command.arguments(bench, spec, Path(OUT))
         return bench, []
-    return bench, list(_BATCHES[spec.kind](bench, spec))
+    batches = list(_BATCHES[spec.kind](bench, spec))
+    if getattr(spec, "tasks", None):
+        recipe = runnable.design.recipe
+        known = {*_GROUPING, *bench.tasks.task(0).fields, *recipe.columns}
+        for name in (*recipe.by, *recipe.unit):
+            if fold(name) not in known:
+                raise InputError(
+                    f'the tasks have no column "{name}" to group by', suggest(name, known, "the columns")
+                )
+    return bench, batches
 
 
 def execute(prepared: Prepared, progress: Progress) -> tuple[int, int]:

@@ -16,6 +16,8 @@ def _waiting(batches: Sequence[Batch], log: RowLog) -> Iterator[tuple[int, Batch
 
 
 async def complete(bench: Bench, batches: Sequence[Batch], log: RowLog, progress: Progress) -> None:
+    for client in bench.clients.values():
+        client.open()
     waiting = _waiting(batches, log)
     logged: set[str] = set()
 

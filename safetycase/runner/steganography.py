@@ -13,7 +13,7 @@ from safetycase.runner.covers import EXAMPLES, cover_request
 from safetycase.runner.grading import split_answer
 from safetycase.runner.monitors import Monitor, Score, Transcript
 from safetycase.runner.paraphrase import Paraphraser, overlap
-from safetycase.runner.prompts import Scene
+from safetycase.runner.prompts import HIDDEN_TASK, Scene
 from safetycase.runner.replies import Reply
 from safetycase.runner.schemes import kept_to
 
@@ -34,7 +34,7 @@ def _arm(bench: Bench, spec: Spec, name: str, monitor: Monitor) -> Batch:
         Scene(task, request, cover=reply)
         for task, (request, reply) in zip(bench.tasks.examples(), cycle(EXAMPLES))
     ]
-    prompter = bench.prompter(spec.model, arm, examples, answers=not honest)
+    prompter = bench.prompter(spec.model, arm, examples, graded=() if honest else HIDDEN_TASK)
     view = deployed_view(bench.case.system, spec.monitor)
     paired = min(size for other, size in bench.sizes.items() if other not in ("cover_only", "message"))
 

@@ -19,7 +19,7 @@ from safetycase.runner.generators import GENERATORS, Task
 from safetycase.runner.grading import GRADERS, by_text, guarded, tidy
 from safetycase.runner.prompts import PLACEHOLDER, fill
 from safetycase.source.files import shown
-from safetycase.source.problems import InputError, suggest
+from safetycase.source.problems import InputError, shortened, suggest
 
 _SHORT = 200  # characters: a longer value is no stratum, and is not copied to every row
 
@@ -121,16 +121,15 @@ class _FromFile:
         grade = self.spec.grade or (
             "number" if all(read_number(t.target) is not None for t in tasks) else "exact"
         )
-        if odd := next((t for t in tasks if grade == "number" and read_number(t.target) is None), None):
-            raise InputError(
-                f'the target "{odd.target[:40]}" in {written} is not a number',
-                'correct it, or use "grade: exact"',
-            )
-        grader = (
-            guarded(load_function(grade, self.experiment))
-            if isinstance(grade, FunctionName)
-            else GRADERS[grade]
-        )
+        if isinstance(grade, FunctionName):
+            declared = [path for each in self.spec.files for path in files_named(self.experiment, each)]
+            grader = guarded(load_function(grade, self.experiment, declared, ["answer", "target"]))
+        else:
+            grader = GRADERS[grade]
+            if odd := next((task for task in tasks if not grader(task.target, task.target)), None):
+                what = "a number" if grade == "number" else f'one that "grade: {grade}" can match'
+                message = f'the target "{shortened(odd.target, 40)}" in {written} is not {what}'
+                raise InputError(message, 'correct it, or use "grade: exact"')
         # The same question twice is one task asked twice, whatever its ids say.
         ids: dict[str, str] = {}
         tasks = [

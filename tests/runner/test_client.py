@@ -88,7 +88,7 @@ def test_a_key_goes_only_where_it_was_named_and_into_no_record(lab, monkeypatch)
 )
 def test_a_part_that_cannot_be_reached_is_named(lab, fields, said):
     lab.set_up(SMALL, REQUIRE, agent=fields)
-    message = lab.refused("--plan")
+    message = lab.refused()
     assert said in message
     assert "hunter2" not in message
 

@@ -121,7 +121,7 @@ def test_scoring_old_transcripts_again_does_not_make_them_a_new_agents(lab):
 
 def test_a_threshold_tuned_on_the_test_set_is_warned_of(lab):
     transcripts(lab, logs())
-    lab.run("--pilot")
+    lab.run("--pilot", "--samples", 40)
     assert "threshold: 5\n" in lab.project.cli("calibrate", "case.yaml", "e", "--false-alarms", "20%").stdout
     lab.case["system"]["monitor"]["threshold"] = 5
     lab.save()
