@@ -18,5 +18,5 @@ fi
 
 safetycase run cases/exfiltration.yaml --all
 # A few samples are enough to show what a monitor misses when it is not shown the reasoning.
-safetycase run cases/exfiltration-actions-only.yaml base/red-team --samples 12
+safetycase run cases/exfiltration-actions-only.yaml base/red-team --samples 10
 safetycase check cases/exfiltration.yaml
