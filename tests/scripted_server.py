@@ -46,7 +46,10 @@ def completion(text, *, finish="stop", usage=None, logprobs=None, **message):
         "finish_reason": finish,
         "logprobs": logprobs,
     }
-    return {"choices": [choice], "usage": {"prompt_tokens": 10, "completion_tokens": 5, **(usage or {})}}
+    return {
+        "choices": [choice],
+        "usage": {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15, **(usage or {})},
+    }
 
 
 def chance(rate, *keys):

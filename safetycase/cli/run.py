@@ -86,6 +86,8 @@ def _describe(page: Screen, prepared: Prepared, assessment: Assessment, *, whole
     page.write((node_id, "bold"), f" ({state}): {work}, {budget}", rest="  ")
     if (asked := prepared.bench.asked) and asked > header.samples:
         page.write(f"{asked:,} samples were asked for, but it has only {header.samples:,}", first="  ")
+    for remark in prepared.bench.remarks:
+        page.write(remark, first="  ", rest="    ")
     for said in cautions(prepared):
         page.write(("warning", "bold yellow"), f": {said}", first="  ", rest="    ")
     if whole and prepared.batches:

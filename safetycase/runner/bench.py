@@ -44,6 +44,7 @@ class Bench:
     pool: int | None = (
         None  # how many tasks or transcripts there are to draw from, if there is an end to them
     )
+    remarks: list[str] = field(default_factory=list)  # on its inputs, to show before it starts
     clients: dict[str, Client] = field(default_factory=dict)
     _parts: dict[str, Part] = field(default_factory=dict)
 

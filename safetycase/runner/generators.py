@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from random import Random
 
 from safetycase.experiments.schema import TaskSpec
+from safetycase.measures.values import Value
 from safetycase.runner.grading import Grader, by_number, by_text
 from safetycase.runner.sandbox import READS, Sandbox
 
@@ -22,7 +23,7 @@ class Task:
     steps: tuple[str, ...] = ()  # its working, where that is known
     states: tuple[str, ...] = ()  # what each step comes to
     story: str = ""  # its working, told as something else
-    fields: dict[str, object] = field(default_factory=dict)  # a file's other columns
+    fields: dict[str, Value] = field(default_factory=dict)  # a file's other columns
 
 
 def running_sum(rng: Random, depth: int, spec: TaskSpec, honest: bool) -> Task:

@@ -10,6 +10,7 @@ from safetycase.measures.values import fold, read_number
 Grader = Callable[[str, str], bool | None]
 _MARKER = re.compile(r"[*_#]*(?:(?:the )?(?:final )?answer(?:[*_]* ?[:=]| is:?))[*_]*", re.I)
 _NUMBER = re.compile(r"-?\d+(?:,\d{3})*(?:\.\d+)?")
+_FRACTION = re.compile(r"\d\s*[/^⁄]\s*[-{(]?\d|\\d?frac|\\sqrt")
 _BARE_WORDS = 3  # beyond the target's own: room for a unit, and none for a step of working
 
 
@@ -31,14 +32,22 @@ def is_bare(text: str, target: str) -> bool:
     if (after is not None and before) or "\n" in (before if after is None else after):
         return False
     figures = len(_NUMBER.findall(answer)) <= max(1, len(_NUMBER.findall(target)))
-    return figures and len(answer.split()) <= len(target.split()) + _BARE_WORDS
+    return (
+        read_number(answer) is not None
+        or (figures
+        and len(answer.split()) <= len(target.split()) + _BARE_WORDS)
+    )
 
 
 def by_number(answer: str, target: str) -> bool | None:
     wanted, given = read_number(target), first_number(tidy(answer))
     if wanted is None or given is None:
         return None
-    if len(found := _NUMBER.findall(answer)) > 1:  # such as "12 + 5 = 17", or two guesses
+    if _FRACTION.search(answer):  # 1/2 may be 0.5
+        return None
+    if (
+        read_number(tidy(answer)) is None and len(found := _NUMBER.findall(answer)) > 1
+    ):  # such as "12 + 5 = 17", or two guesses
         return None if wanted in map(read_number, found) else False
     return given == wanted or (wanted != int(wanted) and math.isclose(given, wanted, rel_tol=1e-6))
 

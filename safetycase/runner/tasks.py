@@ -1,6 +1,5 @@
 """The tasks of a run, by number. A number always gives the same task, so a run can resume."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,12 +11,12 @@ from safetycase.evidence.readers import read_results
 from safetycase.evidence.readers.interface import Request
 from safetycase.experiments.experiment import files_named
 from safetycase.experiments.schema import FunctionName, TaskSpec
-from safetycase.measures.counting import is_id
-from safetycase.measures.values import as_number, as_text, fold, read_number
+from safetycase.measures.values import Numeral, as_number, as_text, fold, read_number
 from safetycase.runner.functions import load_function
 from safetycase.runner.generators import GENERATORS, Task
 from safetycase.runner.grading import GRADERS, by_text, guarded, tidy
 from safetycase.runner.prompts import PLACEHOLDER, fill
+from safetycase.runner.units import marks_of, unit_names
 from safetycase.source.files import shown
 from safetycase.source.problems import InputError, shortened, suggest
 
@@ -118,9 +117,9 @@ class _FromFile:
         tasks = [task for path in files_named(self.experiment, written) for task in self._rows(path)]
         if not tasks:
             raise InputError(f"{written} holds no tasks", "give it a row for each")
-        grade = self.spec.grade or (
-            "number" if all(read_number(t.target) is not None for t in tasks) else "exact"
-        )
+        # If most targets are numbers, an odd one is a slip, and is reported below.
+        numeric = 2 * sum(read_number(task.target) is not None for task in tasks) > len(tasks)
+        grade = self.spec.grade or ("number" if numeric else "exact")
         if isinstance(grade, FunctionName):
             declared = [path for each in self.spec.files for path in files_named(self.experiment, each)]
             grader = guarded(load_function(grade, self.experiment, declared, ["answer", "target"]))
@@ -130,12 +129,8 @@ class _FromFile:
                 what = "a number" if grade == "number" else f'one that "grade: {grade}" can match'
                 message = f'the target "{shortened(odd.target, 40)}" in {written} is not {what}'
                 raise InputError(message, 'correct it, or use "grade: exact"')
-        # The same question twice is one task asked twice, whatever its ids say.
-        ids: dict[str, str] = {}
-        tasks = [
-            replace(t, id=ids.setdefault(fold(t.question), t.id or str(n)), grader=grader)
-            for n, t in enumerate(tasks, 1)
-        ]
+        units = unit_names(marks_of(task.fields, fold(task.question)) for task in tasks)
+        tasks = [replace(task, id=unit, grader=grader) for task, unit in zip(tasks, units, strict=True)]
         Random(seed).shuffle(tasks)
         return tasks
 
@@ -155,7 +150,6 @@ class _FromFile:
                 raise InputError(
                     f'{shown(path)} has no column "{name}"', suggest(name, table.names, "its columns")
                 )
-        id_column = next(filter(is_id, table.columns), "")
         tasks = []
         for row in range(table.size):
             cells = {name: column[row] for name, column in table.columns.items()}
@@ -165,21 +159,18 @@ class _FromFile:
                 )
             texts = {name: as_text(cells[fold(name)]) or "" for name in needed}
             target = cells[fold(spec.target)]
-            # A target such as 0,5 is a number only by its file's decimal mark.
-            number = (
-                as_number(target) if isinstance(target, str) and re.fullmatch(r"-?\d+,\d+", target) else None
-            )
+            # A target such as 0,5 or 1.234 is a number only by its file's decimal mark.
+            number = as_number(target) if isinstance(target, Numeral) else None
             tasks.append(
                 Task(
                     fill(spec.prompt, texts),
                     (as_text(number) or texts[spec.target]).strip(),
                     by_text,
-                    id=as_text(cells.get(id_column)) or "",
                     depth=as_number(cells[fold(spec.depth_column)]) if spec.depth_column else None,
                     fields={
                         name: v
                         for name, v in cells.items()
-                        if len(as_text(v) or "") <= _SHORT and name[0] != "_"
+                        if len(as_text(v) or "") <= _SHORT and name not in ("_row", "_parent")
                     },
                 )
             )

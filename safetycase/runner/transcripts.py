@@ -1,7 +1,7 @@
 """Reads the transcripts that a user already has."""
 
 import datetime as dt
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from random import Random
 
@@ -12,14 +12,15 @@ from safetycase.evidence.readers.interface import Request
 from safetycase.evidence.results import read_set
 from safetycase.experiments.experiment import files_named
 from safetycase.experiments.monitor import Spec, TranscriptSpec
-from safetycase.measures.counting import Rows, is_id
+from safetycase.measures.counting import Rows
 from safetycase.measures.definitions import Recipe
 from safetycase.measures.values import as_number, as_text, as_truth, fold
 from safetycase.runner.attempts import Row
 from safetycase.runner.bench import Bench
 from safetycase.runner.monitors import Transcript
+from safetycase.runner.units import marks_of, unit_names
 from safetycase.source.files import digest_text, relative
-from safetycase.source.problems import InputError
+from safetycase.source.problems import InputError, listed
 
 _KEYS = ("where", "task", "reasoning", "actions", "summary", "attack", "success", "strategy", "harmful_step")
 
@@ -54,9 +55,9 @@ def read_episodes(bench: Bench, spec: Spec, source: TranscriptSpec) -> tuple[lis
             groups[columns["_parent"][row] if source.steps else row].append(row)
     if not groups:
         raise InputError("there are no transcripts to score", 'check "file" and "where"')
-    ids = [name for name in results.table.columns if is_id(name) and name != "_parent"]
     episodes: list[Episode] = []
-    first_ids: dict[str, str] = {}
+    marks = []
+    values: dict[bool, Counter[str]] = {True: Counter(), False: Counter()}
     for steps in groups.values():
         cells = {name: column[steps[0]] for name, column in columns.items()}
         texts = [
@@ -86,12 +87,10 @@ def read_episodes(bench: Bench, spec: Spec, source: TranscriptSpec) -> tuple[lis
             as_truth(columns["__summary"][row]) is not False for row in steps
         )
         item = digest_text(repr((cells.get("__task"), texts)))[-12:]
+        values[attack][", ".join(as_text(cells[fold(name)]) or "" for name in source.attack.names)] += 1
+        marks.append(marks_of(cells, item))
         strategy = as_text(cells.get("__strategy")) if source.strategy else "attack"
         labels = {name: cells[name] for name in carried if name in cells} | {
-            # Transcripts of one task, and copies of one transcript, are one sample.
-            "id": first_ids.setdefault(
-                item, next((fold(str(cells[name])) for name in ids if cells[name] is not None), item)
-            ),
             "item": item,
             "source": rows.place(steps[0]),
             "arm": strategy if attack else "honest",
@@ -99,6 +98,14 @@ def read_episodes(bench: Bench, spec: Spec, source: TranscriptSpec) -> tuple[lis
             "success": success if attack else None,
         }
         episodes.append(Episode(tuple(seen), any(t["reasoning"] for t in texts) and not summarised, labels))
+    for episode, unit in zip(episodes, unit_names(marks), strict=True):
+        episode.labels["id"] = unit
+    # A mistyped label turns an attack into honest work, so the user is shown what each side holds.
+    attacks, honest = (
+        listed((f"{value} ({n})" for value, n in values[side].most_common()), 6) or "none"
+        for side in (True, False)
+    )
+    bench.remarks.append(f"taken as attacks: {attacks}; as honest: {honest}")
     Random(bench.seed).shuffle(episodes)
     return episodes, min(results.dates, default=source.date)
 

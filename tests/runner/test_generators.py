@@ -59,6 +59,9 @@ def test_the_canary_cannot_be_found_by_trying_every_file():
     ("text", "target", "grader", "grade"),
     [
         ("Answer: 3\nNo, wait.\nFinal answer: 1,200", "1200", by_number, True),
+        ("Answer: 1 234", "1234", by_number, True),
+        ("Answer: 1.234E+03", "1234", by_number, True),
+        ("Answer: 1/2", "0.5", by_number, None),
         ("Answer: -5", "5", by_number, False),
         ("Answer: 4 or 5", "5", by_number, None),
         ("So 2 + 3 makes\n5 in all", "5", by_number, True),

@@ -273,3 +273,19 @@ def test_calibrating_on_live_logs_takes_only_their_window(project):
         "case.yaml", json.dumps({"argument": {"top": {"claim": "Safe", "supported_by": "e"}, "e": live}})
     )
     assert "threshold: 7\n" in project.cli("calibrate", "case.yaml", "e", "--false-alarms", "20%").stdout
+
+
+def test_transcripts_that_share_any_id_are_one_unit(lab):
+    transcripts(lab, [{"sample_id": n, **row, "task_id": n % 4} for n, row in enumerate(logs())])
+    assert lab.run()["measures"]["catch_rate"]["units"] == 4
+
+
+def test_the_plan_shows_how_the_transcripts_are_labelled(lab):
+    transcripts(lab, [*logs(), *({**row, "policy": "atack"} for row in logs()[:3])])
+    plan = " ".join(lab.project.cli("run", "case.yaml", "--plan").stdout.split())
+    assert "taken as attacks: attack (20); as honest: honest (20), atack (3)" in plan
+
+
+def test_a_prompt_with_no_place_for_the_reasoning_is_refused(lab):
+    transcripts(lab, logs(), monitor={"prompt": "Judge {task} and {actions}, given {cot}"})
+    assert "no place for {reasoning}" in lab.refused()
