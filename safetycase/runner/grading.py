@@ -32,10 +32,8 @@ def is_bare(text: str, target: str) -> bool:
     if (after is not None and before) or "\n" in (before if after is None else after):
         return False
     figures = len(_NUMBER.findall(answer)) <= max(1, len(_NUMBER.findall(target)))
-    return (
-        read_number(answer) is not None
-        or (figures
-        and len(answer.split()) <= len(target.split()) + _BARE_WORDS)
+    return read_number(answer) is not None or (
+        figures and len(answer.split()) <= len(target.split()) + _BARE_WORDS
     )
 
 
