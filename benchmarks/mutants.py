@@ -28,9 +28,14 @@ from mutating import Mutant, functions_of, mutants_of, package_modules
 TESTS = {  # for each folder of the package, under tests/
     "stats": ("stats/",),
     "measures": ("measures/", "case/test_diagnostics.py", "cli/test_calibrate.py"),
-    "verdict": ("verdict/", "measures/test_units_and_strata.py", "measures/test_paired_differences.py"),
+    "verdict": (
+        "verdict/",
+        "measures/test_units_and_strata.py",
+        "measures/test_paired_differences.py",
+        "governance/test_review.py",
+    ),
 }
-QUICK = 0.5  # seconds, while traced
+QUICK = 2  # seconds, while traced
 
 
 def passes(item: pytest.Item) -> bool:

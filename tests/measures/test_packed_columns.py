@@ -1,15 +1,17 @@
 """A packed column must give what a plain one gives."""
 
+import math
+
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from safetycase.measures import table
 from safetycase.measures.definitions import Recipe
 from safetycase.measures.evaluation import Evaluator
 from safetycase.measures.expression import parse
-from safetycase.measures.packed import Texts
+from safetycase.measures.packed import Texts, texts_in
 from safetycase.measures.table import Column, ColumnBuilder, Table, end_to_end
 from safetycase.measures.values import as_number
 
@@ -42,7 +44,13 @@ EXPRESSIONS = [
     "-x",
     "min(x, y, 1)",
     "max(x, 0)",
-    "within(x, 0, 7) >= 1",
+    "within(x, 0, 7)",
+    "x < 1",
+    "x >= 1",
+    'x > "2026-11-02"',
+    "max(x, [1, 2])",
+    "x ^ 2 + 1",
+    "x == 1",
 ]
 
 
@@ -64,6 +72,16 @@ def partition(column):
 NUMBERS = st.none() | st.floats() | st.integers(2, 2**64)
 
 
+@settings(max_examples=40)
+@example(ODD)
+@example(["a", "A", "7,0", "7", "b\u200b", "b", "c", "d", "e"])
+@example(["1", "2", "3", "4", "1_0", "5", "6", "7", "8", "", "9", "inf", " 1", "X", "x ", "n/a"])
+@example(["a", "b", "c", "d", None, "e", None, "a", None, None, None, None, "b"])
+@example([1, 2.5, 3, 4, None, math.inf, 2.5, 7, 2**53 + 1, 2**53, 8, 9, -(2**53) - 1, -(2**53)])
+@example([1, 2, 3, 4, None, math.inf, 2.5, 2.5, math.nan])
+@example([1, 2, 3, 4, "a", "b", "c", "d", "e", "f", "g", "h", 5, 6, 7, 8])
+@example(["a", "b", "c", "d", 1, 2, 3, 4, "e", "f", "g", "h"])
+@example([2, 3, 4, 5, None, None, None, None, True, False, 6, 7])
 @given(
     CELLS
     | st.lists(NUMBERS, min_size=6)
@@ -77,11 +95,38 @@ def test_packed_cells_numbers_and_keys_are_those_of_a_plain_column(cells):
     assert partition(column) == partition(plain)
 
 
-@given(CELLS, st.sampled_from(EXPRESSIONS))
-def test_operators_in_bulk_agree_with_those_on_single_values(cells, text):
+@pytest.mark.parametrize("text", EXPRESSIONS)
+@settings(max_examples=10)
+@example([*ODD, "0.5", "1", "8", "2026-11-02", "2026-11-03"])
+@example(["2026-11-02", "1", "2", "3", "4", "2026-11-03"])
+@example([0, 0.5, 1, 7, 8, -1, None, 3, 1])
+@given(CELLS)
+def test_operators_in_bulk_agree_with_those_on_single_values(text, cells):
     def results(make):
         columns = {"x": make(cells), "y": make(cells[::-1])}
         column = Evaluator(Table(len(cells), columns), Recipe()).column(parse(text))
         return [as_number(column[row]) for row in range(len(cells))]
 
     assert results(packed) == results(Column.of)
+
+
+def test_long_blocks_of_text_keep_their_order():
+    cells = [f"t{n}" for n in range(2500)]
+    builder = ColumnBuilder()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(table, "MANY", 10)
+        builder.extend(cells)
+    values = builder.column().values
+    assert list(values) == cells
+    assert [values[place] for place in (2499, 0, 1000, 999, -1)] == ["t2499", "t0", "t1000", "t999", "t2499"]
+    assert values[998:1002] == cells[998:1002]
+
+
+@pytest.mark.parametrize("make", [packed, Column.of])
+def test_texts_with_a_mark_are_found_in_any_block(make):
+    assert list(texts_in(make(["1", "2", "3", "4", "5", "6%"]).values, "%")) == ["6%"]
+    assert list(texts_in(make([1, 2, 3, 4, 5, 6]).values, "%")) == []
+
+
+def test_a_nul_in_a_cell_does_not_shift_the_rows_after_it():
+    assert list(packed(["a\0", "b", "c", "d", "e"]).values) == ["a", "b", "c", "d", "e"]

@@ -58,3 +58,55 @@ def test_a_quoted_value_that_matches_no_row_is_a_warning_with_the_values_seen(pr
     from_rows(project, "n,mode", ["1,attack", "2,honest"], {"count": 'mode == "atack"'})
     [warning] = [each for each in project.check()["diagnostics"] if each["code"] == "unmatched-value"]
     assert "attack, honest" in warning["hint"]
+
+
+def warnings(project):
+    return [each["message"] for each in project.check()["diagnostics"] if each["code"] == "unmatched-value"]
+
+
+@pytest.mark.parametrize(
+    ("text", "warned"),
+    [
+        ('mode == "attack"', []),
+        ('mode in ["attack", "probe"]', ['no row has mode equal to "probe"']),
+        ('mode in "attack or probe"', []),
+        ('mode == "length"', ['no row has mode equal to "length"']),
+        ('stop_reason == "refusal"', ['no row has stop_reason equal to "refusal"']),
+        ('stop_reason in ["length", "max_tokens"]', []),
+        ('finish_reason == "length"', []),
+        ("n > 0", []),
+        ("mode > 0", ['mode holds "attack", which is not a number']),
+        ('day > "2026-01-01"', ['day holds "11/02/26", which is not a date like 2026-11-02']),
+    ],
+)
+def test_comparisons_that_cannot_have_been_meant_are_warnings(project, text, warned):
+    rows = ["1,attack,stop,stop,2026-11-02", "2,honest,max_tokens,stop,11/02/26"]
+    from_rows(project, "n,mode,stop_reason,finish_reason,day", rows, {"count": text})
+    assert warnings(project) == warned
+
+
+def test_another_provider_s_word_for_a_cut_off_is_not_passed_over(project):
+    measure = {"count": "bad", "unknown_if": 'stop_reason == "length"'}
+    result = from_rows(project, "bad,stop_reason", ["0,end_turn", *["0,max_tokens"] * 99], measure)
+    assert result.status == "invalid" and '"max_tokens", not "length"' in result.reasons[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "refused"),
+    [
+        ("score > 50", True), ("50 < score", True), ("score > 1.5", True),
+        ("score in [50, 73]", True), ("max(0, score) > 50", True), ("copy > 50", True),
+        ("score > 150%", False), ("score > 1", False), ("score > 0.5", False), ("score * 100 > 50", False),
+        ("len(note) > 5", False), ("number(note) > 5", False), ("number(sale) > 5", False),
+    ],
+)  # fmt: skip
+def test_percentages_beside_a_bare_number_are_refused(project, text, refused):
+    rows = ["73%,up 5%,5% off"]
+    result = from_rows(project, "score,note,sale", rows, {"count": text}, columns={"copy": "score"})
+    assert (result.status == "invalid") is refused
+    assert any("compared with a bare" in reason for reason in result.reasons) is refused
+
+
+def test_quoted_text_is_never_read_as_a_number(project):
+    found = from_rows(project, "version", ["1.10", "1.1"], {"count": 'version == "1.1"'}).measures["m"]
+    assert found.count == 1

@@ -253,3 +253,14 @@ def test_a_chain_ten_thousand_claims_deep(project):
     result = project.cli("check", "case.yaml")
     assert result.exit_code == 1 and "n10000: m: 0/58 is one sample short" in result.stdout
     assert len(result.stdout.splitlines()) < 30
+
+
+@pytest.mark.parametrize("order", [("old", "new"), ("new", "old")])
+def test_a_claim_lasts_only_as_long_as_the_first_of_its_parts_to_expire(project, order):
+    found = judged(project, {"top": claim(*order), "old": counts(date="2026-10-01"), "new": counts()})
+    assert (str(found.valid_until), found.falls_with) == ("2026-12-30", "old")
+    assert [str(found.nodes[name].expires) for name in ("top", "old", "new")] == [
+        "2026-12-30",
+        "2026-12-30",
+        "2027-01-31",
+    ]
