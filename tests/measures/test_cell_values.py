@@ -105,7 +105,7 @@ def test_truth_of(value, truth):
         (True, 1, True), (True, 0, False), (True, 2, None), (True, "no", False),
         ((1, "a"), (1, "A"), True), ((1,), (1, 2), False), ((1, None), (1, 2), None), ((1, None), (2, 2), False),
         ("yes", "TRUE", True), ("yes", "1", True), ("yes", "0", False), ("yes", "no", False), ("yes", "maybe", False),
-        ("1", Literal("1.0"), False), ("5.0", Literal("5"), False), ("a", Literal("b"), False),
+        ("1", Literal("yes"), True), ("1", Literal("1.0"), False), ("5.0", Literal("5"), False), ("a", Literal("b"), False),
         ("attack.", Literal("attack"), None), ("attack.", "attack", False), (".", Literal("!"), False),
         ("5.0", "5", True), ("5", "6", False), ("5", "five", False), ("007", "7", False), ("50%", "0.5", True),
         ("9007199254740993", "9007199254740992", False), ("５", "5", True), ("١٢", "12", True),

@@ -74,6 +74,9 @@ NUMBERS = st.none() | st.floats() | st.integers(2, 2**64)
 
 @settings(max_examples=40)
 @example(ODD)
+@example(["Straße", "STRASSE", "a", "b", "\x1b[0mc", "c", "d", "e"])
+@example([2**53 + 1, 1, 2, 3, 4, 5, 6, 7])
+@example([None, None, None, None, "a", "b", "c", "d", "e", "f"])
 @example(["a", "A", "7,0", "7", "b\u200b", "b", "c", "d", "e"])
 @example(["1", "2", "3", "4", "1_0", "5", "6", "7", "8", "", "9", "inf", " 1", "X", "x ", "n/a"])
 @example(["a", "b", "c", "d", None, "e", None, "a", None, None, None, None, "b"])
@@ -117,7 +120,7 @@ def test_long_blocks_of_text_keep_their_order():
         patch.setattr(table, "MANY", 10)
         builder.extend(cells)
     values = builder.column().values
-    assert list(values) == cells
+    assert (list(values), len(builder)) == (cells, 2500)
     assert [values[place] for place in (2499, 0, 1000, 999, -1)] == ["t2499", "t0", "t1000", "t999", "t2499"]
     assert values[998:1002] == cells[998:1002]
 
