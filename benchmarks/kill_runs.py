@@ -42,16 +42,22 @@ def forked(work):
     return pid
 
 
-def run(kill_after=None):
-    """Returns the seconds from the first file written to the end; None if it was killed first."""
+def written():
+    """-1 until the run has begun to write, and then its rows."""
+    if not Path("runs").exists():
+        return -1
+    return sum(path.read_bytes().count(b"\n") for path in Path("runs").glob("2*/rows.jsonl"))
+
+
+def run(after_rows=None, delay=0):
+    """Whether it was killed: `delay` seconds after it had written so many rows."""
     pid = forked(lambda: cli(["run", "case.yaml"]))
-    while not Path("runs").exists():
-        time.sleep(0.001)
-    started = time.perf_counter()
-    if kill_after is not None:
-        time.sleep(kill_after)
+    if after_rows is not None:
+        while written() < after_rows:
+            time.sleep(0.0002)
+        time.sleep(delay)
         os.kill(pid, signal.SIGKILL)
-    return None if os.WIFSIGNALED(os.waitpid(pid, 0)[1]) else time.perf_counter() - started
+    return os.WIFSIGNALED(os.waitpid(pid, 0)[1])
 
 
 def rows():
@@ -61,14 +67,14 @@ def rows():
     return [json.loads(line) for line in lines if line.endswith("\n")]
 
 
-def trial(url, kill_after):
-    """Where the kill landed, how long an undisturbed run took, and whether all was well."""
+def trial(url, after_rows, delay):
+    """Where the kill landed, and whether all was well."""
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         Path("case.yaml").write_text(CASE.format(url=url))
         Path("eval.yaml").write_text(EXPERIMENT)
-        if took := run(kill_after):
-            return None, took, True
+        if not run(after_rows, delay):
+            return None, True
         kept, status = rows(), assess("case.yaml").nodes["e"].status
         sound = status == "missing" or (status == "passed" and len(kept) == SAMPLES * ARMS)
         run()
@@ -84,7 +90,7 @@ def trial(url, kill_after):
             if len(kept) < len(final)
             else "after the last row"
         )
-        return where, None, sound
+        return where, sound
 
 
 def main():
@@ -94,9 +100,11 @@ def main():
     server = ScriptedServer(SumSolver(), keep=False)
     serving = forked(server.serve_forever)
     try:
-        span, landed, faults = trial(server.url, None)[1], Counter(), 0
+        landed, faults = Counter(), 0
         while landed.total() < kills:
-            where, _, sound = trial(server.url, rng.uniform(0, span))
+            # By rows, not by the clock: start-up takes most of the time, and writes little.
+            after_rows = rng.choice([0, SAMPLES * ARMS, *(rng.randrange(SAMPLES * ARMS) for _ in range(4))])
+            where, sound = trial(server.url, after_rows, rng.uniform(0, 0.005))
             landed.update([where] if where else [])
             faults += not sound
     finally:
