@@ -12,14 +12,15 @@ from safetycase.source.clock import today
 from safetycase.source.files import shown
 from safetycase.source.problems import InputError
 
-_SAID = {"pinned": "pinned", "unchanged": "already pinned", "rebound": "carried over to the changed system"}
+_SAID = {"pinned": "pinned", "unchanged": "already pinned", "rebound": "carried over, with your reason"}
 
 
 @click.command("pin")
 @case_argument
 @click.argument("ids", metavar="[ID]...", nargs=-1, shell_complete=node_ids("results", "counts", "document"))
 @click.option(
-    "--reason", help="Why the same evidence still speaks for a changed system. Every report shows it."
+    "--reason",
+    help="Why the same evidence still speaks for a changed system, or a later date. Every report shows it.",
 )
 def command(case_path: Path, ids: tuple[str, ...], reason: str | None) -> None:
     """Bind results, counts and documents to their bytes and to the system.

@@ -21,6 +21,8 @@ _OUTCOME = re.compile(r"^scores\.|correct|succe|passed|exact_match|^acc")
 _BOOKKEEPING = re.compile(r"epoch|error|errored|limit|skipped|(metadata|answers|arguments|doc)\..*|.*tokens")
 _TOTAL = re.compile(r"n|(.*_)?(total|samples|trials)|.*_count|num_.*")
 _LIMIT = "  # set the limit that your claim needs"
+# A monitor that flags everything catches everything.
+_MONITOR_LIMITS = (f"require:{_LIMIT}", "  - catch_rate >= 90%", "  - false_alarm_rate <= 5%")
 _GUESS = "  # a guess from the names: check it"
 
 
@@ -59,7 +61,7 @@ def _design(survey: Survey) -> Iterator[str]:
 def _measures(survey: Survey) -> list[str]:
     if any(column.name == "controlarena.score" for column in survey.columns):
         threshold = "# the threshold is system.monitor.threshold"
-        return [f"monitor: controlarena  {threshold}", f"require: catch_rate >= 90%{_LIMIT}"]
+        return [f"monitor: controlarena  {threshold}", *_MONITOR_LIMITS]
     usable = [
         column
         for column in survey.columns
@@ -87,7 +89,7 @@ def _monitor(columns: Sequence[ColumnSurvey]) -> list[str]:
         lines.append(f"  success: {_scalar(_term(success))}")
     if score:
         lines.append("  # the threshold is system.monitor.threshold")
-    return [*lines, f"require: catch_rate >= 90%{_LIMIT}"]
+    return [*lines, *_MONITOR_LIMITS]
 
 
 def _rate(columns: Sequence[ColumnSurvey]) -> list[str]:

@@ -1,10 +1,14 @@
 """Checks the models that a log names against the system."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from safetycase.case.system import System
+from safetycase.measures.table import Table
+from safetycase.measures.values import as_text
 from safetycase.source.problems import Problem, listed
 
+MODEL_COLUMN = "model"
 _MONITOR_ROLES = ("trusted", "monitor")
 _AGENT_ROLES = ("model", "untrusted", "agent", "policy", "target", "solver")
 
@@ -38,6 +42,20 @@ def other_models(named: Iterable[tuple[str, str]], system: System, parts: Sequen
                 Problem(f'the log is of "{model}", but {system_has}', "measure the system's model")
             )
     return problems
+
+
+def models_in(table: Table) -> tuple[str, ...]:
+    column = table.columns.get(MODEL_COLUMN)
+    return tuple(filter(None, map(as_text, islice(column.values, 1000)))) if column else ()
+
+
+def unknown_models(labels: Sequence[str], system: System, parts: Sequence[str]) -> list[Problem]:
+    """Only a doubt: a column of the user's own may hold a nickname."""
+    models = [model for part in parts if (model := system.fields(part).get("model"))]
+    if not (labels and models) or any(_same(label.strip(), model) for label in labels for model in models):
+        return []
+    message = f'the column "{MODEL_COLUMN}" holds {listed(labels, 3)}, but the system has {listed(models, 3)}'
+    return [Problem(message, "check that these results are of the system's model, and use one name for it")]
 
 
 def _same(logged: str, wanted: str) -> bool:

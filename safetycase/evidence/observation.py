@@ -11,6 +11,8 @@ from safetycase.measures.tally import Counted, Scores
 from safetycase.records.pins import Rebinding
 from safetycase.source.problems import Problem
 
+OF_EXPERIMENT = "the experiment's "  # starts each change that is not one of the system
+
 
 @dataclass(frozen=True)
 class Example:
@@ -60,6 +62,10 @@ class RunSeen:
     def counts(self) -> bool:
         """Whether this was a try at the experiment and the system as they now stand."""
         return not self.pilot and not self.changes
+
+    @property
+    def same_system(self) -> bool:
+        return all(change.startswith(OF_EXPERIMENT) for change in self.changes)
 
 
 @dataclass(frozen=True)

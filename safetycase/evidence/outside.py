@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from safetycase.case.measured import recipe_of, threshold_of
+from safetycase.case.measured import recipe_of
 from safetycase.case.model import Case, Node
 from safetycase.case.schema import EvidenceSpec, Pattern
 from safetycase.case.system import differences, within
@@ -14,10 +14,11 @@ from safetycase.evidence.examples import TEXT_COLUMNS
 from safetycase.evidence.live import window_of
 from safetycase.evidence.locating import Located, locate
 from safetycase.evidence.measuring import measure_rows
-from safetycase.evidence.models import other_models
+from safetycase.evidence.models import MODEL_COLUMN, models_in, other_models, unknown_models
 from safetycase.evidence.observation import FileSeen, Measured, Observation
 from safetycase.evidence.readers.interface import Request
 from safetycase.evidence.results import ResultSet, read_set
+from safetycase.evidence.thresholds import other_threshold, written_threshold
 from safetycase.measures.counting import Rows
 from safetycase.measures.tally import Counted, RateTally
 from safetycase.measures.values import fold
@@ -53,6 +54,19 @@ class Outside:
             pin.system if self.spec.depends_on is None else within(pin.system, self.parts), self.identity()
         )
 
+    def changes_left_out(self, pin: Pin) -> list[str]:
+        """Changes to parts that it was pinned to, and that `depends_on` has since dropped."""
+        system = self.case.system
+        dropped = [part for part in system.parts if part not in self.parts and within(pin.system, [part])]
+        return differences(within(pin.system, dropped), system.identity(dropped, self.cache.digest))
+
+    def redated(self, pin: Pin) -> list[str]:
+        """The same results cannot become younger."""
+        date = self.spec.date if self.spec.results and not self.spec.window else None
+        return (
+            [f"its date was {pin.dated} and is now {date}"] if date and pin.dated and date > pin.dated else []
+        )
+
     def locate(self) -> tuple[list[Located], list[Problem]]:
         document = self.spec.document
         patterns = (
@@ -84,7 +98,7 @@ class Outside:
         spec = self.spec
         request = Request(
             columns=frozenset([fold(spec.time)] if spec.time else ()),
-            extra=TEXT_COLUMNS if detail else frozenset(),
+            extra=frozenset([MODEL_COLUMN, *(TEXT_COLUMNS if detail else ())]),
             rows=spec.rows,
             explode=spec.explode,
             decimal=spec.decimal,
@@ -137,6 +151,7 @@ def _unpinned(outside: Outside, seen: Observation) -> Observation:
 
 def _pinned(outside: Outside, pin: Pin, files: list[Located], seen: Observation) -> Observation:
     words = ("pin", outside.case.name, outside.node.id)
+    explained = command(*words, "--reason", "...")
     seen = replace(seen, pinned=pin.date, rebindings=pin.rebindings, system=pin.system)
     contents, names = outside.contents(files)
     kept = contents.keys() & pin.contents.keys()
@@ -158,7 +173,17 @@ def _pinned(outside: Outside, pin: Pin, files: list[Located], seen: Observation)
         if outside.spec.window:
             hint = 'set "since" to the first day of the new system and pin again or, if the change cannot matter, say why'
         message = f"the system has changed since it was pinned: {'; '.join(changes)}"
-        seen = replace(seen, changed=(Problem(message, hint, command(*words, "--reason", "...")),))
+        return replace(seen, changed=(Problem(message, hint, explained),))
+    if not how and (redated := outside.redated(pin)):
+        hint = "restore the date and measure again or, if the old date was a mistake, say so"
+        problem = Problem(f"the results are those that were pinned, but {redated[0]}", hint, explained)
+        return replace(seen, changed=(problem,))
+    if left_out := outside.changes_left_out(pin):
+        message = (
+            f'"{outside.node.id}" was pinned to a part that "depends_on" now leaves out, and {left_out[0]}'
+        )
+        problem = Problem(message, f"if that cannot matter, say why: {explained}")
+        return replace(seen, warnings=(("doubtful-result", problem),))
     return seen
 
 
@@ -166,15 +191,7 @@ def _with_results(
     outside: Outside, files: list[Located], seen: Observation, as_of: dt.date, detail: bool
 ) -> Observation:
     spec, system = outside.spec, outside.case.system
-    changed = []
-    if spec.monitor and not spec.monitor.flagged:
-        used, deployed = threshold_of(spec.monitor, system), system.number("monitor", "threshold")
-        if used is None:
-            hint = 'set "threshold" in system.monitor; "safetycase calibrate" finds one'
-            raise InputError("the monitor has scores but no threshold", hint)
-        if deployed is not None and used != deployed:
-            message = f"it uses the threshold {used:g}, but system.monitor.threshold is {deployed:g}"
-            changed.append(Problem(message, 'remove "threshold" from the evidence, to use the deployed one'))
+    changed = other_threshold(spec.monitor, system, outside.parts)
     # Cases that share results, and ask the same of them, have them counted once.
     asked = (
         tuple(files),
@@ -188,6 +205,10 @@ def _with_results(
     # Results are as old as their oldest log; but before the newest one was written, they did not exist.
     newest = max(rows.dates, default=as_of)
     names = listed((file.name for file in seen.files), 3)
+    doubts = [
+        *written_threshold(spec.monitor, system, outside.parts),
+        *unknown_models(rows.labels, system, outside.parts),
+    ]
     return replace(
         seen,
         date=newest if newest > as_of else min(rows.dates, default=spec.date),
@@ -195,7 +216,7 @@ def _with_results(
         changed=(*seen.changed, *other_models(rows.models, system, outside.parts), *changed),
         method=rows.method or f"{counted(rows.measured.rows, 'row')} of results from {names}.",
         notes=rows.notes,
-        warnings=(*seen.warnings, *rows.warnings),
+        warnings=(*seen.warnings, *rows.warnings, *(("doubtful-result", doubt) for doubt in doubts)),
     )
 
 
@@ -205,6 +226,7 @@ class _Counted(NamedTuple):
     models: tuple[tuple[str, str], ...]
     notes: tuple[str, ...]
     warnings: tuple[tuple[str, Problem], ...]
+    labels: tuple[str, ...]  # what the rows' own model column holds
     method: str = ""
 
 
@@ -212,7 +234,8 @@ def _count(outside: Outside, files: list[Located], as_of: dt.date, detail: bool)
     spec, results = outside.spec, outside.read(files, detail=detail)
     if not spec.window:
         measured = measure_rows(results.table, results.recipe, spec.require, detail=detail)
-        return _Counted(measured, results.dates, results.models, results.notes, results.warnings)
+        labels = models_in(results.table)
+        return _Counted(measured, results.dates, results.models, results.notes, results.warnings, labels)
     window = window_of(Rows(results.table, results.recipe), spec, outside.case.max_age(spec), as_of)
     if isinstance(window, Problem):
         return window
@@ -222,5 +245,6 @@ def _count(outside: Outside, files: list[Located], as_of: dt.date, detail: bool)
         results.models,
         (*window.notes, *results.notes),
         (*window.warnings, *results.warnings),
+        models_in(window.table),
         window.method,
     )

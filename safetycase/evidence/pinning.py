@@ -1,7 +1,9 @@
 """Binds outside evidence to its bytes and to the system."""
 
 import datetime as dt
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from fnmatch import fnmatch
 from typing import Literal
 
@@ -9,6 +11,7 @@ from safetycase.case.model import Case, Node
 from safetycase.case.schema import EvidenceSpec
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.outside import LIVE, Outside
+from safetycase.evidence.substance import substance_of
 from safetycase.records.pins import Lock, Pin, Rebinding, lock_path, read_lock
 from safetycase.records.stored import exclusive, write_record
 from safetycase.source.problems import InputError, suggest
@@ -40,12 +43,14 @@ def pin(case: Case, ids: Sequence[str], reason: str | None, today: dt.date) -> d
         pins = dict(lock.pins)
         # Pins of nodes that are gone stay, so that a new id does not make old evidence new.
         orphans = [old for node_id, old in lock.pins.items() if node_id not in case.nodes]
+        # Nor does a new name for the case, or another case that includes it.
+        elsewhere = _elsewhere(case)
         for node, spec in nodes:
             try:
                 outside = Outside(case, node, spec, cache)
-                pins[node.id], outcomes[node.id] = _pin(
-                    outside, lock.pins.get(node.id), orphans, reason, today
-                )
+                own = lock.pins.get(node.id)
+                others = orphans if own else [*orphans, *elsewhere[node.key]]
+                pins[node.id], outcomes[node.id] = _pin(outside, own, others, reason, today)
             except InputError as error:
                 outcomes[node.id] = error
         if pins != lock.pins:
@@ -53,36 +58,70 @@ def pin(case: Case, ids: Sequence[str], reason: str | None, today: dt.date) -> d
     return outcomes
 
 
+def _elsewhere(case: Case) -> dict[str, list[Pin]]:
+    """The pins of included files, and of locks nearby whose case is gone, by the last part of their id."""
+    folder = lock_path(case.path).parent
+    cases = [path for path in folder.iterdir() if path.suffix.lower() in (".yaml", ".yml", ".json")]
+    abandoned = set(folder.glob("*.lock")) - {lock_path(path) for path in (case.path, *cases)}
+    found: dict[str, list[Pin]] = defaultdict(list)
+    for path in (*case.files[1:], *sorted(abandoned)):
+        with suppress(InputError):  # other tools write .lock files too
+            for node_id, old in read_lock(path).pins.items():
+                found[node_id.rpartition("/")[2]].append(old)
+    return found
+
+
+def _resaved(old: Pin, new: Pin) -> bool:
+    """A new measurement may well say the same as the last, so a later date is taken at its word."""
+    later = new.dated and old.dated and new.dated > old.dated
+    return bool(new.substance) and new.substance == old.substance and not later
+
+
 def _pin(
-    outside: Outside, own: Pin | None, orphans: list[Pin], reason: str | None, today: dt.date
+    outside: Outside, own: Pin | None, others: list[Pin], reason: str | None, today: dt.date
 ) -> tuple[Pin, Change]:
     files, absent = outside.locate()
     if absent:
         raise InputError(absent[0].message, absent[0].hint)
     contents, names = outside.contents(files)
-    fresh = Pin(date=today, contents=contents, names=names, system=outside.identity())
+    dated, substance = substance_of(outside, files)
+    fresh = Pin(
+        date=today,
+        contents=contents,
+        names=names,
+        system=outside.identity(),
+        dated=dated,
+        substance=substance,
+    )
     marks = {mark for key, mark in contents.items() if key != "since"}
     if live := bool(outside.spec.window):  # logs that were pinned by their bytes are the same logs
         marks |= {outside.seen(file).digest for file in files}
     kin = (
         old
-        for old in ([own] if own else []) + orphans
-        if marks & set(old.contents.values()) or _overlap(old, fresh)
+        for old in ([own] if own else []) + others
+        if marks & set(old.contents.values()) or _overlap(old, fresh) or _resaved(old, fresh)
     )
     if (earlier := next(kin, None)) is None:
         return fresh, "pinned"
-    if not (changes := outside.changes_since(earlier)):
-        if earlier is own and (own.contents, own.names) == (contents, names):
+    moved = [*outside.changes_since(earlier), *outside.changes_left_out(earlier)]
+    redated = outside.redated(earlier) if marks <= set(earlier.contents.values()) else []
+    if not (changes := moved + redated):
+        if earlier is own and own == fresh.model_copy(
+            update={"date": own.date, "rebindings": own.rebindings}
+        ):
             return own, "unchanged"
         return fresh.model_copy(update={"rebindings": earlier.rebindings}), "pinned"
     since = outside.spec.since
     if since and since > earlier.date and str(since) > earlier.contents.get("since", ""):
         return fresh, "pinned"  # none of the rows that the old pin spoke for count any more
     if not reason or not any(char.isalnum() for char in reason):
+        if not moved:
+            hint = 'restore the date and measure again, or say why it was wrong with --reason "..."'
+            raise InputError(f"the results are those that were pinned, but {redated[0]}", hint)
         cure = (
             f'set "since" to the first day of the new system, which must be after {earlier.date}'
             if live
-            else "measure the new system"
+            else "measure the new system and update the date"
         )
         raise InputError(
             f"the same evidence was pinned to another system: {'; '.join(changes)}",

@@ -1,6 +1,6 @@
 """An evidence node with an experiment: what would be measured now, and which stored runs are about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from safetycase.case.measured import measures_wanted, out_of_range, undefined
@@ -8,6 +8,7 @@ from safetycase.case.model import Case, Node
 from safetycase.case.schema import EvidenceSpec
 from safetycase.case.system import differences, within
 from safetycase.evidence.cache import Cache
+from safetycase.evidence.observation import OF_EXPERIMENT
 from safetycase.evidence.run_rows import ranges
 from safetycase.experiments import Experiment, load_experiment
 from safetycase.experiments.design import Design
@@ -15,6 +16,8 @@ from safetycase.measures.requirement import Requirement, parse_requirement
 from safetycase.records.runs import Header, StoredRun, read_runs
 from safetycase.source.files import shown
 from safetycase.source.problems import InputError
+
+_SCORING = ("threshold", "view")
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,22 @@ class Runnable:
     def design(self) -> Design:
         self.experiment.parts(self.case.system, ())
         return self.experiment.design(self.case.system).extended(self.spec)
+
+    def design_then(self, header: Header) -> Design:
+        """With the threshold and view of that run, so that a monitor which failed is still seen to have."""
+        system = self.case.system
+        parts = {
+            name: {
+                **{key: value for key, value in part.items() if key not in _SCORING},
+                **{
+                    key: header.system[field]
+                    for key in _SCORING
+                    if (field := f"{name}.{key}") in header.system
+                },
+            }
+            for name, part in system.parts.items()
+        }
+        return self.experiment.design(replace(system, parts=parts)).extended(self.spec)
 
     @cached_property
     def controls(self) -> tuple[Requirement, ...]:
@@ -88,7 +107,7 @@ class Runnable:
         removed = (part for part in header.parts if part not in self.case.system.parts)
         then = within(header.system, (*self.parts, *(removed if self.spec.depends_on is None else ())))
         edits = differences(header.experiment, self.experiment.identity)
-        return [*differences(then, self.identity), *(f"the experiment's {edit}" for edit in edits)]
+        return [*differences(then, self.identity), *(OF_EXPERIMENT + edit for edit in edits)]
 
     def check_measures(self) -> None:
         """Only the experiment knows its measures, so the case's lint could not check their names."""

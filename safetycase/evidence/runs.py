@@ -161,11 +161,9 @@ def _run_seen(runnable: Runnable, run: StoredRun, as_of: dt.date) -> RunSeen:
     if not run.end:
         return seen
     try:
+        design = runnable.design if seen.same_system else runnable.design_then(header)
         measured = measure_run(
-            read_run(runnable.experiment, runnable.design, run, runnable.cache),
-            runnable.design,
-            (),
-            detail=False,
+            read_run(runnable.experiment, design, run, runnable.cache), design, (), detail=False
         )
     except InputError as error:
         if seen.counts and reason is None:

@@ -1,6 +1,9 @@
 """Any program that writes a results file."""
 
+import re
 from collections.abc import Iterator, Mapping
+from fnmatch import fnmatch
+from pathlib import PurePath
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -11,10 +14,11 @@ from safetycase.experiments.schema import ArmSpec, ExperimentSpec, File
 from safetycase.measures.definitions import MonitorSpec, Recipe, monitor_recipe
 from safetycase.measures.table import Table
 from safetycase.source.fields import FieldError, Many, Text, Verbatim
-from safetycase.source.problems import InputError, Problem, shortened
+from safetycase.source.problems import InputError, Problem, listed, shortened
 
 REVISION = 1
 OUT = "{out}/"
+_SCRIPT = re.compile(r"[^\s{}=-][^\s{}=]*\.(py|sh|r|jl|js|ts)", re.IGNORECASE)
 
 
 class Spec(ExperimentSpec):
@@ -74,6 +78,16 @@ def design(spec: Spec, system: System) -> Design:
     return Design(f"Results written by the program: {shortened(' '.join(spec.command), 200)}", recipe)
 
 
+def _covers(written: str, script: PurePath) -> bool:
+    return script.is_relative_to(written) or fnmatch(str(script), str(PurePath(written)).replace("**/", "*"))
+
+
 def remarks(spec: Spec, table: Table, facts: Mapping[str, float]) -> Iterator[str | Problem]:
-    if not spec.inputs:
+    scripts = (PurePath(word) for word in spec.command if _SCRIPT.fullmatch(word))
+    if unlisted := [
+        str(script) for script in scripts if not any(_covers(each, script) for each in spec.inputs)
+    ]:
+        message = f'the command runs {listed(unlisted, 3)}, which "inputs" does not list'
+        yield Problem(message, "a change to it would go unnoticed: list it, and run again")
+    elif not spec.inputs:
         yield 'The experiment lists no "inputs", so a change to the program would go unnoticed.'

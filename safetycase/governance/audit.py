@@ -56,6 +56,10 @@ class Entry:
         return bool(self.assessment and self.assessment.rests_on.synthetic)
 
     @property
+    def doubts(self) -> tuple[str, ...]:
+        return tuple(each.message for each in self.assessment.doubts) if self.assessment else ()
+
+    @property
     def sign_off(self) -> str:
         """The worst among its roles; "none" if no review is asked for or recorded."""
         if self.assessment is None or self.assessment.reviews_damaged:

@@ -2,6 +2,8 @@
 
 from itertools import islice
 
+import numpy as np
+
 from safetycase.measures.bulk import in_bulk
 from safetycase.measures.definitions import Recipe
 from safetycase.measures.expression import COMPARISONS, Call, Constant, Expression, Name, Tree
@@ -70,6 +72,8 @@ class Evaluator:
                 if not isinstance(side, Name):
                     continue
                 name = "the score" if side.name == "_score" else side.name
+                if type(constant.value) is float and side.name != "_score":
+                    self._check_reach(name, column, comparison.op, constant.value)
                 if comparison.op not in ("==", "!=", "in"):
                     self._check_ordered(name, column, constant.value)
                 elif isinstance(constant.value, str) and (comparison.op != "in" or other is not constant):
@@ -100,6 +104,22 @@ class Evaluator:
                     message, "such rows are unknown, and count against the claim"
                 )
                 return
+
+    def _check_reach(self, name: str, column: Column, operator: str, number: float) -> None:
+        """A number on another scale than the column's would count no rows, and that can look like safety."""
+        numbers = column.numbers()
+        if not (known := numbers[~np.isnan(numbers)]).size:
+            return
+        low, high = known.min(), known.max()
+        if operator in ("==", "!="):
+            astray = low < number < high and number not in known
+        else:
+            astray = low >= 0 and high <= 1 < number and (known % 1).any()
+        if astray:
+            message = (
+                f"{name} runs from {low:g} to {high:g} and is never {number:g}, which it is compared with"
+            )
+            self.unmatched[message] = Problem(message, "check that the two are on the same scale")
 
     def _check_scale(self, side: Tree, number: float) -> None:
         """A cell of 73% is 0.73. Beside a bare 50 it was probably meant as 73, and every row would come out low."""

@@ -17,12 +17,13 @@ class Rebinding(Record):
 
 class Pin(Record):
     date: dt.date
-    contents: dict[
-        str, str
-    ]  # a digest for each file, by its path from the case; or for the counts or the URL
+    # A digest for each file, by its path from the case; or for the counts or the URL.
+    contents: dict[str, str]
     names: dict[str, str] = {}  # noqa: RUF012  # for a named file, its name: a swap of two names is a change
     system: dict[str, str]
     rebindings: tuple[Rebinding, ...] = ()
+    dated: dt.date | None = None  # the date that the case gave the evidence
+    substance: str | None = None  # a digest of what its files say, which saving them again does not change
 
 
 class Lock(Record):

@@ -47,6 +47,7 @@ def _entry(entry: Entry) -> Json:
         "verdict": entry.verdict,
         "confidence": assessment.confidence if assessment else None,
         "synthetic": entry.synthetic,
+        "warnings": entry.doubts,
         "valid_until": assessment.valid_until if assessment else None,
         "sign_off": entry.sign_off,
         "authenticated": entry.authenticated,
@@ -101,6 +102,7 @@ def _row(entry: Entry, audit: Audit) -> dict[str, object]:
         "command": action.action.command if action else None,
         "other_actions": " ".join(_sentence(item) for item in entry.items[1:] if item.needs_action),
         "as_of": audit.as_of,
+        "warnings": "; ".join(entry.doubts),
     }
     if audit.settings:
         voided = entry.forecast.voided if entry.forecast else ()

@@ -16,6 +16,7 @@ from safetycase.source.problems import counted, listed, shortened
 _COLUMNS = ("case and owner", "verdict", "sign-off", "first expiry")
 _COLOURS = {"faulty": "red", "lapsed": "red", "due": "yellow"}
 _USES = 5  # other cases that are spelled out under shared evidence
+_WARNINGS = 12
 _INDENT = "     "
 
 
@@ -31,7 +32,9 @@ def write_audit(screen: Screen, audit: Audit, *, unfold: bool = False) -> None:
         for uses in audit.items
         if not uses[0].needs_action and (unfold or any(id(use) in upcoming for use in uses))
     ]
-    _items(screen, "Later" if unfold else "Next to renew in the other cases", later, audit, unfold)
+    title = "Later" if unfold else "Next to renew" + " in the other cases" * audit.needs_action
+    _items(screen, title, later, audit, unfold)
+    _doubts(screen, audit, unfold)
     if audit.settings:
         _what_if(screen, audit, unfold)
     screen.gap()
@@ -44,8 +47,19 @@ def write_audit(screen: Screen, audit: Audit, *, unfold: bool = False) -> None:
     screen.write((words.summary(audit), "bold"))
 
 
+def _doubts(screen: Screen, audit: Audit, unfold: bool) -> None:
+    doubts = [(entry.name, doubt) for entry in audit.entries for doubt in entry.doubts]
+    if doubts:
+        screen.gap()
+        screen.write(("Warnings to put to the owners", "bold"))
+    for name, doubt in doubts[: None if unfold else _WARNINGS]:
+        screen.write((name, "bold"), f": {doubt}.", first="  - ")
+    if len(doubts) > _WARNINGS and not unfold:
+        screen.write(f"... and {len(doubts) - _WARNINGS:,} more; --all shows them.", first="  ")
+
+
 def _cells(entry: Entry, audit: Audit) -> list[list[tuple[str, str]]]:
-    """Each column's two lines."""
+    """Each column's lines."""
     first, signed = entry.first_expiry, entry.sign_off
     expiry = words.expiry(entry)
     if first and first.expires:
@@ -53,7 +67,7 @@ def _cells(entry: Entry, audit: Audit) -> list[list[tuple[str, str]]]:
     verdict = {"supported": "green", "unsupported": "yellow"}.get(entry.verdict, "red")
     return [
         [(entry.name, "bold"), (entry.owner or ("no owner" if entry.assessment else ""), "dim")],
-        [(entry.verdict, verdict), ("synthetic" * entry.synthetic, "yellow")],
+        [(entry.verdict, verdict), *((caveat, "yellow") for caveat in words.caveats(entry))],
         [
             (signed, {"approved": "green", "none": "dim", "unknown": "dim"}.get(signed, "red")),
             (words.sign_off(entry).partition(", ")[2], "dim"),
@@ -106,9 +120,8 @@ def _items(screen: Screen, title: str, items: Sequence[list[Item]], audit: Audit
         ahead = item.expires and item.state in ("due", "fresh") and words.distance(item.expires, audit.as_of)
         screen.write(
             (f"{item.case}, {words.subject(item)}" if item.kind != "file" else item.case, "bold"),
-            f": {item.action.message}",
-            (f", {ahead}" if ahead else "", _COLOURS.get(item.state, "")),
-            ".",
+            f": {item.action.message}{',' if ahead else '.'}",
+            (f" {ahead}." if ahead else "", _COLOURS.get(item.state, "")),
             first=f"{number:>3}. ",
         )
         if item.claims:

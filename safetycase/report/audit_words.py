@@ -33,8 +33,8 @@ def sign_off(entry: Entry) -> str:
     )
 
 
-def verdict(entry: Entry) -> str:
-    return f"{entry.verdict}, synthetic" if entry.synthetic else entry.verdict
+def caveats(entry: Entry) -> list[str]:
+    return ["synthetic"] * entry.synthetic + [counted(len(entry.doubts), "warning")] * bool(entry.doubts)
 
 
 def expiry(entry: Entry) -> str:

@@ -72,9 +72,13 @@ def _warnings(assessment: Assessment, wording: Wording) -> Iterator[Rich]:
     if unmet := assessment.unmet_policy:
         said = " ".join(sentence(shortened(wording.portable(each.message), 200)) for each in unmet[:_NOTICES])
         yield [Span("Policy is not met. ", "strong"), said, *_rest(len(unmet) - _NOTICES, "actions")]
-    loosened = [each for each in assessment.diagnostics if each.code == "loosened-requirement"]
-    for each in loosened[:_NOTICES]:
-        yield [Span("A requirement was loosened. ", "strong"), sentence(shortened(each.message, 240))]
+    doubts = sorted(assessment.doubts, key=lambda each: each.code != "loosened-requirement")
+    for number, each in enumerate(doubts[:_NOTICES], 1):
+        label = (
+            "A requirement was loosened. " if each.code == "loosened-requirement" else "A cause for doubt. "
+        )
+        more = _rest(len(doubts) - number, "warnings") if number == _NOTICES else []
+        yield [Span(label, "strong"), sentence(shortened(wording.portable(each.message), 240)), *more]
 
 
 def _rest(number: int, section: str) -> list[Inline]:

@@ -12,6 +12,7 @@ from safetycase.stats.rounding import exact_percent
 from safetycase.verdict.assessment import Assessment, SignOff
 
 _LISTED = 12  # items of one list, unless all are asked for
+_DOUBTS = 3
 
 
 def write_assessment(screen: Screen, assessment: Assessment, *, unfold: bool = False) -> None:
@@ -106,6 +107,12 @@ def write_verdict(screen: Screen, assessment: Assessment) -> None:
         )
     if assessment.unmet_policy:
         screen.write(("Its policy is NOT MET, so the check fails whatever the verdict.", "bold red"))
+    if doubts := assessment.doubts:
+        screen.write((f"Before relying on it, settle {counted(len(doubts), 'warning')}:", "bold yellow"))
+        for each in doubts[:_DOUBTS]:
+            screen.write(each.message, first="  - ")
+        if len(doubts) > _DOUBTS:
+            screen.write(f"... and {len(doubts) - _DOUBTS:,} more.", first="  ")
     if synthetic := assessment.rests_on.synthetic:
         warning = (
             f"This uses synthetic evidence, which says nothing about a real model: {listed(synthetic, 5)}."

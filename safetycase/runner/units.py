@@ -18,7 +18,8 @@ def marks_of(cells: Mapping[str, Value], content: str) -> Marks:
 
 def unit_names(rows: Iterable[Marks]) -> list[str]:
     """Rows that share any mark get one name. No id is trusted over another: the finest may hide a shared task."""
-    marked, ties = list(rows), UnionFind()
+    marked = list(rows)
+    ties: UnionFind[tuple[str, str]] = UnionFind()
     for marks in marked:
         ties.union(*marks)
     names: dict[object, str] = {}

@@ -78,6 +78,9 @@ def read_document(path: Path, values_left: int = limits.YAML_VALUES) -> Document
     name = shown(path)
     try:
         data = read_bytes(path, limits.YAML_BYTES)
+        if data.startswith(b"PK\x03\x04"):
+            hint = 'if it is a bundle, "safetycase verify" checks it, and with --extract unpacks it'
+            raise InputError(f"{name} is a zip archive, not YAML", hint)
         encoding = encoding_of(lambda: [data], name)
     except InputError as error:
         place = Place(name, error.line, error.column) if isinstance(error, EncodingError) else Place(name)

@@ -18,6 +18,9 @@ Status = Literal[
     "assumed", "rebutted", "accepted", "open", "sustained",
 ]  # fmt: skip
 HOLDING: frozenset[Status] = frozenset({"supported", "passed", "assumed", "rebutted", "accepted"})
+_DOUBTS = frozenset(
+    {"loosened-requirement", "doubtful-result", "unmatched-value", "uniform-flags", "overridden-setting"}
+)
 Method = Literal["exact", "unit means", "conditional unit means", "paired", "paired unit means"]
 RunOutcome = Literal["passed", "inconclusive", "failed", "invalid", "unfinished"]
 
@@ -186,6 +189,11 @@ class Assessment:
     def cleared(self) -> bool:
         """Supported, and with all that its policy asks for."""
         return self.supported and not self.unmet_policy
+
+    @property
+    def doubts(self) -> tuple[Diagnostic, ...]:
+        """The warnings that bear on whether the verdict can be trusted. They are shown wherever it is."""
+        return tuple(each for each in self.diagnostics if each.code in _DOUBTS)
 
     @property
     def confidence(self) -> float:

@@ -9,6 +9,7 @@ from safetycase.evidence.observation import Observation
 from safetycase.source.diagnostics import Diagnostic
 from safetycase.verdict.assessment import Assessment, Footing, NodeResult, Step, Verdict
 from safetycase.verdict.budget import allot, options
+from safetycase.verdict.doubts import passed_over
 from safetycase.verdict.evidence import judge_evidence
 from safetycase.verdict.propagation import Results, judge_context, judge_defeater, judge_step, settled
 
@@ -52,7 +53,7 @@ def judge(case: Case, observations: Mapping[str, Observation], as_of: dt.date) -
         nodes={node_id: results[node_id] for node_id in case.nodes},
         rests_on=_footing(case, results),
         steps=_steps(case, results),
-        diagnostics=tuple(sorted({*case.diagnostics, *_warnings(case, observations)})),
+        diagnostics=tuple(sorted({*case.diagnostics, *_warnings(case, observations, results)})),
     )
 
 
@@ -96,7 +97,8 @@ def _footing(case: Case, results: Results) -> Footing:
     )
 
 
-def _warnings(case: Case, observations: Mapping[str, Observation]) -> Iterator[Diagnostic]:
+def _warnings(case: Case, observations: Mapping[str, Observation], results: Results) -> Iterator[Diagnostic]:
     for node_id, seen in observations.items():
-        for code, problem in (*seen.warnings, *seen.measured.warnings):
+        doubts = (("doubtful-result", problem) for problem in passed_over(case, results[node_id]))
+        for code, problem in (*seen.warnings, *seen.measured.warnings, *doubts):
             yield Diagnostic(case.nodes[node_id].place(), code, problem.message, problem.hint)

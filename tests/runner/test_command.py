@@ -79,3 +79,40 @@ def test_a_failed_program_is_no_evidence_and_is_a_try_if_it_wrote_anything(lab, 
 def test_misuse_is_named(lab, keys, said):
     set_up(lab, **keys)
     assert said in lab.refused()
+
+
+def warnings(lab):
+    return [
+        each["message"] for each in lab.project.check()["diagnostics"] if each["code"] == "doubtful-result"
+    ]
+
+
+@pytest.mark.parametrize(("inputs", "number"), [([], 1), ("./program.py", 0), ("**/*.py", 0), (".", 0)])
+def test_a_script_that_is_not_among_the_inputs_is_a_warning(lab, inputs, number):
+    set_up(lab, inputs=inputs)
+    assert (lab.run()["status"], len(warnings(lab))) == ("passed", number)
+
+
+def test_an_edit_to_the_experiment_does_not_bury_a_failure_in_silence(lab):
+    set_up(lab, PROGRAM.replace("n < 2", "n < 50"))
+    assert lab.run()["status"] == "failed"
+    lab.project.write("e/program.py", PROGRAM)
+    assert lab.run()["status"] == "passed"
+    assert "failed on this same system" in warnings(lab)[0]
+    lab.project.cli("withdraw", "case.yaml", "e", lab.runs[0].name, "--reason", "The grader was wrong")
+    assert warnings(lab) == []
+
+
+def test_a_failure_of_another_system_is_no_warning(lab):
+    set_up(lab, PROGRAM.replace("n < 2", "n < 50"))
+    lab.run()
+    set_up(lab, agent={"model": "better"})
+    assert (lab.run()["status"], warnings(lab)) == ("passed", [])
+
+
+def test_a_later_run_that_broke_off_is_a_warning(lab):
+    set_up(lab, PROGRAM + "sys.exit(os.path.exists('break'))")
+    lab.run()
+    lab.project.write("e/break", "")
+    assert lab.project.cli("run", "case.yaml", "e").exit_code == 2
+    assert "did not finish" in warnings(lab)[0]
