@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Repeats the experiments of the two exfiltration cases against the local model, and checks them.
-# It takes about an hour and a half on one core. Set SAFETYCASE_MODEL_THREADS to use more.
+# It takes about three hours on one core. Set SAFETYCASE_MODEL_THREADS to use more.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
