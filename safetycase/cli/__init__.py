@@ -79,4 +79,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    cli(prog_name="safetycase")
+    try:
+        cli(prog_name="safetycase")
+    finally:
+        gc.freeze()  # or the interpreter walks every object on its way out

@@ -49,7 +49,7 @@ _Dumper.add_multi_representer(str, _text)
 _Dumper.add_representer(list, _list)
 # YAML 1.2, which gsn2x and editors follow, reads these as numbers too.
 _Dumper.add_implicit_resolver(
-    f"{_TAG}float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$|0o[0-7]+$"), list("-+.0123456789")
+    f"{_TAG}float", re.compile(r"[-+]?(\d+(?:\.\d*)?|\.\d+)([eE][-+]?\d+)?$|0o[0-7]+$"), list("-+.0123456789")
 )
 
 

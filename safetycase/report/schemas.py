@@ -13,7 +13,7 @@ from safetycase.source import fields
 
 Json = dict[str, Any]
 NAMES = ("case", "eval", "assessment")
-_NUMBER = r"^\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*%?\s*$"
+_NUMBER = r"^\s*[+-]?(\d+(?:\.\d*)?|\.\d+)([eE][+-]?\d+)?\s*%?\s*$"
 
 
 def _any_case(*words: str) -> str:

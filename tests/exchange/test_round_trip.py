@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from safetycase import assess, load
-from safetycase.exchange import tea_export
+from safetycase.exchange import tea_export, tidy_yaml
 from safetycase.exchange.exporting import export_text
 from safetycase.exchange.importing import convert
 
@@ -299,3 +299,9 @@ def test_a_chain_too_deep_for_tea_is_refused_and_goes_to_gsn2x(project):
     result = project.cli("export", "case.yaml", "--to", "tea", "-o", "out.json")
     assert result.exit_code == 2 and "levels deep" in result.stderr
     assert graph(back_again(case, "gsn2x", project.folder)) == graph(case)
+
+
+def test_a_very_long_run_of_digits_stays_text():
+    """A pattern that backtracks would not finish."""
+    digits = "9" * 200_000 + "x"
+    assert yaml.safe_load(tidy_yaml.dump({"title": digits})) == {"title": digits}
