@@ -1,7 +1,7 @@
 """Times the HTML report of 1,000 linked nodes beside StrictDoc's HTML export of 1,000 linked items.
 
-    python -m venv /tmp/strictdoc && /tmp/strictdoc/bin/pip install strictdoc
-    python benchmarks/report_speed.py --strictdoc /tmp/strictdoc/bin/strictdoc
+    python -m venv peer && peer/bin/pip install strictdoc
+    python benchmarks/report_speed.py --strictdoc peer/bin/strictdoc
 
 Both get the same tree and the same sentences. Each runs once to warm up, then in turns, always into an empty
 folder, since StrictDoc skips what it has exported before. It needs a Unix, to count the CPU time of children.

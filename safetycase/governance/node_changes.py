@@ -236,12 +236,12 @@ def _experiment(
 
 
 def _observed(then: Observation, now: Observation, old: Node, new: Node) -> Found:
-    for each in now.rebindings:
-        if each not in then.rebindings:
-            yield (
-                "weakened",
-                f"it was carried over to a changed system ({'; '.join(each.changes)}): {each.reason}",
-            )
+    carried = [each for each in now.rebindings if each not in then.rebindings]
+    for each in carried:
+        yield (
+            "weakened",
+            f"it was carried over to a changed system ({'; '.join(each.changes)}): {each.reason}",
+        )
     before, after = node_meaning(old), node_meaning(new)
     if then.runs or now.runs or "eval" in after:
         yield from _runs(then, now)
@@ -250,6 +250,12 @@ def _observed(then: Observation, now: Observation, old: Node, new: Node) -> Foun
         return
     was, becomes = ({file.digest: file.name for file in seen.files} for seen in (then, now))
     same = was.keys() == becomes.keys() and before.get("counts") == after.get("counts")
+    # A copy of a case has a lock of its own, so `pin` could not ask for a reason.
+    moved = differences(
+        then.system, {name: now.system.get(name, value) for name, value in then.system.items()}
+    )
+    if same and becomes and moved and "window" not in after and not carried:
+        yield "weakened", f"the same files are pinned to a changed system, with no reason given ({moved[0]})"
     if before.get("counts") != after.get("counts"):
         counts = before.get("counts", {}), after.get("counts", {})
         for name in (

@@ -100,3 +100,12 @@ def test_dropping_a_changed_part_from_depends_on_is_a_warning_until_it_is_explai
     assert pin(pinned, "red-team")[0] == 2
     assert pin(pinned, "red-team", "--reason", "The same weights")[0] == 0
     assert pinned.check()["diagnostics"] == []
+
+
+@pytest.mark.parametrize(("model", "weakened"), [("made-up-2", True), ("made-up-1.10", False)])
+def test_diff_shows_the_reuse_in_a_copy_of_the_case(pinned, model, weakened):
+    shutil.copy("case.yaml", "copy.yaml")
+    edit(pinned, "made-up-1.10", model, "copy.yaml")
+    assert pin(pinned, case="copy.yaml")[0] == 0
+    said = " ".join(pinned.cli("diff", "case.yaml", "copy.yaml").stdout.split())
+    assert ("pinned to a changed system" in said) is weakened
