@@ -251,11 +251,14 @@ def _observed(then: Observation, now: Observation, old: Node, new: Node) -> Foun
     was, becomes = ({file.digest: file.name for file in seen.files} for seen in (then, now))
     same = was.keys() == becomes.keys() and before.get("counts") == after.get("counts")
     # A copy of a case has a lock of its own, so `pin` could not ask for a reason.
-    moved = differences(
+    changes = differences(
         then.system, {name: now.system.get(name, value) for name, value in then.system.items()}
     )
-    if same and becomes and moved and "window" not in after and not carried:
-        yield "weakened", f"the same files are pinned to a changed system, with no reason given ({moved[0]})"
+    if same and becomes and changes and "window" not in after and not carried:
+        yield (
+            "weakened",
+            f"the same files are pinned to a changed system, with no reason given ({changes[0]})",
+        )
     if before.get("counts") != after.get("counts"):
         counts = before.get("counts", {}), after.get("counts", {})
         for name in (
