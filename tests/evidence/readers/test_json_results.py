@@ -20,7 +20,7 @@ LINES = "\n".join(map(json.dumps, ROWS))
         ("r.jsonl", LINES.replace("\n", "\r\n\r\n").encode("utf-8-sig"), {}),
         ("r.json", LINES.encode(), {}),
         ("r.txt", "".join(json.dumps(row, indent=1) for row in ROWS).encode(), {}),
-        ("r.jsonl.gz", gzip.compress(LINES.encode()), {}),
+        ("r.jsonl.gz", gzip.compress(LINES.encode(), mtime=0), {}),
         ("r.json", json.dumps({"run": {"Outputs": ROWS}}).encode(), {"rows": "run.outputs"}),
         ("r.json", json.dumps(dict(zip("abcd", ROWS, strict=True))).encode(), {"rows": "*"}),
     ],
