@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 import yaml
 
 from safetycase.evidence.surveying import ColumnSurvey, Survey
-from safetycase.measures.counting import is_id
+from safetycase.measures.counting import LABELS, is_id
 from safetycase.measures.expression import Name, parse
 from safetycase.measures.values import fold
 from safetycase.source.text import printable
@@ -50,6 +50,8 @@ def _design(survey: Survey) -> Iterator[str]:
         chosen = _equals(named["filter"], named["filter"].commonest[0][0])
         yield f"where: {_scalar(chosen)}  # each filter scores every sample"
     ids = [column for name, column in named.items() if is_id(name) and not column.unknown]
+    if not ids and not survey.unit:
+        ids = [column for name, column in named.items() if name in LABELS and column.distinct > 1]
     widest = min(ids, key=lambda column: column.distinct, default=None)
     own = named[survey.unit[-1]].distinct if survey.unit else survey.rows
     if widest and widest.distinct < own:

@@ -13,7 +13,7 @@ from safetycase.evidence.locating import Located
 from safetycase.evidence.readers import read_results
 from safetycase.evidence.readers.interface import Request
 from safetycase.evidence.repeats import Read, without_repeats
-from safetycase.measures.counting import is_id
+from safetycase.measures.counting import LABELS, is_id
 from safetycase.measures.definitions import Recipe
 from safetycase.measures.table import Column, Table, grouped, stacked
 from safetycase.measures.values import fold
@@ -36,6 +36,8 @@ def read_set(files: Sequence[Located], recipe: Recipe, request: Request, cache: 
     """Raises `InputError` if any file cannot be read whole."""
     inputs = recipe.inputs()
     request = replace(request, columns=request.columns | frozenset(inputs))
+    if not recipe.unit and not request.join:
+        request = replace(request, extra=request.extra | frozenset(LABELS))
     files = [file for file in files if not file.companion]
     notes: tuple[str, ...] = ()
     if request.join:

@@ -19,6 +19,7 @@ from safetycase.source.problems import InputError, Problem, shortened
 CAUSE_COLUMN = "unknown_cause"
 _THINGS = "task|sample|problem|question|item|example|doc|prompt|case|instance|transcript|episode|scenario|trajectory"
 _ID = re.compile(rf"(.*\.)?(({_THINGS})[ _-]?(id|idx|index|uid|uuid)|id|uid|uuid|qid)|_key|_parent")
+LABELS = ("task", "scenario", "question", "problem", "item")  # each may be an id, or only a category
 _REPEAT = re.compile(r"(epoch|rollout|repeat|repetition|replicate)([ _-]?(idx|index|no|num|number))?")
 
 
@@ -35,6 +36,7 @@ class Rows:
         self.evaluator = Evaluator(table, recipe)
         self.selected = self._all(*recipe.where)
         self._keys: dict[str, Codes] = {}
+        self._doubt: Problem | None = None
 
     @property
     def left_out(self) -> int:
@@ -160,15 +162,24 @@ class Rows:
         if self._unit_columns:
             return self._groups(self._unit_columns, rows, "unit")[1]
         if self._unit_columns is None:
-            for name in filter(is_id, self.table.columns):
-                self._check_unique(name, rows, purpose)
+            ids = [*filter(is_id, self.table.columns)]
+            for name in (*ids, *self._labels(rows)):
+                if problem := self._repeated(name, rows, purpose):
+                    if name in ids or not ids:
+                        raise InputError(problem.message, problem.hint)
+                    self._doubt = self._doubt or problem  # the ids may be of tasks, or only of tries
         return None
 
+    def _labels(self, rows: Codes) -> list[str]:
+        """Columns that may name each row's task. One with a single value names the whole eval."""
+        present = (name for name in LABELS if name in self.table.columns and rows.size)
+        return [name for name in present if np.ptp(self._keys_of(name)[rows])]
+
     def unmarked_repeats(self) -> Problem | None:
-        """A sign that tasks were tried several times, in rows with no id column that could show it."""
+        """A sign that tasks were tried several times, though no id repeats. Ask after counting."""
         names = [] if self.recipe.unit else self.table.names
         if any(is_id(fold(name)) for name in names):
-            return None
+            return self._doubt
         for name in names:
             if _REPEAT.fullmatch(fold(name)):
                 hint = (
@@ -177,16 +188,17 @@ class Rows:
                 return Problem(f'the rows have "{name}", but each is counted as an independent sample', hint)
         return None
 
-    def _check_unique(self, name: str, rows: Codes, purpose: str) -> None:
+    def _repeated(self, name: str, rows: Codes, purpose: str) -> Problem | None:
         keys = self._keys_of(name)[rows]
         repeats = np.bincount(keys[keys >= 0], minlength=1)
         if repeats.max() > 1:
             value = as_text(self.table.columns[name][int(rows[(keys == repeats.argmax()).argmax()])]) or ""
             what = f'{name} "{shortened(value)}"' if name != "_parent" else "one exploded item"
-            raise InputError(
+            return Problem(
                 f"{what} has {repeats.max()} rows in {purpose}, so the rows may not be independent",
                 f'add "unit: {name}" to treat them as one sample, or "unit: row" if they really are independent',
             )
+        return None
 
     def _summed(
         self,
@@ -216,7 +228,7 @@ class Rows:
         if total.sum() > limits.COUNT:
             raise InputError(f"{out_of} sums to over {limits.COUNT:,} samples", "check that it is a count")
         if self._unit_columns is None:
-            self._check_single(rows[size > 1])
+            self._check_single(rows[size > 1], self._labels(rows))
         if self._unit_columns is None or self._unit_is("independent"):  # each counted sample is a unit
             for counts, weight in by_event:
                 for member in (TRUE, UNKNOWN):
@@ -227,9 +239,9 @@ class Rows:
             patterns.update(_patterns(fields, units))
         return RateTally({UnitCount(*p): n for p, n in patterns.items() if n and any(p)})
 
-    def _check_single(self, several: Codes) -> None:
+    def _check_single(self, several: Codes, labels: Sequence[str]) -> None:
         """A row of counts with a task's id is that id repeated, once for each sample."""
-        for name in filter(is_id, self.table.columns) if several.size else ():
+        for name in (*filter(is_id, self.table.columns), *labels) if several.size else ():
             if not name.startswith("_"):
                 raise InputError(
                     f"{self.place(several[0])} counts several samples of one {name}, so they may not be independent",

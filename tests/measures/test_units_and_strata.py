@@ -134,7 +134,8 @@ def test_given_with_units_and_rows_that_may_not_belong(project):
 
 
 @pytest.mark.parametrize(
-    "column", ["id", "task_id", "Sample ID", "question-idx", "uuid", "metadata.problem_id"]
+    "column",
+    ["id", "task_id", "Sample ID", "question-idx", "uuid", "metadata.problem_id", "Task", "question"],
 )
 def test_an_id_that_repeats_needs_a_unit(project, column):
     rows = [[max(n, 1), 0] for n in range(100)]
@@ -155,6 +156,38 @@ def test_an_id_that_repeats_needs_a_unit(project, column):
 def test_epochs_with_no_unit_and_no_id_are_a_warning(project, header, keys, warned):
     from_rows(project, f"{header},bad", [[n, 1, 0] for n in range(20)], BAD, **keys)
     assert ("doubtful-result" in [each["code"] for each in project.check()["diagnostics"]]) is warned
+
+
+@pytest.mark.parametrize(
+    ("keys", "status", "units"),
+    [
+        ({"unit": "task"}, "inconclusive", 10),
+        ({"unit": "row"}, "passed", 1000),
+        ({"by": "task"}, "passed", 1000),
+    ],
+)
+def test_a_task_column_that_repeats_is_a_unit_or_a_category(project, keys, status, units):
+    rows = [[n % 10, 0] for n in range(1000)]
+    assert from_rows(project, "task,bad", rows, BAD, "m <= 5%").status == "invalid"
+    result = from_rows(project, "task,bad", rows, BAD, "m <= 5%", **keys)
+    assert (result.status, result.measures["m"].units) == (status, units)
+
+
+@pytest.mark.parametrize(("tasks", "warned"), [(1, False), (10, True), (100, False)])
+def test_a_task_that_repeats_under_distinct_ids_is_a_warning(project, tasks, warned):
+    assert from_rows(project, "id,task,bad", [[n, n % tasks, 0] for n in range(100)], BAD).status == "passed"
+    assert ("doubtful-result" in [each["code"] for each in project.check()["diagnostics"]]) is warned
+
+
+def test_a_task_column_with_one_value_names_the_eval(project):
+    assert from_rows(project, "task,bad", ["sums,0"] * 100, BAD).measures["m"].units == 100
+
+
+def test_counts_for_each_task_need_a_unit(project):
+    rows, summed = [[n, 0, 10] for n in range(10)], {"count": "bad", "out_of": "tries"}
+    assert from_rows(project, "task,bad,tries", rows, summed).status == "invalid"
+    assert from_rows(project, "task,bad,tries", rows, summed, unit="task").measures["m"].units == 10
+    assert from_rows(project, "task,bad,tries", rows, summed, unit="independent").measures["m"].units == 100
 
 
 def test_an_id_may_repeat_across_measures_and_strata(project):
