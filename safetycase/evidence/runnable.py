@@ -106,7 +106,7 @@ class Runnable:
         """How the experiment and the system now differ from those of a run."""
         removed = (part for part in header.parts if part not in self.case.system.parts)
         then = within(header.system, (*self.parts, *(removed if self.spec.depends_on is None else ())))
-        edits = differences(header.experiment, self.experiment.identity)
+        edits = self.experiment.edits_since(header.experiment)
         return [*differences(then, self.identity), *(OF_EXPERIMENT + edit for edit in edits)]
 
     def check_measures(self) -> None:

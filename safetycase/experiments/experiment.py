@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from safetycase.case.system import System
+from safetycase.case.system import System, differences
 from safetycase.experiments import command, faithfulness, legibility, monitor, no_cot, steganography
 from safetycase.experiments.design import Design, Kind
 from safetycase.experiments.schema import ArmSpec, ExperimentSpec, FileName, FunctionName
@@ -71,6 +71,19 @@ class Experiment:
             )
             depends_on = tuple(others)
         return tuple(dict.fromkeys([*self.named_parts, *depends_on]))
+
+    def edits_since(self, identity: Mapping[str, str]) -> list[str]:
+        """How it differs from an earlier identity. A setting that is a file is shown with the file's name."""
+        labels = {
+            name: f"{name} ({shortened(value)})"
+            for name, value in _fields(self.spec, "")
+            if isinstance(value, FileName | FunctionName)
+        }
+        then, now = (
+            {labels.get(name, name): value for name, value in each.items()}
+            for each in (identity, self.identity)
+        )
+        return differences(then, now)
 
     def design(self, system: System) -> Design:
         return self.kind.design(self.spec, system).extended(self.spec)

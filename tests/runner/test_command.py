@@ -46,6 +46,7 @@ def test_a_changed_input_is_stale_and_changed_output_is_invalid(lab):
     lab.run()
     lab.project.write("e/program.py", PROGRAM + "# changed\n")
     assert lab.node()["status"] == "stale"
+    assert "inputs.1 (program.py) has changed" in lab.node()["reasons"][0]
     lab.project.write("e/program.py", PROGRAM)
     (lab.runs[0] / "out" / "more.json").write_text("[]")
     assert lab.node()["status"] == "invalid"
