@@ -60,10 +60,9 @@
 #block(above: 3em, breakable: false, {
   heading(level: 2, outlined: false, bookmarked: false)[Key to the diagrams]
   picture(report.sections.first().blocks.find(item => item.type == "diagrams").legend, 100%)
+  v(1em)
+  text(size: 0.85em, fill: muted)[Made by safetycase #report.version. Paths start from the case’s folder.]
 })
 #pagebreak(weak: true)
 
 #blocks(report.sections)
-
-#v(1em)
-#text(size: 0.85em, fill: muted)[Made by safetycase #report.version. Paths start from the case’s folder.]
