@@ -22,6 +22,7 @@ def fixed_date(monkeypatch):
     """No test depends on the day it is run. A test of a subprocess passes --as-of instead."""
     monkeypatch.setattr("safetycase.source.clock._now", Project.clock)
     monkeypatch.setattr(Project, "today", TODAY)
+    monkeypatch.setattr(Project, "ticks", 0)
 
 
 @pytest.fixture

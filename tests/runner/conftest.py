@@ -1,3 +1,4 @@
+import datetime as dt
 import json
 from dataclasses import dataclass
 
@@ -63,9 +64,8 @@ class Lab:
     @property
     def runs(self):
         found = (self.project.folder / "e" / "runs").glob("2*/run.json")
-        return [
-            path.parent for path in sorted(found, key=lambda path: json.loads(path.read_text())["started"])
-        ]
+        started = {path.parent: json.loads(path.read_text())["started"] for path in found}
+        return sorted(started, key=lambda run: dt.datetime.fromisoformat(started[run]))
 
     def rows(self, **equal):
         rows = map(json.loads, (self.runs[-1] / "rows.jsonl").read_text().splitlines())
