@@ -63,11 +63,14 @@ def _elsewhere(case: Case) -> dict[str, list[Pin]]:
     folder = lock_path(case.path).parent
     cases = [path for path in folder.iterdir() if path.suffix.lower() in (".yaml", ".yml", ".json")]
     abandoned = set(folder.glob("*.lock")) - {lock_path(path) for path in (case.path, *cases)}
-    found: dict[str, list[Pin]] = defaultdict(list)
-    for path in (*case.files[1:], *sorted(abandoned)):
+    locks = [read_lock(path) for path in case.files[1:]]
+    for path in sorted(abandoned):
         with suppress(InputError):  # other tools write .lock files too
-            for node_id, old in read_lock(path).pins.items():
-                found[node_id.rpartition("/")[2]].append(old)
+            locks.append(read_lock(path))
+    found: dict[str, list[Pin]] = defaultdict(list)
+    for lock in locks:
+        for node_id, old in lock.pins.items():
+            found[node_id.rpartition("/")[2]].append(old)
     return found
 
 

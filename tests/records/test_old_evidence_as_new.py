@@ -109,3 +109,11 @@ def test_diff_shows_the_reuse_in_a_copy_of_the_case(pinned, model, weakened):
     assert pin(pinned, case="copy.yaml")[0] == 0
     said = " ".join(pinned.cli("diff", "case.yaml", "copy.yaml").stdout.split())
     assert ("pinned to a changed system" in said) is weakened
+
+
+def test_a_damaged_lock_of_an_included_case_stops_pin(pinned):
+    head = (pinned.folder / "case.yaml").read_text().partition("include:")[0]
+    pinned.write("other.yaml", head + "include: {old: case.yaml}\nargument: {}\n")
+    pinned.write("case.lock", "<<<<<<< HEAD\n")
+    code, said = pin(pinned, case="other.yaml")
+    assert (code, "case.lock" in said, (pinned.folder / "other.lock").exists()) == (2, True, False)
