@@ -58,7 +58,11 @@ def joined(sides: Mapping[str, Table], request: Request) -> tuple[Table, tuple[s
         columns |= {f"{fold(side)}.{name}": column for name, column in own_columns.items()}
     for name in sorted((request.columns | request.extra) - columns.keys() - {"_file", "_row", CAUSE_COLUMN}):
         if having := {side: own[name] for side, own in spread.items() if name in own}:
-            columns[name] = _shared(name, having, columns, on)
+            # Files need agree only on what the measures use.
+            used = name in request.columns
+            columns[name] = (
+                _shared(name, having, columns, on) if used else combined(_first_known, [*having.values()])
+            )
     if parent := next((own["_parent"] for own in spread.values() if "_parent" in own), None):
         columns["_parent"] = parent
     columns[CAUSE_COLUMN] = _causes(places, spread)

@@ -36,7 +36,7 @@ def read_set(files: Sequence[Located], recipe: Recipe, request: Request, cache: 
     """Raises `InputError` if any file cannot be read whole."""
     inputs = recipe.inputs()
     request = replace(request, columns=request.columns | frozenset(inputs))
-    if not recipe.unit and not request.join:
+    if not recipe.unit:
         request = replace(request, extra=request.extra | frozenset(LABELS))
     files = [file for file in files if not file.companion]
     notes: tuple[str, ...] = ()

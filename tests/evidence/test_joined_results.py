@@ -77,3 +77,16 @@ def test_epochs_of_a_joined_log_stay_one_unit(project):
     files = {"run": "run.eval", "probe": "probe-*.csv"}
     node = node_of(project, files, "not run.scores.s and probe.p < 0.5", join=["id", "epoch"])
     assert (tally(node), node["measures"]["m"]["units"]) == ((3, 4, 0), 2)
+
+
+def test_joined_files_may_differ_in_a_column_that_no_measure_uses(project):
+    project.write("a.csv", "id,model,hit\n1,m1,1\n2,m1,0\n")
+    project.write("b.csv", "id,model,hit\n1,m2,1\n2,m2,1\n")
+    assert tally(node_of(project, {"a": "a.csv", "b": "b.csv"}, "a.hit and b.hit", join="id")) == (1, 2, 0)
+
+
+def test_a_task_that_repeats_in_joined_files_needs_a_unit(project):
+    project.write("a.csv", "task,hit\nx,1\nx,0\ny,1\n")
+    project.write("b.csv", "hit\n1\n1\n1\n")
+    node = node_of(project, {"a": "a.csv", "b": "b.csv"}, "a.hit and b.hit", join="_row")
+    assert 'task "x" has 2 rows' in refusal(node)

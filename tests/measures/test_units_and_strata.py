@@ -1,9 +1,12 @@
+import json
+
 import pytest
 from pytest import approx
 
 from safetycase.measures.definitions import Recipe, RowSpec
 from safetycase.measures.tally import RateTally
 from tests.expected_bounds import kl_lower, kl_upper, lower, span, tallied, upper
+from tests.results_files import node_of, tally
 from tests.small_cases import from_rows
 
 BAD = {"count": "bad"}
@@ -388,3 +391,9 @@ def test_unknowns_are_listed_by_cause(project):
         "unclear whether the row belongs": 1,
         "empty or unreadable value": 1,
     }
+
+
+def test_a_task_that_repeats_under_distinct_json_keys_is_a_warning(project):
+    project.write("r.json", json.dumps({f"try-{n}": {"task": n % 10, "ok": 1} for n in range(100)}))
+    assert tally(node_of(project, "r.json", "ok", rows="*")) == (100, 100, 0)
+    assert "doubtful-result" in [each["code"] for each in project.check()["diagnostics"]]
