@@ -1,13 +1,12 @@
 import re
-from pathlib import Path
 
 import pytest
 import yaml
 
 from safetycase.cli import COMMANDS
 from safetycase.experiments import KINDS
+from tests.conftest import ROOT
 
-ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 

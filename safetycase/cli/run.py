@@ -134,6 +134,6 @@ def _summarise(case: Case, prepared: Prepared, spent: str) -> None:
             if measured and (causes := measured.measures[name].unknown_causes):
                 said = listed((f"{cause} ({rows})" for cause, rows in causes.items()), 5)
                 page.write(f"unknown in {name}: {said}", first="  ", rest="    ")
-        explained = run and run.outcome == result.status
-        for problem in () if explained or (run and prepared.header.pilot) else result.problems:
+        explained = run and (prepared.header.pilot or run.outcome == result.status)
+        for problem in () if explained else result.problems:
             page.write(problem.message, first="  ")

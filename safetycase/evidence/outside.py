@@ -63,9 +63,8 @@ class Outside:
     def redated(self, pin: Pin) -> list[str]:
         """The same results cannot become younger."""
         date = self.spec.date if self.spec.results and not self.spec.window else None
-        return (
-            [f"its date was {pin.dated} and is now {date}"] if date and pin.dated and date > pin.dated else []
-        )
+        later = date and pin.dated and date > pin.dated
+        return [f"its date was {pin.dated} and is now {date}"] if later else []
 
     def locate(self) -> tuple[list[Located], list[Problem]]:
         document = self.spec.document

@@ -223,10 +223,9 @@ def _evidence(
     facts += [f"α\xa0=\xa0{percent(result.alpha)}"] if evidence.measures and result.alpha < case_alpha else []
     if earlier := [run for run in evidence.runs if not run.deciding and not run.run.pilot]:
         failures = [each.run for each in earlier if each.outcome == "failed"]
-        facts.append(counted(len(earlier), "other run") + (f", {len(failures)} failed" if failures else ""))
-        facts[-1] += (
-            f" (set aside, as {failures[-1].changes[0]})" if failures and failures[-1].changes else ""
-        )
+        failed = f", {len(failures)} failed" if failures else ""
+        why = f" (set aside, as {failures[-1].changes[0]})" if failures and failures[-1].changes else ""
+        facts.append(counted(len(earlier), "other run") + failed + why)
     if facts:
         yield (("; ".join(facts), "dim"),)
     yield from (((note, "dim"),) for note in (seen.notes if unfold else ()))
