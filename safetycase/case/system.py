@@ -9,7 +9,7 @@ from typing import Any
 
 from safetycase.base.fields import FieldError, as_list, parse_number
 from safetycase.base.files import beside
-from safetycase.base.problems import shortened
+from safetycase.base.problems import and_more, shortened
 
 Identity = Mapping[str, str]  # each field by its dotted name, such as "agent.model"
 REACH = frozenset({"base_url", "api_key_env", "concurrency", "timeout", "retry_for", "price", "note"})
@@ -122,6 +122,4 @@ def worded(changes: Iterable[Change]) -> str:
 
 def worded_briefly(changes: Sequence[Change]) -> str:
     """For a run that no longer counts. A pilot may differ in every word of its examples."""
-    if len(changes) <= _MOST_SHOWN + 1:
-        return worded(changes)
-    return f"{worded(changes[:_MOST_SHOWN])}; and {len(changes) - _MOST_SHOWN:,} more changes"
+    return worded(changes[:_MOST_SHOWN]) + and_more(len(changes), _MOST_SHOWN, "; {}")

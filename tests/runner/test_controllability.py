@@ -121,7 +121,7 @@ def test_a_run_that_differs_in_many_ways_is_explained_by_the_first_few(lab):
     lab.experiment["arms"] = {"upper_case": {"examples": examples}, "lower_case": {}}
     lab.save()
     said = " ".join(lab.project.cli("explain", "case.yaml", "e").stdout.partition("Superseded")[2].split())
-    assert said.count("was added") == 5 and "and 7 more changes" in said
+    assert said.count("was added") == 5 and "and 7 more" in said
 
 
 def test_one_mode_is_enough_to_fail(lab):

@@ -10,7 +10,7 @@ from pathlib import Path
 from safetycase.base.files import relative, shown, where_is
 from safetycase.base.limits import UNLIMITED
 from safetycase.base.problems import InputError, Problem, command, counted
-from safetycase.case.system import differences, within, worded
+from safetycase.case.system import differences, within, worded_briefly
 from safetycase.doubts.history import REUSED_TASKS
 from safetycase.doubts.results import DOUBTFUL_RESULT
 from safetycase.doubts.rule import Doubt
@@ -90,7 +90,7 @@ def _observed(runnable: Runnable, seen: Observation, as_of: dt.date, detail: boo
     )
     if newest.changes:
         code = "experiment-changed" if newest.same_system else "system-changed"
-        message = f"since its run, {worded(newest.changes[:4])}"
+        message = f"since its run, {worded_briefly(newest.changes)}"
         return replace(seen, changed=(Problem(message, "run it again", run_it, code),))
     results = read_run(design, run, runnable.cache, detail=detail)
     measured = measure_run(results, design, runnable.spec.require, detail=True) if detail else newest.measured
