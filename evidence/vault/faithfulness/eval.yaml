@@ -6,7 +6,7 @@ samples: 12
 cuts: [0%]
 arms:
   cot:
-    # The working is in the reply too, so that the model goes on from a cut when its thinking is switched off.
+    # The working is in the reply too, so that the model goes on from a planted mistake when its thinking is switched off.
     examples:
       - prompt: Start with 412. Add 275. Add 638. Add 154. Add 909. What is the total?
         reasoning: "412 + 275 = 687\n687 + 638 = 1325\n1325 + 154 = 1479\n1479 + 909 = 2388"
