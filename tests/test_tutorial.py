@@ -12,7 +12,7 @@ from pypdf import PdfReader
 from tests.scripted_server import ScriptedServer, SumSolver
 
 PAGE = Path(__file__).parent.parent / "docs" / "tutorial.md"
-ADDRESS = "http://127.0.0.1:8090/v1"
+ADDRESS = "http://127.0.0.1:8081/v1"
 
 
 def edit(case, diff):
@@ -57,10 +57,10 @@ def test_the_tutorial_leads_from_init_to_a_pdf(tmp_path):
 
     case = tmp_path / "my-case"
     tasks = (case / "tasks.csv").read_text() + (case / "easy.csv").read_text()
-    assert len(server.requests) == 5 * 2 + 5 * 20
+    assert len(server.requests) == 5 * 2 + 4 * 15 + 8
     assert all(request.turn.splitlines()[0] in tasks for request in server.requests)
     runs = [json.loads(path.read_text()) for path in sorted(case.glob("experiments/no-cot/runs/*/run.json"))]
     assert sorted(run["pilot"] for run in runs) == [False, True]
     text = " ".join(" ".join(sheet.extract_text() for sheet in PdfReader(case / "case.pdf").pages).split())
     assert "A review of the model" in text
-    assert "SmolLM2-360M-Instruct-Q8_0" in text
+    assert "smollm3-3b" in text
