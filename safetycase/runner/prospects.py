@@ -1,7 +1,7 @@
 """What a run could show at best, worked out before anything is spent on it."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from safetycase.case.measured import terms_required
@@ -13,7 +13,9 @@ from safetycase.runner.prepare import Prepared
 from safetycase.stats.betting import betting_upper_at
 from safetycase.stats.bounds import paired_lower, upper
 from safetycase.stats.rounding import exact_percent, percent
+from safetycase.verdict.assessment import NodeResult
 from safetycase.verdict.budget import allot
+from safetycase.verdict.formulas import Judging
 from safetycase.verdict.methods import method_of
 from safetycase.verdict.planner import allowed_rate, samples_for
 
@@ -24,7 +26,7 @@ class Prospect:
     hopeless: bool = False
 
 
-def prospects(prepared: Prepared, alpha: float) -> Iterator[Prospect]:
+def prospects(prepared: Prepared, alpha: float, results: Mapping[str, NodeResult]) -> Iterator[Prospect]:
     runnable, case = prepared.runnable, prepared.runnable.case
     spans = ranges(runnable.design)
     rates = {name for name, span in spans.items() if span == RATE}
@@ -38,15 +40,21 @@ def prospects(prepared: Prepared, alpha: float) -> Iterator[Prospect]:
             yield prospect
     shares = allot(case)
     for claim in case.nodes.values():
-        terms = terms_required(claim) if isinstance(claim.spec, ClaimSpec) else []
-        for term in dict.fromkeys(
-            term for term in terms if term.evidence == runnable.node.id and term.measure in rates
+        terms = terms_required(claim)
+        if not (
+            isinstance(claim.spec, ClaimSpec) and any(term.evidence == runnable.node.id for term in terms)
         ):
-            share = shares[claim.id] / len(terms) * alpha / shares[runnable.node.id]
-            width = percent(_upper(prepared, 0, _size(prepared, term.measure), share), "up")
-            yield Prospect(
-                f"in the formula of {claim.id}, {term.measure} will be uncertain by at least {width}"
-            )
+            continue
+        allowed = shares[claim.id] * alpha / shares[runnable.node.id]
+        for formula in claim.spec.require:
+            judging = Judging(case, claim, formula, allowed, results)
+            for name, term in judging.terms.items():
+                if term.evidence == runnable.node.id and term.measure in rates:
+                    share = judging.shares(allowed)[name]
+                    width = percent(_upper(prepared, 0, _size(prepared, term.measure), share), "up")
+                    yield Prospect(
+                        f"in the formula of {claim.id}, {term.measure} will be uncertain by at least {width}"
+                    )
 
 
 def _size(prepared: Prepared, measure: str) -> int:

@@ -84,6 +84,12 @@ class Judging:
         sampled = frozenset(name for name, term in self.terms.items() if not self._spec(term).census)
         return Shape(self.formula, _values(self.blank), sampled)
 
+    def shares(self, alpha: float) -> dict[str, float]:
+        """The α of each term, for a pass."""
+        even = dict.fromkeys(self.terms, self.shape.even_share(alpha))
+        tight = self.case.rules.tight_bounds and self.shape.one_sided()
+        return even | self.shape.shares(alpha) if tight else even
+
     def _spec(self, term: Term) -> EvidenceSpec:
         spec = self.case.nodes[term.evidence].spec
         assert isinstance(spec, EvidenceSpec)
@@ -144,7 +150,7 @@ class Judging:
         # Only a pass can be tightened so: the far end keeps its even shares.
         if split.outcome == "contradicted":
             return split
-        shares = even | shape.shares(alpha)
+        shares = self.shares(alpha)
         terms = self._bounded(shares, standing)
         rates = self._rates(terms, standing) if standing.joined or not retried else {}
         joiner = Joiner(shape, rates, _values(terms), self._vouched())

@@ -158,3 +158,17 @@ def test_the_plan_counts_attacks_apart_and_names_what_will_be_unknown(lab):
     lab.set_up(experiment, "catch_rate >= 50%", monitor=lab.model(threshold=50, max_characters=2000))
     warnings = " ".join(planned(lab)["experiments"]["e"]["warnings"])
     assert "and has 3" in warnings and "max_characters" in warnings and "raw CoT" in warnings
+
+
+@pytest.mark.parametrize(
+    ("version", "formula", "bound"),
+    # 1 - alpha ** (1 / 30), rounded up, at 5% and at 2.5%
+    [(2, "max(a, b) <= 50%", "9.6%"), (2, "a + b <= 50%", "11.6%"), (1, "max(a, b) <= 50%", "11.6%")],
+)
+def test_the_plan_gives_a_term_the_share_that_the_formula_will(lab, version, formula, bound):
+    lab.set_up({"kind": "no-cot", "samples": 30}, "success_rate <= 50%")
+    lab.case["format"] = version
+    lab.case["argument"]["top"] |= {"let": {"a": "e.success_rate", "b": "e.cot_rate"}, "require": formula}
+    lab.save()
+    said = " ".join(lab.project.cli("run", "case.yaml", "--plan").stdout.split())
+    assert f"success_rate will be uncertain by at least {bound}" in said
