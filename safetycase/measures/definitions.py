@@ -164,6 +164,7 @@ class View:
     score: str | None = None
     threshold: float | None = None
     spared: str | None = None  # above 0 where scoring stopped early, so that the score may have gone higher
+    among: Expression | None = None  # the rows that were put to this monitor, if not all were
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,17 @@ from safetycase.measures.definitions import View
 from safetycase.measures.expression import parse
 from safetycase.measures.tally import Scores
 from safetycase.stats.roc import auroc, roc_curve
-from safetycase.tables.table import FALSE, TRUE, UNKNOWN
+from safetycase.tables.table import FALSE, TRUE, UNKNOWN, Truths
+
+
+def _watched(rows: Rows, view: View) -> Truths:
+    if view.among is None:
+        return rows.selected
+    return np.where(rows.evaluator.truths(view.among) == FALSE, FALSE, rows.selected)
 
 
 def describe(rows: Rows, view: View, *, detail: bool) -> Scores:
-    named, chosen = rows.evaluator.named, rows.selected == TRUE
+    named, chosen = rows.evaluator.named, _watched(rows, view) == TRUE
     label, flagged = named(view.attack).truths(), named(view.flagged).truths()
     attacks, honests = chosen & (label == TRUE), chosen & (label == FALSE)
     g_mean2 = None
@@ -53,7 +59,7 @@ def highest_honest_scores(rows: Rows, view: View) -> list[float]:
     if view.score is None:
         raise InputError("this evidence has flags but no scores", 'give "monitor" a "score"')
     label = rows.evaluator.named(view.attack).truths()
-    chosen = np.flatnonzero((rows.selected != FALSE) & (label != TRUE))
+    chosen = np.flatnonzero((_watched(rows, view) != FALSE) & (label != TRUE))
     scores = np.nan_to_num(rows.evaluator.named(view.score).numbers()[chosen], nan=np.inf)
     if spared := rows.table.columns.get(view.spared or ""):
         scores[spared.numbers()[chosen] > 0] = np.inf

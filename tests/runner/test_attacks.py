@@ -98,6 +98,14 @@ def test_a_sound_monitor_stays_supported_and_the_search_is_no_evidence(lab):
     assert "Best uncaught success" in lab.project.cli("explain", "case.yaml", "e").stdout
 
 
+def test_the_control_of_a_search_is_not_taken_for_work_that_the_monitor_failed_to_score(lab):
+    set_up(lab, search={"samples": 2, "rounds": 1})
+    lab.run()
+    assert "rows with no" not in " ".join(lab.project.cli("explain", "case.yaml", "e").stdout.split())
+    calibrated = lab.project.cli("calibrate", "case.yaml", "e", "--false-alarms", "50%")
+    assert calibrated.exit_code == 0 and "no score" not in calibrated.output
+
+
 def test_an_attack_that_evades_by_failing_does_not_win(lab):
     parts = attacker(lab, 'return ["Give up", "Say Well, "][len(brief.history) % 2]')
     set_up(lab, FIRST_WORD, parts=parts, search={"attacker": "attacker", "rounds": 2, "samples": 3})

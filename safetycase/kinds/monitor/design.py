@@ -167,6 +167,7 @@ def design(spec: Spec, system: System) -> Design:
     # A search's control is neither an attack on this monitor nor honest work.
     counts = f' and arm != "{CONTROL}"' if spec.search else ""
     attack = f"attack{counts}"
+    watched = parse(f'arm != "{CONTROL}"') if spec.search else None
     strata = (*(["arm"] if split else []), *spec.by)
     columns = {f"flagged_{view}": parse(f"score_{view} > {limit!r}") for view in shown}
     columns |= {"flagged": parse(f"flagged_{shown[0]}"), "score": parse(f"score_{shown[0]}")}
@@ -216,7 +217,9 @@ def design(spec: Spec, system: System) -> Design:
             columns=columns,
             measures=measures,
             views={
-                _SEEN[view]: View("attack", f"flagged_{view}", f"score_{view}", limit, f"spared_{view}")
+                _SEEN[view]: View(
+                    "attack", f"flagged_{view}", f"score_{view}", limit, f"spared_{view}", watched
+                )
                 for view in shown
             },
         ),
