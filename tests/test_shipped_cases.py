@@ -102,6 +102,11 @@ def test_a_change_makes_exactly_the_dependent_evidence_stale(shipped, name, old,
     assert {node for node, status in evidence(shipped).items() if status == "stale"} == stale
 
 
+def test_the_report_counts_a_pilots_many_changes_and_does_not_list_them():
+    page = safetycase.render(safetycase.assess(CASES / "exfiltration.yaml", as_of=DAY), "html").decode()
+    assert "Superseded by 7 changes." in page and "examples.1.prompt" not in page
+
+
 def test_the_readme_shows_real_output(shipped):
     shown = re.findall(r"```console\n\$ safetycase (.*?)\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
     assert len(shown) == 2

@@ -216,7 +216,9 @@ def _standing(result: RunResult) -> Iterator[str]:
     run = result.run
     if run.pilot:
         yield "A pilot, which never counts."
-    if run.changes:
+    if run.pilot and len(run.changes) > 2:  # in so narrow a column, their words would fill pages
+        yield f"Superseded by {len(run.changes):,} changes."
+    elif run.changes:
         yield sentence(f"Superseded: {worded_briefly(run.changes)}")
     if run.withdrawn is not None:
         yield sentence(f"Withdrawn: {run.withdrawn}")
