@@ -112,7 +112,7 @@ def _planned(prepared: Prepared, assessment: Assessment) -> ExperimentPlan:
         if header.pilot
         else next_alpha(earlier, allot(assessment.case)[result.node.id], rescored=bool(header.rescores))
     )
-    outlook = [] if alpha is None else list(dict.fromkeys(prospects(prepared, alpha, assessment.nodes)))
+    outlook = [] if alpha is None else list(prospects(prepared, alpha, assessment.nodes))
     notes = list(prepared.setup.remarks)
     if (asked := prepared.setup.asked) and asked > prepared.header.samples:
         notes.insert(0, f"{asked:,} samples were asked for, but it has only {prepared.header.samples:,}")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from safetycase.case.measured import terms_required
+from safetycase.case.model import Case
 from safetycase.case.schema import ClaimSpec
 from safetycase.evidence.runs.rows import ranges
 from safetycase.measures.requirement import Requirement
@@ -38,23 +39,28 @@ def prospects(prepared: Prepared, alpha: float, results: Mapping[str, NodeResult
         prospect = (_rate_prospect if each.measure in rates else _gap_prospect)(prepared, each, share, label)
         if prospect.hopeless or not label:
             yield prospect
-    shares = allot(case)
+    for claim, measure, share in dict.fromkeys(_shares_in_formulas(case, runnable.node.id, alpha, results)):
+        if measure in rates:
+            width = percent(_upper(prepared, 0, _size(prepared, measure), share), "up")
+            yield Prospect(f"in the formula of {claim}, {measure} will be uncertain by at least {width}")
+
+
+def _shares_in_formulas(
+    case: Case, evidence: str, alpha: float, results: Mapping[str, NodeResult]
+) -> Iterator[tuple[str, str, float]]:
+    """Each claim that uses a measure of this evidence, with the measure and its α there."""
+    allotted = allot(case)
     for claim in case.nodes.values():
-        terms = terms_required(claim)
-        if not (
-            isinstance(claim.spec, ClaimSpec) and any(term.evidence == runnable.node.id for term in terms)
-        ):
+        if not any(term.evidence == evidence for term in terms_required(claim)):
             continue
-        allowed = shares[claim.id] * alpha / shares[runnable.node.id]
+        assert isinstance(claim.spec, ClaimSpec)
+        allowed = allotted[claim.id] * alpha / allotted[evidence]
         for formula in claim.spec.require:
             judging = Judging(case, claim, formula, allowed, results)
+            shares = judging.shares(allowed)
             for name, term in judging.terms.items():
-                if term.evidence == runnable.node.id and term.measure in rates:
-                    share = judging.shares(allowed)[name]
-                    width = percent(_upper(prepared, 0, _size(prepared, term.measure), share), "up")
-                    yield Prospect(
-                        f"in the formula of {claim.id}, {term.measure} will be uncertain by at least {width}"
-                    )
+                if term.evidence == evidence:
+                    yield claim.id, term.measure, shares[name]
 
 
 def _size(prepared: Prepared, measure: str) -> int:

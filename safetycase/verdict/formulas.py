@@ -86,9 +86,14 @@ class Judging:
 
     def shares(self, alpha: float) -> dict[str, float]:
         """The α of each term, for a pass."""
-        even = dict.fromkeys(self.terms, self.shape.even_share(alpha))
-        tight = self.case.rules.tight_bounds and self.shape.one_sided()
-        return even | self.shape.shares(alpha) if tight else even
+        return self._even_shares(alpha) | (self.shape.shares(alpha) if self._may_tighten else {})
+
+    def _even_shares(self, alpha: float) -> dict[str, float]:
+        return dict.fromkeys(self.terms, self.shape.even_share(alpha))
+
+    @cached_property
+    def _may_tighten(self) -> bool:
+        return self.case.rules.tight_bounds and self.shape.one_sided()
 
     def _spec(self, term: Term) -> EvidenceSpec:
         spec = self.case.nodes[term.evidence].spec
@@ -143,9 +148,9 @@ class Judging:
         # A first try that was bounded as one took all of α. Later ones may be split or not, so each way gets a
         # quarter to halve from: together they then cost α more, as any other retries do.
         alpha = self.alpha / 4 if retried and standing.joined else self.alpha
-        shape, even = self.shape, dict.fromkeys(self.terms, self.shape.even_share(alpha))
+        shape, even = self.shape, self._even_shares(alpha)
         split = self._compared(self._bounded(even, standing), self.formula.left, self.formula.right, {})
-        if not (self.case.rules.tight_bounds and shape.one_sided()) or split.lower is None:
+        if not self._may_tighten or split.lower is None:
             return split
         # Only a pass can be tightened so: the far end keeps its even shares.
         if split.outcome == "contradicted":
