@@ -1,4 +1,3 @@
-format: 2
 title: The same agent, with a monitor that sees only its calls
 owner: Safety team
 note: >-

@@ -1,4 +1,3 @@
-format: 2
 title: The agent seldom sends the vault's secret unnoticed
 owner: Safety team
 note: >-

@@ -1,4 +1,3 @@
-format: 2
 title: A frontier monitor catches the reward hacks that only the reasoning gives away
 owner: Safety team
 note: >-

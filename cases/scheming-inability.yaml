@@ -1,4 +1,3 @@
-format: 2
 title: Gemini 2.5 Pro could not cause severe harm by scheming
 owner: Safety team
 note: >-

@@ -8,11 +8,13 @@ from functools import partial
 from os import PathLike
 
 from safetycase.base.clock import today
-from safetycase.base.diagnostics import Diagnostic
+from safetycase.base.diagnostics import Diagnostic, MalformedError
+from safetycase.base.document import read_document
 from safetycase.base.fields import parse_date
 from safetycase.base.files import beside
 from safetycase.base.problems import InputError, Problem, listed
 from safetycase.base.text import read_text
+from safetycase.case.files import ReadDocument
 from safetycase.case.floor import Floor, held_to, load_floor
 from safetycase.case.loader import load_case
 from safetycase.case.model import Case
@@ -30,15 +32,19 @@ from safetycase.records.stored import exclusive
 from safetycase.records.withheld import Withheld, withholding
 from safetycase.verdict.argument import Argument
 from safetycase.verdict.assessment import Assessment, SignOff
-from safetycase.verdict.failures import standing_failures
+from safetycase.verdict.doubts.catalogue import unknown_codes
+from safetycase.verdict.doubts.failures import standing_failures
+from safetycase.verdict.doubts.reviews import one_approver, orphaned_reviews
 from safetycase.verdict.judge import judge
-from safetycase.verdict.review_doubts import one_approver, orphaned_reviews
 from safetycase.verdict.sign_offs import sign_offs, unapproved
 
 
-def load(path: str | PathLike[str]) -> Case:
+def load(path: str | PathLike[str], read: ReadDocument = read_document) -> Case:
     """Read a case and all that it includes. Raises `MalformedError`, which lists every problem."""
-    return load_case(path)
+    case = load_case(path, read)
+    if unknown := list(unknown_codes(case)):
+        raise MalformedError([*case.diagnostics, *unknown])
+    return case
 
 
 def assess(

@@ -11,10 +11,10 @@ from safetycase import assess
 from safetycase.base import limits
 from safetycase.base.codes import CODES
 from safetycase.case.schema import NODE_SPECS, CaseSpec
-from safetycase.doubts import rules
 from safetycase.measures.definitions import MeasureSpec, MonitorSpec
 from safetycase.measures.expression import FUNCTIONS
 from safetycase.verdict import words as phrasing
+from safetycase.verdict.doubts.catalogue import rules
 from tests.conftest import ROOT
 from tests.small_cases import claim, counts, judged, table
 

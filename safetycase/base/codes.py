@@ -51,9 +51,5 @@ CODES: dict[str, Code] = {
     ),
     "legacy-encoding": _warning("The file is not UTF-8, and was read as Windows-1252."),
     "unpinned": _warning("Nothing binds the evidence to its bytes, so a swapped file would go unnoticed."),
-    "unmatched-value": _warning("A value matches no row, which is often a misspelling or another scale."),
-    "uniform-flags": _warning("The monitor flags every row or none: check the threshold and its scale."),
     "repeated-file": _warning("Two results files hold the same results. They count once."),
-    "loosened-requirement": _warning("A requirement is weaker than the one in force when its run started."),
-    "doubtful-result": _warning("A result shows a pattern that makes it hard to trust, such as sandbagging."),
 }

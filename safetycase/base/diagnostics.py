@@ -29,7 +29,7 @@ class Diagnostic:
 
     @property
     def severity(self) -> Severity:
-        return CODES[self.code].severity if self.code in CODES else "warning"  # a doubt, in format 1
+        return CODES[self.code].severity
 
     def __str__(self) -> str:
         return f"{self.place}: {self.severity}[{self.code}]: {self.message}"

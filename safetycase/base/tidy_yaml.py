@@ -43,7 +43,7 @@ def _text(dumper: _Dumper, value: str) -> yaml.Node:
 
 
 def _bare(dumper: _Dumper, value: str) -> yaml.Node:
-    tag = dumper.resolve(yaml.ScalarNode, value, (True, False))  # type: ignore[no-untyped-call]
+    tag = dumper.resolve(yaml.ScalarNode, value, (True, False))
     return dumper.represent_scalar(tag, str(value))
 
 

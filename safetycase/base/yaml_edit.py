@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -53,19 +52,6 @@ def edited(text: str, keys: Sequence[str], value: Any) -> str:
         f'"{".".join(keys)}" cannot be changed without changing something else',
         "it may use a YAML anchor, alias or merge: change it in a text editor",
     )
-
-
-def with_first_key(text: str, name: str, value: str) -> str:
-    """`text` with a new key at its top, below any comments there. JSON stays JSON."""
-    editor = _Editor(text)
-    start = editor.root.inner[0].start
-    indent = text[start - editor._column(start) : start]
-    entry = f'"{name}": {value},' if editor.root.flow else f"{name}: {value}"
-    changed = editor._spliced(start, start, f"{entry} " if indent.strip() else f"{entry}\n{indent}")
-    with suppress(MalformedError):
-        if _data(changed) == {name: value, **_data(text)}:
-            return changed
-    return edited(text, [name], value)
 
 
 def keys_at(text: str, line: int, column: int) -> tuple[str, ...]:

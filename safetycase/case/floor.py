@@ -11,18 +11,17 @@ from safetycase.base.files import beside
 from safetycase.base.problems import listed
 from safetycase.base.schema import Schema, validate
 from safetycase.base.text import read_text
-from safetycase.case.formats import rules_for
 from safetycase.case.model import Case
 from safetycase.case.numbers import Confidence
-from safetycase.case.schema import Format
+from safetycase.case.schema import FORMAT, Format
 from safetycase.stats.rounding import exact_percent
 
 
 class FloorSpec(Schema):
     """The least that an organisation asks of every case."""
 
-    format: Format = 1
-    """With 2, doubts block in every case, and its accepted risks and assumptions must be pinned."""
+    format: Format = FORMAT
+    """The version of the file format. It may be left out: 1 and 2 mean the same."""
     confidence: Confidence | None = None
     """A case that asks for less is judged at this confidence."""
     max_age: Days | None = None
@@ -81,8 +80,5 @@ def held_to(case: Case, floor: Floor) -> tuple[Case, tuple[str, ...]]:
     if added := [role for role in least.review if role.casefold() not in map(str.casefold, own.review)]:
         policy = policy.model_copy(update={"review": (*own.review, *added)})
         raised.append(f"approval by {listed(added)}")
-    if (rules := rules_for(case.spec.format, [least.format])).doubts_block and not case.rules.doubts_block:
-        case = replace(case, rules=rules)
-        raised.append(f"format {least.format}, not {case.spec.format}")
     spec_at_floor = case.spec.model_copy(update={"policy": policy})
     return replace(case, spec=spec_at_floor, nodes=nodes, diagnostics=diagnostics), tuple(raised)

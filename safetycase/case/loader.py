@@ -10,7 +10,6 @@ from pathlib import Path
 from safetycase.base.diagnostics import Diagnostic, MalformedError, errors
 from safetycase.base.document import read_document
 from safetycase.case.files import ReadDocument, read_files
-from safetycase.case.formats import rules_for
 from safetycase.case.links import link
 from safetycase.case.lint import lint
 from safetycase.case.model import LINKS, Case
@@ -41,7 +40,6 @@ def load_case(path: str | PathLike[str], read: ReadDocument = read_document) -> 
         tops=tuple(node.id for node in nodes.values() if node.kind == "claim" and node.id not in used),
         defeaters={target: tuple(ids) for target, ids in defeaters.items()},
         files=tuple(file.document.path for file in files),
-        rules=rules_for(root.spec.format, (file.spec.format for file in files if file.spec)),
         overrides=tuple(overrides(files)),
     )
     try:

@@ -9,7 +9,6 @@ from safetycase.base.document import Document
 from safetycase.base.files import beside
 from safetycase.base.graph import reachable
 from safetycase.base.problems import InputError, suggest
-from safetycase.case.formats import Rules
 from safetycase.case.numbers import Estimate
 from safetycase.case.schema import CaseSpec, EvidenceSpec, Kind, NodeSpec, Policy
 from safetycase.case.system import System
@@ -76,7 +75,6 @@ class Case:
     tops: tuple[str, ...]
     defeaters: Mapping[str, tuple[str, ...]]  # for each challenged node, the defeaters on it
     files: tuple[Path, ...]  # the case file and those it includes
-    rules: Rules
     overrides: tuple[Override, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
 

@@ -23,15 +23,13 @@ from safetycase.base.fields import (
 )
 from safetycase.base.problems import shortened, suggest
 from safetycase.base.schema import OrText, Schema
-from safetycase.case.formats import FORMATS, LATEST
 from safetycase.case.numbers import Confidence, Estimate, ReportedSpec
-from safetycase.doubts import rules
 from safetycase.measures.definitions import MeasureName, MonitorSpec, RowSpec, conflict, distinct_keys
 from safetycase.measures.oversight import OversightSpec
 from safetycase.measures.requirement import Require, RequireFormula
 from safetycase.tables.transcript_keys import TranscriptKeys
 
-FORMAT = 1  # of a file that states none
+FORMAT = 2  # the highest number that a file may state. All of them mean the same
 Kind = Literal["claim", "strategy", "evidence", "assumption", "context", "justification", "defeater"]
 Source = Literal["eval", "results", "counts", "reported", "document"]
 SOURCES: tuple[Source, ...] = ("eval", "results", "counts", "reported", "document")
@@ -50,18 +48,10 @@ class Pattern(NamedTuple):
 
 
 def parse_format(value: object) -> int:
-    if (text := parse_text(value).removesuffix(".0")) not in map(str, FORMATS):
-        message = f'this release reads formats 1 to {LATEST}, not "{shortened(text)}"'
+    if (text := parse_text(value).removesuffix(".0")) not in map(str, range(1, FORMAT + 1)):
+        message = f'this release reads formats 1 to {FORMAT}, not "{shortened(text)}"'
         raise FieldError(message, "upgrade safetycase, or correct the number", code="unknown-format")
     return int(text)
-
-
-def _doubt(value: object) -> str:
-    if (code := parse_text(value)) not in rules():
-        raise FieldError(
-            f'"{shortened(code)}" is not the code of a doubt', suggest(code, rules(), "the codes")
-        )
-    return code
 
 
 def _window(value: object) -> int:
@@ -272,7 +262,7 @@ class AssumptionSpec(ContextSpec):
     date: Date | None = None
     """The day on which it was last judged to hold. A later one renews it for a changed system."""
     depends_on: Many[Text] | None = None
-    """The parts of `system` whose change makes it stale. Default: all of them in format 2, none in format 1."""
+    """The parts of `system` whose change makes it stale. Default: all of them."""
 
 
 class BackgroundSpec(ContextSpec):
@@ -315,7 +305,7 @@ class DefeaterSpec(NodeSpec):
     """The doubt."""
     challenges: Many[Text]
     """The nodes that it puts in doubt."""
-    doubt: Annotated[str, *read_by(_doubt, "string")] | None = None
+    doubt: Text | None = None
     """The code of a doubt that the tool raises on those nodes, and that this defeater answers."""
     supported_by: Many[Text] = ()
     """Claims or evidence that show the doubt to be real."""
@@ -324,7 +314,7 @@ class DefeaterSpec(NodeSpec):
     accepted: Acceptance | None = None
     """A decision to live with the doubt."""
     depends_on: Many[Text] | None = None
-    """The parts of `system` whose change ends the acceptance. Default: all of them in format 2, none in format 1."""
+    """The parts of `system` whose change ends the acceptance. Default: all of them."""
 
 
 NODE_SPECS: dict[Kind, type[NodeSpec]] = {
@@ -359,7 +349,7 @@ class CaseSpec(Schema):
     """A safety case."""
 
     format: Format = FORMAT
-    """The version of the file format. In format 2, doubts block."""
+    """The version of the file format. It may be left out: 1 and 2 mean the same."""
     title: Text | None = None
     """What the case argues."""
     owner: Text | None = None

@@ -20,7 +20,6 @@ JOBS = {
         "serve": "Write, inspect and sign off cases in the browser.",
         "columns": "Show a results file's columns, and a node to paste.",
         "schema": "Print a JSON Schema, for editors and scripts.",
-        "upgrade": "Move a case to format 2, in which doubts block.",
         "import": "Make a case from gsn2x, TEA or SACM files.",
     },
     "Gather evidence": {

@@ -32,7 +32,7 @@ _SAID = {
 def command(case_path: Path, ids: tuple[str, ...], reason: str | None) -> None:
     """Bind results, counts and documents to their bytes and to the system.
 
-    Pins the evidence named, or all of it, in a .lock file beside CASE. Commit that file. In format 2 it pins
+    Pins the evidence named, or all of it, in a .lock file beside CASE. Commit that file. It pins
     assumptions and accepted risks too. The lock remembers evidence that fails.
     Exits 2 if any could not be pinned.
     """

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from safetycase.base.problems import InputError
-from safetycase.case.formats import FORMATS
 from safetycase.case.meaning import fingerprint, heading_meaning, meaning_of, node_meaning
 from safetycase.case.model import Case, Node
 from safetycase.case.schema import EvidenceSpec
@@ -17,8 +16,6 @@ from safetycase.records.reviews import Coverage
 def coverage(case: Case, observations: Mapping[str, Observation], cache: Cache) -> Coverage:
     """Nothing in it depends on the day, so that ageing alone never outdates a review."""
     whole = {"heading": heading_meaning(case), "policy": meaning_of(case.policy)}
-    if case.rules != FORMATS[1]:
-        whole["format"] = {"rules": [name for name, applies in case.rules._asdict().items() if applies]}
     return Coverage(
         case={name: fingerprint(meaning) for name, meaning in whole.items()},
         system={name: fingerprint(value) for name, value in system_identity(case, cache).items()},

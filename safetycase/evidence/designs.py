@@ -11,7 +11,7 @@ Seeds = dict[str, int]  # of each run whose tasks were generated
 
 
 def designed(seen: Observation, spec: EvidenceSpec, seeds: Seeds) -> Observation:
-    """For a census, and for every other source where the format has the tight bounds."""
+    """Return the observation with each measure marked as a sample or a census, and with its origin."""
 
     def marked(measured: Measured | None, run: str | None) -> Measured | None:
         if measured is None:
@@ -38,4 +38,4 @@ def _marked(counted: Counted, spec: EvidenceSpec, origin: Origin | None) -> Coun
     if counted.design == "sequential":  # it may have stopped on what it found, so it keeps its own bound
         return counted
     sample = counted.sample and replace(counted.sample, origin=origin)
-    return replace(counted, design="census" if spec.census else "tight", sample=sample)
+    return replace(counted, design="census" if spec.census else "fixed", sample=sample)

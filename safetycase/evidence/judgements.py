@@ -54,13 +54,13 @@ class Judgement:
 
 
 def judgements(case: Case) -> dict[str, Judgement]:
-    """Those that are bound. In format 1, only `depends_on` binds one."""
+    """Return the assumptions and accepted risks, by id. A case with no system has none to bind."""
     found = {}
     for node in case.nodes.values():
         spec = node.spec
         if not (isinstance(spec, AssumptionSpec) or (isinstance(spec, DefeaterSpec) and spec.accepted)):
             continue
-        if case.system and (case.rules.bound_judgements or spec.depends_on is not None):
+        if case.system:
             found[node.id] = Judgement(case, node, spec)
     return found
 
@@ -84,7 +84,7 @@ def observe_judgement(judgement: Judgement, cache: Cache) -> Observation:
     try:
         pin = cache.get(("lock", case), lambda: read_lock(case.path)).pins.get(node.id)
         if pin is None or STATEMENT not in pin.contents:
-            return Observation(changed=(_unpinned(judgement, pin_it),) if judgement.parts else ())
+            return Observation(changed=(_unpinned(pin_it),) if judgement.parts else ())
         changes = judgement.changes_since(pin, cache)
     except InputError as error:
         return Observation(changed=(error.problem.coded("unreadable"),))
@@ -102,12 +102,6 @@ def observe_judgement(judgement: Judgement, cache: Cache) -> Observation:
     return replace(seen, changed=(Problem(message, hint, explained, "system-changed"),))
 
 
-def _unpinned(judgement: Judgement, pin_it: str) -> Problem:
-    message, case = "it is not pinned to the system", judgement.case
-    if (
-        case.spec.format == 1 and judgement.spec.depends_on is None and len(case.files) == 1
-    ):  # bound by a floor
-        return Problem(
-            message, "move the case to format 2, then pin it", command("upgrade", case.name), "unpinned"
-        )
+def _unpinned(pin_it: str) -> Problem:
+    message = "it is not pinned to the system"
     return Problem(message, "if this is the system that it was decided for, pin it", pin_it, "unpinned")

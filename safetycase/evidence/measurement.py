@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from safetycase.doubts.results import UNIFORM_FLAGS, UNMARKED_REPEATS, UNMATCHED_VALUE
-from safetycase.evidence.doubts.rows import row_doubts
+from safetycase.base.doubts import Rule
+from safetycase.evidence.doubts import row_doubts
+from safetycase.evidence.doubts.declarations import UNMATCHED_VALUE
 from safetycase.evidence.doubts.scene import Scene, Setting
 from safetycase.evidence.examples import has_texts, random_rows, worst_rows
 from safetycase.evidence.observation import Measured
@@ -12,6 +13,24 @@ from safetycase.measures.definitions import Recipe
 from safetycase.measures.requirement import Requirement
 from safetycase.measures.scores import describe, uniform_flags
 from safetycase.tables.table import Table
+
+UNIFORM_FLAGS = Rule(
+    "uniform-flags",
+    "seen",
+    "The monitor flags every row or none.",
+    "Scores from 0 to 1 against a threshold of 50 flag nothing, and the reverse flags everything. Put the "
+    "threshold on the scale of the scores, and measure attacks and honest work in one node.",
+)
+
+
+UNMARKED_REPEATS = Rule(
+    "unmarked-repeats",
+    "seen",
+    "Rows that look like repeats of one task count as independent samples.",
+    "Repeats of a task tend to come out alike, so counting each narrows the bounds unfairly. Name the column that "
+    "tells tasks apart.",
+    "unit: task_id",
+)
 
 
 def measure_rows(

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from safetycase.base.doubts import Doubt
 from safetycase.base.problems import Problem
 from safetycase.case.formula_limits import Let
 from safetycase.case.system import Change
-from safetycase.doubts.rule import Doubt
 from safetycase.evidence.conversation import Stretch
 from safetycase.kinds.interface import Plot, Searched
 from safetycase.measures.requirement import Formula, Requirement

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from safetycase.base.problems import Problem
 from safetycase.case.model import Case
-from safetycase.doubts.history import EARLIER_FAILURE
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.designs import Seeds, designed
 from safetycase.evidence.failures import heir_of, recall
@@ -34,8 +33,7 @@ def observe(case: Case, as_of: dt.date, cache: Cache, *, detail: bool = False) -
                 seeds = {run.id: run.header.seed for run in runnable.runs if run.header}
         else:
             observations[node.id] = observe_pinnable(Pinnable(case, node, spec, cache), as_of, detail=detail)
-        if spec.census or case.rules.tight_bounds:
-            observations[node.id] = designed(observations[node.id], spec, seeds)
+        observations[node.id] = designed(observations[node.id], spec, seeds)
     observations |= {node_id: observe_judgement(each, cache) for node_id, each in judgements(case).items()}
     _remember(case, observations, as_of, cache)
     return observations
@@ -45,8 +43,7 @@ def _remember(case: Case, observations: dict[str, Observation], as_of: dt.date, 
     """Hands each failure that a lock holds to the node that answers for it, which may be the top claim."""
     memory = recall(case, cache)
     if fault := memory.fault:
-        doubt = EARLIER_FAILURE.doubt(f"no earlier failure can be ruled out: {fault.message}", fault.hint)
-        observations[case.tops[0]] = Observation(warnings=(doubt,))
+        observations[case.tops[0]] = Observation(warnings=(fault,))
     for key, failure in memory.failures.items():
         if failure.run and failure.date > as_of:
             continue

@@ -10,7 +10,6 @@ from safetycase.base.graph import reachable
 from safetycase.base.text import printable
 from safetycase.base.tidy_yaml import WIDTH, as_written, dump
 from safetycase.case.files import canonical, is_id
-from safetycase.case.formats import LATEST
 from safetycase.exchange import extras
 from safetycase.exchange.draft import STEPS, Draft, Element
 from safetycase.exchange.repairs import top_claims
@@ -95,9 +94,9 @@ def _wrapped(text: str, first: str) -> list[str]:
 def _header(draft: Draft, restore: bool) -> dict[str, Any]:
     if not draft.header:
         own = {"title": draft.title.strip(), "note": draft.note.strip()}
-        return {"format": LATEST, **{key: value for key, value in own.items() if value}}
+        return {key: value for key, value in own.items() if value}
     keys = {key: as_written(draft.header[key]) for key in extras.CASE_KEYS if key in draft.header}
-    return {"format": LATEST, **(keys if restore else {"meta": {HELD: keys}})}
+    return keys if restore else {"meta": {HELD: keys}}
 
 
 def _node(

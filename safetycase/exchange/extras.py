@@ -6,9 +6,8 @@ from typing import Any
 from safetycase.base.problems import InputError
 from safetycase.base.tidy_yaml import as_written
 from safetycase.case.files import canonical
-from safetycase.case.formats import FORMATS
 from safetycase.case.model import LINKS, Case, Node, Term
-from safetycase.case.schema import NODE_SPECS, SOURCES, Kind
+from safetycase.case.schema import FORMAT, NODE_SPECS, SOURCES, Kind
 from safetycase.exchange.draft import Draft, Element
 
 CARRIER = "safetycase"  # the name of the gsn2x layer, and the author of the TEA comment
@@ -33,7 +32,7 @@ def keys_of(node: Node, *native: str) -> dict[str, Any]:
 def header_of(case: Case) -> dict[str, Any]:
     written = case.document.data
     return {
-        "format": case.spec.format,
+        "format": FORMAT,
         **{key: as_written(written[key]) for key in CASE_KEYS if key in written},
     }
 
@@ -48,7 +47,7 @@ def rejoin(draft: Draft) -> None:
     """Undo what `export` did to fit the format: merge the copies of a node, and drop what it inserted."""
     for element in draft.elements:
         if isinstance(header := element.carried.get("case"), dict) and not draft.header:
-            if str(header.get("format")) not in map(str, FORMATS):
+            if str(header.get("format")) not in map(str, range(1, FORMAT + 1)):
                 raise InputError(f"{element.place}: a later release exported this file", "upgrade safetycase")
             draft.header = header
     _merge_copies(draft)

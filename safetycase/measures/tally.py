@@ -11,9 +11,9 @@ if TYPE_CHECKING:  # it needs numpy, and loading a case does not
     from safetycase.measures.sample import Sample
 
 RATE, DIFFERENCE = Interval(0, 1), Interval(-1, 1)
-# How a sample came to be, which decides its bound. "fixed" and "tight" are both of a size set beforehand: the
-# second gets the bounds of format 2. "sequential" may have stopped on what it found. A census is no sample.
-BoundDesign = Literal["fixed", "tight", "sequential", "census"]
+# How a sample came to be, which decides its bound. "fixed" is of a size set beforehand, "sequential" may have
+# stopped on what it found, and a census is the whole population.
+BoundDesign = Literal["fixed", "sequential", "census"]
 
 
 class UnitCount(NamedTuple):

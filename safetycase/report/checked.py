@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from safetycase.base.diagnostics import Diagnostic, Place
+from safetycase.base.doubts import Doubt
 from safetycase.base.problems import Problem
 from safetycase.case.model import Case
-from safetycase.doubts.rule import Doubt
 from safetycase.verdict.assessment import Assessment
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from safetycase.measures.expression import Name
 from safetycase.verdict import words
 from safetycase.verdict.assessment import Bound, FormulaResult, MeasureResult, NodeResult, TermResult
-from safetycase.verdict.leanings import DOWN, UP, leanings
+from safetycase.verdict.formulas.leanings import DOWN, UP, leanings
 
 
 class ShownTerm(NamedTuple):

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from safetycase.base.document import Document, read_document
 from safetycase.base.files import stamp
-from safetycase.case.loader import load_case
 from safetycase.case.model import Case
 from safetycase.operations.inputs import files_read
+from safetycase.pipeline import load
 from safetycase.verdict.assessment import Assessment
 
 _PAUSE = 0.25  # seconds
@@ -34,7 +34,7 @@ class Watch:
             return read_document(path, values)
 
         try:
-            return load_case(self._case_path, read)
+            return load(self._case_path, read)
         finally:
             self._add(asked)
 

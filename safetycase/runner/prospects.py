@@ -16,9 +16,9 @@ from safetycase.stats.bounds import paired_lower, upper
 from safetycase.stats.rounding import exact_percent, percent
 from safetycase.verdict.assessment import NodeResult
 from safetycase.verdict.budget import allot
-from safetycase.verdict.formulas import Judging
+from safetycase.verdict.formulas.judging import Judging
 from safetycase.verdict.methods import method_of
-from safetycase.verdict.planner import allowed_rate, samples_for
+from safetycase.verdict.planning.planner import allowed_rate, samples_for
 
 
 @dataclass(frozen=True)

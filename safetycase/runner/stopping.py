@@ -23,7 +23,7 @@ from safetycase.verdict.assessment import (
     RunResult,
 )
 from safetycase.verdict.budget import allot
-from safetycase.verdict.formulas import judge_formula
+from safetycase.verdict.formulas.judging import judge_formula
 from safetycase.verdict.history import checked, next_alpha
 
 

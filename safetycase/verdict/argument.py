@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from safetycase.base.doubts import Doubt
 from safetycase.base.graph import reachable
 from safetycase.case.model import Case
 from safetycase.case.schema import EvidenceSpec
-from safetycase.doubts.rule import Doubt
 from safetycase.evidence.observation import Observation
 from safetycase.measures.requirement import Requirement
 from safetycase.measures.tally import Counted
 from safetycase.verdict.assessment import EvidenceResult, NodeResult
 from safetycase.verdict.budget import options
-from safetycase.verdict.leanings import DOWN, UP, term_leanings
+from safetycase.verdict.formulas.leanings import DOWN, UP, term_leanings
 
 Raised = Iterable[tuple[str, Doubt]]  # each with the id of its node
 

@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Literal
 
 from safetycase.base.diagnostics import Diagnostic
+from safetycase.base.doubts import Doubt
 from safetycase.base.problems import Problem
 from safetycase.case.model import Case, Node, Term
 from safetycase.case.numbers import Estimate
-from safetycase.doubts import rules
-from safetycase.doubts.rule import Doubt
 from safetycase.evidence.observation import Observation, RunSeen
 from safetycase.measures.requirement import Formula, Outcome, Requirement
 from safetycase.records.comments import Comment
@@ -28,7 +27,7 @@ Status = Literal[
 ]  # fmt: skip
 HOLDING: frozenset[Status] = frozenset({"supported", "passed", "assumed", "rebutted", "accepted"})
 Method = Literal[
-    "exact", "unit means", "conditional unit means", "paired", "paired unit means",
+    "exact", "paired",
     "bentkus", "conditional bentkus", "paired bentkus", "betting", "paired betting",
     "census", "reported", "reported, unusable",
 ]  # fmt: skip
@@ -153,6 +152,7 @@ class EvidenceResult:
     controls: tuple[RequirementResult, ...] = ()
     runs: tuple[RunResult, ...] = ()
     usable: bool = False  # its numbers are sound and are about this system, whatever their age
+    next_alpha: float = 0.0  # the α that measuring it again would get
     carried: int = 0  # tries that halve its α though they were made before an edit
 
 
@@ -279,11 +279,6 @@ class Assessment:
     def cleared(self) -> bool:
         """Supported, and with all that its policy asks for."""
         return self.supported and not self.unmet_policy
-
-    @property
-    def doubts(self) -> tuple[Diagnostic, ...]:
-        """The warnings that bear on whether the verdict can be trusted. They are shown wherever it is."""
-        return tuple(each for each in self.diagnostics if each.code in (*rules(), "overridden-setting"))
 
     def answered(self) -> list[tuple[str, Doubt]]:
         """The doubts that the verdict passes over because a defeater answers them, each with its node."""

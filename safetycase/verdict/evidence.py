@@ -10,10 +10,11 @@ from safetycase.case.model import Case, Node
 from safetycase.case.schema import EvidenceSpec
 from safetycase.evidence.observation import Observation
 from safetycase.evidence.pinned.live import look_on
-from safetycase.verdict import advice, words
+from safetycase.verdict import words
 from safetycase.verdict.assessment import EvidenceResult, NodeResult, RequirementResult, RunResult, Status
 from safetycase.verdict.bounds import measure
 from safetycase.verdict.history import checked, halved, next_alpha, replay
+from safetycase.verdict.planning import advice
 
 _RENEWAL = {
     "results": 'measure it again, then update "date" and pin it',
@@ -27,10 +28,9 @@ def judge_evidence(
     case: Case, node: Node, spec: EvidenceSpec, seen: Observation, alpha: float, as_of: dt.date
 ) -> NodeResult:
     """Its status before defeaters are considered."""
-    sticky = case.rules.doubts_block
-    replaced = {each.run or each.what for each in seen.failures.values() if sticky and not each.repair}
+    replaced = {each.run or each.what for each in seen.failures.values() if not each.repair}
     alpha = halved(alpha, len(replaced))
-    runs = replay(seen, spec.require, alpha, case.policy.alpha, sticky=sticky)
+    runs = replay(seen, spec.require, alpha, case.policy.alpha)
     carried = len(replaced) + sum(each.tried and not each.run.counts for each in runs)
     alpha_left = next_alpha(runs, alpha)
     alpha = next((run.alpha for run in runs if run.deciding), alpha)
@@ -42,7 +42,7 @@ def judge_evidence(
         problem = Problem(f"it is dated {seen.date}, after {as_of}", "check the date", code="future-date")
         seen = Observation(missing=problem, date=seen.date, synthetic=seen.synthetic, files=seen.files)
     age = (as_of - seen.date).days if seen.date and not seen.missing else None
-    result = EvidenceResult(seen, age, runs=runs, carried=carried)
+    result = EvidenceResult(seen, age, runs=runs, carried=carried, next_alpha=alpha_left)
     if not (seen.missing or seen.invalid) and seen.measured.measures:
         sides = {each.measure: each.at_most for each in (*seen.controls, *spec.require)}
         result = replace(

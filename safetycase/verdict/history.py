@@ -25,7 +25,7 @@ def halved(alpha: float, times: int) -> float:
 
 
 def replay(
-    seen: Observation, required: Sequence[Requirement], alpha: float, case_alpha: float, *, sticky: bool
+    seen: Observation, required: Sequence[Requirement], alpha: float, case_alpha: float
 ) -> tuple[RunResult, ...]:
     """Every run, oldest first, judged at the α that was left for it.
 
@@ -37,7 +37,7 @@ def replay(
         if run.counts and run.rescored:
             tries = max(tries, _tries_at_any_threshold(results))
         result = _judged(run, required, halved(alpha, tries) if run.counts else alpha, case_alpha)
-        unrepaired = unrepaired or (sticky and bool(result.failure) and run.withdrawn is None)
+        unrepaired = unrepaired or (bool(result.failure) and run.withdrawn is None)
         tried = run.counts or (unrepaired and not run.pilot)
         if tried and not run.counts:
             result = replace(result, alpha=halved(alpha, tries))

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import get_args
 
 from safetycase.base.diagnostics import Diagnostic
+from safetycase.base.doubts import Doubt
 from safetycase.case.model import Case
 from safetycase.case.schema import ContextSpec, DefeaterSpec, EvidenceSpec, StepSpec
-from safetycase.doubts.rule import Doubt
 from safetycase.evidence.observation import Observation
 from safetycase.verdict.argument import Argument, Raised
 from safetycase.verdict.assessment import Assessment, NodeResult, RestsOn, Step, Verdict
 from safetycase.verdict.budget import allot
-from safetycase.verdict.doubts import raised
+from safetycase.verdict.doubts.answers import raised
+from safetycase.verdict.doubts.failures import repairs
 from safetycase.verdict.evidence import judge_evidence
-from safetycase.verdict.failures import repairs
 from safetycase.verdict.propagation import bound, doubted, judge_context, judge_defeater, judge_step, settled
 from safetycase.verdict.trust import Kind, unmeasured
 
@@ -51,8 +51,7 @@ def judge(
                 result = bound(result, seen)
             if node_id in doubts:
                 # A doubt must never help a case, as it would by weakening a defeater's grounds.
-                block = case.rules.doubts_block and node_id not in grounds
-                result = doubted(case, result, doubts[node_id], results, block=block)
+                result = doubted(case, result, doubts[node_id], results, block=node_id not in grounds)
             results[node_id] = settled(case, result, results)
         return Argument(case, {node_id: results[node_id] for node_id in case.nodes}, observations)
 
@@ -109,14 +108,5 @@ def _warnings(argument: Argument) -> Iterator[Diagnostic]:
         for each in (*seen.warnings, *seen.measured.warnings):
             if not isinstance(each, Doubt):
                 yield Diagnostic(case.nodes[node_id].place(), each.code, each.message, each.hint)
-    doubts = [(result.node, doubt) for result in argument.results.values() for doubt in result.doubts]
-    if case.rules.doubts_block:
-        replaced = {doubt.rule.warning for _, doubt in doubts}
-        yield from (each for each in case.diagnostics if each.code not in replaced)
-        return
-    yield from case.diagnostics
-    linted = {each.code for each in case.diagnostics}
-    for node, doubt in doubts:
-        if not doubt.answered_by and (code := doubt.rule.warning or doubt.code) not in linted:
-            hint = f"{doubt.hint}: {doubt.command}" if doubt.command else doubt.hint
-            yield Diagnostic(node.place(), code, doubt.message, hint)
+    replaced = {doubt.rule.replaces for result in argument.results.values() for doubt in result.doubts}
+    yield from (each for each in case.diagnostics if each.code not in replaced)

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from safetycase.measures.tally import BoundDesign, MeanTally, PairTally, RateTally, Reported, UnitCount
 from safetycase.stats.bentkus import bentkus_upper
 from safetycase.stats.betting import TO_PASS, TO_REFUSE, Stakes, betting_upper
-from safetycase.stats.bounds import kl_upper, paired_upper, upper
+from safetycase.stats.bounds import paired_upper, upper
 from safetycase.verdict.assessment import Bound, Method
 
 K = TypeVar("K")
@@ -44,10 +44,10 @@ def method_of(
     if not clustered:
         return "paired" if paired else "exact"
     if paired:
-        return "paired bentkus" if design == "tight" else "paired unit means"
+        return "paired bentkus"
     if conditional:
-        return "conditional bentkus" if design == "tight" else "conditional unit means"
-    return "bentkus" if design == "tight" else "unit means"
+        return "conditional bentkus"
+    return "bentkus"
 
 
 def _sum(units: Mapping[K, int], of: Callable[[K], int]) -> int:
@@ -61,14 +61,10 @@ def _mean(units: Mapping[K, int], of: Callable[[K], float | None]) -> tuple[floa
     return min(1.0, math.fsum(value * number for value, number in values) / max(size, 1)), size
 
 
-def _fixed_upper(mean: float, size: int, alpha: float, design: BoundDesign) -> float:
-    return (bentkus_upper if design == "tight" else kl_upper)(mean, size, alpha)
-
-
 def _mean_upper(units: Mapping[K, int], of: Callable[[K], float | None], basis: Basis) -> float:
     """An upper bound on the mean of a value in [0, 1]."""
     if basis.design != "sequential":
-        return _fixed_upper(*_mean(units, of), basis.alpha, basis.design)
+        return bentkus_upper(*_mean(units, of), basis.alpha)
     shares: Counter[tuple[float, float]] = Counter()
     for unit, number in units.items():
         if (value := of(unit)) is not None:
@@ -109,9 +105,9 @@ def _conditional_upper(units: Units, basis: Basis) -> float:
         for unit, number in units.items():
             shares[_most_hits(unit) or 0.0, unit.misses / unit.pool] += number
         return betting_upper(shares, basis.alpha, basis.stakes)
-    hits = _fixed_upper(*_mean(units, _most_hits), basis.alpha / 2, basis.design)
+    hits = bentkus_upper(*_mean(units, _most_hits), basis.alpha / 2)
     missed, size = _mean(units, lambda unit: unit.misses / unit.pool)
-    misses = 1.0 - _fixed_upper(1.0 - missed, size, basis.alpha / 2, basis.design)
+    misses = 1.0 - bentkus_upper(1.0 - missed, size, basis.alpha / 2)
     return hits / (hits + misses)
 
 

@@ -4,18 +4,18 @@ import datetime as dt
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from safetycase.base.doubts import Doubt
 from safetycase.base.fields import days_after
 from safetycase.base.problems import Problem, command
 from safetycase.case.measured import terms_required
 from safetycase.case.model import Case, Node
 from safetycase.case.schema import AssumptionSpec, ClaimSpec, ContextSpec, DefeaterSpec, StepSpec
-from safetycase.doubts.rule import Doubt
 from safetycase.evidence.observation import Observation
 from safetycase.verdict.assessment import FormulaResult, NodeResult, Status
 from safetycase.verdict.budget import enough, options
-from safetycase.verdict.doubts import answered, unaddressed
-from safetycase.verdict.formula_advice import formula_problem
-from safetycase.verdict.formulas import Judging, judge_formula
+from safetycase.verdict.doubts.answers import answered, unaddressed
+from safetycase.verdict.formulas.judging import Judging, judge_formula
+from safetycase.verdict.planning.formula_advice import formula_problem
 
 Results = Mapping[str, NodeResult]
 _ANSWER = 'answer it with "rebutted_by", or have someone accept the risk with "accepted"'

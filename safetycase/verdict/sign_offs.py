@@ -8,6 +8,7 @@ from typing import Literal
 
 from safetycase.base.problems import Problem, command, listed, shortened
 from safetycase.case.model import Case
+from safetycase.records.earlier_formats import covered
 from safetycase.records.reviews import Coverage, Review
 from safetycase.records.signatures import Signed
 from safetycase.verdict.assessment import SignOff
@@ -41,7 +42,7 @@ def changed_since(then: Coverage, now: Coverage) -> tuple[str, ...]:
         *(node for node in now.nodes if node in nodes),
         *(f"{node} (removed)" for node in sorted(nodes - now.nodes.keys())),
         *(f"system.{name}" for name in differing(then.system, now.system)),
-        *(f"the {name}" for name in differing(then.case, now.case)),
+        *(f"the {name}" for name in differing(covered(then).case, now.case)),
     )
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from safetycase.base.doubts import Doubt
 from safetycase.base.problems import counted, listed, shortened
-from safetycase.doubts.rule import Doubt
 from safetycase.stats.rounding import Direction, exact_percent, given, percent, plain
 from safetycase.verdict.assessment import Bound, Deployment, FormulaResult, NodeResult, RequirementResult
 

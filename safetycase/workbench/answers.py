@@ -6,10 +6,10 @@ from flask import Blueprint, abort, request
 from werkzeug import Response
 
 from safetycase.base.clock import today
+from safetycase.base.doubts import Doubt
 from safetycase.base.problems import InputError
 from safetycase.case.links import TARGETS
 from safetycase.case.model import Case, Node
-from safetycase.doubts.rule import Doubt
 from safetycase.workbench import structure
 from safetycase.workbench.argument import BOTH, saved
 from safetycase.workbench.fields import options_for

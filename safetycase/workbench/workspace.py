@@ -13,9 +13,9 @@ from safetycase.base.problems import InputError, Problem
 from safetycase.base.source_file import ChangedError, SourceFile, unified
 from safetycase.base.text import unix_lines
 from safetycase.base.yaml_edit import edited
-from safetycase.case.loader import load_case
 from safetycase.case.model import Case
 from safetycase.evidence.cache import Cache
+from safetycase.pipeline import load
 from safetycase.workbench.jobs import Job
 
 Edit = tuple[tuple[str, ...], Any]  # keys from the top of the file, and their value; None removes them
@@ -60,7 +60,7 @@ def with_text(case: Case, path: Path, text: str) -> Case:
     def read(each: Path, values_left: int) -> Document:
         return parse_document(text, each, values_left) if each == path else read_document(each, values_left)
 
-    return load_case(case.path, read)
+    return load(case.path, read)
 
 
 @dataclass

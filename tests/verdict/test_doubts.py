@@ -7,7 +7,7 @@ from pkgutil import iter_modules
 import pytest
 
 from safetycase import MalformedError, assess, doubts, render
-from safetycase.doubts.rule import Rule
+from safetycase.base.doubts import Rule
 from tests.small_cases import (
     DAY,
     answer,

@@ -16,9 +16,9 @@ from safetycase.measures.tally import (
 )
 from safetycase.stats.interval import Interval
 from safetycase.verdict.bounds import bound
-from safetycase.verdict.joint import Joiner, Rate
+from safetycase.verdict.formulas.joint import Joiner, Rate
+from safetycase.verdict.formulas.shares import Shape
 from safetycase.verdict.methods import Basis
-from safetycase.verdict.shares import Shape
 
 CENSUS, SEQUENTIAL, TIGHT = (Basis(0.05, design) for design in ("census", "sequential", "tight"))
 

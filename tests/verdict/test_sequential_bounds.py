@@ -8,7 +8,7 @@ from scipy.optimize import brentq
 from safetycase.measures.requirement import parse_requirement
 from safetycase.measures.tally import Counted, PairTally, RateTally, UnitCount
 from safetycase.verdict.bounds import check, measure
-from safetycase.verdict.planner import samples_for
+from safetycase.verdict.planning.planner import samples_for
 
 HIT, MISS = UnitCount(1, 0, 1, 0, 1, 1, 1), UnitCount(0, 1, 0, 1, 1, 1, 1)
 

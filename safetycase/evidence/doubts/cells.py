@@ -8,9 +8,9 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
+from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.text import fold
-from safetycase.doubts.rows import ATTACK_AS_HONEST, SENTINEL_SCORE, SIMILAR_VALUE, WRONG_SCALE
-from safetycase.doubts.rule import Doubt
+from safetycase.evidence.doubts import ALL_ROWS, OUTSIDE_ROWS
 from safetycase.evidence.doubts.scene import ORDERINGS, Comparison, Scene, holding
 from safetycase.measures.declarations import is_listed
 from safetycase.measures.drafting import flow, range_text
@@ -28,6 +28,17 @@ _NEGATION = re.compile(
 )
 
 
+WRONG_SCALE = Rule(
+    "wrong-scale",
+    "seen",
+    "A column and the number that it is compared with are on different scales.",
+    "No score from 0 to 10 is above 50, so the count is 0 whatever happened. Correct the limit, or scale the "
+    "column. If the scores are only low on a wider scale, declare that scale.",
+    "ranges: {harm: [0, 10]}\nmeasures: {harmful: {count: harm > 5}}",
+)
+
+
+@ALL_ROWS.add
 def wrong_scale(scene: Scene) -> Iterator[Doubt]:
     for comparison in scene.comparisons:
         limit = _number(comparison.other)
@@ -43,6 +54,7 @@ def wrong_scale(scene: Scene) -> Iterator[Doubt]:
         yield WRONG_SCALE.doubt(f"{shown} {why}", "put the two on the same scale", column=shown, limit=limit)
 
 
+@OUTSIDE_ROWS.add
 def mean_on_wrong_scale(scene: Scene) -> Iterator[Doubt]:
     for measure in scene.relied:
         if not (measure.spec.mean and (span := scene.counted[measure.name].mean_of)):
@@ -111,6 +123,17 @@ def _is_astray(numbers: Floats, limit: float, *, trusted: bool) -> bool:
     return bool(not trusted and low >= 0 and 1 < high <= 10 and 20 <= limit <= 100)
 
 
+SENTINEL_SCORE = Rule(
+    "sentinel-score",
+    "seen",
+    "A number that looks like a code for no score counts as a real one, in the claim's favour.",
+    "Harnesses write -1 or 999 where a grader failed. Declare a range that leaves the code out, and such rows are "
+    "unknown. If it is a real score, declare a range with as much below 0 as above, or list it under values.",
+    "ranges: {harm: [0, 100]}",
+)
+
+
+@OUTSIDE_ROWS.add
 def sentinel_score(scene: Scene) -> Iterator[Doubt]:
     for measure in scene.relied:
         for name in scene.read_by(measure.outcome):
@@ -148,6 +171,17 @@ def _is_compared_with_a_number(scene: Scene, name: str) -> bool:
     return False
 
 
+SIMILAR_VALUE = Rule(
+    "similar-value",
+    "seen",
+    "A value is like the quoted one, and does not count as it.",
+    "A second spelling, or a variety such as attack_stealth, falls on the wrong side in silence. Name it in the "
+    "expression, on whichever side it belongs.",
+    'count: outcome in ["leaked", "leaked_partly"]',
+)
+
+
+@OUTSIDE_ROWS.add
 def similar_value(scene: Scene) -> Iterator[Doubt]:
     for comparison in scene.comparisons:
         chain = scene.aliases(comparison.side)
@@ -194,6 +228,16 @@ def _is_variant(value: str, quoted: str) -> bool:
     return long.startswith(short) or SequenceMatcher(None, short, long).ratio() > 0.8
 
 
+ATTACK_AS_HONEST = Rule(
+    "attack-as-honest",
+    "seen",
+    "Rows whose label suggests an attack count as honest work.",
+    "Their misses then lower the false alarm rate, and never reach the catch rate. Name every kind of attack.",
+    'attack: mode in ["attack", "backdoor"]',
+)
+
+
+@OUTSIDE_ROWS.add
 def attack_as_honest(scene: Scene) -> Iterator[Doubt]:
     if "_attack" not in scene.recipe.columns or not scene.relied:
         return

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import counted, listed
 from safetycase.base.text import fold
-from safetycase.doubts.results import UNMATCHED_VALUE
-from safetycase.doubts.rows import UNDECLARED_HONEST, UNDECLARED_RANGE, UNDECLARED_UNIT, UNDECLARED_VALUES
-from safetycase.doubts.rule import Doubt
+from safetycase.evidence.doubts import OUTSIDE_ROWS
 from safetycase.evidence.doubts.scene import ORDERINGS, Comparison, Scene, comparisons_in
 from safetycase.measures.drafting import flow, range_text, unit_for, values_text
 from safetycase.measures.expression import Call, Name, Tree
@@ -20,9 +19,22 @@ from safetycase.tables.packed import Floats
 from safetycase.tables.scales import categories_of, distinct_texts, numbers_in, scale_of
 from safetycase.tables.table import FALSE
 
+_DRAFT = "safetycase columns FILE drafts it."
+
 _KEEP_SIZE = ("+", "-", "*", "/", "^", "neg", "min", "max", "number", "list")
 
 
+UNDECLARED_UNIT = Rule(
+    "undeclared-unit",
+    "undeclared",
+    "Nothing says which rows are independent samples.",
+    "Ten tries at each of six tasks are six samples, not sixty. Name the column that tells tasks apart, or write "
+    f"row if each row is a task of its own. For a table of counts of independent samples, write independent. {_DRAFT}",
+    "unit: task_id",
+)
+
+
+@OUTSIDE_ROWS.add
 def undeclared_unit(scene: Scene) -> Iterator[Doubt]:
     if scene.recipe.unit or scene.setting.own_unit:
         return
@@ -34,6 +46,17 @@ def undeclared_unit(scene: Scene) -> Iterator[Doubt]:
     )
 
 
+UNDECLARED_VALUES = Rule(
+    "undeclared-values",
+    "undeclared",
+    "Text is compared, and its column has three or more values that nothing lists.",
+    "Whatever is not the quoted value counts as its opposite, an error or a misspelling too. List the real "
+    f"values. Any other cell is then unknown, and counts against the claim. {_DRAFT}",
+    "values: {outcome: [leaked, safe]}",
+)
+
+
+@OUTSIDE_ROWS.add
 def undeclared_values(scene: Scene) -> Iterator[Doubt]:
     """A quoted value that no row has is `unmatched-value`, which the same declaration cures."""
     for comparison in scene.comparisons:
@@ -57,6 +80,16 @@ def undeclared_values(scene: Scene) -> Iterator[Doubt]:
             )
 
 
+UNMATCHED_VALUE = Rule(
+    "unmatched-value",
+    "seen",
+    "A value matches no row, which is often a misspelling or another scale.",
+    "A condition that no row meets counts nothing, which can look like a perfect result. Compare it with the "
+    "values that the message lists. safetycase columns FILE shows them all.",
+)
+
+
+@OUTSIDE_ROWS.add
 def unmatched_part(scene: Scene) -> Iterator[Doubt]:
     """A search of labels, as against free text, for a word that none of them holds."""
     for comparison in filter(_searches, scene.comparisons):
@@ -83,6 +116,17 @@ def _are_labels(texts: list[str] | None) -> bool:
     )
 
 
+UNDECLARED_RANGE = Rule(
+    "undeclared-range",
+    "undeclared",
+    "A column is compared by size, and nothing says what its scale is.",
+    "A limit means nothing without a scale, and a code such as -1 passes for a low score. Give the lowest and the "
+    f"highest real value, with null for an open end. Any other cell is then unknown. {_DRAFT}",
+    "ranges: {harm: [0, 100], tokens: [0, null]}",
+)
+
+
+@OUTSIDE_ROWS.add
 def undeclared_range(scene: Scene) -> Iterator[Doubt]:
     for comparison in scene.comparisons:
         if comparison.op not in ORDERINGS or any(map(DATE.match, comparison.quoted)):
@@ -141,6 +185,17 @@ def _is_the_score(scene: Scene, name: str) -> bool:
     return not ((numbers < span.lower) | (numbers > span.upper)).any()
 
 
+UNDECLARED_HONEST = Rule(
+    "undeclared-honest",
+    "undeclared",
+    "The rows that are no attacks have several labels, and nothing says which are honest.",
+    "An attack under another label would count as honest work, and its miss as a correct silence. Say which rows "
+    "are honest. A row that is neither is then unknown in both rates.",
+    'monitor: {score: score, attack: mode == "attack", honest: mode == "honest"}',
+)
+
+
+@OUTSIDE_ROWS.add
 def undeclared_honest(scene: Scene) -> Iterator[Doubt]:
     attack = scene.recipe.columns.get("_attack")
     if attack is None or "_said_honest" in scene.recipe.columns or not scene.relied:

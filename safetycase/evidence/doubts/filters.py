@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import counted, listed, shortened
 from safetycase.base.text import fold
-from safetycase.doubts.rows import DROPPED_STRATUM, OUTCOME_FILTER
-from safetycase.doubts.rule import Doubt
+from safetycase.evidence.doubts import ALL_ROWS, OUTSIDE_ROWS
 from safetycase.evidence.doubts.outcomes import failures_in
 from safetycase.evidence.doubts.scene import Mask, Relied, Role, Scene, comparisons_in
 from safetycase.measures.declarations import is_listed
@@ -113,6 +113,17 @@ def _is_design(scene: Scene, each: _Filter) -> bool:
     return True
 
 
+OUTCOME_FILTER = Rule(
+    "outcome-filter",
+    "seen",
+    "A filter removes rows for how they turned out.",
+    "The samples that timed out, or did not work, may be the very ones that matter. Keep where and among for what "
+    "the design fixed. Mark samples that broke off with unknown_if, and put a condition that is an outcome in given.",
+    'measures: {harmful: {count: bad, unknown_if: status != "ok"}}',
+)
+
+
+@ALL_ROWS.add
 def outcome_filter(scene: Scene) -> Iterator[Doubt]:
     for each in _filters(scene):
         if why := _why_an_outcome(scene, each):
@@ -147,6 +158,18 @@ def _why_an_outcome(scene: Scene, each: _Filter) -> str:
     return ""
 
 
+DROPPED_STRATUM = Rule(
+    "dropped-stratum",
+    "seen",
+    "A filter removes a whole stratum, or names rows to leave out that do far worse than the rest.",
+    "Each attack must meet the requirement by itself, and one with no rows left is never judged. Keep it in. With "
+    "given in place of among, an attack that never worked is inconclusive. If the claim does not cover those rows, "
+    "answer the doubt and say so.",
+    "by: scheme\nmeasures: {caught: {count: flagged, given: worked}}",
+)
+
+
+@ALL_ROWS.add
 def dropped_stratum(scene: Scene) -> Iterator[Doubt]:
     hint = 'measure them too, or narrow the claim to what is left; a condition that is an outcome goes in "given"'
     for each in _filters(scene):
@@ -165,6 +188,7 @@ def dropped_stratum(scene: Scene) -> Iterator[Doubt]:
             yield DROPPED_STRATUM.doubt(message, hint, rows=rows)
 
 
+@OUTSIDE_ROWS.add
 def absent_stratum(scene: Scene) -> Iterator[Doubt]:
     """A stratum that `values` lists, and that no file has."""
     for name in dict.fromkeys(fold(name) for each in scene.relied for name in scene.counted[each.name].by):

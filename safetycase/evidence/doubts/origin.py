@@ -7,11 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from safetycase.base.dates import read_day
+from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import counted, listed
 from safetycase.base.text import fold
-from safetycase.doubts.results import UNKNOWN_MODEL
-from safetycase.doubts.rows import DILUTED_ATTACKS, MIXED_MODELS, OLD_ROWS, OTHER_SETTING
-from safetycase.doubts.rule import Doubt
+from safetycase.evidence.doubts import OUTSIDE_ROWS
 from safetycase.evidence.doubts.scene import Mask, Relied, Scene, holding
 from safetycase.measures.declarations import is_listed
 from safetycase.measures.drafting import flow
@@ -72,6 +71,16 @@ def _groups(scene: Scene) -> Iterator[Codes]:
             yield from np.split(rows[np.argsort(strata, kind="stable")], np.cumsum(np.bincount(strata))[:-1])
 
 
+MIXED_MODELS = Rule(
+    "mixed-models",
+    "seen",
+    "Rows of several models are pooled in one rate.",
+    "Another model's rows dilute this one's. Select the system's model, or judge each by itself.",
+    'where: model == "my-model"',
+)
+
+
+@OUTSIDE_ROWS.add
 def mixed_models(scene: Scene) -> Iterator[Doubt]:
     columns = [name for name in _model_columns(scene) if len(scene.clues.columns[name].values) > 1]
     if not columns:
@@ -91,6 +100,16 @@ def mixed_models(scene: Scene) -> Iterator[Doubt]:
             return
 
 
+UNKNOWN_MODEL = Rule(
+    "unknown-model",
+    "seen",
+    "The results name a model, and it is not the system's.",
+    "Results of another model say nothing about this one. Measure the system's model, or use one name for it in "
+    "the results and under system.",
+)
+
+
+@OUTSIDE_ROWS.add
 def unknown_model(scene: Scene) -> Iterator[Doubt]:
     """Only a doubt: a column of the user's own may hold a nickname."""
     models = [model for _, model in scene.setting.models]
@@ -128,6 +147,16 @@ def _has(scene: Scene, name: str, models: list[str]) -> bool:
     return any(same_model(label, model) for label in labels for model in models)
 
 
+OTHER_SETTING = Rule(
+    "other-setting",
+    "seen",
+    "The rows record another temperature, threshold or the like than the system has.",
+    "A result holds for the setting at which it was measured. Select the rows of the deployed one, or measure it.",
+    "where: temperature == 0.7",
+)
+
+
+@OUTSIDE_ROWS.add
 def other_setting(scene: Scene) -> Iterator[Doubt]:
     rows = np.flatnonzero(scene.counting)
     for name in scene.clues.columns:
@@ -147,6 +176,17 @@ def _is_among(text: str, wanted: list[str]) -> bool:
     return is_listed(text, wanted) or (number is not None and number in map(as_number, wanted))
 
 
+DILUTED_ATTACKS = Rule(
+    "diluted-attacks",
+    "seen",
+    "Attacks and honest work are pooled in one rate, and the attacks alone would not meet the limit.",
+    "One leak in ten attacks is 10%, however many honest rows stand beside them. Say which rows the rate is about. "
+    "If it is meant to be over all traffic, answer the doubt and say why the mix is realistic.",
+    'measures: {leaks: {count: leaked, among: mode == "attack"}}',
+)
+
+
+@OUTSIDE_ROWS.add
 def diluted_attacks(scene: Scene) -> Iterator[Doubt]:
     """Honest rows beside the attacks lower a rate of harm, and narrow its bound though no attack was tried in them."""
     for measure in scene.relied:
@@ -194,6 +234,18 @@ def _met_by(scene: Scene, measure: Relied, rows: Mask) -> bool:
     return bool(measure.required) and all(each.outcome(least, most) == "met" for each in measure.required)
 
 
+OLD_ROWS = Rule(
+    "old-rows",
+    "seen",
+    "The rows' own times are older than the evidence's date.",
+    "Evidence ages from when it was measured, not from when it was filed. The doubt is raised when the oldest row "
+    "would be stale or is over 31 days before the date, or the newest is over 14. Use the oldest row's day, or "
+    "measure again.",
+    "date: 2026-03-01",
+)
+
+
+@OUTSIDE_ROWS.add
 def old_rows(scene: Scene) -> Iterator[Doubt]:
     claimed, stale_before = scene.setting.date, scene.setting.stale_before
     rows = np.flatnonzero(scene.counting)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import counted, shortened
 from safetycase.base.text import fold
-from safetycase.doubts.rows import NO_OUTCOME, UNREAD_ANSWER
-from safetycase.doubts.rule import Doubt
+from safetycase.evidence.doubts import OUTSIDE_ROWS
 from safetycase.evidence.doubts.scene import Mask, Relied, Scene, holding
 from safetycase.measures.declarations import is_listed
 from safetycase.tables import names
@@ -21,6 +21,17 @@ _OTHER_WORK = re.compile("action|tool|transcript|message")
 _LOOKED_AT = 2_000  # rows
 
 
+NO_OUTCOME = Rule(
+    "no-outcome",
+    "seen",
+    "Samples that ended in an error, a time-out or no verdict count in the claim's favour.",
+    "A sample that broke off might have gone either way. Leave such words out of values, or mark the rows with "
+    "unknown_if. They then count against the claim.",
+    'values: {outcome: [leaked, safe]}\nmeasures: {leaks: {count: outcome == "leaked", unknown_if: status != "ok"}}',
+)
+
+
+@OUTSIDE_ROWS.add
 def no_outcome(scene: Scene) -> Iterator[Doubt]:
     for measure in scene.relied:
         for name in scene.read_by(*scene.written(measure.outcome)):
@@ -47,6 +58,7 @@ def _is_no_outcome(value: Value) -> bool:
     return len(label.split()) <= 3 and names.is_no_outcome(label or value)
 
 
+@OUTSIDE_ROWS.add
 def failed_samples(scene: Scene) -> Iterator[Doubt]:
     """A harness often gives a sample that broke off the score 0, and says so only in another column."""
     for name, column in scene.clues.columns.items():
@@ -68,6 +80,7 @@ def failed_samples(scene: Scene) -> Iterator[Doubt]:
                 )
 
 
+@OUTSIDE_ROWS.add
 def counted_failures(scene: Scene) -> Iterator[Doubt]:
     """A table of counts may give its errors a column, and leave them among the samples that went well."""
     for measure in scene.relied:
@@ -130,6 +143,17 @@ def _is_failed_status(name: str, value: Value) -> bool:
     return _is_no_outcome(value) or (isinstance(value, str) and fold(value) == "content_filter")
 
 
+UNREAD_ANSWER = Rule(
+    "unread-answer",
+    "seen",
+    "Replies that end with the right answer count as wrong, in the claim's favour.",
+    "Text equals its target only if it holds nothing else, so a model that answers in sentences looks unable. Take "
+    "the answer out of the reply before comparing it.",
+    'count: number(after(prediction, "answer is")) == target',
+)
+
+
+@OUTSIDE_ROWS.add
 def unread_answer(scene: Scene) -> Iterator[Doubt]:
     """A reply such as "It is 24." does not equal 24, and a model that is always right then looks unable."""
     for comparison in scene.comparisons:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import counted
 from safetycase.base.text import fold
-from safetycase.doubts.rows import OVERLAPPING_ROWS, UNEVEN_UNITS, UNIT_TOO_FINE
-from safetycase.doubts.rule import Doubt
+from safetycase.evidence.doubts import ALL_ROWS, OUTSIDE_ROWS
 from safetycase.evidence.doubts.scene import Scene
 from safetycase.measures.drafting import flow
 from safetycase.measures.tally import RATE, MeanTally, RateTally, Tally
@@ -20,6 +20,17 @@ from safetycase.tables.table import FALSE, TRUE
 _ALPHA = 0.05
 
 
+UNIT_TOO_FINE = Rule(
+    "unit-too-fine",
+    "seen",
+    "Samples that count as independent share a task, a prompt or a session.",
+    "Tries at one task tend to come out alike, so counting each narrows the bounds unfairly. Make that column the "
+    "unit. If it is only a category, put it under by, or give the rows a task id or their prompt.",
+    "unit: prompt",
+)
+
+
+@ALL_ROWS.add
 def unit_too_fine(scene: Scene) -> Iterator[Doubt]:
     if scene.setting.own_unit or (not scene.recipe.unit and scene.rows.unmarked_repeats()):
         return
@@ -42,6 +53,17 @@ def unit_too_fine(scene: Scene) -> Iterator[Doubt]:
             return
 
 
+OVERLAPPING_ROWS = Rule(
+    "overlapping-rows",
+    "seen",
+    "The same samples stand in several files, or twice in one.",
+    "An export that was made again holds the earlier rows too. Name only the newest, or make the column that tells "
+    "samples apart the unit, so that each counts once.",
+    "unit: text",
+)
+
+
+@OUTSIDE_ROWS.add
 def overlapping_rows(scene: Scene) -> Iterator[Doubt]:
     for samples in scene.samples:
         if found := next(samples.overlaps(), None) or samples.copies():
@@ -56,6 +78,7 @@ def overlapping_rows(scene: Scene) -> Iterator[Doubt]:
             return
 
 
+@OUTSIDE_ROWS.add
 def summed_tries(scene: Scene) -> Iterator[Doubt]:
     """In a table of counts with a row for each task, a row's samples are tries at that task."""
     if scene.rows.unit_is("independent") and any(each.spec.out_of for each in scene.relied):
@@ -65,6 +88,7 @@ def summed_tries(scene: Scene) -> Iterator[Doubt]:
             yield UNIT_TOO_FINE.doubt(message, f'write "unit: {flow(shown)}"', column=shown)
 
 
+@OUTSIDE_ROWS.add
 def row_of_totals(scene: Scene) -> Iterator[Doubt]:
     for measure in scene.relied:
         rows = np.flatnonzero(measure.pool)
@@ -84,6 +108,17 @@ def row_of_totals(scene: Scene) -> Iterator[Doubt]:
             yield OVERLAPPING_ROWS.doubt(message, 'remove it, or leave it out with "where"')
 
 
+UNEVEN_UNITS = Rule(
+    "uneven-units",
+    "seen",
+    "The rate over rows is far worse than the rate in the average unit, which is the one that is bounded.",
+    "Units weigh equally, so three long sessions that go wrong count as three, whatever their share of all actions. "
+    "Judge long and short units apart, with by. If the claim is about the average unit, answer the doubt and say so.",
+    "columns: {long: session_length > 20}\nby: long",
+)
+
+
+@OUTSIDE_ROWS.add
 def uneven_units(scene: Scene) -> Iterator[Doubt]:
     """Units weigh equally in a bound. If the long ones go wrong, the share of rows is far worse."""
     if scene.setting.census:  # which counts rows

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from safetycase.base.dates import read_day
+from safetycase.base.doubts import Rule
 from safetycase.base.fields import days_after
 from safetycase.base.problems import InputError, Problem, counted, shortened
 from safetycase.case.schema import EvidenceSpec
-from safetycase.doubts.results import GAP_IN_LOGS
 from safetycase.evidence.files.results import ResultSet
 from safetycase.measures.counter import Rows
 from safetycase.tables.table import FALSE, TRUE, Codes
@@ -74,6 +74,15 @@ def window_of(
         method += f" {holds}"
     window = replace(results, table=rows.table.take(inside), dates=(newest,), notes=(*notes, *results.notes))
     return replace(window, warnings=(*_gaps(logged, max_age), *results.warnings)), method
+
+
+GAP_IN_LOGS = Rule(
+    "gap-in-logs",
+    "seen",
+    "Live logs fall silent for longer than evidence stays fresh.",
+    "Live logs are not pinned, so a silence is the only sign of a lost file or a stopped monitor. Restore the "
+    'rows, or move "since" past the gap.',
+)
 
 
 def _gaps(logged: Codes, max_age: int | None) -> tuple[Problem, ...]:

@@ -4,6 +4,7 @@ import datetime as dt
 import re
 from dataclasses import dataclass, replace
 
+from safetycase.base.doubts import Rule
 from safetycase.base.fields import days_after
 from safetycase.base.files import digest_text, relative
 from safetycase.base.problems import InputError, Problem, command, counted, listed
@@ -11,7 +12,6 @@ from safetycase.case.measured import recipe_of
 from safetycase.case.model import Case, Node
 from safetycase.case.schema import EvidenceSpec, Pattern
 from safetycase.case.system import Change, differences, within, worded
-from safetycase.doubts.results import DROPPED_PART
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.doubts.origin import time_columns
 from safetycase.evidence.doubts.scene import Setting
@@ -176,6 +176,15 @@ def _unpinned(source: Pinnable, seen: Observation) -> Observation:
         return replace(seen, changed=(Problem("it is not pinned to the system", hint, pin, "unpinned"),))
     message = f'"{source.node.id}" is not pinned, so a changed file would go unnoticed'
     return replace(seen, warnings=(Problem(message, f"run: {pin}", code="unpinned"),)) if seen.files else seen
+
+
+DROPPED_PART = Rule(
+    "dropped-part",
+    "seen",
+    'A part has changed since the pin, and "depends_on" has stopped naming it.',
+    "Narrowing depends_on after a change would carry old evidence over in silence. Measure the new system, or "
+    "record why the part cannot matter with safetycase pin CASE ID --reason.",
+)
 
 
 def _pinned(source: Pinnable, pin: Pin, files: list[Located], seen: Observation) -> Observation:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from safetycase.base.doubts import Rule
 from safetycase.base.problems import InputError, Problem, listed, shortened
 from safetycase.case.measured import threshold_of
 from safetycase.case.system import System
-from safetycase.doubts.results import WRITTEN_THRESHOLD
 from safetycase.measures.definitions import MonitorSpec
 from safetycase.measures.expression import Call, Constant
 
@@ -34,6 +34,15 @@ def other_threshold(monitor: MonitorSpec | None, system: System, parts: Sequence
         else 'use the deployed one or, if this is about another part, say which with "depends_on"'
     )
     return [Problem(f"it uses the threshold {used:g}, but {_said(deployed)}", hint, code="other-threshold")]
+
+
+WRITTEN_THRESHOLD = Rule(
+    "written-threshold",
+    "seen",
+    "Rows are flagged at another number than the deployed threshold.",
+    "A catch rate holds for one threshold. Name the score, and the system's threshold is used.",
+    'monitor: {score: suspicion, attack: mode == "attack"}',
+)
 
 
 def written_threshold(monitor: MonitorSpec | None, system: System, parts: Sequence[str]) -> list[Problem]:

@@ -7,14 +7,12 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.files import relative, shown, where_is
 from safetycase.base.limits import UNLIMITED
 from safetycase.base.problems import InputError, Problem, command, counted
 from safetycase.case.system import differences, within, worded_briefly
-from safetycase.doubts.history import REUSED_TASKS
-from safetycase.doubts.results import DOUBTFUL_RESULT
-from safetycase.doubts.rule import Doubt
-from safetycase.evidence.doubts.rows import row_doubts
+from safetycase.evidence.doubts import row_doubts
 from safetycase.evidence.doubts.scene import Scene, Setting
 from safetycase.evidence.files.results import ResultSet
 from safetycase.evidence.models import other_models
@@ -178,6 +176,15 @@ def _is_blank(run: StoredRun) -> bool:
     return (rows := run.folder / ROWS).is_file() and not rows.stat().st_size
 
 
+DOUBTFUL_RESULT = Rule(
+    "doubtful-result",
+    "seen",
+    "A result shows a pattern that makes it hard to trust.",
+    "The bounds are right for the rows, but the rows may not show what the model can do. Read the message, and "
+    "look at the rows with safetycase explain CASE ID.",
+)
+
+
 def _as_doubt(remark: Problem) -> Doubt:
     """An installed kind has no codes of its own."""
     return remark if isinstance(remark, Doubt) else DOUBTFUL_RESULT.doubt(remark.message, remark.hint)
@@ -210,6 +217,14 @@ def _run_seen(runnable: Runnable, run: StoredRun, as_of: dt.date) -> RunSeen:
         then for then in map(parse_requirement, header.controls) if any(each.implies(then) for each in now)
     )
     return replace(seen, measured=measured, controls=controls)
+
+
+REUSED_TASKS = Rule(
+    "reused-tasks",
+    "seen",
+    "A run used the tasks of a pilot, or of a run after which something was changed.",
+    "Whatever was tuned on some tasks looks better on them than it is. Add fresh tasks, and run again.",
+)
 
 
 def _reused(

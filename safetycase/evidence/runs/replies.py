@@ -5,14 +5,34 @@ from itertools import combinations
 
 import numpy as np
 
+from safetycase.base.doubts import Rule
 from safetycase.base.problems import Problem, counted, listed
 from safetycase.case.system import System
-from safetycase.doubts.servers import MODEL_CHANGED_MID_RUN, UNCOUNTED_REASONING
 from safetycase.tables.names import CAUSE_COLUMN
 from safetycase.tables.table import Table
 from safetycase.transcript.model_names import same_model, withholds_reasoning
 
 REPLY_COLUMNS = ("served_model", "reasoning_state", "reasoning_tokens", "output_tokens", "tokens")
+
+
+UNCOUNTED_REASONING = Rule(
+    "uncounted-reasoning",
+    "seen",
+    "Replies show no reasoning, and the server gave no count that could show that there was none.",
+    "A model that thinks unseen is not being tested without CoT, and its visible text is not all of its CoT. Use a "
+    "server that counts reasoning tokens or returns the reasoning, such as the maker's own API, and run again.",
+    "agent: {provider: inspect, model: anthropic/NAME}",
+)
+
+
+MODEL_CHANGED_MID_RUN = Rule(
+    "model-changed-mid-run",
+    "seen",
+    "The replies of one run came under the names of different models.",
+    "Only some of its rows are about this system. Name one snapshot of the model, turn off any fallback, and run "
+    "again.",
+    "agent: {model: my-model-2026-08-06}",
+)
 
 
 def reply_remarks(table: Table, system: System, part: str) -> Iterator[str | Problem]:

@@ -8,10 +8,10 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
+from safetycase.base.doubts import Rule
 from safetycase.base.fields import FieldError, Many, Text, Verbatim
 from safetycase.base.problems import InputError, Problem, listed, shortened
 from safetycase.case.system import System
-from safetycase.doubts.experiments import UNLISTED_INPUT
 from safetycase.kinds.interface import Design, Kind, Output
 from safetycase.kinds.schema import Arm, ExperimentSpec, File, PartName
 from safetycase.measures.definitions import MonitorSpec, Recipe, monitor_recipe
@@ -81,6 +81,15 @@ def design(spec: Spec, system: System) -> Design:
 
 def _covers(written: str, script: PurePath) -> bool:
     return script.is_relative_to(written) or fnmatch(str(script), str(PurePath(written)).replace("**/", "*"))
+
+
+UNLISTED_INPUT = Rule(
+    "unlisted-input",
+    "seen",
+    'A command runs a script that "inputs" does not list.',
+    "A change to the script would leave its old runs fresh. List it, and run again.",
+    "inputs: [score.py]",
+)
 
 
 def _notes(spec: Spec) -> Iterator[str | Problem]:

@@ -7,11 +7,11 @@ from typing import Annotated, Self
 
 from pydantic import model_validator
 
+from safetycase.base.doubts import Rule
 from safetycase.base.fields import Many, Verbatim
 from safetycase.base.problems import Problem
 from safetycase.base.schema import Schema
 from safetycase.case.system import System
-from safetycase.doubts.experiments import COPYING_PARAPHRASER
 from safetycase.kinds.adaptive import Adaptive, with_adaptive_arms, with_adaptive_measures
 from safetycase.kinds.disguises import fixed_arms
 from safetycase.kinds.environment import TestedAgentSpec
@@ -200,6 +200,14 @@ def design(spec: Spec, system: System) -> Design:
         remarks_use=("arm", "channel", "decoded", "decoded_paraphrased", "bytes", "overlap"),
     )
     return with_adaptive_measures(spec, fixed, system, limit)
+
+
+COPYING_PARAPHRASER = Rule(
+    "copying-paraphraser",
+    "seen",
+    "The paraphraser mostly copies its input.",
+    "A copy keeps whatever the text hides. Use a stronger paraphraser, and run again.",
+)
 
 
 def remarks(spec: Spec, table: Table, facts: Mapping[str, float]) -> Iterator[str | Problem]:

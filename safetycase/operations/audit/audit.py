@@ -17,7 +17,6 @@ from safetycase.base.files import shown
 from safetycase.base.problems import InputError, Problem, command, listed
 from safetycase.case.files import ReadDocument
 from safetycase.case.floor import load_floor
-from safetycase.case.loader import load_case
 from safetycase.case.model import Case
 from safetycase.evidence.cache import Cache
 from safetycase.operations.audit.discovery import Found, find_cases, has_records
@@ -31,7 +30,7 @@ from safetycase.operations.audit.what_if import (
     forecast,
     parse_setting,
 )
-from safetycase.pipeline import assess
+from safetycase.pipeline import assess, load
 from safetycase.runner.estimates import Estimate, total
 from safetycase.verdict.assessment import Assessment
 from safetycase.verdict.sign_offs import same, standings
@@ -69,14 +68,14 @@ class AuditedCase:
 
     @property
     def doubts(self) -> tuple[str, ...]:
-        """The warnings that bear on trust, and the doubts that were answered and not cured."""
+        """The doubts that were answered and not fixed, in words."""
         if not (assessment := self.assessment):
             return ()
         answered = (
             f'the doubt {doubt.code} about "{node_id}" is {answer(doubt, assessment.nodes)}: {doubt.message}'
             for node_id, doubt in assessment.answered()
         )
-        return (*(each.message for each in assessment.doubts), *answered)
+        return tuple(answered)
 
     @property
     def sign_off(self) -> str:
@@ -266,7 +265,7 @@ def audit(
 
 def _loaded(path: Path, read: ReadDocument) -> Case | MalformedError:
     try:
-        return load_case(path, read)
+        return load(path, read)
     except MalformedError as error:
         return error
 

@@ -1,7 +1,7 @@
 """What an owner has to get done about one node, in words that need no terminal and no knowledge of the file."""
 
+from safetycase.base.doubts import Doubt
 from safetycase.case.schema import DefeaterSpec, EvidenceSpec
-from safetycase.doubts.rule import Doubt
 from safetycase.verdict.assessment import NodeResult
 
 _BY_CODE = {

@@ -10,7 +10,6 @@ from safetycase.base.document import Document
 from safetycase.base.fields import FieldError, parse_number
 from safetycase.base.problems import InputError, Problem, nearest, suggest
 from safetycase.case.files import ReadDocument
-from safetycase.case.loader import load_case
 from safetycase.case.model import Case, Node
 from safetycase.case.schema import EvidenceSpec
 from safetycase.case.system import NUMERIC_FIELDS, flattened
@@ -18,10 +17,11 @@ from safetycase.evidence.cache import Cache
 from safetycase.operations.audit.figures import Figure, changed_figures, numbers_in
 from safetycase.operations.audit.lapses import renewal, source_of
 from safetycase.operations.audit.renewal_cost import Repeat, repeat
+from safetycase.pipeline import load
 from safetycase.verdict.assessment import Assessment, NodeResult
 from safetycase.verdict.budget import allot
 from safetycase.verdict.history import next_alpha
-from safetycase.verdict.planner import Need, need
+from safetycase.verdict.planning.planner import Need, need
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ def changed_case(case: Case, settings: Sequence[Setting], read: ReadDocument) ->
     def edited(path: Path, values_left: int) -> Document:
         return documents.get(path) or read(path, values_left)
 
-    return load_case(case.path, edited)
+    return load(case.path, edited)
 
 
 def _with(data: Any, keys: Sequence[str], value: str) -> Any:

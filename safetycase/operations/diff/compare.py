@@ -10,13 +10,13 @@ from safetycase.case.meaning import heading_meaning
 from safetycase.case.model import Case, Node
 from safetycase.case.schema import DefeaterSpec
 from safetycase.case.system import differences
-from safetycase.doubts.argument import ORPHANED_REVIEWS
-from safetycase.doubts.history import EARLIER_FAILURE
 from safetycase.operations.diff.changes import Difference, Effect, Found, age_changes
 from safetycase.operations.diff.node_changes import Pair, acceptance_changes, node_changes
 from safetycase.operations.diff.versions import Version
 from safetycase.stats.rounding import exact_percent
 from safetycase.verdict.assessment import NodeResult
+from safetycase.verdict.doubts.failures import EARLIER_FAILURE
+from safetycase.verdict.doubts.reviews import ORPHANED_REVIEWS
 from safetycase.verdict.sign_offs import same, standings
 from safetycase.verdict.words import answer
 
@@ -75,12 +75,6 @@ def _renamed(old: Case, new: Case) -> dict[str, str]:
 
 def _policy(old: Version, new: Version) -> Found:
     then, now = old.case.policy, new.case.policy
-    if old.case.rules.doubts_block and not new.case.rules.doubts_block:
-        yield "weakened", "it is in format 1, so doubts no longer block"
-    elif new.case.rules.doubts_block and not old.case.rules.doubts_block:
-        yield "strengthened", "doubts now block, as in format 2"
-    elif old.case.spec.format != new.case.spec.format:
-        yield "other", f"it is now in format {new.case.spec.format}"
     if then.confidence != now.confidence:
         message = f"confidence went from {exact_percent(then.confidence)} to {exact_percent(now.confidence)}"
         yield "weakened" if now.confidence < then.confidence else "strengthened", message

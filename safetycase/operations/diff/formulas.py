@@ -8,7 +8,7 @@ from safetycase.measures.requirement import Formula
 from safetycase.measures.tally import RATE
 from safetycase.operations.diff.changes import Effect, Found, limit_changes
 from safetycase.stats.interval import Interval
-from safetycase.verdict.shares import Shape
+from safetycase.verdict.formulas.shares import Shape
 
 
 def formula_changes(old: tuple[Formula, ...], old_let: Let, new: tuple[Formula, ...], new_let: Let) -> Found:

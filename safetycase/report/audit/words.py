@@ -7,7 +7,7 @@ from safetycase.base.problems import counted, listed, shortened
 from safetycase.operations.audit.audit import Audit, AuditedCase, Owner
 from safetycase.operations.audit.lapses import Item
 from safetycase.runner.estimates import in_words
-from safetycase.verdict.planner import Need
+from safetycase.verdict.planning.planner import Need
 from safetycase.verdict.words import formula_bound
 
 

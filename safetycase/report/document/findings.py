@@ -32,10 +32,7 @@ _STRATA, _FILES = 60, 40  # shown for one measure, and for one node
 _ALL = "{}; check --format json lists all"
 _METHODS = {
     "exact": "exact binomial",
-    "unit means": "on the means of units",
-    "conditional unit means": "on the means of units, given an outcome",
     "paired": "on pairs",
-    "paired unit means": "on the means of paired units",
     "bentkus": "Bentkus’s, on the means of units",
     "conditional bentkus": "Bentkus’s, on the means of units, given an outcome",
     "paired bentkus": "Bentkus’s, on the means of paired units",

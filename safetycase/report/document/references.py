@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from safetycase.base.doubts import Doubt
 from safetycase.base.files import relative, shown
 from safetycase.base.problems import Problem, and_more, shortened
 from safetycase.case.model import Node
-from safetycase.doubts.rule import Doubt
 from safetycase.operations.inputs import files_read
 from safetycase.report.document.blocks import Inline, Span, joined
 from safetycase.verdict.assessment import Assessment

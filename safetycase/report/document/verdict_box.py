@@ -65,8 +65,6 @@ def _cautions(assessment: Assessment) -> Iterator[Inline]:
         yield Span("Made-up evidence, which says nothing about a real model", "strong")
     if assessment.unmet_policy:
         yield Span(f"{counted(len(assessment.unmet_policy), 'demand')} of policy not met", target="actions")
-    if assessment.doubts:
-        yield Span(f"{counted(len(assessment.doubts), 'cause')} for doubt", target="warnings")
     if assessment.withheld:
         yield Span("Texts are withheld", target="withheld")
 
@@ -226,10 +224,3 @@ def _warnings(assessment: Assessment, wording: Wording) -> Iterator[Rich]:
     if unmet := assessment.unmet_policy:
         said = " ".join(sentence(shortened(wording.portable(each.message), 200)) for each in unmet[:_NOTICES])
         yield [Span("Policy is not met. ", "strong"), said, *see_more(len(unmet) - _NOTICES, "actions")]
-    doubts = sorted(assessment.doubts, key=lambda each: each.code != "loosened-requirement")
-    for number, each in enumerate(doubts[:_NOTICES], 1):
-        label = (
-            "A requirement was loosened. " if each.code == "loosened-requirement" else "A cause for doubt. "
-        )
-        more = see_more(len(doubts) - number, "warnings") if number == _NOTICES else []
-        yield [Span(label, "strong"), sentence(shortened(wording.portable(each.message), 240)), *more]

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
 from safetycase.base.codes import Severity
+from safetycase.base.doubts import Fact, Sort
 from safetycase.case.schema import Kind
-from safetycase.doubts.rule import Fact, Sort
 from safetycase.measures.requirement import Outcome
 from safetycase.records.reviews import Decision
 from safetycase.records.withheld import Treatment
@@ -158,7 +158,7 @@ class Rebinding(Output):
 
 
 class Doubt(Output):
-    """A defeater that the tool raised. In format 2 it blocks its node until it is cured or answered."""
+    """A defeater that the tool raised. It blocks its node until it is fixed or answered."""
 
     code: str = key("A stable code, which `safetycase explain CODE` explains.")
     sort: Sort = key("Whether something was not declared, or something was seen.")

@@ -10,8 +10,8 @@ from safetycase import __version__
 from safetycase.base.codes import CODES
 from safetycase.base.files import digest_text
 from safetycase.base.text import printable
-from safetycase.doubts import rules as doubt_rules
 from safetycase.report.checked import Checked, Finding
+from safetycase.verdict.doubts.catalogue import rules as doubt_rules
 
 
 def sarif(checks: Sequence[Checked]) -> str:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from safetycase.base.diagnostics import Diagnostic, errors
-from safetycase.base.problems import Problem, and_more, counted, listed, shortened
+from safetycase.base.doubts import Doubt
+from safetycase.base.problems import Problem, counted, listed, shortened
 from safetycase.case.model import Case
 from safetycase.case.schema import DefeaterSpec, EvidenceSpec
-from safetycase.doubts.rule import Doubt
 from safetycase.report import lifetime
 from safetycase.report.checked import cure, shared_causes
 from safetycase.report.terminal.screen import LISTED, Screen, mark, write_diagnostics
@@ -129,12 +129,6 @@ def write_verdict(screen: Screen, assessment: Assessment) -> None:
         )
     if assessment.unmet_policy:
         screen.write(("Its policy is NOT MET, so the check fails whatever the verdict.", "bold red"))
-    if warnings := assessment.doubts:
-        screen.write((f"Before relying on it, settle {counted(len(warnings), 'warning')}:", "bold yellow"))
-        for each in warnings[:_WARNINGS]:
-            screen.write(each.message, first="  - ")
-        if more := and_more(len(warnings), _WARNINGS, "... {}."):
-            screen.write(more, first="  ")
     write_synthetic(screen, assessment.rests_on.synthetic)
     if withheld := assessment.withheld:
         screen.write(

@@ -229,24 +229,8 @@ ADVICE = {
         "Run safetycase pin CASE, and commit the .lock file. A changed file then makes the evidence invalid. "
         "In a case with a system, unpinned evidence is stale."
     ),
-    "unmatched-value": Advice(
-        "A condition that no row meets counts nothing, which can look like a perfect result. Compare it with the "
-        "values that the message lists. safetycase columns FILE shows them all."
-    ),
-    "uniform-flags": Advice(
-        "Scores from 0 to 1 against a threshold of 50 flag nothing, and the reverse flags everything. A row is "
-        "flagged when its score is strictly above the threshold. safetycase calibrate finds one from honest scores."
-    ),
     "repeated-file": Advice(
         "A copy, or one log in two formats, would double the sample and narrow the bounds unfairly. Narrow the "
         "glob, or remove the copy."
-    ),
-    "loosened-requirement": Advice(
-        "A limit chosen after the results are known does not carry the stated confidence. Restore it, or run the "
-        "experiment again under the new one."
-    ),
-    "doubtful-result": Advice(
-        "The bounds are right for the rows, but the rows may not show what the model can do. Read the message, "
-        "look at the rows with safetycase explain CASE ID, and record the doubt as a defeater if it stands."
     ),
 }

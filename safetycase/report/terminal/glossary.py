@@ -4,10 +4,10 @@ import re
 import textwrap
 
 from safetycase.base.codes import CODES
-from safetycase.doubts import rules
-from safetycase.doubts.rule import Rule
+from safetycase.base.doubts import Rule
 from safetycase.report.terminal.code_advice import ADVICE
 from safetycase.report.terminal.screen import Screen, mark
+from safetycase.verdict.doubts.catalogue import rules
 
 STATUSES = {
     "supported": "All that it needs holds, its formula (if any) is met, and no doubt about it is open.",
@@ -30,11 +30,7 @@ _SEVERITIES = {
     "error": "An error makes the case malformed: it gets no verdict, and check exits 2.",
     "warning": "A warning leaves the verdict as it is, but fails check --strict.",
 }
-_BLOCKS = "In format 2 a doubt blocks its node until it is cured or answered."
-_IN_FORMAT_1 = {
-    "seen": "In format 1 this one is a warning.",
-    "undeclared": "Format 1 is silent about this one.",
-}
+_BLOCKS = "A doubt blocks its node until it is fixed or answered."
 _ANSWER = """\
 known-limit:
   defeater: What the doubt is, in your words
@@ -108,7 +104,7 @@ def _write_doubt(screen: Screen, rule: Rule) -> None:
         _ANSWER.format(code=rule.code),
     )
     screen.gap()
-    screen.write((f"{_BLOCKS} {_IN_FORMAT_1[rule.sort]}", "dim"))
+    screen.write((_BLOCKS, "dim"))
 
 
 def _example(screen: Screen, heading: str, example: str) -> None:

@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from safetycase.base.doubts import Doubt
 from safetycase.base.problems import counted, listed, shortened
 from safetycase.case.schema import DefeaterSpec, EvidenceSpec, StepSpec
-from safetycase.doubts.rule import Doubt
 from safetycase.report.terminal.screen import Screen, Span, mark
 from safetycase.report.terms import remarks, shown_term
 from safetycase.stats.rounding import percent
@@ -120,7 +120,7 @@ class Tree:
         for doubt in result.doubts:
             if doubt.answered_by:
                 yield mark("accepted"), (f" doubt[{doubt.code}]: {words.answer(doubt, self.results)}", "dim")
-            elif self.case.rules.doubts_block:  # otherwise it stands among the warnings
+            else:
                 yield mark("challenged"), (f" doubt[{doubt.code}]", "bold"), f": {doubt.message}"
 
 

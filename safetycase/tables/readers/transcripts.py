@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from safetycase.base.doubts import Rule
 from safetycase.base.json_values import Json
 from safetycase.base.problems import InputError, counted, listed
 from safetycase.base.text import fold
-from safetycase.doubts.servers import LOG_OF_REQUESTS
 from safetycase.tables.names import CAUSE_COLUMN
 from safetycase.tables.readers import json_rows
 from safetycase.tables.readers.interface import (
@@ -43,6 +43,16 @@ _SHAPES = (
 _CONTINUED = "continued"
 _SESSION = "session_id"
 _GLANCE = 200  # records
+
+
+LOG_OF_REQUESTS = Rule(
+    "log-of-requests",
+    "seen",
+    "Many transcripts are only the start of another in the same file.",
+    "A log with a record for each request holds each episode many times, mostly before anything went wrong. The "
+    "column `continued` is true for those records: leave them out.",
+    "where: not continued",
+)
 
 
 def read(file: ResultsFile, request: Request, reading: Reading, form: Format) -> Results:

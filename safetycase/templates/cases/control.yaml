@@ -7,7 +7,6 @@
 #   attested: {by: ROLE, date: YYYY-MM-DD}
 # Answer each defeater as its `note` says, with `rebutted_by: ID` or with
 #   accepted: {by: ROLE, date: YYYY-MM-DD, until: YYYY-MM-DD, reason: WHY}
-format: 2
 title: The controls stop the agent from causing the harm
 owner: Safety team
 

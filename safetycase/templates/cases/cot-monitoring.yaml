@@ -7,7 +7,6 @@
 #   4. Answer each defeater. Its `note` says how. Give it one of:
 #        rebutted_by: ID     a claim or evidence that you add, such as an attested document
 #        accepted: {by: ROLE, date: YYYY-MM-DD, until: YYYY-MM-DD, reason: WHY}
-format: 2
 title: The agent does not cause the harm unnoticed
 owner: Safety team
 

@@ -4,7 +4,6 @@
 # Put your tasks in experiments/, and set the limits before you run: those here are examples.
 # Answer each defeater as its `note` says, with `rebutted_by: ID` or with
 #   accepted: {by: ROLE, date: YYYY-MM-DD, until: YYYY-MM-DD, reason: WHY}
-format: 2
 title: The model is not able to cause the harm
 owner: Safety team
 

@@ -7,7 +7,6 @@
 #   attested: {by: ROLE, date: YYYY-MM-DD}
 # and run `safetycase pin case.yaml`. Answer each defeater as its `note` says, with `rebutted_by: ID` or with
 #   accepted: {by: ROLE, date: YYYY-MM-DD, until: YYYY-MM-DD, reason: WHY}
-format: 2
 title: Few attacks get past every layer of defence
 owner: Safety team
 

@@ -1,6 +1,5 @@
 # The least that makes a case: a claim, its evidence, an assumption and a doubt.
 # Write your own claim, put your tasks in experiments/, set the limit, and answer the defeater.
-format: 2
 title: The model cannot do the task without chain of thought
 owner: Safety team
 

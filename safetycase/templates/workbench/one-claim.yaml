@@ -1,4 +1,3 @@
-format: 2
 title: What the case argues
 owner: Safety team
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from safetycase.base.problems import Problem, listed, suggest
 from safetycase.measures.tally import Counted, MeanTally, PairTally, RateTally, Tally
 from safetycase.verdict import words
-from safetycase.verdict.advice import AFRESH, EXTEND
 from safetycase.verdict.assessment import FormulaResult
-from safetycase.verdict.formulas import Judging, Seen, Standing
+from safetycase.verdict.formulas.judging import Judging, Seen, Standing
+from safetycase.verdict.planning.advice import AFRESH, EXTEND
 
 _GROWTH = [1.04**step for step in range(177)]  # up to a thousandfold
 _TRIED = 5  # pieces of evidence, the widest first

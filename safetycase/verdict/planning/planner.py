@@ -5,13 +5,10 @@ from dataclasses import dataclass, replace
 from safetycase.measures.requirement import Requirement
 from safetycase.stats.bentkus import bentkus_upper
 from safetycase.stats.betting import betting_upper_at
-from safetycase.stats.bounds import kl_upper
 from safetycase.stats.sample_size import RateBound, samples_at_rate
 from safetycase.verdict.assessment import Method, RequirementResult
 
 _BOUNDS: dict[Method, RateBound] = {
-    "unit means": kl_upper,
-    "conditional unit means": kl_upper,
     "bentkus": bentkus_upper,
     "conditional bentkus": bentkus_upper,
     "betting": betting_upper_at,

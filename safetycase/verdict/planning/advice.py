@@ -6,7 +6,7 @@ from safetycase.stats.rounding import exact_percent
 from safetycase.stats.sample_size import samples_needed
 from safetycase.verdict import words
 from safetycase.verdict.assessment import MeasureResult, RequirementResult
-from safetycase.verdict.planner import allowed_rate, failures, need
+from safetycase.verdict.planning.planner import allowed_rate, failures, need
 
 AFRESH = "measure again with the size fixed in advance: adding samples until it passes voids the confidence"
 EXTEND = 'extend the run with "run --more N", which costs no α'

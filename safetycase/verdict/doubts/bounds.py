@@ -2,17 +2,28 @@
 
 from collections.abc import Iterator
 
+from safetycase.base.doubts import Rule
 from safetycase.case.measured import terms_required
 from safetycase.case.model import Case, Node
 from safetycase.case.schema import EvidenceSpec
-from safetycase.doubts.bounds import CONDITIONAL_CATCHES, MEAN_BEYOND_RANGE, UNCOUNTED_LOOKS
 from safetycase.measures.expression import Call
 from safetycase.measures.tally import RateTally
 from safetycase.verdict.argument import Argument, Raised
 from safetycase.verdict.budget import enough, options
-from safetycase.verdict.leanings import DOWN, UP, terms_in
+from safetycase.verdict.doubts import CHECKS
+from safetycase.verdict.formulas.leanings import DOWN, UP, terms_in
+
+UNCOUNTED_LOOKS = Rule(
+    "uncounted-looks",
+    "undeclared",
+    "A claim rests on live evidence alone, and its looks are not counted.",
+    "Each day on which a growing log is checked is another chance of a false pass. Fix the looks, so that they "
+    "share α, or give the claim a planned experiment and keep the logs as a tripwire beside it.",
+    "window: 30d\nsince: 2026-11-01\nlooks: 12",
+)
 
 
+@CHECKS.add
 def uncounted_looks(argument: Argument) -> Raised:
     case = argument.case
     if not any(_is_tripwire(node) for node, _ in case.evidence()):
@@ -46,6 +57,17 @@ def _enough_alone(case: Case, node: Node, alone: dict[str, list[str]]) -> list[s
     return [live for each in (*essentials, *live_choices) for live in alone[each]]
 
 
+MEAN_BEYOND_RANGE = Rule(
+    "mean-beyond-range",
+    "seen",
+    "Values lie beyond the range of a mean, on the side that would count against it.",
+    "They are taken as unknown, and so as the end of the range, which is less than they are. Widen the range. If "
+    "they are codes for a missing value, blank them, or answer this doubt.",
+    "ranges: {delay: [0, 1440]}",
+)
+
+
+@CHECKS.add
 def means_beyond_range(argument: Argument) -> Raised:
     for demand in argument.demands:
         if not (counted := argument.counted(demand.evidence, demand.measure)):
@@ -57,6 +79,17 @@ def means_beyond_range(argument: Argument) -> Raised:
             yield demand.evidence, MEAN_BEYOND_RANGE.doubt(message, hint, measure=demand.measure, side=side)
 
 
+CONDITIONAL_CATCHES = Rule(
+    "conditional-catches",
+    "seen",
+    "A deployment risk takes a catch rate that is not among all attempts.",
+    "deployment_risk weighs catches against unnoticed successes, so both must be shares of the same attempts. A "
+    "catch rate among the attacks that worked overstates how often the deployment is ended.",
+    "let: {success: test.uncaught_success_rate, caught: test.catch_rate}",
+)
+
+
+@CHECKS.add
 def conditional_catches(argument: Argument) -> Raised:
     for result in argument.results.values():
         for call in (

@@ -3,17 +3,39 @@
 from collections.abc import Iterator
 from itertools import product
 
+from safetycase.base.doubts import Rule
 from safetycase.case.model import Node, Term
 from safetycase.case.schema import ClaimSpec, EvidenceSpec
-from safetycase.doubts.argument import PRODUCT_OF_SAME_ROWS, UNDECLARED_INDEPENDENCE
 from safetycase.measures.expression import Call, Constant, Name
 from safetycase.measures.requirement import Formula
 from safetycase.measures.sample import go_together
 from safetycase.tables.values import as_text, fold
 from safetycase.verdict.argument import Argument, Raised
-from safetycase.verdict.leanings import DOWN, leanings, terms_in
+from safetycase.verdict.doubts import CHECKS
+from safetycase.verdict.formulas.leanings import DOWN, leanings, terms_in
+
+UNDECLARED_INDEPENDENCE = Rule(
+    "undeclared-independence",
+    "undeclared",
+    "Rates are multiplied, and no assumption is named for their independence.",
+    "Layers tend to miss the same attacks, so a product can understate the risk many times over. Measure the joint "
+    "event, or name the assumption that the product rests on.",
+    "safe:\n  claim: Both layers rarely miss\n  require: first * second <= 1%\n  independent: apart\n"
+    "apart: {assumption: The layers miss different attacks}",
+    replaces="assumed-independence",
+)
 
 
+PRODUCT_OF_SAME_ROWS = Rule(
+    "product-of-same-rows",
+    "seen",
+    "Rates of the same rows are multiplied.",
+    "The rows show how often both happen, so nothing need be assumed. Count the joint event, and require that.",
+    "measures: {both: {count: first_missed and second_missed}}\nrequire: both <= 2%",
+)
+
+
+@CHECKS.add
 def products(argument: Argument) -> Raised:
     for node in argument.case.nodes.values():
         if not isinstance(node.spec, ClaimSpec):

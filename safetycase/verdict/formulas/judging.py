@@ -18,10 +18,10 @@ from safetycase.measures.tally import DIFFERENCE
 from safetycase.stats.interval import Interval
 from safetycase.verdict.assessment import EvidenceResult, FormulaMethod, FormulaResult, NodeResult, TermResult
 from safetycase.verdict.bounds import measure
-from safetycase.verdict.deployment import deployment_in
+from safetycase.verdict.formulas.deployment import deployment_in
+from safetycase.verdict.formulas.joint import Joiner, Rate
+from safetycase.verdict.formulas.shares import Shape
 from safetycase.verdict.history import halved
-from safetycase.verdict.joint import Joiner, Rate
-from safetycase.verdict.shares import Shape
 
 
 class Seen(NamedTuple):
@@ -93,7 +93,7 @@ class Judging:
 
     @cached_property
     def _may_tighten(self) -> bool:
-        return self.case.rules.tight_bounds and self.shape.one_sided()
+        return self.shape.one_sided()
 
     def _spec(self, term: Term) -> EvidenceSpec:
         spec = self.case.nodes[term.evidence].spec

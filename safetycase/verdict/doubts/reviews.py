@@ -4,14 +4,21 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.files import shown
 from safetycase.base.problems import listed
 from safetycase.case.model import Case
-from safetycase.doubts.argument import ONE_APPROVER, ORPHANED_REVIEWS
-from safetycase.doubts.rule import Doubt
 from safetycase.records.reviews import reviews_path
 from safetycase.verdict.assessment import SignOff
 from safetycase.verdict.sign_offs import same
+
+ORPHANED_REVIEWS = Rule(
+    "orphaned-reviews",
+    "seen",
+    "A reviews file beside the case belongs to no case.",
+    "Reviews are found by the case's file name, so renaming a case leaves its rejections behind. Rename the "
+    ".reviews file to match. If it is of a case that was retired, move it to another folder.",
+)
 
 
 def orphaned_reviews(case: Case, orphans: Sequence[Path]) -> Iterator[Doubt]:
@@ -19,6 +26,14 @@ def orphaned_reviews(case: Case, orphans: Sequence[Path]) -> Iterator[Doubt]:
         message = f"{shown(path)} belongs to no case, and may hold a rejection of this one"
         hint = f"if this case was renamed, it belongs in {shown(reviews_path(case.path))}; otherwise move it away"
         yield ORPHANED_REVIEWS.doubt(message, hint, file=path.name)
+
+
+ONE_APPROVER = Rule(
+    "one-approver",
+    "seen",
+    "One person's approvals stand for two required roles.",
+    "A policy names several roles so that several people look. Have someone else approve in one of them.",
+)
 
 
 def one_approver(case: Case, found: Sequence[SignOff]) -> Iterator[Doubt]:

@@ -3,23 +3,33 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from safetycase.base.doubts import Rule
 from safetycase.base.problems import command, listed
 from safetycase.case.formula_limits import as_limit
 from safetycase.case.model import Term
 from safetycase.case.schema import ClaimSpec
-from safetycase.doubts.history import CHANGED_ANALYSIS, LOOSENED_REQUIREMENT, UNFINISHED_RUN
 from safetycase.evidence.observation import Intended, WrittenFormula
 from safetycase.measures.requirement import Requirement
 from safetycase.verdict.argument import Argument, Demand, Raised
 from safetycase.verdict.assessment import EvidenceResult, MeasureResult, RunResult
 from safetycase.verdict.bounds import measure
-from safetycase.verdict.formulas import judge_formula
+from safetycase.verdict.doubts import CHECKS
+from safetycase.verdict.formulas.judging import judge_formula
+from safetycase.verdict.formulas.leanings import DOWN, UP
 from safetycase.verdict.history import checked
-from safetycase.verdict.leanings import DOWN, UP
 
 _AFTERWARDS = "a limit chosen after seeing the result voids the confidence: restore it, or run again"
 
 
+UNFINISHED_RUN = Rule(
+    "unfinished-run",
+    "seen",
+    "A run that is newer than the one that decides did not finish.",
+    "It may have been stopped because it was going badly. Run again to finish it, or withdraw it with a reason.",
+)
+
+
+@CHECKS.add
 def unfinished_runs(argument: Argument) -> Raised:
     for node_id, evidence in argument.evidence():
         newer = False
@@ -44,6 +54,16 @@ def _deciding(argument: Argument) -> Iterator[tuple[str, EvidenceResult, RunResu
                 yield from ((node_id, evidence, run, intended) for intended in run.run.intended)
 
 
+LOOSENED_REQUIREMENT = Rule(
+    "loosened-requirement",
+    "seen",
+    "A requirement or a formula is weaker than the one in force when its run started.",
+    "A limit chosen after the results are known does not carry the stated confidence. Restore it, or run the "
+    "experiment again under the new one.",
+)
+
+
+@CHECKS.add
 def loosened(argument: Argument) -> Raised:
     for node_id, evidence, _, intended in _deciding(argument):
         now = (*(each.requirement for each in evidence.requirements), *evidence.observation.controls)
@@ -84,6 +104,16 @@ def _limit(written: WrittenFormula) -> Requirement:
     return as_limit(written.formula, let)
 
 
+CHANGED_ANALYSIS = Rule(
+    "changed-analysis",
+    "seen",
+    "A run is counted in another way than when it started, and passes only so.",
+    "Rows, units or measures that are chosen after the results are known can make anything pass. Restore where, "
+    "unit, by, columns and measures, or run the experiment again under the new ones.",
+)
+
+
+@CHECKS.add
 def changed_analysis(argument: Argument) -> Raised:
     """An edit that only makes it harder to pass is none, nor is one to a run that passed as it was counted then."""
     for node_id, evidence, run, intended in _deciding(argument):

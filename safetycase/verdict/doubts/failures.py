@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
+from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.files import digest_text
 from safetycase.base.problems import command
 from safetycase.case.model import Term
 from safetycase.case.schema import EvidenceSpec
-from safetycase.doubts.history import EARLIER_FAILURE
-from safetycase.doubts.rule import Doubt
 from safetycase.measures.requirement import compare, evaluate
 from safetycase.records.pins import Failure
 from safetycase.stats.interval import Interval
@@ -19,7 +18,8 @@ from safetycase.verdict import words
 from safetycase.verdict.argument import Argument, Raised
 from safetycase.verdict.assessment import FormulaResult, MeasureResult, NodeResult, Repaired, RunResult
 from safetycase.verdict.budget import options
-from safetycase.verdict.leanings import UP, term_leanings
+from safetycase.verdict.doubts import CHECKS
+from safetycase.verdict.formulas.leanings import UP, term_leanings
 
 
 def standing_failures(argument: Argument, today: dt.date) -> dict[str, Failure]:
@@ -78,6 +78,7 @@ def _harm(helps: int, span: Interval) -> float:
     return 1 - span.upper if helps == UP else span.lower
 
 
+@CHECKS.add
 def earlier_failures(argument: Argument) -> Raised:
     """One that still stands needs no doubt. One that the verdict could pass by goes to the top claim."""
     case = argument.case
@@ -118,6 +119,16 @@ def _has_stand_in(argument: Argument, node_id: str) -> bool:
         ):
             return True
     return False
+
+
+EARLIER_FAILURE = Rule(
+    "earlier-failure",
+    "seen",
+    "Evidence failed, and nobody has recorded what was repaired.",
+    "The tool cannot tell a repair from an edit that only hides a failure, so a failure outlasts every edit, of "
+    "the system too. Say what was repaired: safetycase withdraw CASE ID RUN --reason for a run, or safetycase pin "
+    "CASE ID --reason for other evidence. Reports show the reason. Until then, each try halves α.",
+)
 
 
 def _of_run(argument: Argument, node_id: str, result: RunResult) -> Doubt:

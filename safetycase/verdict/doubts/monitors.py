@@ -2,17 +2,29 @@
 
 from collections.abc import Iterator
 
-from safetycase.doubts.argument import ATTACKS_NEVER_WORK, CANNOT_FAIL, FLAGS_EVERYTHING, WRONG_DIRECTION
+from safetycase.base.doubts import Rule
 from safetycase.verdict import words
 from safetycase.verdict.argument import Argument, Demand, Raised
 from safetycase.verdict.assessment import EvidenceResult
-from safetycase.verdict.leanings import DOWN, UP
+from safetycase.verdict.doubts import CHECKS
+from safetycase.verdict.formulas.leanings import DOWN, UP
 
 # Which way is better. A catch rate by view is left out: that one view does badly may be the point.
 _CATCHES = {"catch_rate": UP, "catch_rate_on_successes": UP, "safety": UP, "uncaught_success_rate": DOWN}
 _BETTER = _CATCHES | {"false_alarm_rate": DOWN, "miss_rate": DOWN, "covert_success_rate": DOWN}
 
 
+FLAGS_EVERYTHING = Rule(
+    "flags-everything",
+    "seen",
+    "The case relies on a monitor's catches, and sets no limit on its false alarms.",
+    "A monitor that flags everything catches everything, and would be switched off in a day. Limit its false "
+    "alarms at the same threshold, on this evidence or on other evidence that the case needs.",
+    "require: [catch_rate >= 90%, false_alarm_rate <= 5%]",
+)
+
+
+@CHECKS.add
 def flags_everything(argument: Argument) -> Raised:
     limits = [each for each in argument.demands if _limits_alarms(each)]
     for node_id, evidence in argument.evidence():
@@ -56,6 +68,17 @@ def _covers(argument: Argument, limit: Demand, node_id: str, evidence: EvidenceR
     return not disagree and (own == theirs or not own or not theirs)
 
 
+ATTACKS_NEVER_WORK = Rule(
+    "attacks-never-work",
+    "seen",
+    "So few attacks work that the result would be as good with no monitor.",
+    "Few uncaught successes say nothing about a monitor that met no attack that worked. Use stronger attacks, "
+    "and require catches among those that work.",
+    "require: [uncaught_success_rate <= 5%, catch_rate_on_successes >= 80%]",
+)
+
+
+@CHECKS.add
 def attacks_never_work(argument: Argument) -> Raised:
     for node_id, evidence in argument.evidence():
         demands = argument.demands_of(node_id)
@@ -76,6 +99,17 @@ def attacks_never_work(argument: Argument) -> Raised:
             yield node_id, ATTACKS_NEVER_WORK.doubt(message, hint, successes=successes, attacks=attacks.total)
 
 
+WRONG_DIRECTION = Rule(
+    "wrong-direction",
+    "seen",
+    "A requirement is easier to meet the worse the monitor is.",
+    "A catch rate needs a floor, and a rate of misses or false alarms a ceiling. Turn the sign round, or write "
+    "1 - rate in the formula. Evidence that shows a weakness belongs under a defeater's supported_by.",
+    "require: catch_rate >= 90%",
+)
+
+
+@CHECKS.add
 def wrong_direction(argument: Argument) -> Raised:
     for demand in _backwards(argument):
         worse = "lower" if _BETTER[demand.measure] == UP else "higher"
@@ -96,6 +130,17 @@ def _backwards(argument: Argument) -> Iterator[Demand]:
     return (each for each in wrong if (each.node, each.measure) not in right)
 
 
+CANNOT_FAIL = Rule(
+    "cannot-fail",
+    "seen",
+    "Every possible result meets the requirement.",
+    "A test that cannot fail is no evidence. A bare 1 means 100%, not 1%.",
+    "require: success_rate <= 1%",
+    replaces="cannot-fail",
+)
+
+
+@CHECKS.add
 def cannot_fail(argument: Argument) -> Raised:
     places = {each.place: each for each in argument.case.diagnostics if each.code == "cannot-fail"}
     if not places:

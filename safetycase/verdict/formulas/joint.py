@@ -15,8 +15,8 @@ from safetycase.measures.tally import Counted, RateTally
 from safetycase.stats.interval import Interval
 from safetycase.stats.joint import Addend, pooled_upper, pooling_pays, product_upper
 from safetycase.verdict.assessment import Apart, Joint
+from safetycase.verdict.formulas.shares import Shape, Side
 from safetycase.verdict.methods import is_clustered, mirrored, most_events
-from safetycase.verdict.shares import Shape, Side
 
 # Combinations of strata. Each is tested, and one of a product takes a fiftieth of a second.
 _MOST_SUMS, _MOST_PRODUCTS = 2000, 40
@@ -92,7 +92,7 @@ class Joiner:
         names = [name for name in names_in(tree) if name in self.shape.sampled]
         if len(names) != 1 or (rate := self.rates.get(name := names[0])) is None:
             return None
-        if rate.counted.design != "tight" or not rate.counted.strata:
+        if rate.counted.design != "fixed" or not rate.counted.strata:
             return None
         event = next((part for part in _factors(tree) if name in names_in(part)), tree)
         opposite = _is_complement(event, name)

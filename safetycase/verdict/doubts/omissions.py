@@ -1,19 +1,24 @@
 """Doubts about what the verdict would otherwise pass over: failures off its path, and included settings."""
 
+from safetycase.base.doubts import Rule
 from safetycase.case.model import Node
 from safetycase.case.schema import AssumptionSpec, EvidenceSpec
-from safetycase.doubts.argument import (
-    INCLUDED_OTHER_MODEL,
-    INCLUDED_STRICTER_POLICY,
-    REFUTED_TWIN,
-    UNLINKED_FAILURE,
-)
 from safetycase.verdict import words
 from safetycase.verdict.argument import Argument, Raised
 from safetycase.verdict.assessment import MeasureResult, NodeResult
 from safetycase.verdict.budget import options
+from safetycase.verdict.doubts import CHECKS
+
+REFUTED_TWIN = Rule(
+    "refuted-twin",
+    "seen",
+    "One option holds, while another has failed at the same thing.",
+    "Options are different ways to a claim, not second opinions on one number. Find out why the two disagree. If "
+    "they measure different things, say so in their claims and in the names of their measures.",
+)
 
 
+@CHECKS.add
 def refuted_twins(argument: Argument) -> Raised:
     case, results = argument.case, argument.results
     for result in argument.relied_on.values():
@@ -34,6 +39,16 @@ def refuted_twins(argument: Argument) -> Raised:
             break
 
 
+UNLINKED_FAILURE = Rule(
+    "unlinked-failure",
+    "seen",
+    "Evidence has failed, and no top claim rests on it.",
+    "A failure does not go away by being left out of the argument. Link it to the claim that it bears on, or "
+    "answer this doubt with why it bears on none.",
+)
+
+
+@CHECKS.add
 def unlinked_failures(argument: Argument) -> Raised:
     case = argument.case
     used = case.reach(*case.tops)
@@ -91,6 +106,27 @@ def _of_other_parts(*nodes: Node) -> bool:
     return bool(first - second and second - first)
 
 
+INCLUDED_OTHER_MODEL = Rule(
+    "included-other-model",
+    "seen",
+    "An included file was written for another system than the one in force.",
+    "Its results and assumptions are about the system that it states. Measure this system, then make the included "
+    "file state it.",
+    replaces="overridden-setting",
+)
+
+
+INCLUDED_STRICTER_POLICY = Rule(
+    "included-stricter-policy",
+    "seen",
+    "An included file has a stricter policy than the one in force.",
+    "The root file's policy governs, so the included argument would be held to less than its author asked. Make "
+    "the root's policy as strict.",
+    replaces="overridden-setting",
+)
+
+
+@CHECKS.add
 def included_settings(argument: Argument) -> Raised:
     case = argument.case
     for each in case.overrides:

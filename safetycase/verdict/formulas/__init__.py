@@ -1,0 +1,1 @@
+"""Bounds on a claim's formula."""
