@@ -2,10 +2,10 @@
 
 import datetime as dt
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from os import PathLike
+from pathlib import Path
 
 from safetycase.base.clock import today
 from safetycase.base.diagnostics import Diagnostic, MalformedError
@@ -20,20 +20,16 @@ from safetycase.case.loader import load_case
 from safetycase.case.model import Case
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.coverage import coverage
-from safetycase.evidence.failures import recall
-from safetycase.evidence.judgements import renewed
+from safetycase.evidence.history.ledger import read_ledger
 from safetycase.evidence.observation import Observation
 from safetycase.evidence.observe import observe
 from safetycase.records.comments import read_comments
-from safetycase.records.pins import Failure, Lock, lock_path, orphans_beside, read_lock, write_lock
+from safetycase.records.pins import orphans_beside
 from safetycase.records.reviews import read_reviews
 from safetycase.records.signatures import verify
-from safetycase.records.stored import exclusive
 from safetycase.records.withheld import Withheld, withholding
-from safetycase.verdict.argument import Argument
 from safetycase.verdict.assessment import Assessment, SignOff
 from safetycase.verdict.doubts.catalogue import unknown_codes
-from safetycase.verdict.doubts.failures import standing_failures
 from safetycase.verdict.doubts.reviews import one_approver, orphaned_reviews
 from safetycase.verdict.judge import judge
 from safetycase.verdict.sign_offs import sign_offs, unapproved
@@ -133,32 +129,12 @@ def _judged(
         must_sign=must_sign,
         reviews_damaged=damaged,
         withheld=withheld,
-        other_records=(*orphans, *recall(case, cache).files),
+        other_records=(*orphans, *_other_locks(case, cache)),
     )
 
 
-def failures_now(case: Case, day: dt.date, cache: Cache) -> tuple[Assessment, dict[str, Failure]]:
-    """Those that stand. A date in the future must not keep a failure from being remembered."""
-    assessment = assess(case, day, cache=cache)
-    dates = (each.evidence.observation.date for each in assessment.nodes.values() if each.evidence)
-    if (latest := max(filter(None, dates), default=day)) > day:
-        assessment = assess(case, latest, cache=cache)
-    return assessment, standing_failures(Argument(case, assessment.nodes, {}), day)
-
-
-def remember(case: Case, day: dt.date, cache: Cache) -> Lock:
-    """Adds to the lock what a later edit must not undo. The caller holds the lock's guard."""
-    _, standing = failures_now(case, day, cache)
-    lock = read_lock(case.path)
-    failures = {**standing, **recall(case, cache).failures}
-    lock = lock.model_copy(
-        update={"failures": failures | lock.failures, "pins": renewed(case, lock, day, cache)}
-    )
-    write_lock(case.path, lock)
-    return lock
-
-
-def remember_quietly(case: Case, day: dt.date, cache: Cache) -> None:
-    """For a command whose own work is done. A lock that cannot be read is for `check` to report."""
-    with suppress(InputError), exclusive(lock_path(case.path)):
-        remember(case, day, cache)
+def _other_locks(case: Case, cache: Cache) -> tuple[Path, ...]:
+    try:
+        return read_ledger(case, cache).files
+    except InputError:  # the evidence is invalid, and says why
+        return ()

@@ -10,6 +10,7 @@ from safetycase.cli.completion import node_ids
 from safetycase.cli.console import say, screen
 from safetycase.cli.options import FILE, SHARE, case_argument, format_option
 from safetycase.cli.outputs import formats_of
+from safetycase.operations.choices import record_tasks
 from safetycase.operations.comparison import allowed_false_alarms, of_columns, of_monitors
 from safetycase.pipeline import load
 from safetycase.report.comparison import comparison_json, heading, write_comparison
@@ -43,7 +44,8 @@ def command(
 ) -> None:
     """Compare two monitors on the transcripts of evidence ID, paired, at equal false alarms.
 
-    Like `run`, it calls the monitors. Their scores are kept, so asking again costs nothing. It changes no verdict.
+    Like `run`, it calls the monitors. Their scores are kept, so asking again costs nothing. The ledger
+    records the comparison, and these transcripts then cannot count as evidence for the monitor that you choose.
     """
     names = [name.strip() for name in monitors.split(",")]
     if len(names) != 2 or names[0] == names[1] or not all(names):
@@ -70,7 +72,9 @@ def command(
                 say(f"Scoring {both.source} takes at most {asked}.", stderr=not plan)
             if plan:
                 return
-            found = of_monitors(both, both.scored(caps), node_id, runnable.design.recipe, target)
+            scored = both.scored(caps)
+            record_tasks("comparison", runnable, (each.labels.get("item") for each in scored))
+            found = of_monitors(both, scored, node_id, runnable.design.recipe, target)
     else:
         found = of_columns(case, node, spec, names, target, today())
     if form == "json":

@@ -16,7 +16,7 @@ _SAID = {
     "pinned": "pinned",
     "unchanged": "already pinned",
     "rebound": "carried over, with your reason",
-    "repaired": "its earlier failure counts as repaired, with your reason",
+    "repaired": "your reason is recorded, and what came before it is set aside",
 }
 
 
@@ -27,13 +27,13 @@ _SAID = {
 )
 @click.option(
     "--reason",
-    help="Why it still speaks for a changed system, or what was repaired after a failure. Every report shows it.",
+    help="Why the evidence still holds for a changed system, or why its earlier looks no longer count. Reports show it.",
 )
 def command(case_path: Path, ids: tuple[str, ...], reason: str | None) -> None:
     """Bind results, counts and documents to their bytes and to the system.
 
     Pins the evidence named, or all of it, in a .lock file beside CASE. Commit that file. It pins
-    assumptions and accepted risks too. The lock remembers evidence that fails.
+    assumptions and accepted risks too. Each pin is a look: if it does not pass, the next one gets half the α.
     Exits 2 if any could not be pinned.
     """
     case = load(case_path)

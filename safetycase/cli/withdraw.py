@@ -10,6 +10,7 @@ from safetycase.cli.options import case_argument
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.runs.runnable import Runnable
 from safetycase.pipeline import load
+from safetycase.recording import record
 from safetycase.records.withdrawals import withdraw
 
 
@@ -21,12 +22,15 @@ from safetycase.records.withdrawals import withdraw
 def command(case_path: Path, node_id: str, run: str | None, reason: str) -> None:
     """Set a faulty RUN of evidence ID aside.
 
-    A failure stands until its run is withdrawn. The run stays on record, and still halves α for the next.
+    A failure stands until its run is withdrawn. The run stays on record with your reason, and the count of
+    looks that halve α starts again.
     """
     case = load(case_path)
     [(node, spec)] = chosen(case, [node_id], ("eval",))
     withdrawn = withdraw(Runnable(case, node, spec, Cache()).runs, run, reason, today())
+    record(case, Cache())
     with screen() as page:
         page.write(
-            (node_id, "bold"), f": run {withdrawn.id} is withdrawn. It stays on record, and counts as a try."
+            (node_id, "bold"),
+            f": run {withdrawn.id} is withdrawn. It stays on record, and every report shows your reason.",
         )

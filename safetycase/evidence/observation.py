@@ -14,7 +14,8 @@ from safetycase.evidence.conversation import Stretch
 from safetycase.kinds.interface import Plot, Searched
 from safetycase.measures.requirement import Formula, Requirement
 from safetycase.measures.tally import BoundDesign, Counted, Scores
-from safetycase.records.pins import Failure, Rebinding
+from safetycase.records.ledger import Entry, Reason
+from safetycase.records.pins import Rebinding
 
 
 @dataclass(frozen=True)
@@ -54,13 +55,15 @@ class WrittenFormula(NamedTuple):
 
 @dataclass(frozen=True)
 class Intended:
-    """How a run was to be judged when it started."""
+    """How data were to be judged when they were first looked at."""
 
     required: tuple[Requirement, ...]
     controls: tuple[Requirement, ...]
     formulas: tuple[WrittenFormula, ...]
     changed: tuple[str, ...] = ()  # the keys, such as `where`, that count its rows differently today
-    measured: Measured | None = None  # as they were counted then; None where that is as today
+    measured: Measured | None = None  # a run's rows as they were counted then; None where that is as today
+    bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # as the ledger recorded them
+    share: float | None = None  # the node's share of α then, if that is known
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,8 @@ class RunSeen:
     controls: tuple[Requirement, ...] = ()
     measured: Measured | None = None
     rescored: bool = False  # it took an earlier run's scores, at another threshold
-    failure: str = ""  # what a lock remembers it to have ruled out
+    tasks: frozenset[str] = frozenset()  # the digests of its tasks, less those of its positive controls
+    setting: Mapping[str, str] = field(default_factory=dict)  # as in `Entry.setting`
     intended: tuple[Intended, ...] = ()  # several, where this node has taken the place of several
 
     @property
@@ -86,6 +90,37 @@ class RunSeen:
     @property
     def same_system(self) -> bool:
         return all(change.of_experiment for change in self.changes)
+
+
+@dataclass(frozen=True)
+class Look:
+    """One result that the author could have seen, with all that the ledger says of it."""
+
+    data: str
+    time: dt.datetime
+    entries: Mapping[str, Entry] = field(default_factory=dict)  # by key. Empty until a command records it
+    run: RunSeen | None = None  # if it is a run that is still on disk
+    deciding: bool = False  # the node's present numbers come from it
+    excused: bool = False  # a recorded reason sets it aside
+    borrowed: bool = False  # it was a look at other evidence, which this node has taken the place of
+    changed: frozenset[str] | None = None  # the fields of its setting that differ today, if that is known
+    intended: tuple[Intended, ...] = ()  # of the deciding look: the questions that were fixed for its data
+
+    @property
+    def last(self) -> Entry | None:
+        return next(reversed([*self.entries.values()]), None)
+
+    @property
+    def failure(self) -> str:
+        """What the ledger records that it ruled out."""
+        return next((entry.failure for entry in self.entries.values() if entry.failure), "")
+
+    @property
+    def is_try(self) -> bool:
+        """Whether it could have passed."""
+        if self.run:
+            return not self.run.pilot
+        return self.deciding or any(entry.outcome != "unjudged" for entry in self.entries.values())
 
 
 @dataclass(frozen=True)
@@ -113,8 +148,11 @@ class Observation:
     pinned: dt.date | None = None
     rebindings: tuple[Rebinding, ...] = ()
     runs: tuple[RunSeen, ...] = ()  # oldest first
-    # Those that locks remember, by key. Each of `runs` has its own instead.
-    failures: Mapping[str, Failure] = field(default_factory=dict)
+    looks: tuple[Look, ...] = ()  # all that bear on it, oldest first. Each of `runs` is one of them
+    reasons: tuple[Reason, ...] = ()  # those that set any of its looks aside
+    answers: frozenset[str] | None = None  # of a defeater: the doubts that it was written for, once recorded
+    setting: Mapping[str, str] = field(default_factory=dict)  # today's, as in `Entry.setting`
+    contents: str = ""  # of pinned evidence: a digest of what it holds today
     latest: Measured | None = None  # of live logs that are judged at fixed looks: their newest window
     last_day: dt.date | None = None  # on which such a look decides
     deciding: str | None = None  # the run that `measured` comes from

@@ -1,55 +1,100 @@
 """Observes every evidence node of a case. A fault in one never stops the others."""
 
 import datetime as dt
+from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from safetycase.base.problems import Problem
-from safetycase.case.model import Case
+from safetycase.base.problems import InputError, Problem
+from safetycase.case.model import Case, Node
+from safetycase.case.schema import EvidenceSpec
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.designs import Seeds, designed
-from safetycase.evidence.failures import heir_of, recall
+from safetycase.evidence.history.answers import answering
+from safetycase.evidence.history.inheritance import inherited
+from safetycase.evidence.history.ledger import Ledger, read_ledger
+from safetycase.evidence.history.looks import History
+from safetycase.evidence.history.reuse import reused_rows, reused_tasks
 from safetycase.evidence.judgements import judgements, observe_judgement
 from safetycase.evidence.observation import Observation
 from safetycase.evidence.pinned.sources import Pinnable, observe_pinnable
 
+if TYPE_CHECKING:
+    from safetycase.evidence.runs.runnable import Runnable
+
 
 def observe(case: Case, as_of: dt.date, cache: Cache, *, detail: bool = False) -> dict[str, Observation]:
+    """Return what can be seen of each node on a day, with its looks from the ledger."""
     observations = {}
     for node, spec in case.evidence():
         seeds: Seeds = {}
         if spec.source is None:
-            problem = Problem(
-                "it has no source", 'give it "eval", "results", "counts", "reported" or "document"'
-            )
-            observations[node.id] = Observation(missing=problem, synthetic=spec.synthetic)
-        elif spec.source == "eval":
-            # Imported here because most of a large case's time is start-up, and many cases have no experiment.
-            from safetycase.evidence.runs.observe import observe_runs
-            from safetycase.evidence.runs.runnable import Runnable
-
-            runnable = Runnable(case, node, spec, cache)
-            observations[node.id] = observe_runs(runnable, as_of, detail=detail)
-            if observations[node.id].runs and runnable.generates_tasks:
-                seeds = {run.id: run.header.seed for run in runnable.runs if run.header}
+            hint = 'give it "eval", "results", "counts", "reported" or "document"'
+            seen = Observation(missing=Problem("it has no source", hint), synthetic=spec.synthetic)
+        elif isinstance(source := source_of(case, node, spec, cache), Pinnable):
+            seen = observe_pinnable(source, as_of, detail=detail)
         else:
-            observations[node.id] = observe_pinnable(Pinnable(case, node, spec, cache), as_of, detail=detail)
-        observations[node.id] = designed(observations[node.id], spec, seeds)
+            from safetycase.evidence.runs.observe import observe_runs
+
+            seen = observe_runs(source, as_of, detail=detail)
+            if seen.runs and source.generates_tasks:
+                seeds = {run.id: run.header.seed for run in source.runs if run.header}
+        observations[node.id] = designed(seen, spec, seeds)
     observations |= {node_id: observe_judgement(each, cache) for node_id, each in judgements(case).items()}
-    _remember(case, observations, as_of, cache)
+    try:
+        _add_history(case, observations, read_ledger(case, cache), as_of, cache)
+    except InputError as error:
+        # The lines that cannot be read may record a failure, so no evidence can be trusted without them.
+        for node, _ in case.evidence():
+            seen = observations[node.id]
+            observations[node.id] = replace(
+                seen, invalid=tuple(dict.fromkeys((*seen.invalid, error.problem)))
+            )
     return observations
 
 
-def _remember(case: Case, observations: dict[str, Observation], as_of: dt.date, cache: Cache) -> None:
-    """Hands each failure that a lock holds to the node that answers for it, which may be the top claim."""
-    memory = recall(case, cache)
-    if fault := memory.fault:
-        observations[case.tops[0]] = Observation(warnings=(fault,))
-    for key, failure in memory.failures.items():
-        if failure.run and failure.date > as_of:
-            continue
-        seen = observations.get(heir := heir_of(case, failure, observations), Observation())
-        if any(run.id == failure.run for run in seen.runs):
-            runs = (replace(run, failure=failure.what) if run.id == failure.run else run for run in seen.runs)
-            observations[heir] = replace(seen, runs=tuple(runs))
-        else:
-            observations[heir] = replace(seen, failures={**seen.failures, key: failure})
+def source_of(case: Case, node: Node, spec: EvidenceSpec, cache: Cache) -> "Pinnable | Runnable":
+    if not spec.eval:
+        return Pinnable(case, node, spec, cache)
+    # Imported here because most of a large case's time is start-up, and many cases have no experiment.
+    from safetycase.evidence.runs.runnable import Runnable
+
+    return Runnable(case, node, spec, cache)
+
+
+def _add_history(
+    case: Case, observations: dict[str, Observation], ledger: Ledger, as_of: dt.date, cache: Cache
+) -> None:
+    for node, words in answering(case):
+        if answers := [each.doubts for each in ledger.answers.values() if each.words == words]:
+            covered = frozenset(doubt for each in answers for doubt in each)
+            reasons = tuple(each for each in ledger.reasons.values() if covered.intersection(each.entries))
+            observations[node.id] = replace(
+                observations.get(node.id, Observation()), answers=covered, reasons=reasons
+            )
+    used = case.reach(*case.tops)
+    data = {
+        node.id: {ledger.data_of(seen.contents), *(run.id for run in seen.runs)} - {""}
+        for node, _ in case.evidence()
+        if node.id in used and (seen := observations[node.id])
+    }
+    heirs = inherited(case, ledger, data)
+    for node_id in dict.fromkeys([*(node.id for node, _ in case.evidence()), *heirs]):
+        node, seen = case.nodes[node_id], observations.get(node_id, Observation())
+        source = source_of(case, node, node.spec, cache) if isinstance(node.spec, EvidenceSpec) else None
+        setting: dict[str, str] = {}
+        if source:
+            with suppress(InputError):  # the node's own status reports a file that cannot be read
+                setting = source.setting()
+        history = History(node, seen, setting, ledger, heirs.get(node_id, ()), as_of)
+        looks = history.looks()
+        if isinstance(source, Pinnable):
+            seen = replace(seen, warnings=(*seen.warnings, *reused_rows(history, looks, source)))
+        elif source and seen.deciding:
+            model, recorded = f"{source.experiment.tested}.model", source.scores_recordings
+            seen = replace(
+                seen, warnings=(*seen.warnings, *reused_tasks(history, looks, model, recorded=recorded))
+            )
+        keys = [*history.own, *(key for each in history.inherited for key in each.entries)]
+        reasons = tuple(dict.fromkeys(ledger.excused[key] for key in keys if key in ledger.excused))
+        observations[node_id] = replace(seen, looks=looks, reasons=reasons, setting=setting)

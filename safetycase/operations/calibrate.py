@@ -8,11 +8,13 @@ from safetycase.base.problems import InputError, counted
 from safetycase.case.model import Case, chosen
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.files.results import ResultSet
+from safetycase.evidence.observe import source_of
 from safetycase.evidence.pinned.sources import Pinnable
 from safetycase.evidence.runs.rows import read_run
 from safetycase.evidence.runs.runnable import Runnable
 from safetycase.measures.counter import Rows
 from safetycase.measures.scores import highest_honest_scores
+from safetycase.operations.choices import record_rows, record_tasks
 from safetycase.operations.rows import of_files
 from safetycase.stats.calibration import threshold
 from safetycase.stats.rounding import exact_percent
@@ -34,8 +36,8 @@ class TooFewScoresError(InputError):
 
 def calibrate(case: Case, node_id: str, target: float, today: dt.date) -> Calibration:
     [(node, spec)] = chosen(case, [node_id], ("results", "eval"))
-    source = case, node, spec, Cache()
-    results = _of_run(Runnable(*source)) if spec.eval else of_files(Pinnable(*source), today)
+    source = source_of(case, node, spec, Cache())
+    results = of_files(source, today) if isinstance(source, Pinnable) else _of_run(source)
     rows = Rows(results.table, results.recipe)
     if not rows.recipe.views:
         raise InputError(f'"{node_id}" has no monitor scores', 'give it "monitor: {score: ..., attack: ...}"')
@@ -49,6 +51,10 @@ def calibrate(case: Case, node_id: str, target: float, today: dt.date) -> Calibr
             f"{counted(len(scores), 'honest sample')}{blanks} cannot show {exact_percent(target)} false alarms",
             f"it takes at least {needed:,}" if needed else "allow more false alarms",
         )
+    if isinstance(source, Pinnable):
+        record_rows("calibration", source)
+    else:
+        record_tasks("calibration", source, results.table.column("item").values)
     highest = max(score for score in scores if not math.isinf(score))
     return Calibration(found, len(scores), sum(score > found for score in scores), unscored, highest)
 

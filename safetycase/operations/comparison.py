@@ -16,6 +16,7 @@ from safetycase.evidence.cache import Cache
 from safetycase.evidence.pinned.sources import Pinnable
 from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import Recipe, measure
+from safetycase.operations.choices import record_rows
 from safetycase.operations.rows import of_files
 from safetycase.runner.monitors.side_by_side import Scored, SideBySide
 from safetycase.stats.roc import auroc, roc_curve
@@ -84,7 +85,7 @@ def allowed_false_alarms(spec: EvidenceSpec) -> float:
 def of_columns(
     case: Case, node: Node, spec: EvidenceSpec, names: Sequence[str], target: float, today: dt.date
 ) -> Comparison:
-    results = of_files(Pinnable(case, node, spec, Cache()), today)
+    results = of_files(source := Pinnable(case, node, spec, Cache()), today)
     if not (view := next(iter(results.recipe.views.values()), None)):
         raise InputError(
             f'"{node.id}" does not say which rows are attacks', 'give it "monitor: {attack: ...}"'
@@ -97,7 +98,9 @@ def of_columns(
                 f'"{node.id}" has no column "{name}"', suggest(name, results.table.names, "its columns")
             )
         scores.append(Scores(name, column.numbers(), ~np.isnan(column.numbers())))
-    return _compared(case, node.id, "its results", rows, view.attack, scores, target)
+    found = _compared(case, node.id, "its results", rows, view.attack, scores, target)
+    record_rows("comparison", source)
+    return found
 
 
 def of_monitors(

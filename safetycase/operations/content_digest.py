@@ -1,7 +1,6 @@
 """What evidence says, as against its bytes, so that saving a file again does not make it new evidence."""
 
 import datetime as dt
-import zlib
 
 import numpy as np
 
@@ -9,9 +8,9 @@ from safetycase.base import limits
 from safetycase.base.files import digest_text, read_bytes
 from safetycase.base.problems import InputError
 from safetycase.evidence.files.paths import Located
+from safetycase.evidence.history.sketches import checksum
 from safetycase.evidence.pinned.sources import Pinnable
 from safetycase.tables.table import Table
-from safetycase.tables.values import Numeral, Value, as_number, as_text, key_of
 
 
 def substance_of(source: Pinnable, files: list[Located]) -> tuple[dt.date | None, str | None]:
@@ -34,12 +33,6 @@ def substance_of(source: Pinnable, files: list[Located]) -> tuple[dt.date | None
 
 def _digest_rows(table: Table) -> str | None:
     """The same in any order of rows and columns, and however a spreadsheet spells the numbers."""
-
-    def checksum(value: Value) -> int:
-        number = None if isinstance(value, Numeral) and value.number is None else as_number(value)
-        return zlib.crc32(
-            key_of(as_text(value if number is None else number + 0) or "").encode(errors="replace")
-        )
 
     columns = [column for name, column in sorted(table.columns.items()) if not name.startswith("_")]
     if not (columns and table.size):

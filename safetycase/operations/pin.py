@@ -7,16 +7,20 @@ from fnmatch import fnmatch
 from functools import partial
 from typing import Literal
 
+from safetycase.base import clock
 from safetycase.base.problems import InputError
 from safetycase.case.model import Case, chosen
 from safetycase.case.system import worded
 from safetycase.evidence.cache import Cache
-from safetycase.evidence.failures import abandoned_locks, heir_of
+from safetycase.evidence.history.answers import answering
+from safetycase.evidence.history.ledger import abandoned_locks, read_ledger
 from safetycase.evidence.judgements import STATEMENT, Judgement, judgements
 from safetycase.evidence.pinned.sources import LIVE, Pinnable
 from safetycase.operations.content_digest import substance_of
-from safetycase.pipeline import failures_now, remember
-from safetycase.records.pins import Lock, Pin, Rebinding, Repair, lock_path, read_lock, write_lock
+from safetycase.operations.reasons import record_reason
+from safetycase.operations.row_history import RowHistory
+from safetycase.recording import append, record_looks, record_windows
+from safetycase.records.pins import Pin, Rebinding, lock_path, read_lock, write_lock
 from safetycase.records.stored import exclusive
 
 PINNABLE = ("results", "counts", "reported", "document")
@@ -29,18 +33,28 @@ def pin(
 ) -> dict[str, Outcome | InputError]:
     """What became of each node. One that cannot be pinned keeps the pin it had, and does not stop the rest."""
     reason = reason.strip() if reason and any(map(str.isalnum, reason)) else None
-    outcomes: dict[str, Outcome | InputError] = {}
     cache, bound = Cache(), judgements(case)
-    named = [node_id for node_id in ids if node_id not in bound]
-    sources = chosen(case, named, PINNABLE) if named or not ids else []
-    work: dict[str, _Pinner] = {
-        node.id: partial(_pin, Pinnable(case, node, spec, cache)) for node, spec in sources
+    # With a reason, an experiment or an answer can be named too, though neither has anything to pin.
+    excusable = {node.id for node, _ in answering(case)} | {
+        node.id for node, spec in case.evidence() if spec.eval
     }
-    work |= {each: partial(_pin_judgement, bound[each], cache) for each in bound if each in ids or not ids}
+    named = [each for each in ids if each not in bound and not (reason and each in excusable)]
+    sources = [
+        Pinnable(case, *each, cache) for each in (chosen(case, named, PINNABLE) if named or not ids else [])
+    ]
+    outcomes: dict[str, Outcome | InputError] = dict.fromkeys(ids, "unchanged")
     with exclusive(lock_path(case.path)):
-        lock = read_lock(case.path)
-        remembered = remember(case, today, cache)
-        pins = dict(remembered.pins)
+        for source in (each for each in sources if each.spec.window):
+            record_windows(case, source.node.id, today, cache)
+        record_looks(case, today, cache)
+        cache.look_again()
+        lock, ledger = read_lock(case.path), read_ledger(case, cache)
+        rows = RowHistory(ledger, ledger.time_after(clock.now()), today)
+        work: dict[str, _Pinner] = {source.node.id: partial(_pin, source, rows) for source in sources}
+        work |= {
+            each: partial(_pin_judgement, bound[each], cache) for each in bound if each in ids or not ids
+        }
+        pins = dict(lock.pins)
         # Pins of nodes that are gone stay, so that a new id does not make old evidence new.
         orphans = [old for node_id, old in lock.pins.items() if node_id not in case.nodes]
         # Nor does a new name for the case, or another case that includes it.
@@ -52,31 +66,16 @@ def pin(
                 pins[node_id], outcomes[node_id] = pin_one(own, others, reason, today)
             except InputError as error:
                 outcomes[node_id] = error
-        write_lock(case.path, remembered.model_copy(update={"pins": pins}))
-        # Only now does the new evidence count, and so only now can it be seen to fail.
-        lock = remember(case, today, cache)
-        if reason and lock.failures:
-            pinned = {node_id for node_id in work if not isinstance(outcomes[node_id], InputError)}
+        pinned = {node_id for node_id, outcome in outcomes.items() if not isinstance(outcome, InputError)}
+        append(case, ledger, [entry for entry in rows.entries if entry.node in pinned])
+        write_lock(case.path, read_lock(case.path).model_copy(update={"pins": pins}))
+        # Only now does the new evidence count, and so only now can its result be recorded.
+        assessment = record_looks(case, today, cache)
+        if reason:
             outcomes |= dict.fromkeys(
-                _repair(case, lock, pinned, Repair(date=today, reason=reason), cache), "repaired"
+                record_reason(assessment, pinned, set(ids), reason, today, cache), "repaired"
             )
     return outcomes
-
-
-def _repair(case: Case, lock: Lock, pinned: set[str], repair: Repair, cache: Cache) -> list[str]:
-    """Not a failure that still stands, one of other pinned evidence, or one of a run that `withdraw` can name."""
-    assessment, standing = failures_now(case, repair.date, cache)
-    seen = {node_id: each.evidence.observation for node_id, each in assessment.nodes.items() if each.evidence}
-    failures, nodes = dict(lock.failures), []
-    runs = {run.id for observation in seen.values() for run in observation.runs}
-    others = {node.id for node, spec in case.evidence() if spec.source not in (None, "eval")} - pinned
-    for key, failure in lock.failures.items():
-        heir = heir_of(case, failure, seen)
-        if not (failure.repair or key in standing or failure.run in runs or heir in others):
-            failures[key] = failure.model_copy(update={"repair": repair})
-            nodes.append(heir)
-    write_lock(case.path, lock.model_copy(update={"failures": failures}))
-    return nodes
 
 
 def _elsewhere(case: Case) -> dict[str, list[Pin]]:
@@ -121,14 +120,8 @@ def _carried_over(fresh: Pin, earlier: Pin, changes: list[str], reason: str) -> 
     return fresh.model_copy(update={"rebindings": (*earlier.rebindings, rebinding)})
 
 
-def _resaved(old: Pin, new: Pin) -> bool:
-    """A new measurement may well say the same as the last, so a later date is taken at its word."""
-    later = new.dated and old.dated and new.dated > old.dated
-    return bool(new.substance) and new.substance == old.substance and not later
-
-
 def _pin(
-    source: Pinnable, own: Pin | None, others: list[Pin], reason: str | None, today: dt.date
+    source: Pinnable, rows: RowHistory, own: Pin | None, others: list[Pin], reason: str | None, today: dt.date
 ) -> tuple[Pin, Outcome]:
     files, absent = source.locate()
     if absent:
@@ -136,25 +129,23 @@ def _pin(
     contents, names = source.contents(files)
     dated, substance = substance_of(source, files)
     fresh = Pin(
-        date=today,
-        contents=contents,
-        names=names,
-        system=source.identity(),
-        dated=dated,
-        substance=substance,
+        date=today, contents=contents, names=names, system=source.identity(), dated=dated, substance=substance
     )
     marks = {mark for key, mark in contents.items() if key not in ("since", "looks")}
     if live := bool(source.spec.window):  # logs that were pinned by their bytes are the same logs
         marks |= {source.seen(file).digest for file in files}
+    known = ([own] if own else []) + others
+    of_same_rows = rows.note(source, files, fresh, known)
     kin = (
         old
-        for old in ([own] if own else []) + others
-        if marks & set(old.contents.values()) or _overlap(old, fresh) or _resaved(old, fresh)
+        for old in known
+        if marks & set(old.contents.values()) or _overlap(old, fresh) or _resaved(source, old, fresh)
     )
-    if (earlier := next(kin, None)) is None:
+    if (earlier := next(kin, None) or of_same_rows) is None:
         return fresh, "pinned"
     moved = [*source.changes_since(earlier), *source.changes_left_out(earlier)]
-    redated = source.redated(earlier) if marks <= set(earlier.contents.values()) else []
+    same_rows = of_same_rows or marks <= set(earlier.contents.values()) or _resaved(source, earlier, fresh)
+    redated = source.redated(earlier) if same_rows and dated else []
     if not (changes := [*map(str, moved), *redated]):
         if earlier is own and own == fresh.model_copy(
             update={"date": own.date, "rebindings": own.rebindings}
@@ -166,18 +157,24 @@ def _pin(
         return fresh, "pinned"  # none of the rows that the old pin spoke for count any more
     if not reason:
         if not moved:
-            hint = 'restore the date and measure again, or say why it was wrong with --reason "..."'
-            raise InputError(f"the results are those that were pinned, but {redated[0]}", hint)
+            hint = 'restore the date, or keep only fresh rows. If the old date was wrong, say why with --reason "..."'
+            raise InputError(f"the results hold rows that were pinned before, but {redated[0]}", hint)
         cure = (
             f'set "since" to the first day of the new system, which must be after {earlier.date}'
             if live
-            else "measure the new system and update the date"
+            else "keep only rows measured on the new system, and update the date"
         )
         raise InputError(
             f"the same evidence was pinned to another system: {'; '.join(changes)}",
             f'{cure}, or say why the change cannot matter with --reason "..."',
         )
     return _carried_over(fresh, earlier, changes, reason), "rebound"
+
+
+def _resaved(source: Pinnable, old: Pin, new: Pin) -> bool:
+    """Whether the files say what they said before. A document with a later date has been judged again."""
+    judged_again = source.spec.document and new.dated and old.dated and new.dated > old.dated
+    return bool(new.substance) and new.substance == old.substance and not judged_again
 
 
 def _overlap(old: Pin, new: Pin) -> bool:

@@ -1,4 +1,5 @@
-"""The lock file beside a case: the bytes and the system that each piece of outside evidence is bound to.
+"""The lock file beside a case. It holds the pins, which bind outside evidence to its bytes and to the system, and
+the ledger of looks.
 
 It has a line for each change, which names the lines that it replaces. So two branches that pin different
 evidence merge, and two that pin the same evidence differently are noticed.
@@ -12,8 +13,10 @@ from typing import Any, Literal
 
 from safetycase.base.files import note_read, shown
 from safetycase.base.problems import InputError, shortened
+from safetycase.records.earlier_locks import lock_changes, with_failures_as_looks
 from safetycase.records.journal import Line, read_lines, write_lines
-from safetycase.records.stored import Record, parse_record, read_record
+from safetycase.records.ledger import Answer, Entry, Reason
+from safetycase.records.stored import Record, parse_record
 
 
 class Rebinding(Record):
@@ -35,28 +38,14 @@ class Pin(Record):
     substance: str | None = None  # a digest of what its files say, which saving them again does not change
 
 
-class Repair(Record):
-    date: dt.date
-    reason: str
-
-
-class Failure(Record):
-    """A requirement or a formula that evidence ruled out. It outlasts that evidence."""
-
-    date: dt.date
-    node: str  # its id at the time
-    measure: str
-    what: str
-    run: str | None = None
-    repair: Repair | None = None
-
-
 class Lock(Record):
     """As it now stands. Every field but `format` is a section: a mapping, whose keys change one by one."""
 
     format: Literal[1]
     pins: dict[str, Pin]
-    failures: dict[str, Failure] = {}  # noqa: RUF012
+    looks: dict[str, Entry] = {}  # noqa: RUF012
+    reasons: dict[str, Reason] = {}  # noqa: RUF012
+    answers: dict[str, Answer] = {}  # noqa: RUF012
 
 
 class _Change(Line):
@@ -90,7 +79,10 @@ def read_lock(case_path: Path) -> Lock:
     for (section, key), (change, *_) in _latest(_changes(path), path).items():
         if change.value is not None:
             whole.setdefault(section, {})[key] = change.value
-    return parse_record(Lock, json.dumps(whole), path)
+    lock = parse_record(Lock, json.dumps(with_failures_as_looks(whole, path)), path)
+    if {entry.after for entry in lock.looks.values()} - {None, *lock.looks}:
+        raise InputError(f"{shown(path)} is damaged (a look was removed)", "restore it from version control")
+    return lock
 
 
 def write_lock(case_path: Path, lock: Lock) -> None:
@@ -112,13 +104,12 @@ def _values(lock: Lock) -> dict[tuple[str, str], Any]:
 
 
 def _changes(path: Path) -> dict[int, _Change]:
-    """By line. A lock of format 1 gives the same lines on every branch, so they merge too."""
+    """Return the lock's changes by line number."""
     if not (path.exists() or path.is_symlink()):
         return {}
     if (changes := read_lines(_Change, path)) is not None:
         return changes
-    values = _values(read_record(Lock, path)).items()
-    return dict(enumerate(_Change(format=2, section=s, key=key, value=value) for (s, key), value in values))
+    return dict(enumerate(_Change(**change) for change in lock_changes(path)))
 
 
 def _latest(changes: dict[int, _Change], path: Path) -> dict[tuple[str, str], list[_Change]]:

@@ -26,6 +26,7 @@ from safetycase.base.limits import UNLIMITED
 from safetycase.base.placeholders import UnfetchedError
 from safetycase.base.problems import InputError
 from safetycase.base.text import read_text
+from safetycase.records.ledger import RecordedFormula
 from safetycase.records.rows import ROWS
 from safetycase.records.stored import Record, read_record, write_record
 from safetycase.records.texts import TEXTS
@@ -38,11 +39,6 @@ _ID = r"\d{8}-\d{6}-[0-9a-f]{4}"
 _MORE = r"more-[1-9]\d{0,5}"
 
 
-class RecordedFormula(Record):
-    text: str
-    let: dict[str, Any]  # each name's number, ID.MEASURE or judged range
-
-
 class Analysis(Record):
     """How one node was to judge a run."""
 
@@ -52,7 +48,7 @@ class Analysis(Record):
 
 
 class Header(Record):
-    format: Literal[1, 2]  # in format 1, the rows hold their texts
+    format: Literal[1, 2]
     id: str
     started: AwareDatetime
     file: str  # the experiment's file name: several may share a folder

@@ -1,4 +1,4 @@
-"""Sets a run aside. The run stays on disk, is listed in every report, and still counts as a try."""
+"""Sets a run aside. The run stays on disk, and every report lists it with the reason."""
 
 import datetime as dt
 from collections.abc import Sequence

@@ -23,7 +23,6 @@ from safetycase.runner.prospects import prospects
 from safetycase.runner.selection import due, runnable_of, undecided
 from safetycase.runner.stopping import StopRule, final_standing
 from safetycase.verdict.assessment import Assessment, Status
-from safetycase.verdict.budget import allot
 from safetycase.verdict.history import next_alpha
 
 
@@ -106,11 +105,13 @@ def _planned(prepared: Prepared, assessment: Assessment) -> ExperimentPlan:
     header, result = prepared.run_header, assessment.nodes[prepared.runnable.node.id]
     if prepared.extends and not prepared.resumes:
         _check_extension(prepared.runnable, prepared.extends, assessment)
-    earlier = [each for each in result.evidence.runs if each.run.id != header.id] if result.evidence else []
+    evidence = result.evidence
+    assert evidence
+    rescored = bool(header.rescores)
     alpha = (
         None
         if header.pilot
-        else next_alpha(earlier, allot(assessment.case)[result.node.id], rescored=bool(header.rescores))
+        else next_alpha(evidence.looks, evidence.share, without=header.id, rescored=rescored)
     )
     outlook = [] if alpha is None else list(prospects(prepared, alpha, assessment.nodes))
     notes = list(prepared.setup.remarks)

@@ -6,11 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
 
-from safetycase.base import clock
-from safetycase.base.problems import Problem, counted
+from safetycase.base.problems import InputError, Problem, counted
 from safetycase.case.model import Case
 from safetycase.evidence.cache import Cache
-from safetycase.pipeline import assess, load, remember_quietly
+from safetycase.evidence.history.ledger import read_ledger
+from safetycase.pipeline import assess, load
+from safetycase.recording import record
 from safetycase.records.rows import read_facts
 from safetycase.records.runs import Totals
 from safetycase.runner.caps import Caps, PausedError
@@ -90,6 +91,7 @@ def run_each(
     def prepared_now(node: str) -> Prepared:
         return prepare(runnable_of(case, node), samples, pilot=pilot, more=more)
 
+    read_ledger(case, Cache())  # a damaged lock must stop the run before it is paid for
     if len(nodes) > 1:
         _probe_ahead(list(map(prepared_now, nodes)), caps, progress)
     for node in nodes:
@@ -99,7 +101,14 @@ def run_each(
             try:
                 totals = execute(prepared, progress=progress, caps=caps)
             except PausedError as error:
+                record(case, Cache())
                 run = _paused(prepared, error.problem)
+            except (InputError, KeyboardInterrupt):
+                with suppress(
+                    InputError
+                ):  # a run that broke off is a look too, and its folder may be deleted
+                    record(case, Cache())
+                raise
             else:
                 run = _judged(prepared, totals)
         yield run
@@ -139,8 +148,7 @@ def _paused(prepared: Prepared, why: Problem) -> Run:
 def _judged(prepared: Prepared, totals: Totals) -> Run:
     runnable, header = prepared.runnable, prepared.run_header
     cache = Cache()
-    # The header is enough to see a failure again, but not once the run is moved or deleted.
-    remember_quietly(runnable.case, clock.today(), cache)
+    record(runnable.case, cache)
     result = assess(runnable.case, cache=cache).nodes[runnable.node.id]
     ends = [stage.end for stage in prepared.extends.stages if stage.end] if prepared.extends else []
     rows, tokens = (

@@ -8,7 +8,8 @@ from pathlib import Path
 from safetycase.base.problems import InputError
 from safetycase.case.schema import ClaimSpec
 from safetycase.evidence.cache import Cache
-from safetycase.evidence.observation import Observation, RunSeen
+from safetycase.evidence.history.looks import NOW
+from safetycase.evidence.observation import Look, Observation, RunSeen
 from safetycase.evidence.runs.rows import measure_run, read_prefix
 from safetycase.evidence.runs.runnable import Runnable
 from safetycase.evidence.runs.units import ScatteredUnitError
@@ -20,11 +21,10 @@ from safetycase.verdict.assessment import (
     FormulaResult,
     NodeResult,
     RequirementResult,
-    RunResult,
 )
 from safetycase.verdict.budget import allot
 from safetycase.verdict.formulas.judging import judge_formula
-from safetycase.verdict.history import checked, next_alpha
+from safetycase.verdict.history import checked, replay
 
 
 @dataclass(frozen=True)
@@ -94,18 +94,18 @@ class StopRule:
             except InputError:
                 return None
             before = self._assessment.nodes[user.node.id].evidence
-            earlier = [each for each in before.runs if each.run.id != header.id] if before else []
-            alpha = next_alpha(earlier, self._alphas[user.node.id])
-            requirements += (required := checked(user.spec.require, measured, alpha))
+            run = RunSeen(header.id, header.started, finished=True, samples=tasks, measured=measured)
+            seen = before.observation if before else Observation()
+            earlier = (replace(look, deciding=False) for look in seen.looks if look.data != header.id)
+            look = Look(header.id, NOW, run=run, deciding=True, changed=frozenset())
+            seen = replace(seen, measured=measured, deciding=header.id, looks=(*earlier, look))
+            looks = replay(seen, user.spec.require, self._alphas[user.node.id], case.policy.alpha)
+            alpha = looks[-1].alpha
+            requirements += checked(user.spec.require, measured, alpha)
             controls += (controlled := checked(user.controls, measured, case.policy.alpha))
             spoilt |= any(self._spoils(user, each, tasks) for each in controlled)
-            run = RunSeen(header.id, header.started, finished=True, samples=tasks, measured=measured)
-            runs = (*earlier, RunResult(run, "passed", alpha, required, deciding=True))
-            seen = replace(
-                before.observation if before else Observation(), measured=measured, deciding=header.id
-            )
             results[user.node.id] = NodeResult(
-                user.node, "passed", alpha, evidence=EvidenceResult(seen, 0, runs=runs, usable=True)
+                user.node, "passed", alpha, evidence=EvidenceResult(seen, 0, looks=looks, usable=True)
             )
         formulas = [
             judge_formula(case, claim, formula, self._alphas[claim.id], results)

@@ -11,9 +11,10 @@ from safetycase.base.doubts import Doubt
 from safetycase.base.problems import Problem
 from safetycase.case.model import Case, Node, Term
 from safetycase.case.numbers import Estimate
-from safetycase.evidence.observation import Observation, RunSeen
+from safetycase.evidence.observation import Look, Observation, RunSeen
 from safetycase.measures.requirement import Formula, Outcome, Requirement
 from safetycase.records.comments import Comment
+from safetycase.records.ledger import LookOutcome
 from safetycase.records.pins import Rebinding
 from safetycase.records.withheld import Withheld
 from safetycase.stats.deployment import Race
@@ -33,7 +34,6 @@ Method = Literal[
 ]  # fmt: skip
 SignOffState = Literal["current", "outdated", "expired", "superseded", "invalid"]
 FormulaMethod = Literal["split", "unsplit", "pooled", "fisher"]
-RunOutcome = Literal["passed", "inconclusive", "failed", "invalid", "unfinished"]
 
 
 @dataclass(frozen=True)
@@ -133,14 +133,26 @@ class FormulaResult:
 
 
 @dataclass(frozen=True)
-class RunResult:
-    run: RunSeen
-    outcome: RunOutcome  # against today's requirement, whether or not the run counts
+class LookResult:
+    """One look, judged by today's requirements whether or not it is about today's system."""
+
+    look: Look
+    outcome: LookOutcome
     alpha: float
+    paid: int = 0  # how many earlier looks halved its α
     requirements: tuple[RequirementResult, ...] = ()
-    deciding: bool = False
     failure: str = ""  # what it ruled out, as it was judged then or is today
-    tried: bool = False  # it counts, or is one of the tries since a failure that is not repaired
+    unpaid: tuple[Look, ...] = ()  # the looks that halve the α of the next one
+
+    @property
+    def deciding(self) -> bool:
+        return self.look.deciding
+
+    @property
+    def run(self) -> RunSeen:
+        """The run, for a look that is one of `EvidenceResult.runs`."""
+        assert self.look.run
+        return self.look.run
 
 
 @dataclass(frozen=True)
@@ -150,10 +162,20 @@ class EvidenceResult:
     measures: Mapping[str, MeasureResult] = field(default_factory=dict)
     requirements: tuple[RequirementResult, ...] = ()
     controls: tuple[RequirementResult, ...] = ()
-    runs: tuple[RunResult, ...] = ()
+    looks: tuple[LookResult, ...] = ()  # oldest first
     usable: bool = False  # its numbers are sound and are about this system, whatever their age
     next_alpha: float = 0.0  # the α that measuring it again would get
-    carried: int = 0  # tries that halve its α though they were made before an edit
+    share: float = 0.0  # its α before any earlier look halves it
+
+    @property
+    def runs(self) -> tuple[LookResult, ...]:
+        """The looks that are runs on disk."""
+        return tuple(each for each in self.looks if each.look.run)
+
+    @property
+    def paid(self) -> int:
+        """How many earlier looks halve its α."""
+        return next((each.paid for each in self.looks if each.deciding), 0)
 
 
 @dataclass(frozen=True)
@@ -198,7 +220,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Repaired:
-    """A failure that counts no longer, on someone's word."""
+    """A failure, or looks that did not pass, set aside by a reason that someone recorded."""
 
     node: str
     failure: str

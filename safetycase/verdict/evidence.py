@@ -11,9 +11,9 @@ from safetycase.case.schema import EvidenceSpec
 from safetycase.evidence.observation import Observation
 from safetycase.evidence.pinned.live import look_on
 from safetycase.verdict import words
-from safetycase.verdict.assessment import EvidenceResult, NodeResult, RequirementResult, RunResult, Status
+from safetycase.verdict.assessment import EvidenceResult, LookResult, NodeResult, RequirementResult, Status
 from safetycase.verdict.bounds import measure
-from safetycase.verdict.history import checked, halved, next_alpha, replay
+from safetycase.verdict.history import checked, next_alpha, replay
 from safetycase.verdict.planning import advice
 
 _RENEWAL = {
@@ -28,12 +28,10 @@ def judge_evidence(
     case: Case, node: Node, spec: EvidenceSpec, seen: Observation, alpha: float, as_of: dt.date
 ) -> NodeResult:
     """Its status before defeaters are considered."""
-    replaced = {each.run or each.what for each in seen.failures.values() if not each.repair}
-    alpha = halved(alpha, len(replaced))
-    runs = replay(seen, spec.require, alpha, case.policy.alpha)
-    carried = len(replaced) + sum(each.tried and not each.run.counts for each in runs)
-    alpha_left = next_alpha(runs, alpha)
-    alpha = next((run.alpha for run in runs if run.deciding), alpha)
+    share = alpha
+    looks = replay(seen, spec.require, share, case.policy.alpha)
+    alpha_left = next_alpha(looks, share)
+    alpha = next((each.alpha for each in looks if each.deciding), share)
     max_age = case.max_age(spec)
     expires = None if seen.date is None or max_age is None else days_after(seen.date, max_age)
     if seen.last_day:
@@ -42,7 +40,7 @@ def judge_evidence(
         problem = Problem(f"it is dated {seen.date}, after {as_of}", "check the date", code="future-date")
         seen = Observation(missing=problem, date=seen.date, synthetic=seen.synthetic, files=seen.files)
     age = (as_of - seen.date).days if seen.date and not seen.missing else None
-    result = EvidenceResult(seen, age, runs=runs, carried=carried, next_alpha=alpha_left)
+    result = EvidenceResult(seen, age, looks=looks, next_alpha=alpha_left, share=share)
     if not (seen.missing or seen.invalid) and seen.measured.measures:
         sides = {each.measure: each.at_most for each in (*seen.controls, *spec.require)}
         result = replace(
@@ -65,15 +63,31 @@ def judge_evidence(
         ("invalid", [problem.coded("unreadable") for problem in broken]),
         ("stale", seen.changed),
         # Before age: a contradiction does not expire.
-        ("failed", [*contradictions, *_standing(case, node, runs), *_tripped(spec, seen, alpha)]),
+        ("failed", [*contradictions, *_standing(case, node, result.runs), *_tripped(spec, seen, alpha)]),
         ("stale", aged or _looked_out(spec, seen, as_of)),
-        ("inconclusive", _shortfalls(result, spec, alpha_left)),
+        (
+            "inconclusive",
+            [
+                *(short := _shortfalls(result, spec, alpha_left)),
+                *(_paid(case, node, result) if short else ()),
+            ],
+        ),
     ]
     status, problems = next(((status, found) for status, found in ladder if found), ("passed", ()))
     usable = not (seen.missing or broken or seen.changed)
     return NodeResult(
         node, status, alpha, tuple(problems), expires=expires, evidence=replace(result, usable=usable)
     )
+
+
+def _paid(case: Case, node: Node, result: EvidenceResult) -> list[Problem]:
+    """Say so when the evidence would pass, but for the earlier looks that halve its α."""
+    required, measured = [each.requirement for each in result.requirements], result.observation.measured
+    if not result.paid or _with(checked(required, measured, result.share), "inconclusive", "contradicted"):
+        return []
+    message = f"it would pass as a first look, but {counted(result.paid, 'earlier look')} did not, and each halves α"
+    hint = "if the system or the test was repaired since then, say how. Every report will show the reason"
+    return [Problem(message, hint, command("pin", case.name, node.id, "--reason", "..."), "not-shown")]
 
 
 def _with(results: Sequence[RequirementResult], *outcomes: str) -> list[RequirementResult]:
@@ -100,7 +114,7 @@ def _unmeasured_controls(seen: Observation) -> list[Problem]:
     ]
 
 
-def _standing(case: Case, node: Node, runs: Sequence[RunResult]) -> list[Problem]:
+def _standing(case: Case, node: Node, runs: Sequence[LookResult]) -> list[Problem]:
     return [
         Problem(
             f"the earlier run {each.run.id} failed, and running again does not undo that",

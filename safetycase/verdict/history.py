@@ -1,19 +1,24 @@
-"""The price of trying again: each try since the last pass halves α, so that all of them cost at most 2α."""
+"""The price of looking again.
+
+Each look that could have passed, and did not, halves the α of the next. So all the looks together cost at most 2α.
+A pass, or a recorded reason, starts the count again.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from safetycase.evidence.observation import Measured, Observation, RunSeen
+from safetycase.evidence.observation import Look, Measured, Observation, RunSeen
 from safetycase.measures.requirement import Requirement
+from safetycase.records.ledger import Entry, LookOutcome
 from safetycase.verdict import words
-from safetycase.verdict.assessment import RequirementResult, RunOutcome, RunResult
+from safetycase.verdict.assessment import LookResult, RequirementResult
 from safetycase.verdict.bounds import check
 
 
 def checked(
     requirements: Sequence[Requirement], measured: Measured, alpha: float
 ) -> tuple[RequirementResult, ...]:
-    """Each requirement whose measure these rows have."""
+    """Judge each requirement whose measure these rows have."""
     known = [
         (each, measured.measures[each.measure]) for each in requirements if each.measure in measured.measures
     ]
@@ -24,82 +29,114 @@ def halved(alpha: float, times: int) -> float:
     return alpha * 0.5**times
 
 
-def replay(
-    seen: Observation, required: Sequence[Requirement], alpha: float, case_alpha: float
-) -> tuple[RunResult, ...]:
-    """Every run, oldest first, judged at the α that was left for it.
+def unpaid_after(unpaid: Sequence[Look], look: Look, *, passed: bool) -> tuple[Look, ...]:
+    """Return the looks that halve the next α, given those that halved this one's. All counting goes through here."""
+    if look.run and look.run.withdrawn is not None:
+        return () if look.is_try else tuple(unpaid)
+    if not look.is_try or (look.excused and not look.deciding):
+        return tuple(unpaid)
+    if not passed:
+        return (*unpaid, look)
+    return tuple(earlier for earlier in unpaid if not _cleared_by(look, earlier))
 
-    An edit starts the count again. With `sticky` it does not, from a failure on, until that is withdrawn.
+
+def _cleared_by(passed: Look, earlier: Look) -> bool:
+    """A pass does not clear a look at a setting that it changed, if that setting has since been restored.
+
+    Otherwise an author could pass with a safer system between tries at the real one.
     """
-    results: list[RunResult] = []
-    tries, unrepaired = 0, False
-    for run in seen.runs:
-        if run.counts and run.rescored:
-            tries = max(tries, _tries_at_any_threshold(results))
-        result = _judged(run, required, halved(alpha, tries) if run.counts else alpha, case_alpha)
-        unrepaired = unrepaired or (bool(result.failure) and run.withdrawn is None)
-        tried = run.counts or (unrepaired and not run.pilot)
-        if tried and not run.counts:
-            result = replace(result, alpha=halved(alpha, tries))
-        results.append(replace(result, deciding=run.id == seen.deciding, tried=tried))
-        if tried:
-            tries = 0 if _resets(result) else tries + 1
+    if passed.borrowed:
+        return earlier.borrowed
+    return passed.changed is None or earlier.changed is None or passed.changed <= earlier.changed
+
+
+def replay(
+    seen: Observation, required: Sequence[Requirement], share: float, case_alpha: float
+) -> tuple[LookResult, ...]:
+    """Judge every look, oldest first, by today's requirements and at the α that was left for it.
+
+    `share` is the node's α before any halving.
+    """
+    results: list[LookResult] = []
+    unpaid: tuple[Look, ...] = ()
+    for look in seen.looks:
+        if look.run and look.run.rescored:
+            unpaid = unpaid_for_rescoring(results)
+        alpha = halved(share, len(unpaid)) if look.is_try else share
+        result = LookResult(look, "unjudged", alpha, len(unpaid), failure=look.failure)
+        if look.run:
+            result = _judged_run(result, look.run, required, case_alpha)
+        elif look.deciding and seen.measured.measures:
+            found = checked(required, seen.measured, alpha)
+            outcome = (
+                _outcome(found, required) if _all_met(seen.controls, seen.measured, case_alpha) else "invalid"
+            )
+            result = replace(result, outcome=outcome, requirements=found)
+        elif look.last:
+            result = replace(result, outcome=_recorded_outcome(look.last, () if look.borrowed else required))
+        if result.outcome != "unjudged" or not look.deciding:
+            unpaid = unpaid_after(unpaid, look, passed=result.outcome == "passed" and not result.failure)
+        results.append(replace(result, unpaid=unpaid))
     return tuple(results)
 
 
-def _judged(run: RunSeen, required: Sequence[Requirement], alpha: float, case_alpha: float) -> RunResult:
-    requirements = checked(required, run.measured, alpha) if run.measured else ()
-    controls = checked(run.controls, run.measured, case_alpha) if run.measured else ()
-    contradicted = [each for each in requirements if each.outcome == "contradicted"]
-    outcome: RunOutcome
+def unpaid_for_rescoring(results: Sequence[LookResult]) -> tuple[Look, ...]:
+    """Return the looks that scoring the newest samples again pays for. A pass clears them only for fresh samples."""
+    tries = [each for each in results if each.look.is_try]
+    if not tries or (last := tries[-1]).outcome != "passed":
+        return results[-1].unpaid if results else ()
+    return tuple(each.look for each in tries[-1 - last.paid :])
+
+
+def next_alpha(
+    results: Sequence[LookResult], share: float, *, without: str = "", rescored: bool = False
+) -> float:
+    """Return the α that one more look would get. `without` is the id of a run that is going on, and is that look."""
+    earlier = list(results)
+    if place := next((n for n, each in enumerate(earlier, 1) if each.look.data == without), 0):
+        del earlier[place - 1 :]
+    unpaid = unpaid_for_rescoring(earlier) if rescored else earlier[-1].unpaid if earlier else ()
+    return halved(share, len(unpaid))
+
+
+def _all_met(controls: Sequence[Requirement], measured: Measured, alpha: float) -> bool:
+    return _outcome(checked(controls, measured, alpha), controls) == "passed"
+
+
+def _outcome(found: Sequence[RequirementResult], required: Sequence[Requirement]) -> LookOutcome:
+    if any(each.outcome == "contradicted" for each in found):
+        return "failed"
+    return "passed" if sum(each.outcome == "met" for each in found) == len(required) else "inconclusive"
+
+
+def _recorded_outcome(entry: Entry, required: Sequence[Requirement]) -> LookOutcome:
+    """A pass counts as one only if its bounds also meet today's limits. Otherwise a lax limit would reset α."""
+    known = (each for each in required if each.measure in entry.bounds)
+    short = any(each.outcome(*entry.bounds[each.measure]) != "met" for each in known)
+    return "inconclusive" if entry.outcome == "passed" and short else entry.outcome
+
+
+def _judged_run(
+    result: LookResult, run: RunSeen, required: Sequence[Requirement], case_alpha: float
+) -> LookResult:
+    found = checked(required, run.measured, result.alpha) if run.measured else ()
+    outcome = _outcome(found, required)
     if not run.finished:
         outcome = "unfinished"
-    elif run.measured is None or sum(each.outcome == "met" for each in controls) < len(run.controls):
+    elif run.changes and (run.measured is None or len(found) < len(required)) and (last := result.look.last):
+        outcome = _recorded_outcome(
+            last, required
+        )  # today's measures do not fit the rows of another experiment
+    elif run.measured is None or not _all_met(run.controls, run.measured, case_alpha):
         outcome = "invalid"
-    elif contradicted:
-        outcome = "failed"
-    elif sum(each.outcome == "met" for each in requirements) == len(required):
-        outcome = "passed"
-    else:
-        outcome = "inconclusive"
-    # Today's limit was not that of another system, so such a run fails only by its own.
-    ruled_out = contradicted if outcome == "failed" and run.same_system else []
-    ruled_out = [*_ruled_out_then(run, alpha, case_alpha), *ruled_out]
-    failure = run.failure or (words.requirement(ruled_out[0]) if ruled_out else "")
-    return RunResult(run, outcome, alpha, requirements, failure="" if run.pilot else failure)
+    # A broken control does not undo what was seen. But today's limit was not that of another system.
+    ruled_out = [*_ruled_out_then(run, result.alpha), *(found if run.same_system else ())]
+    worded = (words.requirement(each) for each in ruled_out if each.outcome == "contradicted")
+    failure = "" if run.pilot else result.failure or next(worded, "")
+    return replace(result, outcome=outcome, requirements=found, failure=failure)
 
 
-def _ruled_out_then(run: RunSeen, alpha: float, case_alpha: float) -> Iterator[RequirementResult]:
+def _ruled_out_then(run: RunSeen, alpha: float) -> Iterator[RequirementResult]:
     for intended in run.intended:
-        if not (measured := intended.measured or run.measured):
-            continue
-        if all(each.outcome == "met" for each in checked(intended.controls, measured, case_alpha)):
-            yield from (
-                each for each in checked(intended.required, measured, alpha) if each.outcome == "contradicted"
-            )
-
-
-def _resets(result: RunResult) -> bool:
-    return (
-        result.outcome == "passed"
-        and result.run.counts
-        and result.run.withdrawn is None
-        and not result.failure
-    )
-
-
-def next_alpha(runs: Sequence[RunResult], alpha: float, *, rescored: bool = False) -> float:
-    """The α that one more run would get, where `alpha` is the node's share before any halving."""
-    last = next((each for each in reversed(runs) if each.tried), None)
-    share = alpha if last is None or _resets(last) else halved(last.alpha, 1)
-    return min(share, halved(alpha, _tries_at_any_threshold(runs))) if rescored else share
-
-
-def _tries_at_any_threshold(runs: Sequence[RunResult]) -> int:
-    """Those that scoring the newest samples again would follow. A pass clears them only for fresh samples."""
-    tries, cleared = 0, False
-    for each in runs:
-        if not each.run.pilot and all(change.of_threshold for change in each.run.changes):
-            tries = 1 if cleared and not each.run.rescored else tries + 1
-            cleared = each.outcome == "passed" and each.run.withdrawn is None
-    return tries
+        if measured := intended.measured or run.measured:
+            yield from checked(intended.required, measured, alpha)

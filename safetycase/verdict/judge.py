@@ -51,7 +51,9 @@ def judge(
                 result = bound(result, seen)
             if node_id in doubts:
                 # A doubt must never help a case, as it would by weakening a defeater's grounds.
-                result = doubted(case, result, doubts[node_id], results, block=node_id not in grounds)
+                result = doubted(
+                    case, result, doubts[node_id], results, observations, block=node_id not in grounds
+                )
             results[node_id] = settled(case, result, results)
         return Argument(case, {node_id: results[node_id] for node_id in case.nodes}, observations)
 

@@ -13,7 +13,7 @@ from safetycase.case.schema import AssumptionSpec, ClaimSpec, ContextSpec, Defea
 from safetycase.evidence.observation import Observation
 from safetycase.verdict.assessment import FormulaResult, NodeResult, Status
 from safetycase.verdict.budget import enough, options
-from safetycase.verdict.doubts.answers import answered, unaddressed
+from safetycase.verdict.doubts.answers import Observations, answered
 from safetycase.verdict.formulas.judging import Judging, judge_formula
 from safetycase.verdict.planning.formula_advice import formula_problem
 
@@ -126,12 +126,18 @@ def bound(result: NodeResult, seen: Observation) -> NodeResult:
 
 
 def doubted(
-    case: Case, result: NodeResult, doubts: Sequence[Doubt], results: Results, *, block: bool
+    case: Case,
+    result: NodeResult,
+    doubts: Sequence[Doubt],
+    results: Results,
+    seen: Observations,
+    *,
+    block: bool,
 ) -> NodeResult:
     """A doubt can only take away: a node that does not hold keeps its status, so that no failure is hidden."""
-    node_id = result.node.id
-    result = replace(result, doubts=tuple(answered(case, node_id, doubts, results)))
-    if block and (problems := unaddressed(case, node_id, result.doubts)):
+    found, problems = answered(case, result.node.id, doubts, results, seen)
+    result = replace(result, doubts=found)
+    if block and problems:
         status = "challenged" if result.holds else result.status
         return replace(result, status=status, problems=(*result.problems, *problems))
     return result

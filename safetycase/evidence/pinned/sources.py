@@ -18,12 +18,14 @@ from safetycase.evidence.doubts.scene import Setting
 from safetycase.evidence.examples import TEXT_COLUMNS
 from safetycase.evidence.files.paths import Located, locate
 from safetycase.evidence.files.results import ResultSet, read_set
+from safetycase.evidence.history.questions import counting_keys, digested
 from safetycase.evidence.measurement import measure_rows
 from safetycase.evidence.models import MODEL_COLUMN, other_models
 from safetycase.evidence.observation import FileSeen, Measured, Observation
 from safetycase.evidence.pinned.live import look_on, window_of
 from safetycase.evidence.pinned.thresholds import other_threshold, written_threshold
 from safetycase.measures.tally import Counted, RateTally
+from safetycase.records.ledger import contents_digest
 from safetycase.records.pins import Pin, read_lock
 from safetycase.stats.rounding import exact_percent
 from safetycase.tables.clusters import Clues
@@ -52,6 +54,11 @@ class Pinnable:
         return self.cache.get(
             ("identity", self.case, self.parts), lambda: system.identity(self.parts, self.cache.digest)
         )
+
+    def setting(self) -> dict[str, str]:
+        """Return today's system and counting keys, as the ledger stores them."""
+        system = self.cache.get(("setting", self.case, self.parts), lambda: digested(self.identity()))
+        return system | {f"key {name}": mark for name, mark in counting_keys(self.spec).items()}
 
     def changes_since(self, pin: Pin) -> list[Change]:
         then = pin.system if self.spec.depends_on is None else within(pin.system, self.parts)
@@ -141,6 +148,8 @@ def observe_pinnable(source: Pinnable, as_of: dt.date, *, detail: bool) -> Obser
         if absent and not files and pin is None:
             return replace(seen, missing=absent[0])
         seen = replace(seen, invalid=tuple(absent), files=tuple(map(source.seen, files)))
+        if not spec.document:
+            seen = replace(seen, contents=contents_digest(source.contents(files)[0]))
         seen = _unpinned(source, seen) if pin is None else _pinned(source, pin, files, seen)
         if spec.results and not absent:
             return (

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,25 +11,25 @@ from pydantic import ValidationError
 from safetycase.base.fields import FieldError
 from safetycase.base.problems import InputError
 from safetycase.case.meaning import meaning_of
-from safetycase.case.measured import terms_required
-from safetycase.case.model import Case, Node, Term
-from safetycase.case.numbers import Estimate
-from safetycase.case.schema import ClaimSpec, EvidenceSpec
-from safetycase.evidence.observation import Intended, WrittenFormula
+from safetycase.case.model import Node
+from safetycase.case.schema import EvidenceSpec
+from safetycase.evidence.history.questions import formulas_above, recorded, written
+from safetycase.evidence.observation import Intended
 from safetycase.evidence.runs.rows import measure_run, read_run
 from safetycase.evidence.runs.runnable import Runnable
 from safetycase.measures.definitions import RowSpec
-from safetycase.measures.requirement import Requirement, parse_formula, parse_requirement
-from safetycase.records.runs import Analysis, Header, RecordedFormula, StoredRun
+from safetycase.measures.requirement import Requirement, parse_requirement
+from safetycase.records.runs import Analysis, Header, StoredRun
 
 
 def analyses(runnable: Runnable) -> dict[str, Analysis]:
-    """Of every node that will share the run."""
+    """Return how each node that will share the run is to judge it."""
+    above = formulas_above(runnable.case)
     return {
         node.id: Analysis(
             keys=_row_keys(node),
             required=tuple(each.text for each in spec.require),
-            formulas=tuple(_formulas_above(runnable.case, node.id)),
+            formulas=tuple(recorded(*each) for each in above.get(node.id, ())),
         )
         for node, spec in _sharing(runnable)
     }
@@ -47,24 +47,6 @@ def _row_keys(node: Node) -> dict[str, Any]:
         json.dumps({k: v for k, v in written.items() if k in RowSpec.model_fields})
     )
     return keys
-
-
-def _formulas_above(case: Case, node_id: str) -> Iterator[RecordedFormula]:
-    for claim in case.nodes.values():
-        if not (
-            isinstance(claim.spec, ClaimSpec) and any(t.evidence == node_id for t in terms_required(claim))
-        ):
-            continue
-        for formula in claim.spec.require:
-            let = {name.casefold(): claim.let[name.casefold()] for name in formula.names}
-            if any(isinstance(value, Term) and value.evidence == node_id for value in let.values()):
-                yield RecordedFormula(text=formula.text, let={name: _stored(v) for name, v in let.items()})
-
-
-def _stored(value: Term | Estimate | float) -> Any:
-    if isinstance(value, Estimate):
-        return value.model_dump(mode="json", exclude_none=True)
-    return str(value) if isinstance(value, Term) else value
 
 
 def intended(
@@ -109,16 +91,7 @@ def _intended(
     controls: tuple[Requirement, ...],
     same_system: bool,
 ) -> Intended:
-    def bound(value: Any) -> Term | Estimate | float:
-        if isinstance(value, str):
-            evidence, _, measure = value.rpartition(".")
-            return Term(runnable.node.id if evidence == node_id else evidence, measure)
-        return Estimate.model_validate(value) if isinstance(value, dict) else float(value)
-
-    formulas = (
-        WrittenFormula(parse_formula(each.text), {name: bound(value) for name, value in each.let.items()})
-        for each in analysis.formulas
-    )
+    formulas = written(analysis.formulas, node_id, runnable.node.id)
     found = Intended(tuple(map(parse_requirement, analysis.required)), controls, tuple(formulas))
     keys = RowSpec.model_validate(analysis.keys)
     then, now = meaning_of(keys), meaning_of(runnable.spec)

@@ -3,14 +3,16 @@
 import datetime as dt
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.files import relative, shown, where_is
 from safetycase.base.limits import UNLIMITED
 from safetycase.base.problems import InputError, Problem, command, counted
+from safetycase.case.measured import measures_wanted
 from safetycase.case.system import differences, within, worded_briefly
 from safetycase.evidence.doubts import row_doubts
 from safetycase.evidence.doubts.scene import Scene, Setting
@@ -21,12 +23,13 @@ from safetycase.evidence.runs.analysis import intended
 from safetycase.evidence.runs.replies import reply_remarks
 from safetycase.evidence.runs.rows import measure_run, read_run
 from safetycase.evidence.runs.runnable import Runnable
-from safetycase.kinds.interface import Searched
+from safetycase.kinds.interface import Design, Searched
 from safetycase.kinds.monitor.deployment import paraphraser_of
 from safetycase.measures.counter import Rows
 from safetycase.measures.requirement import parse_requirement
 from safetycase.records.rows import ROWS
 from safetycase.records.runs import LEDGER, OUT, Header, StoredRun
+from safetycase.tables.table import Table
 
 
 def observe_runs(runnable: Runnable, as_of: dt.date, *, detail: bool) -> Observation:
@@ -117,7 +120,6 @@ def _observed(runnable: Runnable, seen: Observation, as_of: dt.date, detail: boo
             *results.warnings,
             *_row_doubts(runnable, results, seen.date, as_of),
             *(_as_doubt(each) for each in remarks if isinstance(each, Problem)),
-            *_reused(runnable, stored, run, results),
         ),
     )
 
@@ -200,13 +202,15 @@ def _run_seen(runnable: Runnable, run: StoredRun, as_of: dt.date) -> RunSeen:
     seen = RunSeen(
         run.id, run.started, bool(run.end), samples or header.samples, header.pilot, reason, changes
     )
-    seen = replace(seen, rescored=bool(header.rescores))
+    seen = replace(seen, rescored=bool(header.rescores), setting=runnable.setting(header))
     if not run.end:
         return seen
     seen = replace(seen, intended=intended(runnable, run, header, same_system=seen.same_system))
     try:
         design = runnable.design if seen.same_system else runnable.design_then(header, runnable.spec)
-        measured = measure_run(read_run(design, run, runnable.cache), design, (), detail=False)
+        results = read_run(design, run, runnable.cache)
+        seen = replace(seen, tasks=_tasks(runnable, design, results.table))
+        measured = measure_run(results, design, (), detail=False)
     except InputError as error:
         if seen.counts and reason is None:
             raise InputError(f"run {run.id}: {error}", error.problem.hint) from None
@@ -219,42 +223,17 @@ def _run_seen(runnable: Runnable, run: StoredRun, as_of: dt.date) -> RunSeen:
     return replace(seen, measured=measured, controls=controls)
 
 
-REUSED_TASKS = Rule(
-    "reused-tasks",
-    "seen",
-    "A run used the tasks of a pilot, or of a run after which something was changed.",
-    "Whatever was tuned on some tasks looks better on them than it is. Add fresh tasks, and run again.",
-)
-
-
-def _reused(
-    runnable: Runnable, stored: list[StoredRun], run: StoredRun, results: ResultSet
-) -> Iterator[Problem]:
-    """What was tried in a pilot, or changed after a run, must be tested on other tasks than that run's."""
-    if not (items := results.table.columns.get("item")):
-        return
-    model = f"{runnable.experiment.tested}.model"
-    for earlier in stored[: stored.index(run)]:
-        if not (earlier.header and earlier.end):
-            continue
-        tuned = [
-            each for each in runnable.changes(earlier.header) if each.of_experiment or each.name != model
-        ]
-        # Scoring the same samples at another threshold is paid for in α.
-        paid = run.header and run.header.rescores and all(each.of_threshold for each in tuned)
-        if (paid or not tuned) and not earlier.header.pilot:
-            continue
-        with suppress(InputError):
-            table = read_run(runnable.design, earlier, runnable.cache).table
-            before = table.columns.get("item")
-            if before and (shared := len(set(items.values) & set(before.values) - {None})):
-                why = f"after which {tuned[0]}" if tuned else "a pilot"
-                message = (
-                    f'{counted(shared, "task")} of "{runnable.node.id}" were also in run {earlier.id}, {why}'
-                )
-                hint = "what was tuned on these tasks will look better than it is: test on fresh ones"
-                yield REUSED_TASKS.doubt(message, hint, tasks=shared, run=earlier.id)
-                return
+def _tasks(runnable: Runnable, design: Design, table: Table) -> frozenset[str]:
+    """Return the run's tasks, less those of arms that serve only as positive controls."""
+    if not (items := table.columns.get("item")):
+        return frozenset()
+    wanted = runnable.cache.get(("wanted", runnable.case), lambda: measures_wanted(runnable.case))
+    asked = {*wanted.get(runnable.node.id, ()), *(each.measure for each in runnable.spec.require)}
+    controls = {arm for each in runnable.controls for arm in design.drawn_from.get(each.measure, ())}
+    controls -= {arm for name in asked for arm in design.drawn_from.get(name, ())}
+    arms = table.column("arm")
+    counted = np.array([arm not in controls for arm in arms.values])[arms.codes]
+    return frozenset(str(item) for item in items.take(np.flatnonzero(counted)).values if item is not None)
 
 
 def _rebound(runnable: Runnable, stored: list[StoredRun], header: Header) -> Iterator[Problem]:

@@ -12,6 +12,7 @@ from safetycase.case.model import Case, Node
 from safetycase.case.schema import EvidenceSpec
 from safetycase.case.system import Change, differences, within
 from safetycase.evidence.cache import Cache
+from safetycase.evidence.history.questions import digested
 from safetycase.evidence.runs.rows import ranges
 from safetycase.kinds.experiment import Experiment, load_experiment
 from safetycase.kinds.interface import Design
@@ -120,6 +121,20 @@ class Runnable:
             parts += [part for part in header.parts if part not in self.case.system.parts]
         then = within(header.system, parts)
         return [*differences(then, self.identity), *self.experiment.edits_since(header.experiment)]
+
+    def setting(self, header: Header | None = None) -> dict[str, str]:
+        """Return the system and the experiment as the ledger stores them: today's, or those of a run."""
+        setting = digested(self.identity) | digested(self.experiment.identity, "experiment ")
+        for change in self.changes(header) if header else ():
+            name = f"experiment {change.name}" if change.of_experiment else change.name
+            setting.pop(name, None)
+            setting |= {} if change.old is None else digested({name: change.old})
+        return setting
+
+    @property
+    def scores_recordings(self) -> bool:
+        """Whether the experiment scores transcripts that the user already has."""
+        return any(name.startswith(self.design.recordings) for name in self.experiment.identity)
 
     def check_measures(self) -> None:
         """Only the experiment knows its measures, so the case's lint could not check their names."""

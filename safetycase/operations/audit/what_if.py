@@ -19,8 +19,6 @@ from safetycase.operations.audit.lapses import renewal, source_of
 from safetycase.operations.audit.renewal_cost import Repeat, repeat
 from safetycase.pipeline import load
 from safetycase.verdict.assessment import Assessment, NodeResult
-from safetycase.verdict.budget import allot
-from safetycase.verdict.history import next_alpha
 from safetycase.verdict.planning.planner import Need, need
 
 
@@ -171,7 +169,6 @@ def forecast(before: Assessment, after: Assessment, cache: Cache) -> Forecast:
 
 
 def _voided(before: Assessment, after: Assessment, cache: Cache) -> Iterator[Voided]:
-    alphas = allot(after.case)
     for node, spec in after.case.evidence():
         old, new = before.nodes[node.id], after.nodes[node.id]
         if not (old.evidence and new.evidence and new.problems):
@@ -179,7 +176,7 @@ def _voided(before: Assessment, after: Assessment, cache: Cache) -> Iterator[Voi
         changes = new.evidence.observation.changed
         if old.problems and (not changes or changes == old.evidence.observation.changed):
             continue
-        alpha = next_alpha(new.evidence.runs, alphas[node.id])
+        alpha = new.evidence.next_alpha
         needs = (
             *(need(each, alpha) for each in old.evidence.requirements),
             *(need(each, after.case.policy.alpha) for each in old.evidence.controls),

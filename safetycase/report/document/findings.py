@@ -26,7 +26,7 @@ from safetycase.report.document.blocks import (
 from safetycase.report.document.bounds import observed, requirement_gauge
 from safetycase.report.document.references import Wording, address, sentence
 from safetycase.verdict import words
-from safetycase.verdict.assessment import Assessment, Bound, EvidenceResult, NodeResult, RunResult
+from safetycase.verdict.assessment import Assessment, Bound, EvidenceResult, LookResult, NodeResult
 
 _STRATA, _FILES = 60, 40  # shown for one measure, and for one node
 _ALL = "{}; check --format json lists all"
@@ -209,7 +209,7 @@ def _monitors(views: Mapping[str, Scores]) -> Iterator[Block]:
         yield Table(head, [19, 15, 12, 13, 27, 14], rows)
 
 
-def _standing(result: RunResult) -> Iterator[str]:
+def _standing(result: LookResult) -> Iterator[str]:
     run = result.run
     if run.pilot:
         yield "A pilot, which never counts."

@@ -10,10 +10,10 @@ from safetycase.report.machine import models
 from safetycase.verdict.assessment import (
     Assessment,
     FormulaResult,
+    LookResult,
     MeasureResult,
     NodeResult,
     RequirementResult,
-    RunResult,
     TermResult,
 )
 
@@ -123,7 +123,7 @@ def _term(term: TermResult) -> models.Output:
     return models.UnmeasuredTerm.of(term, source=source)
 
 
-def _run(result: RunResult) -> models.Run:
+def _run(result: LookResult) -> models.Run:
     return models.Run.of(
         result.run,
         started=result.run.started.isoformat(),

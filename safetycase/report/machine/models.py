@@ -12,9 +12,10 @@ from safetycase.base.codes import Severity
 from safetycase.base.doubts import Fact, Sort
 from safetycase.case.schema import Kind
 from safetycase.measures.requirement import Outcome
+from safetycase.records.ledger import LookOutcome
 from safetycase.records.reviews import Decision
 from safetycase.records.withheld import Treatment
-from safetycase.verdict.assessment import FormulaMethod, Method, RunOutcome, SignOffState, Status, Verdict
+from safetycase.verdict.assessment import FormulaMethod, Method, SignOffState, Status, Verdict
 
 Number = Annotated[float | int, WithJsonSchema({"type": "number"})]  # a whole number is printed as one
 
@@ -122,7 +123,7 @@ class Formula(Output):
 class Run(Output):
     id: str = key("The name of its folder.")
     started: str = key("When it started.", json_schema_extra={"format": "date-time"})
-    outcome: RunOutcome = key("How it fares against today's requirements.")
+    outcome: LookOutcome = key("How it fares against today's requirements.")
     deciding: bool = key("Whether the node's numbers come from this run.")
     counts: bool = key("Whether it was a try at the experiment and the system as they now stand.")
     alpha: Number = key("The α that was left for it, after earlier tries.")

@@ -14,10 +14,10 @@ from safetycase.stats.rounding import exact_percent
 from safetycase.verdict import words
 from safetycase.verdict.assessment import (
     EvidenceResult,
+    LookResult,
     MeasureResult,
     NodeResult,
     RequirementResult,
-    RunResult,
 )
 
 T = TypeVar("T")
@@ -140,7 +140,7 @@ def _source(result: NodeResult, evidence: EvidenceResult) -> Iterator[str]:
     yield from seen.notes
 
 
-def _run(page: Sections, result: RunResult) -> None:
+def _run(page: Sections, result: LookResult) -> None:
     run = result.run
     facts = [counted(run.samples, "sample"), f"α\xa0=\xa0{alpha_text(result.alpha)}"]
     if result.deciding:

@@ -1,16 +1,20 @@
 """Gathers each node's doubts, and finds their answers."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from safetycase.base.doubts import Doubt
-from safetycase.base.problems import Problem
+from safetycase.base.problems import Problem, command
 from safetycase.case.model import Case
 from safetycase.case.schema import DefeaterSpec
+from safetycase.evidence.history.answers import facts_of
+from safetycase.evidence.observation import Observation
 from safetycase.verdict.argument import Argument, Raised
 from safetycase.verdict.assessment import NodeResult
 from safetycase.verdict.doubts import CHECKS
+
+Observations = Mapping[str, Observation]
 
 
 def raised(argument: Argument, others: Raised) -> dict[str, tuple[Doubt, ...]]:
@@ -23,17 +27,34 @@ def raised(argument: Argument, others: Raised) -> dict[str, tuple[Doubt, ...]]:
 
 
 def answered(
-    case: Case, node_id: str, doubts: Sequence[Doubt], results: Mapping[str, NodeResult]
-) -> list[Doubt]:
-    def answer(code: str) -> str | None:
-        return next((each for each in _naming(case, node_id, code) if results[each].holds), None)
+    case: Case, node_id: str, doubts: Sequence[Doubt], results: Mapping[str, NodeResult], seen: Observations
+) -> tuple[tuple[Doubt, ...], list[Problem]]:
+    """Return the doubts with their answers, and those that block the node by themselves.
 
-    return [replace(doubt, answered_by=answer(doubt.code)) for doubt in doubts]
+    A doubt whose answer has expired is not among the second, because that defeater blocks the node instead.
+    """
+    found, blocking = [], list[Problem]()
+    for doubt in doubts:
+        naming = _naming(case, node_id, doubt.code)
+        facts = facts_of(doubt, case.nodes[node_id]) if naming else ""
+        covering = [each for each in naming if _covers(seen.get(each), facts)]
+        if naming and not covering:
+            doubt = replace(
+                doubt,
+                message=f'{doubt.message}. "{naming[0]}" answers this doubt only for the facts that it was written for',
+                hint=f"{doubt.hint}. If that answer covers these facts too, say why",
+                command=command("pin", case.name, naming[0], "--reason", "..."),
+            )
+        found.append(
+            replace(doubt, answered_by=next((each for each in covering if results[each].holds), None))
+        )
+        blocking += [] if covering else [doubt]
+    return tuple(found), blocking
 
 
-def unaddressed(case: Case, node_id: str, doubts: Iterable[Doubt]) -> list[Problem]:
-    """Those that no defeater names. One that names a doubt and does not hold blocks the node by itself."""
-    return [doubt for doubt in doubts if not _naming(case, node_id, doubt.code)]
+def _covers(defeater: Observation | None, facts: str) -> bool:
+    """An answer that the ledger has not recorded yet was written for the facts as they now stand."""
+    return defeater is None or defeater.answers is None or facts in defeater.answers
 
 
 def _naming(case: Case, node_id: str, code: str) -> list[str]:

@@ -1,53 +1,40 @@
 """Failures: those that stand today, and those that an edit has put out of sight."""
 
-import datetime as dt
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
 from safetycase.base.doubts import Doubt, Rule
-from safetycase.base.files import digest_text
 from safetycase.base.problems import command
 from safetycase.case.model import Term
-from safetycase.case.schema import EvidenceSpec
+from safetycase.evidence.observation import Look
 from safetycase.measures.requirement import compare, evaluate
-from safetycase.records.pins import Failure
 from safetycase.stats.interval import Interval
 from safetycase.verdict import words
 from safetycase.verdict.argument import Argument, Raised
-from safetycase.verdict.assessment import FormulaResult, MeasureResult, NodeResult, Repaired, RunResult
+from safetycase.verdict.assessment import FormulaResult, LookResult, MeasureResult, NodeResult, Repaired
 from safetycase.verdict.budget import options
 from safetycase.verdict.doubts import CHECKS
 from safetycase.verdict.formulas.leanings import UP, term_leanings
 
 
-def standing_failures(argument: Argument, today: dt.date) -> dict[str, Failure]:
-    """Each by a key that is the same for the same data and limit, under any id. A defeater's grounds are none."""
-    found = {}
-    for result, measure, required, what in _contradictions(argument):
-        if not (evidence := result.evidence):
+def standing_failures(argument: Argument) -> dict[str, str]:
+    """Return, in words, what each evidence node rules out today. A defeater's grounds are meant to, so are left out."""
+    found: dict[str, str] = {}
+    for node_id, result in argument.results.items():
+        if node_id in argument.grounds:
             continue
-        seen, spec = evidence.observation, result.node.spec
-        data: object = seen.deciding or sorted(file.digest for file in seen.files)
-        if isinstance(spec, EvidenceSpec) and not data:
-            data = [*spec.counts.values(), str(spec.date)]
-        key = digest_text(json.dumps([data, required]))[-16:]
-        found[key] = Failure(date=today, node=result.node.id, measure=measure, what=what, run=seen.deciding)
-    return found
-
-
-def _contradictions(argument: Argument) -> Iterator[tuple[NodeResult, str, str, str]]:
-    for result in argument.results.values():
-        if result.node.id in argument.grounds:
-            continue
-        for each in result.requirements:
-            if each.outcome == "contradicted" and result.status == "failed":
-                yield result, each.requirement.measure, each.requirement.text, words.requirement(each)
+        ruled_out = [
+            words.requirement(each) for each in result.requirements if each.outcome == "contradicted"
+        ]
+        if result.evidence and result.status == "failed":  # live logs can also fail between their looks
+            ruled_out += [each.message for each in result.problems if each.code == "contradicted"]
+        if ruled_out:
+            found[node_id] = ruled_out[0]
         for formula in result.formulas:
             if term := _to_blame(result, formula):
-                what = f'{term} rules out "{formula.formula.text}"'
-                yield argument.results[term.evidence], term.measure, formula.formula.text, what
+                found.setdefault(term.evidence, f'{term} rules out "{formula.formula.text}"')
+    return found
 
 
 def _to_blame(claim: NodeResult, result: FormulaResult) -> Term | None:
@@ -80,32 +67,40 @@ def _harm(helps: int, span: Interval) -> float:
 
 @CHECKS.add
 def earlier_failures(argument: Argument) -> Raised:
-    """One that still stands needs no doubt. One that the verdict could pass by goes to the top claim."""
+    """A failure that still stands needs no doubt. One that the verdict could pass by goes to the top claim."""
     case = argument.case
-    used = case.reach(*case.tops) - argument.grounds
-    standing: dict[str, Failure] | None = None
-    for node_id, seen in argument.observations.items():
-        evidence = argument.results[node_id].evidence
-        runs = (
-            [each for each in evidence.runs if each.failure and each.run.withdrawn is None]
-            if evidence
-            else []
-        )
-        remembered = {key: failure for key, failure in seen.failures.items() if not failure.repair}
-        if not (runs or remembered):
+    linked = case.reach(*case.tops)
+    failed = [
+        (node_id, *each) for node_id in argument.observations for each in _unexplained(argument, node_id)
+    ]
+    standing = standing_failures(argument) if failed else {}
+    in_sight = {
+        look.data for node_id in standing for look in argument.observations[node_id].looks if look.deciding
+    }
+    for node_id, look, failure in failed:
+        inherited_elsewhere = node_id not in linked and look.entries
+        meant = node_id in argument.grounds and look.deciding and not look.failure
+        if look.data in in_sight or inherited_elsewhere or meant:
             continue
-        standing = standing_failures(argument, dt.date.min) if standing is None else standing
-        in_sight = {failure.run for failure in standing.values()}
-        doubts = [
-            _of_run(argument, node_id, each)
-            for each in runs
-            if each.run.id not in in_sight and not (each.run.counts and each.outcome == "failed")
-        ]
-        doubts += [
-            _of_lock(argument, node_id, each) for key, each in remembered.items() if key not in standing
-        ]
-        on_path = node_id in used and not _has_stand_in(argument, node_id)
-        yield from ((node_id if on_path else case.tops[0], doubt) for doubt in doubts)
+        on_path = (
+            node_id in linked and node_id not in argument.grounds and not _has_stand_in(argument, node_id)
+        )
+        yield node_id if on_path else case.tops[0], _doubt(argument, node_id, look, failure)
+
+
+def _unexplained(argument: Argument, node_id: str) -> Iterator[tuple[Look, str]]:
+    """Yield each look that ruled something out and has no reason. A run on disk takes its reason from `withdraw`."""
+    evidence = argument.results[node_id].evidence
+    judged = {each.look.data: each for each in evidence.runs} if evidence else {}
+    for look in argument.observations[node_id].looks:
+        if not look.run:
+            if look.failure and not look.excused:
+                yield look, look.failure
+            continue
+        each = judged.get(look.data)
+        fails_the_node = each and look.run.counts and each.outcome == "failed"
+        if each and each.failure and look.run.withdrawn is None and not fails_the_node:
+            yield look, each.failure
 
 
 def _has_stand_in(argument: Argument, node_id: str) -> bool:
@@ -127,40 +122,49 @@ EARLIER_FAILURE = Rule(
     "Evidence failed, and nobody has recorded what was repaired.",
     "The tool cannot tell a repair from an edit that only hides a failure, so a failure outlasts every edit, of "
     "the system too. Say what was repaired: safetycase withdraw CASE ID RUN --reason for a run, or safetycase pin "
-    "CASE ID --reason for other evidence. Reports show the reason. Until then, each try halves α.",
+    "CASE ID --reason for other evidence. Reports show the reason. Until then, each look halves α.",
 )
 
 
-def _of_run(argument: Argument, node_id: str, result: RunResult) -> Doubt:
-    run = result.run
-    since = run.changes[0] if run.changes else "it is counted, or required, differently"
-    message = f'run {run.id} of "{node_id}" failed ({result.failure}), and is set aside only because {since}'
-    withdraw = command("withdraw", argument.case.name, node_id, run.id, "--reason", "...")
-    return EARLIER_FAILURE.doubt(message, "undo the edit, or say what was repaired", withdraw, run=run.id)
-
-
-def _of_lock(argument: Argument, node_id: str, failure: Failure) -> Doubt:
-    spec = argument.case.nodes[node_id].spec
-    pinned = [node_id] if isinstance(spec, EvidenceSpec) and spec.source not in (None, "eval") else []
-    subject = f'run {failure.run} of "{failure.node}", which is gone,' if failure.run else f'"{failure.node}"'
+def _doubt(argument: Argument, node_id: str, look: Look, failure: str) -> Doubt:
+    name = argument.case.name
+    if run := look.run:
+        since = (
+            run.changes[0]
+            if run.changes
+            else "a control was not met, or it is counted or required differently"
+        )
+        message = f'run {run.id} of "{node_id}" failed ({failure}), and is set aside only because {since}'
+        withdraw = command("withdraw", name, node_id, run.id, "--reason", "...")
+        return EARLIER_FAILURE.doubt(message, "undo the edit, or say what was repaired", withdraw, run=run.id)
+    entry = next(entry for entry in look.entries.values() if entry.failure)
+    gone = entry.data if entry.kind == "run" else None
+    subject = f'run {gone} of "{entry.node}", which is gone,' if gone else f'"{entry.node}"'
+    named = [node_id] if argument.results[node_id].evidence else []
     return EARLIER_FAILURE.doubt(
-        f"{subject} had failed on {failure.date} ({failure.what}), and nothing says what was repaired",
+        f"{subject} had failed on {entry.time.date()} ({failure}), and nothing says what was repaired",
         "say what was repaired",
-        command("pin", argument.case.name, *pinned, "--reason", "..."),
-        date=str(failure.date),
-        failed=failure.node,
-        run=failure.run,
+        command("pin", name, *named, "--reason", "..."),
+        date=str(entry.time.date()),
+        failed=entry.node,
+        run=gone,
     )
 
 
 def repairs(argument: Argument) -> Sequence[Repaired]:
-    found = []
-    for node_id, seen in argument.observations.items():
-        found += [
-            Repaired(node_id, each.what, each.repair.reason) for each in seen.failures.values() if each.repair
-        ]
+    """Return every reason that sets a look aside, for the reports to show."""
+    found = [
+        Repaired(node_id, reason.what, reason.reason)
+        for node_id, seen in argument.observations.items()
+        for reason in seen.reasons
+    ]
     for node_id, evidence in argument.evidence():
         for each in evidence.runs:
-            if each.failure and each.run.withdrawn is not None:
-                found.append(Repaired(node_id, f"run {each.run.id}, {each.failure}", each.run.withdrawn))
-    return found
+            if each.run.withdrawn is not None and each.look.is_try and not each.look.excused:
+                found.append(Repaired(node_id, described(each), each.run.withdrawn))
+    return list(dict.fromkeys(found))
+
+
+def described(result: LookResult) -> str:
+    """Return a run and how it came out, in words."""
+    return f"run {result.look.data}, {result.failure or result.outcome}"

@@ -1,7 +1,5 @@
 """A claim's risk formula, by interval arithmetic on bounds of its own."""
 
-import heapq
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,6 +17,7 @@ from safetycase.stats.interval import Interval
 from safetycase.verdict.assessment import EvidenceResult, FormulaMethod, FormulaResult, NodeResult, TermResult
 from safetycase.verdict.bounds import measure
 from safetycase.verdict.formulas.deployment import deployment_in
+from safetycase.verdict.formulas.history import FormulaCount, in_order, measured_at, recorded_figure
 from safetycase.verdict.formulas.joint import Joiner, Rate
 from safetycase.verdict.formulas.shares import Shape
 from safetycase.verdict.history import halved
@@ -109,39 +108,39 @@ class Judging:
         )
 
     def replayed(self) -> tuple[FormulaResult, Standing]:
-        """Evidence can pass its own requirement on every run while someone re-runs it until the formula is met.
+        """Judge the formula at the α that its history leaves it.
 
-        So the formula keeps its own count: each run since the formula was last met halves the α of its terms.
+        Evidence can pass its own requirement at every look while someone measures it again until the formula is met.
+        So the formula keeps its own count: each look since the formula was last met halves the α of its terms.
         """
         usable = {node_id: found for node_id, found in self.evidence.items() if found.usable}
-        seen = {
-            node_id: Seen(found.observation.measured, found.carried)
-            for node_id, found in usable.items()
-            if not found.runs
-        }
-        histories = [
-            [(node_id, each) for each in found.runs if each.run.counts] for node_id, found in usable.items()
-        ]
-        tries = Counter({node_id: found.carried for node_id, found in usable.items()})
-        result = self.evaluated(Standing(seen))
-        joined = bool(result.joints)
-        # Merged, not sorted: a clock that was set back must not make an older run the one that decides.
-        for node_id, each in heapq.merge(*histories, key=lambda pair: pair[1].run.started):
-            before = tries[node_id]
-            tries[node_id] += 1
-            if (
-                each.run.measured
-                and each.run.withdrawn is None
-                and each.outcome not in ("invalid", "unfinished")
-            ):
-                seen[node_id] = Seen(each.run.measured, before)
+        final = {node_id: Seen(found.observation.measured) for node_id, found in usable.items()}
+        if all(len(found.looks) <= 1 for found in usable.values()):
+            return (result := self.evaluated(Standing(final))), Standing(final, bool(result.joints))
+        seen = {node_id: final[node_id] for node_id, found in usable.items() if len(found.looks) <= 1}
+        count, joined = FormulaCount(), False
+        for looks in in_order(usable):
+            for node_id, each in looks:
+                tries = count.add(node_id, each.look)
+                if measured := measured_at(each, usable[node_id]):
+                    seen[node_id] = Seen(measured, tries)
+                else:
+                    seen.pop(node_id, None)
+                if each.deciding:
+                    final[node_id] = Seen(usable[node_id].observation.measured, tries)
+            recorded = [recorded_figure(each.look, self.node, self.formula) for _, each in looks]
+            met = any(figure.met for figure in recorded)
+            if count.of_one_system and seen.keys() >= {node_id for node_id, _ in looks}:
                 result = self.evaluated(Standing(seen, joined))
-                joined |= bool(result.joints)
-                if result.outcome == "contradicted":  # it stands until that run is withdrawn
-                    break
-                if result.outcome == "met":
-                    tries.clear()
-        return result, Standing(seen, joined)
+                if (
+                    result.outcome == "contradicted" and count.of_today
+                ):  # it stands until that run is withdrawn
+                    return result, Standing(seen, joined)
+                met, joined = met or result.outcome == "met", joined or bool(result.joints)
+            joined |= any(figure.joined for figure in recorded)
+            if met:
+                count.clear()
+        return self.evaluated(Standing(final, joined)), Standing(final, joined)
 
     def evaluated(self, standing: Standing) -> FormulaResult:
         retried = any(each.tries for each in standing.seen.values())

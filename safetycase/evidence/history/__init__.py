@@ -1,0 +1,1 @@
+"""Reads the ledger, and gives each evidence node the looks that bear on it."""

@@ -1,0 +1,89 @@
+"""The question that a case asks of a node's data, as it is stored at a look and as it is read back."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from safetycase.case.meaning import meaning_of
+from safetycase.case.measured import terms_required
+from safetycase.case.model import Case, Node, Term
+from safetycase.case.numbers import Estimate
+from safetycase.case.schema import ClaimSpec, EvidenceSpec
+from safetycase.evidence.observation import WrittenFormula
+from safetycase.measures.requirement import Formula, parse_formula
+from safetycase.records.ledger import RecordedFormula, Schedule, short_digest
+
+# The keys of an evidence node that have no effect on which rows are counted, or how.
+_NOT_COUNTING = frozenset(
+    {
+        "evidence",
+        "title",
+        "note",
+        "url",
+        "eval",
+        "results",
+        "counts",
+        "reported",
+        "document",
+        "attested",
+        "date",
+    }
+    | {"require", "controls", "max_age", "depends_on", "synthetic"}
+)
+
+
+def counting_keys(spec: EvidenceSpec) -> dict[str, str]:
+    """Return a digest of each key that selects or counts rows. A key that a later release adds is one of them."""
+    return {
+        key: short_digest(value, 8) for key, value in meaning_of(spec).items() if key not in _NOT_COUNTING
+    }
+
+
+def schedule_of(spec: EvidenceSpec) -> Schedule | None:
+    return (
+        Schedule(window=spec.window, since=spec.since, looks=spec.looks, every=spec.every)
+        if spec.window
+        else None
+    )
+
+
+def digested(identity: Mapping[str, str], prefix: str = "") -> dict[str, str]:
+    """Return a digest of each field. The ledger needs to know which fields changed, and must hold no prompt."""
+    return {prefix + name: short_digest(value, 8) for name, value in identity.items()}
+
+
+def recorded(claim: Node, formula: Formula) -> RecordedFormula:
+    let = {name.casefold(): _stored(claim.let[name.casefold()]) for name in formula.names}
+    return RecordedFormula(text=formula.text, let=let)
+
+
+def formulas_above(case: Case) -> dict[str, list[tuple[Node, Formula]]]:
+    """Return, for each evidence node, the formulas that use one of its measures, each with its claim."""
+    found: dict[str, list[tuple[Node, Formula]]] = {}
+    for claim in case.nodes.values():
+        if isinstance(claim.spec, ClaimSpec) and terms_required(claim):
+            for formula in claim.spec.require:
+                values = (claim.let[name.casefold()] for name in formula.names)
+                for node_id in {value.evidence for value in values if isinstance(value, Term)}:
+                    found.setdefault(node_id, []).append((claim, formula))
+    return found
+
+
+def _stored(value: Term | Estimate | float) -> Any:
+    if isinstance(value, Estimate):
+        return value.model_dump(mode="json", exclude_none=True)
+    return str(value) if isinstance(value, Term) else value
+
+
+def written(formulas: Iterable[RecordedFormula], old_id: str, new_id: str) -> Iterator[WrittenFormula]:
+    """Parse recorded formulas, for evidence that had the id `old_id` and now has `new_id`."""
+
+    def bound(value: Any) -> Term | Estimate | float:
+        if isinstance(value, str):
+            evidence, _, measure = value.rpartition(".")
+            return Term(new_id if evidence == old_id else evidence, measure)
+        return Estimate.model_validate(value) if isinstance(value, dict) else float(value)
+
+    for each in formulas:
+        yield WrittenFormula(
+            parse_formula(each.text), {name: bound(value) for name, value in each.let.items()}
+        )
