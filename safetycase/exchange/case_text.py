@@ -82,7 +82,8 @@ def case_text(draft: Draft, ids: Mapping[Element, str], sources: Sequence[str], 
         *(line for remark in draft.remarks.lines(ids) for line in _wrapped(remark, "# - ")),
     ]
     policy = "" if "policy" in header else "\n# policy:\n#   max_age: 90d  # how long evidence stays fresh\n"
-    return "\n".join(comment) + f"\n{dump(header)}{policy}\nargument:\n" + "\n".join(nodes)
+    settings = dump(header) if header else ""
+    return "\n".join(comment) + f"\n{settings}{policy}\nargument:\n" + "\n".join(nodes)
 
 
 def _wrapped(text: str, first: str) -> list[str]:
