@@ -26,6 +26,11 @@ def answer(target, code):
     return defeater(target, doubt=code, accepted=accepted)
 
 
+def codes(result):
+    """The codes of one node's doubts."""
+    return {doubt.code for doubt in result.doubts}
+
+
 def doubt_codes(assessment):
     """By node, for the nodes that have any."""
     return {

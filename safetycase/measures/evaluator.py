@@ -1,6 +1,6 @@
 """Evaluates expressions over a table, and notices comparisons that are probably not what was meant."""
 
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from safetycase.measures.operators import DATE, OPERATORS
 from safetycase.tables.names import is_no_outcome
 from safetycase.tables.packed import texts_in
 from safetycase.tables.table import Column, Table, Truths, combined
-from safetycase.tables.values import Literal, as_number, as_text, equal, fold, is_percentage
+from safetycase.tables.values import Literal, as_number, as_text, as_truth, equal, fold, is_percentage
 
 _KEEP_SCALE = ("within", "number", "min", "max", "neg", "+", "-")
 _CUT_OFF = ("length", "max_tokens", "model_length")  # what providers call a reply that ran out of tokens
@@ -88,6 +88,8 @@ class Evaluator:
         return in_bulk(tree.op, columns) or combined(OPERATORS[tree.op], columns)
 
     def _scrutinise(self, comparison: Call, columns: list[Column]) -> None:
+        if comparison.op in ("==", "!="):
+            self._check_spelling(comparison, columns)
         for side, other, column in zip(comparison.args, comparison.args[::-1], columns, strict=True):
             for constant in other.args if isinstance(other, Call) and other.op == "list" else [other]:
                 if not isinstance(constant, Constant):
@@ -103,6 +105,26 @@ class Evaluator:
                     self._check_ordered(name, column, constant.value)
                 elif isinstance(constant.value, str) and (comparison.op != "in" or other is not constant):
                     self._check_matched(name, column, constant.value, alone=other is constant)
+
+    def _check_spelling(self, comparison: Call, columns: list[Column]) -> None:
+        """Report two yes-or-no columns that are spelled differently, such as Y/N and T/F: no row would match."""
+        names = [side.name for side in comparison.args if isinstance(side, Name)]
+        if len(names) < 2:
+            return
+        seen = [
+            [value for value in islice(column.values, _LOOKED_AT) if value is not None] for column in columns
+        ]
+        if not all(as_truth(value) is not None for values in seen for value in values):
+            return
+        for left, right in product(*seen):
+            if as_truth(left) == as_truth(right) and not equal(left, right):
+                first, second = (name if name.isidentifier() else f"`{name}`" for name in names)
+                message = (
+                    f'{first} has "{left}" where {second} has "{right}", and as texts these do not match'
+                )
+                hint = f"if both mean yes or no, write ({first} == true) {comparison.op} ({second} == true)"
+                self.unmatched[message] = Problem(message, hint)
+                return
 
     def _check_matched(self, name: str, column: Column, text: str, *, alone: bool) -> None:
         wanted = Literal(text)

@@ -123,14 +123,18 @@ def equal(left: Value, right: Value) -> bool | None:
 
 
 def _equal_text(left: str, right: str) -> bool | None:
+    """Compare two texts as texts. Only a cell that holds a number is compared by its value."""
     first, second = fold(left), fold(right)
     if first == second:
         return True
-    if first in _TRUTHS or second in _TRUTHS:
-        truths = as_truth(left), as_truth(right)
-        if None not in truths:
-            return truths[0] == truths[1]
-    if isinstance(left, Literal) or isinstance(right, Literal):
+    quoted = isinstance(left, Literal) or isinstance(right, Literal)
+    if (first in _TRUTHS or second in _TRUTHS) and as_truth(left) == as_truth(right):
+        if first in _TRUTHS and second in _TRUTHS:
+            # The answer N is not the answer F. But "yes" may well mean "true", so neither result is safe.
+            return False if len(first) == len(second) == 1 else None
+        # One side is 0 or 1. "true" is that number, whereas a lone letter may be anything.
+        return True if not quoted and as_number(left) == as_number(right) else None
+    if quoted:
         # "attack." is not "attack", but to call it honest would drop an attack without a word.
         bare = {text.strip(".,;:!*`'\" ") for text in (first, second)}
         return None if len(bare) == 1 and bare != {""} else False
