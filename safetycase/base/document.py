@@ -15,11 +15,19 @@ from safetycase.base.files import read_bytes, shown
 from safetycase.base.placeholders import ConflictError, refuse_conflict
 from safetycase.base.problems import InputError, shortened
 from safetycase.base.text import LEGACY, EncodingError, encoding_of, first_fault, unix_lines
-from safetycase.base.yaml_hints import syntax_hint
+from safetycase.base.yaml_hints import (
+    FALSE_SPACES,
+    LOADER,
+    Cause,
+    cause_of_error,
+    false_space,
+    misread_space,
+    syntax_hint,
+)
 
 Keys = Sequence[str | int]
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+_LINE_BREAK = re.compile("[\n\x85\u2028\u2029]")
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 
 
@@ -48,7 +56,7 @@ class Document:
 
     @cached_property
     def _lines(self) -> list[str]:
-        return re.split("[\n\x85\u2028\u2029]", self.text)
+        return _LINE_BREAK.split(self.text)
 
     def place(self, keys: Keys = (), *, of_key: bool = False) -> Place:
         """Where the value at `keys` stands, or its key; failing that, the nearest thing above it."""
@@ -70,8 +78,13 @@ class Document:
         text = self._lines[line] if line < len(self._lines) else ""
         return Place(self.name, line + 1, column + 1, max(width, 1), text)
 
-    def line_above(self, place: Place) -> str:
-        return self._lines[place.line - 2] if 2 <= place.line <= len(self._lines) + 1 else ""
+    def at_offset(self, offset: int) -> Place:
+        lines = _LINE_BREAK.split(self.text[:offset])
+        return self.at(len(lines) - 1, len(lines[-1]))
+
+    def offset_of(self, mark: Any) -> int:
+        """Return where a parser's mark stands in the text."""
+        return sum(len(line) + 1 for line in self._lines[: mark.line]) + int(mark.column)
 
 
 def read_document(path: Path, values_left: int = limits.YAML_VALUES) -> Document:
@@ -106,8 +119,7 @@ def parse_document(text: str, path: Path, values_left: int = limits.YAML_VALUES)
             document.at(error.line - 1, 0), "yaml-syntax", str(error), error.problem.hint
         ) from None
     if found := _FORBIDDEN.search(document.text):
-        before = document.text[: found.start()]
-        place = document.at(before.count("\n"), len(before) - before.rfind("\n") - 1)
+        place = document.at_offset(found.start())
         message = f"YAML does not allow the control character U+{ord(found[0]):04X}"
         raise builder.refusal(place, "yaml-syntax", message, "delete it")
     try:
@@ -119,12 +131,15 @@ def parse_document(text: str, path: Path, values_left: int = limits.YAML_VALUES)
         message = " ".join(filter(None, [error.problem, error.context]))
         if "nesting depth" in message:  # the parser looks ahead, and can reach its own limit first
             raise builder.too_deep(place) from None
-        hint = syntax_hint(message, place, document.line_above(place))
-        raise builder.refusal(place, "yaml-syntax", message, hint) from None
+        if cause := cause_of_error(document.text, document.offset_of(error.problem_mark)):
+            raise builder.refusal_for(cause) from None
+        raise builder.refusal(place, "yaml-syntax", message, syntax_hint(message, place)) from None
     except (yaml.YAMLError, ValueError) as error:
         raise builder.refusal(
             document.at(0, 0), "yaml-syntax", str(error), "save the file as UTF-8"
         ) from None
+    if cause := misread_space(document.text, parsed=True):
+        raise builder.refusal_for(cause)
     return document
 
 
@@ -151,9 +166,12 @@ class _Builder:
     def refusal(self, place: Place, code: str, message: str, hint: str) -> MalformedError:
         return MalformedError([*self.document.diagnostics, Diagnostic(place, code, message, hint)])
 
+    def refusal_for(self, cause: Cause) -> MalformedError:
+        return self.refusal(self.document.at_offset(cause.start), "yaml-syntax", cause.message, cause.hint)
+
     def build(self) -> None:
         document, stack = self.document, self.stack
-        next_event = _LOADER(document.text).get_event
+        next_event = LOADER(document.text).get_event
         while (event := next_event()) is not None:
             kind = type(event)
             if kind is yaml.ScalarEvent:
@@ -229,6 +247,11 @@ class _Builder:
         elif parent.key is not None:
             self._set(parent, parent.value, value, event)
         elif type(event) is yaml.ScalarEvent:
+            if not event.style and event.value.lstrip(FALSE_SPACES) != event.value:
+                start = self.document.offset_of(event.start_mark)
+                raise self.refusal_for(
+                    false_space(self.document.text, self.document.text.index(event.value[0], start))
+                )
             parent.key = event
         else:
             message, hint = "a key must be plain text", "put text that starts with { or [ in quotes"

@@ -1,4 +1,9 @@
-"""Changes one value in YAML text, and keeps every other line: comments, order and line ends."""
+"""Changes one value in YAML text, and keeps every other line byte for byte: comments, order and line ends.
+
+The new value is spliced into the text at the parser's positions. ruamel.yaml (0.19) is not used, because it writes the
+whole document again. That changes lines that nobody edited: it joins wrapped text and lists, evens out indentation and
+spacing, turns CRLF into LF, and respells `~` and `TRUE`.
+"""
 
 import re
 from collections.abc import Sequence
@@ -12,8 +17,8 @@ from safetycase.base.diagnostics import MalformedError
 from safetycase.base.document import Quoted, parse_document
 from safetycase.base.problems import InputError
 from safetycase.base.tidy_yaml import as_written, dump, one_line
+from safetycase.base.yaml_hints import LOADER
 
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 
 
@@ -114,7 +119,7 @@ class _Editor:
 
     def _parsed(self) -> _Span:
         stack = [_Span(0, 0, list)]
-        for event in yaml.parse(self.text, _LOADER):
+        for event in yaml.parse(self.text, LOADER):
             marks: tuple[Any, Any] = event.start_mark, event.end_mark
             start, end = (self.offset(mark.line, mark.column) for mark in marks)
             if isinstance(event, yaml.CollectionStartEvent):

@@ -132,12 +132,6 @@ SAMPLES = [
     ("no-expiry", swap("  leaf:", "  §leaf:", swap("max_age: 90d", "")), "max_age"),
     ("legacy-encoding", swap("It is safe", "Caf§\udce9"), "UTF-8"),
     ("unpinned", swap("  leaf:", "  §leaf:", swap(SOURCE, MEASURE)), "safetycase pin case.yaml leaf"),
-    ("unmatched-value", swap("  leaf:", "  §leaf:", swap(SOURCE, MEASURE + '\n    where: mode == "x"')), "attack"),
-    (
-        "uniform-flags",
-        swap("  leaf:", "  §leaf:", swap(SOURCE, MEASURE + "\n    monitor: {flagged: bad, attack: bad}")),
-        "strictly above",
-    ),
     (
         "repeated-file",
         swap("  leaf:", "  §leaf:", swap(SOURCE, swap("rows.csv", "[rows.csv, copy.csv]", MEASURE))),
@@ -152,7 +146,10 @@ def test_place_and_hint(project, code, sample, hint):
         project.write(name, "mode,bad\n" + "attack,0\n" * 99)
     before = sample[: sample.index("§")]
     project.write("case.yaml", sample.replace("§", "").encode("utf-8", "surrogateescape"))
-    result = project.check()
+    # A full check raises a doubt in place of these warnings.
+    result = project.check(
+        "case.yaml", *["--structure-only"] * (code in ("assumed-independence", "cannot-fail"))
+    )
     found = [each for each in result["diagnostics"] if each["code"] == code]
     assert [(each["file"], each["line"], each["column"]) for each in found] == [
         ("case.yaml", before.count("\n") + 1, len(before) - before.rfind("\n"))
@@ -163,6 +160,80 @@ def test_place_and_hint(project, code, sample, hint):
         == (found[0]["severity"] == "error")
         == (CODES[code].severity == "error")
     )
+
+
+@pytest.mark.parametrize(
+    ("code", "sample", "hint"),
+    [
+        ("unmatched-value", swap(SOURCE, MEASURE + '\n    where: mode == "x"'), "attack"),
+        (
+            "uniform-flags",
+            swap(SOURCE, MEASURE + "\n    monitor: {flagged: bad, attack: bad}"),
+            "strictly above",
+        ),
+        ("cannot-fail", swap(LIMIT, "miss <= 1"), "1 means 100%"),
+    ],
+    ids=["unmatched-value", "uniform-flags", "cannot-fail"],
+)
+def test_a_sign_of_a_mistake_is_a_doubt_with_a_hint(project, code, sample, hint):
+    project.write("rows.csv", "mode,bad\n" + "attack,0\n" * 99)
+    project.write("case.yaml", sample)
+    result = project.check()
+    [found] = [each for each in result["nodes"]["leaf"]["doubts"] if each["code"] == code]
+    assert hint in found["hint"] and result["verdict"] == "unsupported"
+
+
+@pytest.mark.parametrize(
+    ("sample", "cause"),
+    [
+        (swap("  top:", "§\ttop:"), "a tab"),
+        (swap("    supported_by", "§\t\tsupported_by"), "a tab"),
+        (swap("    date", "  §\tdate"), "a tab"),
+        (swap("argument:\n", "argument:\n§", BASE.replace("  ", "\t")), "a tab"),
+        (f"§```yaml\n{BASE}```\n", "Markdown code fence"),
+        (f"§~~~yaml\n{BASE}~~~\n", "Markdown code fence"),
+        (f"{BASE}§```\n", "Markdown code fence"),
+        (f"Sure: here it is: enjoy\n\n§```\n{BASE}```\n", "Markdown code fence"),
+        (swap("argument:\n", "argument:\n§", BASE.replace("  ", "\xa0\xa0")), "no-break space"),
+        (swap("argument:\n", "argument:\n§", BASE.replace("  ", "\xa0 ")), "no-break space"),
+        (swap("    date", "§\xa0\xa0\xa0\xa0date"), "no-break space"),
+        (swap("    date", "   §\xa0date"), "no-break space"),
+        (swap("claim: ", "claim:§\xa0"), "no-break space"),
+        (swap("date: ", "date:§\xa0"), "no-break space"),
+        (swap("require: ", "require:§\u202f"), "narrow no-break space"),
+        (swap("miss: ", "miss:§\xa0"), "no-break space"),
+        (swap(LINK, "supported_by:\n      -§\xa0leaf"), "no-break space"),
+        (swap("  leaf:", "§\u3000leaf:", swap("It is safe", "安全 é")), "ideographic space"),
+    ],
+    ids=lambda value: value if len(value) < 30 else "",
+)
+def test_what_pasting_left_in_the_file_is_named(project, sample, cause):
+    before = sample[: sample.index("§")]
+    with pytest.raises(MalformedError) as caught:
+        load(project.write("case.yaml", sample.replace("§", "").encode()))
+    [found] = caught.value.diagnostics
+    assert cause in found.message and found.hint
+    assert (found.place.line, found.place.column) == (
+        before.count("\n") + 1,
+        len(before) - before.rfind("\n"),
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "5\xa0% at most",
+        "Note:\xa0safe",
+        '"a\tb:\xa0c"',
+        "|\n      ```\n      \xa0\xa0a:\xa0b\n      \tc\n      ```",
+    ],
+)
+def test_the_same_characters_inside_a_value_are_text(project, text):
+    assert "\xa0" in load(project.write("case.yaml", swap("It is safe", text).encode())).nodes["top"].text
+    broken = swap("    date", "   date", swap("It is safe", text))
+    with pytest.raises(MalformedError) as caught:
+        load(project.write("case.yaml", broken.encode()))
+    assert "indentation" in caught.value.diagnostics[0].hint
 
 
 def test_a_sound_case_has_no_diagnostics(project):
