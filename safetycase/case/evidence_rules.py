@@ -1,6 +1,5 @@
 """Lint rules on evidence nodes."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from safetycase.base.diagnostics import Diagnostic
@@ -111,18 +110,16 @@ def _fault_in(requirement: Requirement, ranges: Mapping[str, Interval] | None) -
 
 
 def unrequired(case: Case) -> Iterator[Diagnostic]:
-    above: dict[str, list[Node]] = defaultdict(list)
-    for node in case.nodes.values():
-        for below in (*node.supported_by, *node.rebutted_by):
-            above[below].append(node)
+    def users(node: Node) -> list[Node]:
+        return [case.nodes[each] for each in reversed(case.above(node.id, "supported_by", "rebutted_by"))]
 
     def through_strategies(user: Node) -> list[Node]:
-        return above[user.id][::-1] if user.kind == "strategy" else []
+        return users(user) if user.kind == "strategy" else []
 
     for node, spec in case.evidence():
         if not node.whole or spec.require or spec.source in (None, "document"):
             continue
-        for user in reachable(reversed(above[node.id]), through_strategies):
+        for user in reachable(users(node), through_strategies):
             uses_it = any(term.evidence == node.id for term in terms_required(user))
             if user.kind != "strategy" and user.whole and not uses_it:
                 message = f'"{node.id}" has no requirement, so any result would do for "{user.id}"'

@@ -1,7 +1,9 @@
 """A loaded case: its nodes with their links resolved, and the system that it is about."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from safetycase.base.diagnostics import Diagnostic, Place
@@ -109,6 +111,24 @@ class Case:
         """The nodes on whose status this one's depends directly."""
         node = self.nodes[node_id]
         return (*node.in_context_of, *node.supported_by, *node.rebutted_by, *self.defeaters.get(node_id, ()))
+
+    def above(self, node_id: str, *links: str) -> tuple[str, ...]:
+        """Return the nodes that have this one directly below them, in the order written.
+
+        With `links`, such as "supported_by", return only those that are joined to it by one of these links.
+        """
+        found = self._parents.get(node_id, ())
+        return tuple(dict.fromkeys(parent for parent, link in found if not links or link in links))
+
+    @cached_property
+    def _parents(self) -> Mapping[str, Sequence[tuple[str, str]]]:
+        parents = defaultdict(list)
+        for node in self.nodes.values():
+            for link in LINKS:
+                # A challenge is written on the defeater, which stands below its target.
+                for below in self.defeaters.get(node.id, ()) if link == "challenges" else getattr(node, link):
+                    parents[below].append((node.id, link))
+        return parents
 
     def reach(self, *starts: str) -> set[str]:
         """These nodes and everything below them."""

@@ -81,7 +81,7 @@ def _doubt(node: Node) -> Doubt:
 
 
 def _rebuttals(case: Case, node: Node) -> Field:
-    looping = structure.above(case, node.id)
+    looping = structure.resting_on(case, node.id)
     able = [
         each for each in case.nodes.values() if each.kind in TARGETS["rebutted_by"] and each.id not in looping
     ]

@@ -7,7 +7,7 @@ from safetycase.case.model import Case, Node
 from safetycase.case.schema import DefeaterSpec, EvidenceSpec, Kind
 from safetycase.workbench.forms import Field
 from safetycase.workbench.pages import name_of
-from safetycase.workbench.structure import above, written_as
+from safetycase.workbench.structure import resting_on, written_as
 
 _MEANINGS: dict[Kind, str] = {
     "claim": "A statement that is true or false.",
@@ -80,7 +80,7 @@ def _evidence_fields(spec: EvidenceSpec) -> Iterator[Field]:
 
 def links(case: Case, node: Node, key: str, label: str) -> Field:
     """Only nodes of a fitting kind, that its file can name, and that would make no loop."""
-    looping = case.reach(node.id) if key == "challenges" else above(case, node.id)
+    looping = case.reach(node.id) if key == "challenges" else resting_on(case, node.id)
     fitting = [each for each in case.nodes.values() if each.kind in TARGETS[key] and each.id not in looping]
     linked = [case.nodes[each] for each in getattr(node, key)]
     return Field(key, label, "choices", options=options_for(node, [*linked, *fitting]))

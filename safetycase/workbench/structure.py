@@ -1,7 +1,6 @@
 """Changes to the shape of an argument, as edits to its file."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -35,13 +34,9 @@ def written_as(owner: Node, node_id: str) -> str | None:
     return node_id.removeprefix(prefix_of(owner)) if node_id.startswith(prefix_of(owner)) else None
 
 
-def above(case: Case, node_id: str) -> set[str]:
-    """The node, and all that rests on it."""
-    users = defaultdict(list)
-    for each in case.nodes:
-        for below in case.below(each):
-            users[below].append(each)
-    return set(reachable([node_id], users.__getitem__))
+def resting_on(case: Case, node_id: str) -> set[str]:
+    """Return the node and every node that rests on it."""
+    return set(reachable([node_id], case.above))
 
 
 def new_key(beside: Node, text: str, taken: Collection[str] = ()) -> str:
@@ -96,11 +91,7 @@ def added(parent: Node, kind: Kind, key: str, data: dict[str, Any]) -> list[Edit
 
 
 def parents_of(case: Case, node: Node) -> list[Node]:
-    return [
-        each
-        for each in case.nodes.values()
-        if node.id in (*each.supported_by, *each.in_context_of, *each.rebutted_by)
-    ]
+    return [case.nodes[each] for each in case.above(node.id, "supported_by", "in_context_of", "rebutted_by")]
 
 
 def new_parents(case: Case, node: Node) -> list[Node]:
