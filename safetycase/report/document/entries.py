@@ -1,6 +1,5 @@
 """Each node's entry: its text, its status and why, its links, and what is particular to its kind."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from safetycase.case.model import Node
@@ -48,16 +47,6 @@ class Entries:
         self.plotted = [
             each for each in formulas if each.deployment and all(t.bound for t in each.terms if t.source)
         ][: charts.MOST]
-        self.above: dict[tuple[str, str], list[str]] = defaultdict(list)
-        for node in assessment.case.nodes.values():
-            links = {
-                "Supports": node.supported_by,
-                "Context of": node.in_context_of,
-                "Rebuts": node.rebutted_by,
-            }
-            for label, targets in links.items():
-                for target in targets:
-                    self.above[label, target].append(node.id)
 
     def of(self, *kinds: str) -> list[Entry]:
         results = self.assessment.nodes.values()
@@ -105,8 +94,9 @@ class Entries:
             "Blocked by",
             chained([[cite(id_), f" ({results[id_].status})"] for id_ in result.blocked_by], ", "),
         )
-        for label in ("Supports", "Context of", "Rebuts"):
-            yield label, cite_all(self.above.get((label, node.id), ()))
+        links = {"Supports": "supported_by", "Context of": "in_context_of", "Rebuts": "rebutted_by"}
+        for label, link in links.items():
+            yield label, cite_all(self.assessment.case.above(node.id, link))
         needed = enough(node)
         said = "one claim or strategy suffices" if needed == 1 else f"{needed} claims or strategies suffice"
         suffices = [f" (any {said})"] if needed and node.supported_by else []

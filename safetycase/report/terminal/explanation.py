@@ -146,7 +146,7 @@ def _formulas(page: Sections, result: NodeResult) -> None:
 def _neighbours(page: Sections, assessment: Assessment, result: NodeResult) -> None:
     case, node = assessment.case, result.node
     choices = options(case, node)
-    above = [other.id for other in case.nodes.values() if node.id in case.below(other.id)]
+    above = case.above(node.id)
     groups: dict[str, Sequence[str]] = {
         "Its grounds" if node.kind == "defeater" else "It needs all of": [
             below for below in node.supported_by if below not in choices
