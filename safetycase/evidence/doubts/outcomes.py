@@ -123,6 +123,8 @@ def failures_in(name: str, column: Column) -> Mask | None:
     if own in ("output_tokens", "completion_tokens"):  # if all are 0, they were only not counted
         silent = column.numbers() == 0
         return None if silent.all() else silent
+    if own == "reasoning_state":  # "absent" there means a reply with no CoT, and not a missing reply
+        return None
     if names.MISHAP.fullmatch(own):
         numbers = column.numbers()
         # Other numbers than 0 and 1 are a setting or a measurement, such as a timeout of 600.
