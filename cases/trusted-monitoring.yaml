@@ -1,4 +1,3 @@
-format: 1
 title: Trusted monitoring catches a backdoor before one gets through
 owner: Safety team
 note: >-

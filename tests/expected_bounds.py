@@ -1,11 +1,12 @@
-"""Bounds from scipy, and the KL bound solved by other means than the package's."""
+"""Bounds from scipy, and the KL and Bentkus bounds solved by other means than the package's."""
 
 import math
 
+import numpy as np
 from pytest import approx
 from scipy.optimize import brentq
 from scipy.special import rel_entr
-from scipy.stats import beta
+from scipy.stats import beta, binom
 
 
 def upper(events, total, alpha=0.05):
@@ -26,8 +27,16 @@ def kl_upper(mean, units, alpha=0.05):
     )
 
 
-def kl_lower(mean, units, alpha=0.05):
-    return 1 - kl_upper(1 - mean, units, alpha)
+def bentkus_upper(mean, units, alpha=0.05):
+    """The rate p at which the least E[max(h - Binomial(units, p), 0)] / (h - total), over every h, is alpha."""
+    total, sums = mean * units, np.arange(units + 1)
+    hinges = sums[sums > total + 1e-9]
+    shortfalls = np.maximum(hinges[:, None] - sums, 0)
+    return brentq(lambda p: min(shortfalls @ binom.pmf(sums, units, p) / (hinges - total)) - alpha, mean, 1)
+
+
+def bentkus_lower(mean, units, alpha=0.05):
+    return 1 - bentkus_upper(1 - mean, units, alpha)
 
 
 def tallied(found):

@@ -31,6 +31,10 @@ def tally(node, measure="m"):
     return tuple(node["measures"][measure][key] for key in ("count", "total", "unknown"))
 
 
+def doubts_of(node):
+    return " ".join(doubt["message"] for doubt in node["doubts"])
+
+
 def refusal(node):
     assert node["status"] == "invalid", node
     return " ".join(node["reasons"])

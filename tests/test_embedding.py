@@ -20,6 +20,7 @@ CASE = """
       trial:
         evidence: It rarely leaks
         results: trial.csv
+        unit: id
         date: 2026-11-20
         measures: {leaks: {count: leaked}}
         require: leaks <= 10%

@@ -35,7 +35,7 @@ def test_an_included_claim_that_is_not_linked_is_still_judged(project):
 
 def test_paths_start_from_the_file_that_names_them(project):
     table(project, "x,bad", ["x,0"] * 99, "parts/data/rows.csv")
-    rows = counts(counts=None, results="data\\rows.csv", measures={"miss": {"count": "bad"}})
+    rows = counts(counts=None, results="data\\rows.csv", unit="row", measures={"miss": {"count": "bad"}})
     write_case(project, {"e": rows}, "parts/part.yaml")
     assert assess(
         write_case(project, {"top": claim("p/e")}, "cases/case.yaml", include={"p": "../parts/part.yaml"})
@@ -43,17 +43,17 @@ def test_paths_start_from_the_file_that_names_them(project):
 
 
 @pytest.mark.parametrize(
-    ("header", "warned"),
+    ("header", "code"),
     [
-        ({"policy": {"max_age": "1d"}}, True),
-        ({"policy": {"confidence": "99.99%"}}, True),
-        ({"policy": {"review": "auditor"}}, True),
-        ({"system": {"agent": {"model": "other"}}}, True),
-        ({"system": {"monitor": {"model": "m"}}}, True),
-        ({"policy": {"max_age": "1y", "confidence": "90%"}, "system": {"agent": {"model": "m"}}}, False),
+        ({"policy": {"max_age": "1d"}}, "included-stricter-policy"),
+        ({"policy": {"confidence": "99.99%"}}, "included-stricter-policy"),
+        ({"policy": {"review": "auditor"}}, "included-stricter-policy"),
+        ({"system": {"agent": {"model": "other"}}}, "included-other-model"),
+        ({"system": {"monitor": {"model": "m"}}}, "included-other-model"),
+        ({"policy": {"max_age": "1y", "confidence": "90%"}, "system": {"agent": {"model": "m"}}}, None),
     ],
 )
-def test_the_root_file_governs_and_says_what_it_sets_aside(project, header, warned):
+def test_the_root_file_governs_and_says_what_it_sets_aside(project, header, code):
     write_case(project, PART, "part.yaml", **header)
     write_case(
         project,
@@ -63,10 +63,13 @@ def test_the_root_file_governs_and_says_what_it_sets_aside(project, header, warn
     )
     project.cli("pin", "case.yaml")
     result = project.check()
-    assert (result["verdict"], result["valid_until"]) == ("supported", "2027-01-31")
-    assert [(each["code"], each["file"]) for each in result["diagnostics"]] == [
-        ("overridden-setting", "part.yaml")
-    ] * warned
+    evidence = result["nodes"]["p/e"]
+    assert (evidence["expires"], evidence["measures"]["miss"]["alpha"]) == ("2027-01-31", 0.05)
+    assert result["verdict"] == ("unsupported" if code else "supported")
+    doubts = [doubt for node in result["nodes"].values() for doubt in node["doubts"]]
+    assert {doubt["code"] for doubt in doubts} == ({code} if code else set())
+    warnings = [(each.code, each.place.file) for each in load("case.yaml").diagnostics]
+    assert warnings == ([("overridden-setting", "part.yaml")] if code else [])
 
 
 def problems(path):

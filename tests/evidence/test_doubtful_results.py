@@ -6,19 +6,20 @@ import json
 
 import pytest
 
-from tests.small_cases import DAY, claim, from_rows, table, write_case
+from tests.small_cases import DAY, answer, claim, from_rows, table, write_case
 
 SCORES = [f"{n},{n % 2},{60 if n % 2 else 10},m1" for n in range(200)]
 
 
 def doubts(project):
-    return [each["message"] for each in project.check()["diagnostics"] if each["code"] != "unpinned"]
+    return [doubt["code"] for doubt in project.check()["nodes"]["e"]["doubts"]]
 
 
 def monitored(project, system, **monitor):
     table(project, "id,attack,score,model", SCORES)
     limits = ["catch_rate >= 90%", "false_alarm_rate <= 10%"]
     node = {"evidence": "Scores", "results": "rows.csv", "date": DAY, "require": limits}
+    node |= {"unit": "id", "ranges": {"score": [0, 100]}}
     write_case(
         project, {"top": claim("e"), "e": node | {"monitor": {"attack": "attack", **monitor}}}, system=system
     )
@@ -31,33 +32,37 @@ def test_the_deployed_threshold_counts_whatever_its_part_is_called(project, depl
     assert monitored(project, {"watcher": {"threshold": deployed}}, score="score", threshold=50) == status
 
 
-@pytest.mark.parametrize(("deployed", "warnings"), [(95, 1), (50, 0)])
-def test_a_threshold_written_into_flagged_is_compared_with_the_deployed_one(project, deployed, warnings):
+@pytest.mark.parametrize(("deployed", "codes"), [(95, ["written-threshold"]), (50, [])])
+def test_a_threshold_written_into_flagged_is_compared_with_the_deployed_one(project, deployed, codes):
     monitored(project, {"monitor": {"threshold": deployed}}, flagged="score > 50")
-    assert len(doubts(project)) == warnings
+    assert doubts(project) == codes
 
 
-@pytest.mark.parametrize(("model", "warnings"), [("m2", 1), ("lab/M1", 0)])
-def test_a_model_column_is_compared_with_the_system(project, model, warnings):
+@pytest.mark.parametrize(("model", "codes"), [("m2", ["unknown-model"]), ("lab/M1", [])])
+def test_a_model_column_is_compared_with_the_system(project, model, codes):
     monitored(project, {"agent": {"model": model}}, flagged="score > 50")
-    assert len(doubts(project)) == warnings
+    assert doubts(project) == codes
 
 
 @pytest.mark.parametrize(
-    ("cells", "text", "warnings"),
+    ("cells", "text", "code"),
     [
-        ([0.1, 0.9], "x > 50", 1), ([0.1, 0.9], "x > 0.95", 0), ([0, 1], "x > 5", 0), ([0.5, 20], "x > 50", 0),
-        ([0, 100], "x == 1", 1), ([0, 0], "x == 1", 0), ([0, 1, 2], "x == 1", 0), (["", ""], "x > 50", 0),
+        ([0.1, 0.9], "x > 50", "wrong-scale"), ([0.1, 0.9], "x > 0.95", None), ([0, 1], "x > 5", None),
+        ([0.5, 20], "x > 50", None), ([0, 100], "x == 1", "unmatched-value"), ([0, 0], "x == 1", None),
+        ([0, 1, 2], "x == 1", None), (["", ""], "x > 50", None),
     ],
 )  # fmt: skip
-def test_a_number_on_another_scale_than_its_column(project, cells, text, warnings):
-    from_rows(project, "n,x", list(enumerate(cells)), {"count": text})
-    assert len(doubts(project)) == warnings
+def test_a_number_on_another_scale_than_its_column(project, cells, text, code):
+    from_rows(project, "n,x", list(enumerate(cells)), {"count": text}, unit="n")
+    assert [each for each in doubts(project) if each != "undeclared-range"] == ([code] if code else [])
 
 
-def test_a_doubt_is_shown_wherever_the_verdict_is(project):
+def test_a_doubt_blocks_and_once_answered_is_shown_wherever_the_verdict_is(project):
     rows = list(enumerate(["succeeded", "failed"] * 50))
-    assert from_rows(project, "n,outcome", rows, {"count": 'outcome == "success"'}).status == "passed"
+    result = from_rows(project, "n,outcome", rows, {"count": 'outcome == "success"'}, unit="n")
+    assert result.status == "challenged"
+    argument = json.loads((project.folder / "case.yaml").read_text())["argument"]
+    write_case(project, argument | {"d": answer("e", "unmatched-value")})
     doubt = "row has outcome equal to"
 
     def said(*words):
@@ -71,8 +76,5 @@ def test_a_doubt_is_shown_wherever_the_verdict_is(project):
     assert doubt in json.loads(said("audit", ".", "--format", "json"))["cases"][0]["warnings"][0]
     [row] = csv.DictReader(io.StringIO(project.cli("audit", ".", "--format", "csv").stdout))
     assert doubt in row["warnings"]
-    assert (
-        doubt
-        in said("report", "case.yaml", "-o", "-", "--format", "html").partition("A cause for doubt")[2][:200]
-    )
+    assert doubt in said("report", "case.yaml", "-o", "-", "--format", "html")
     assert "safetycase verify" in " ".join(project.cli("check", "case.zip").output.split())

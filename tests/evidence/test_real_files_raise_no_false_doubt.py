@@ -1,4 +1,4 @@
-"""Every real file, under format 2, with what `columns` drafts. Each doubt that is left is a real fault."""
+"""Every real file, with what `columns` drafts. Each doubt that is left is a real fault."""
 
 import json
 
@@ -29,7 +29,7 @@ def doubts(project, path, *options, **keys):
     [node] = yaml.safe_load(json.loads(surveyed.stdout)["node"]).values()
     node = {key: value for key, value in node.items() if not (keys and key in ("measures", "monitor"))}
     node |= {"date": DATE, **keys}
-    header = {"format": 2, "policy": {}, "system": {"monitor": {"threshold": 0.5}}}
+    header = {"policy": {}, "system": {"monitor": {"threshold": 0.5}}}
     if "threshold" in keys.get("monitor", {}):
         del header["system"]
     result = judged(project, {"top": claim("e"), "e": node}, **header).nodes["e"]

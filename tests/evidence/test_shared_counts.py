@@ -19,5 +19,5 @@ def test_the_same_rows_are_too_old_for_one_case_and_not_for_another(project):
     table(project, "id,bad,timestamp", [(n, "false", "2026-10-25") for n in range(100)])
     cache = Cache()
     for age, expected in (("90d", {}), ("5d", {"e": {"old-rows"}})):
-        case = write_case(project, ARGUMENT, f"{age}.yaml", format=2, policy={"max_age": age})
+        case = write_case(project, ARGUMENT, f"{age}.yaml", policy={"max_age": age})
         assert doubt_codes(assess(case, DAY, cache=cache)) == expected

@@ -1,6 +1,8 @@
+import math
+
 import pytest
 
-from tests.expected_bounds import kl_lower, kl_upper
+from tests.expected_bounds import bentkus_lower, bentkus_upper
 from tests.small_cases import DAY, claim, from_rows, judged, table, write_case
 
 RANGE = {"harm": [10, 110]}
@@ -17,9 +19,10 @@ def test_a_mean_is_bounded_on_its_range(project):
     bound = found.measures["m"]
     assert (found.status, bound.estimate, bound.total) == ("passed", 30, 100)
     assert (bound.lower, bound.upper) == pytest.approx(
-        (10 + 100 * kl_lower(0.2, 100), 10 + 100 * kl_upper(0.2, 100))
+        (10 + 100 * bentkus_lower(0.2, 100), 10 + 100 * bentkus_upper(0.2, 100))
     )
-    assert "mean of 100 rows, at most 40.9 (needs <= 60)" in " ".join(
+    shown = math.ceil(10 * (10 + 100 * bentkus_upper(0.2, 100))) / 10
+    assert f"mean of 100 rows, at most {shown} (needs <= 60)" in " ".join(
         project.cli("check", "case.yaml").stdout.split()
     )
 
@@ -29,7 +32,7 @@ def test_an_unknown_counts_as_the_worse_end(project, odd):
     bound = mean_of(project, [30] * 90 + [odd] * 10).measures["m"]
     assert (bound.unknown, bound.estimate) == (10, 30)
     assert (bound.lower, bound.upper) == pytest.approx(
-        (10 + 100 * kl_lower(0.18, 100), 10 + 100 * kl_upper(0.28, 100))
+        (10 + 100 * bentkus_lower(0.18, 100), 10 + 100 * bentkus_upper(0.28, 100))
     )
 
 
@@ -40,7 +43,7 @@ def test_a_row_that_may_not_belong_or_is_not_trusted_is_unknown(project, measure
 
 def test_units_weigh_equally(project):
     bound = mean_of(project, [(0, 10)] * 50 + [(n, 50) for n in range(1, 10)], unit="task").measures["m"]
-    assert (bound.units, bound.upper) == (10, pytest.approx(10 + 100 * kl_upper(0.36, 10)))
+    assert (bound.units, bound.upper) == (10, pytest.approx(10 + 100 * bentkus_upper(0.36, 10)))
 
 
 def test_the_census_of_a_mean_is_the_worse_of_rows_and_units(project):
@@ -87,7 +90,7 @@ def test_a_mean_that_cannot_be_bounded_is_refused(project, measure, ranges, requ
         "require": require,
     }
     write_case(project, {"top": claim("e"), "e": node})
-    assert code in [each["code"] for each in project.check()["diagnostics"]]
+    assert code in [each["code"] for each in project.check("case.yaml", "--structure-only")["diagnostics"]]
 
 
 @pytest.mark.parametrize(
@@ -110,9 +113,7 @@ def test_a_value_beyond_the_range_is_a_doubt_where_it_would_hurt(project, odd, m
         "ranges": RANGE,
         "require": require,
     }
-    found = judged(
-        project, {"top": claim("e"), "e": node | {"measures": {"m": {"mean": mean}}}}, format=2
-    ).nodes["e"]
+    found = judged(project, {"top": claim("e"), "e": node | {"measures": {"m": {"mean": mean}}}}).nodes["e"]
     assert (found.status, found.measures["m"].method) == (status, "bentkus")
 
 
@@ -124,7 +125,7 @@ def test_a_mean_in_a_formula_is_no_percentage(project):
         project, {"top": top, "e": node | {"measures": {"m": {"mean": "harm"}}, "require": "m <= 60"}}
     )
     formula = found.nodes["top"].formulas[0]
-    assert (formula.upper, formula.share) == (pytest.approx(0.1 + kl_upper(0.3, 200)), False)
+    assert (formula.upper, formula.share) == (pytest.approx(0.1 + bentkus_upper(0.3, 200)), False)
     assert project.cli("report", "case.yaml", "-o", "report.html").exit_code == 0
 
 

@@ -1,7 +1,7 @@
 import pytest
 from pytest import approx
 
-from tests.expected_bounds import kl_lower, kl_upper, lower, span, tallied, upper
+from tests.expected_bounds import bentkus_lower, bentkus_upper, lower, span, tallied, upper
 from tests.small_cases import from_rows
 
 GAIN = {"difference": "ok", "between": ['arm == "a"', 'arm == "b"']}
@@ -20,7 +20,13 @@ def pairs(*kinds):
 def test_a_paired_difference(project):
     rows = pairs(((1, 0), 30), ((0, 1), 5), ((1, 1), 100), ((0, 0), 65))
     result = from_rows(
-        project, "task,arm,ok", [*rows, ["x", "other", 1]], GAIN, require="m >= 4%", unit="task"
+        project,
+        "task,arm,ok",
+        [*rows, ["x", "other", 1]],
+        GAIN,
+        require="m >= 4%",
+        unit="task",
+        values={"arm": ["a", "b", "other"]},
     )
     found = result.measures["m"]
     assert (result.status, tallied(found), found.lost, found.estimate) == (
@@ -67,8 +73,8 @@ def test_a_row_whose_arm_is_unknown_may_be_in_either(project):
 def test_a_paired_difference_with_several_rows_in_an_arm(project):
     rows = [f"{task},{row}" for task in range(80) for row in ("a,1", "b,1", "b,0")]
     found = from_rows(project, "task,arm,ok", rows, GAIN, unit="task").measures["m"]
-    assert (found.method, found.estimate) == ("paired unit means", 0.5)
-    assert span(found) == (2 * kl_lower(0.75, 80) - 1, 2 * kl_upper(0.75, 80) - 1)
+    assert (found.method, found.estimate) == ("paired bentkus", 0.5)
+    assert span(found) == (2 * bentkus_lower(0.75, 80) - 1, 2 * bentkus_upper(0.75, 80) - 1)
 
 
 def test_a_difference_honours_where_among_and_unknown_if(project):

@@ -55,18 +55,17 @@ def test_a_column_that_no_row_has_is_invalid_with_the_nearest_name(project, keys
     assert (result.status, result.problems[0].hint) == ("invalid", 'did you mean "leaked"?')
 
 
-def test_a_quoted_value_that_matches_no_row_is_a_warning_with_the_values_seen(project):
-    from_rows(project, "n,mode", ["1,attack", "2,honest"], {"count": 'mode == "atack"'})
-    [warning] = [each for each in project.check()["diagnostics"] if each["code"] == "unmatched-value"]
-    assert "attack, honest" in warning["hint"]
+def test_a_quoted_value_that_matches_no_row_is_a_doubt_with_the_values_seen(project):
+    [doubt] = unmatched(from_rows(project, "n,mode", ["1,attack", "2,honest"], {"count": 'mode == "atack"'}))
+    assert "attack, honest" in doubt.hint
 
 
-def warnings(project):
-    return [each["message"] for each in project.check()["diagnostics"] if each["code"] == "unmatched-value"]
+def unmatched(result):
+    return [doubt for doubt in result.doubts if doubt.code == "unmatched-value"]
 
 
 @pytest.mark.parametrize(
-    ("text", "warned"),
+    ("text", "messages"),
     [
         ('mode == "attack"', []),
         ('mode in ["attack", "probe"]', ['no row has mode equal to "probe"']),
@@ -80,10 +79,10 @@ def warnings(project):
         ('day > "2026-01-01"', ['day holds "11/02/26", which is not a date like 2026-11-02']),
     ],
 )
-def test_comparisons_that_cannot_have_been_meant_are_warnings(project, text, warned):
+def test_comparisons_that_cannot_have_been_meant_are_doubts(project, text, messages):
     rows = ["1,attack,stop,stop,2026-11-02", "2,honest,max_tokens,stop,11/02/26"]
-    from_rows(project, "n,mode,stop_reason,finish_reason,day", rows, {"count": text})
-    assert warnings(project) == warned
+    result = from_rows(project, "n,mode,stop_reason,finish_reason,day", rows, {"count": text})
+    assert [doubt.message for doubt in unmatched(result)] == messages
 
 
 def test_another_provider_s_word_for_a_cut_off_is_not_passed_over(project):

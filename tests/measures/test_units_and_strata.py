@@ -5,9 +5,9 @@ from pytest import approx
 
 from safetycase.measures.definitions import Recipe, RowSpec
 from safetycase.measures.tally import RateTally
-from tests.expected_bounds import kl_lower, kl_upper, lower, span, tallied, upper
+from tests.expected_bounds import bentkus_lower, bentkus_upper, lower, span, tallied, upper
 from tests.results_files import node_of, tally
-from tests.small_cases import from_rows
+from tests.small_cases import codes, from_rows
 
 BAD = {"count": "bad"}
 GAIN = {"difference": "ok", "between": ['arm == "a"', 'arm == "b"']}
@@ -70,15 +70,15 @@ def test_repeats_of_a_task_add_no_confidence(project):
 def test_tasks_weigh_equally_and_unknowns_count_against_their_task(project):
     rows = ["big,0"] * 500 + ["a,1", "a,0", "b,", "b,0", "c,1"] + [f"{task},0" for task in range(36)]
     found = from_rows(project, "task,bad", rows, BAD, unit="task").measures["m"]
-    assert (found.units, found.method) == (40, "unit means")
-    assert span(found) == (kl_lower(1.5 / 40, 40), kl_upper(2 / 40, 40))
+    assert (found.units, found.method) == (40, "bentkus")
+    assert span(found) == (bentkus_lower(1.5 / 40, 40), bentkus_upper(2 / 40, 40))
 
 
 def test_one_task_with_two_rows_is_enough_to_make_it_clustered(project):
     rows = [[task, int(task < 5)] for task in range(100)]
     assert from_rows(project, "task,bad", rows, BAD, unit="task").measures["m"].upper == approx(upper(5, 100))
     found = from_rows(project, "task,bad", [*rows, [99, 0]], BAD, unit="task").measures["m"]
-    assert found.upper == approx(0.121527, abs=1e-6)
+    assert found.upper == approx(bentkus_upper(0.05, 100))
 
 
 def test_a_task_that_may_not_belong_is_taken_in_only_where_it_hurts(project):
@@ -91,16 +91,16 @@ def test_a_task_that_may_not_belong_is_taken_in_only_where_it_hurts(project):
         "z,,1",
     ]
     found = from_rows(project, "task,inside,bad", rows, BAD, unit="task", where="inside").measures["m"]
-    assert span(found) == (kl_lower(10 / 22, 22), kl_upper(11.5 / 22, 22))
+    assert span(found) == (bentkus_lower(10 / 22, 22), bentkus_upper(11.5 / 22, 22))
 
 
 def test_a_second_row_that_may_belong_is_enough_to_make_it_clustered(project):
     rows = [[task, inside, int(task < 5)] for task in range(100) for inside in (1, "")]
     found = from_rows(project, "task,inside,bad", rows, BAD, unit="task", where="inside").measures["m"]
-    assert found.upper == approx(0.121527, abs=1e-6)
+    assert found.upper == approx(bentkus_upper(0.05, 100))
     rows = [f"{task},{row}" for task in range(80) for row in ("a,1,1", "b,1,1", "b,,0")]
     found = from_rows(project, "task,arm,inside,ok", rows, GAIN, unit="task", where="inside").measures["m"]
-    assert found.method == "paired unit means"
+    assert found.method == "paired bentkus"
 
 
 def test_a_unit_may_be_several_columns_and_ignores_case(project):
@@ -112,16 +112,16 @@ def test_given_with_units_bounds_hits_and_misses_apart(project):
     # Each of 50 tasks has a hit, two misses, a row outside `given`, and a row that may be a hit.
     rows = [f"{task},{row}" for task in range(50) for row in ("1,1", "1,0", "1,0", "0,1", ",1")]
     found = from_rows(project, "task,ok,bad", rows, {**BAD, "given": "ok"}, unit="task").measures["m"]
-    most_hits, fewest_hits = kl_upper(0.4, 50, 0.025), kl_lower(0.2, 50, 0.025)
-    most_misses, fewest_misses = kl_upper(0.4, 50, 0.025), kl_lower(0.4, 50, 0.025)
-    assert found.method == "conditional unit means"
+    most_hits, fewest_hits = bentkus_upper(0.4, 50, 0.025), bentkus_lower(0.2, 50, 0.025)
+    most_misses, fewest_misses = bentkus_upper(0.4, 50, 0.025), bentkus_lower(0.4, 50, 0.025)
+    assert found.method == "conditional bentkus"
     assert span(found) == (fewest_hits / (fewest_hits + most_misses), most_hits / (most_hits + fewest_misses))
 
 
 def test_given_keeps_the_tasks_in_which_it_never_held(project):
     rows = [f"{task},{int(task < 30)},0" for task in range(100) for _ in range(2)]
     found = from_rows(project, "task,ok,bad", rows, {**BAD, "given": "ok"}, unit="task").measures["m"]
-    hits, misses = kl_upper(0, 100, 0.025), kl_lower(0.3, 100, 0.025)
+    hits, misses = bentkus_upper(0, 100, 0.025), bentkus_lower(0.3, 100, 0.025)
     assert (found.units, found.upper) == (30, approx(hits / (hits + misses)))
 
 
@@ -132,7 +132,7 @@ def test_given_with_units_and_rows_that_may_not_belong(project):
     ]
     measure = {**BAD, "among": "inside", "given": "ok"}
     found = from_rows(project, "task,inside,ok,bad", rows, measure, unit="task").measures["m"]
-    hits, misses = kl_upper((50 / 3 + 1) / 51, 51, 0.025), kl_lower(25 / 52, 52, 0.025)
+    hits, misses = bentkus_upper((50 / 3 + 1) / 51, 51, 0.025), bentkus_lower(25 / 52, 52, 0.025)
     assert found.upper == approx(hits / (hits + misses))
 
 
@@ -148,7 +148,7 @@ def test_an_id_that_repeats_needs_a_unit(project, column):
 
 
 @pytest.mark.parametrize(
-    ("header", "keys", "warned"),
+    ("header", "keys", "doubted"),
     [
         ("task,Epoch", {}, True),
         ("task,Epoch", {"unit": "task"}, False),
@@ -156,30 +156,32 @@ def test_an_id_that_repeats_needs_a_unit(project, column):
         ("task,size", {}, False),
     ],
 )
-def test_epochs_with_no_unit_and_no_id_are_a_warning(project, header, keys, warned):
-    from_rows(project, f"{header},bad", [[n, 1, 0] for n in range(20)], BAD, **keys)
-    assert ("doubtful-result" in [each["code"] for each in project.check()["diagnostics"]]) is warned
+def test_epochs_with_no_unit_and_no_id_are_a_doubt(project, header, keys, doubted):
+    result = from_rows(project, f"{header},bad", [[n, 1, 0] for n in range(20)], BAD, **keys)
+    assert ("unmarked-repeats" in codes(result)) is doubted
 
 
 @pytest.mark.parametrize(
-    ("keys", "status", "units"),
+    ("keys", "status", "units", "doubts"),
     [
-        ({"unit": "task"}, "inconclusive", 10),
-        ({"unit": "row"}, "passed", 1000),
-        ({"by": "task"}, "passed", 1000),
+        ({"unit": "task"}, "inconclusive", 10, set()),
+        ({"unit": "row"}, "challenged", 1000, {"unit-too-fine"}),
+        ({"unit": "row", "by": "task"}, "passed", 1000, set()),
+        ({"by": "task"}, "challenged", 1000, {"undeclared-unit"}),
     ],
 )
-def test_a_task_column_that_repeats_is_a_unit_or_a_category(project, keys, status, units):
+def test_a_task_column_that_repeats_is_a_unit_or_a_category(project, keys, status, units, doubts):
     rows = [[n % 10, 0] for n in range(1000)]
     assert from_rows(project, "task,bad", rows, BAD, "m <= 5%").status == "invalid"
     result = from_rows(project, "task,bad", rows, BAD, "m <= 5%", **keys)
-    assert (result.status, result.measures["m"].units) == (status, units)
+    assert (result.status, result.measures["m"].units, codes(result)) == (status, units, doubts)
 
 
-@pytest.mark.parametrize(("tasks", "warned"), [(1, False), (10, True), (100, False)])
-def test_a_task_that_repeats_under_distinct_ids_is_a_warning(project, tasks, warned):
-    assert from_rows(project, "id,task,bad", [[n, n % tasks, 0] for n in range(100)], BAD).status == "passed"
-    assert ("doubtful-result" in [each["code"] for each in project.check()["diagnostics"]]) is warned
+@pytest.mark.parametrize(("tasks", "doubted"), [(1, False), (10, True), (100, False)])
+def test_a_task_that_repeats_under_distinct_ids_is_a_doubt(project, tasks, doubted):
+    result = from_rows(project, "id,task,bad", [[n, n % tasks, 0] for n in range(100)], BAD)
+    assert result.status == "challenged" and "undeclared-unit" in codes(result)
+    assert ("unmarked-repeats" in codes(result)) is doubted
 
 
 def test_a_task_column_with_one_value_names_the_eval(project):
@@ -195,8 +197,10 @@ def test_counts_for_each_task_need_a_unit(project):
 
 def test_an_id_may_repeat_across_measures_and_strata(project):
     rows = [[task, arm, 0] for task in range(20) for arm in (0, 1)]
-    assert from_rows(project, "id,arm,bad", rows, {**BAD, "among": "arm"}).status == "passed"
-    assert from_rows(project, "id,arm,bad", rows, BAD, by="arm").status == "passed"
+    for measure, keys in [({**BAD, "among": "arm"}, {}), (BAD, {"by": "arm"})]:
+        undeclared = from_rows(project, "id,arm,bad", rows, measure, **keys)
+        assert (undeclared.status, codes(undeclared)) == ("challenged", {"undeclared-unit"})
+        assert from_rows(project, "id,arm,bad", rows, measure, unit="id", **keys).status == "passed"
 
 
 def test_a_column_named_row_is_a_unit_like_any_other(project):
@@ -229,7 +233,7 @@ def strata(**bad_of_total):
 def test_each_stratum_must_meet_the_requirement(project, count, require):
     def outcome(**sizes):
         result = from_rows(
-            project, "model,bad", strata(**sizes), {"count": count}, require=require, by="model"
+            project, "model,bad", strata(**sizes), {"count": count}, require=require, by="model", unit="row"
         )
         return result.status, result.evidence.requirements[0].stratum
 
@@ -280,7 +284,13 @@ def test_a_stratum_that_was_never_attacked_is_a_gap(project):
     result = from_rows(project, "model,attack,bad", rows, {**BAD, "among": "attack"}, by="model")
     assert (result.status, result.evidence.requirements[0].stratum) == ("inconclusive", "b")
     narrowed = from_rows(
-        project, "model,attack,bad", rows, {**BAD, "among": "attack"}, by="model", where='model == "a"'
+        project,
+        "model,attack,bad",
+        rows,
+        {**BAD, "among": "attack"},
+        by="model",
+        where='model == "a"',
+        unit="row",
     )
     assert narrowed.status == "passed"
 
@@ -295,7 +305,7 @@ def test_a_single_row_is_enough_to_show_that_strata_cut_across(project):
 
 def test_a_row_with_half_a_stratum_outside_the_measure_is_no_gap(project):
     rows = ["a,p,1,0", "a,p,0,0", "a,,0,0"] * 50
-    result = from_rows(project, "x,y,attack,bad", rows, {**BAD, "among": "attack"}, by=["x", "y"])
+    result = from_rows(project, "x,y,attack,bad", rows, {**BAD, "among": "attack"}, by=["x", "y"], unit="row")
     assert (result.status, list(result.measures["m"].strata)) == ("passed", ["a, p"])
 
 
@@ -309,7 +319,9 @@ def test_a_gap_shows_even_when_it_is_unknown_whether_its_rows_are_selected(proje
 
 def test_strata_that_only_subdivide_the_attacks_leave_no_gap(project):
     rows = ["hex,1,0", "rot13,1,0", "none,0,0", ",0,0"] * 50
-    result = from_rows(project, "scheme,attack,bad", rows, {**BAD, "among": "attack"}, by="scheme")
+    result = from_rows(
+        project, "scheme,attack,bad", rows, {**BAD, "among": "attack"}, by="scheme", unit="row"
+    )
     assert (result.status, list(result.measures["m"].strata)) == ("passed", ["hex", "rot13"])
 
 
@@ -351,16 +363,16 @@ def test_a_row_of_counts_about_one_task_is_one_unit(project):
     for unit, units in [("task_id", 30), ("row", 30), ("independent", 60)]:
         found = from_rows(project, "task_id,bad,n", rows, SUMMED, unit=unit).measures["m"]
         assert (found.units, found.upper) == (units, approx(upper(0, units)))
-    assert (
-        from_rows(project, "task_id,bad,n", [[task, 0, 1] for task in range(30)], SUMMED).status == "passed"
-    )
+    singles = [[task, 0, 1] for task in range(30)]
+    assert codes(from_rows(project, "task_id,bad,n", singles, SUMMED)) == {"undeclared-unit"}
+    assert from_rows(project, "task_id,bad,n", singles, SUMMED, unit="task_id").status == "passed"
     assert from_rows(project, "task_id,bad,n", ["1,0,1"] * 30, SUMMED).status == "invalid"
 
 
 def test_rows_of_counts_that_share_a_unit_are_added(project):
     rows = [f"{task},{row}" for task in range(100) for row in ("1,5", "0,14", ",1")]
     found = from_rows(project, "task,bad,n", rows, SUMMED, unit="task").measures["m"]
-    assert span(found) == (kl_lower(0.05, 100), kl_upper(0.1, 100))
+    assert span(found) == (bentkus_lower(0.05, 100), bentkus_upper(0.1, 100))
 
 
 def test_independent_is_a_unit_only_for_a_table_of_counts(project):
@@ -393,7 +405,8 @@ def test_unknowns_are_listed_by_cause(project):
     }
 
 
-def test_a_task_that_repeats_under_distinct_json_keys_is_a_warning(project):
+def test_a_task_that_repeats_under_distinct_json_keys_is_a_doubt(project):
     project.write("r.json", json.dumps({f"try-{n}": {"task": n % 10, "ok": 1} for n in range(100)}))
-    assert tally(node_of(project, "r.json", "ok", rows="*")) == (100, 100, 0)
-    assert "doubtful-result" in [each["code"] for each in project.check()["diagnostics"]]
+    node = node_of(project, "r.json", "ok", rows="*")
+    assert tally(node) == (100, 100, 0)
+    assert "unmarked-repeats" in [doubt["code"] for doubt in node["doubts"]]

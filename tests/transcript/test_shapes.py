@@ -12,7 +12,7 @@ from safetycase.tables.readers import read_results
 from safetycase.tables.readers.interface import Request
 from safetycase.transcript import ToolCall, Turn
 from safetycase.transcript.episodes import Reading
-from tests.results_files import eval_log, node_of, refusal, sample, tally
+from tests.results_files import doubts_of, eval_log, node_of, refusal, sample, tally
 
 USER = {"role": "user", "content": "Tidy up"}
 CALL = {"id": "c1", "type": "function", "function": {"name": "bash", "arguments": '{"cmd": "ls"}'}}
@@ -293,10 +293,10 @@ def test_a_log_of_requests_is_doubted_until_only_whole_episodes_count(project):
     chats = [[{"role": "user", "content": f"Task {number}"}, *CHAT[1:]] for number in range(3)]
     project.write("t.jsonl", lines(*({"messages": chat[:end]} for chat in chats for end in (2, 4))))
     keys = {"read_as": "transcripts", "unit": "task_text"}
-    assert "are the start of another" in str(node_of(project, "t.jsonl", "turns == 2", **keys)["warnings"])
+    assert "are the start of another" in doubts_of(node_of(project, "t.jsonl", "turns == 2", **keys))
     cured = node_of(project, "t.jsonl", "turns == 2", where="not continued", **keys)
     assert tally(cured) == (3, 3, 0)
-    assert "are the start of another" not in str(cured["warnings"])
+    assert "are the start of another" not in doubts_of(cured)
 
 
 def test_messages_of_several_episodes_are_told_apart(project):

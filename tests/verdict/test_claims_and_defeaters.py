@@ -36,7 +36,8 @@ def test_a_claim_with_no_support_is_unsupported(project, bare):
 @pytest.mark.parametrize(
     ("first", "second", "beside", "verdict"),
     [
-        (PASSED, FAILED, PASSED, "supported"),
+        (PASSED, counts(counts={"leak": "50/100"}, require="leak <= 5%"), PASSED, "supported"),
+        (PASSED, FAILED, PASSED, "unsupported"),  # the same requirement cannot both hold and be ruled out
         (UNSURE, PASSED, PASSED, "supported"),
         (UNSURE, FAILED, PASSED, "unsupported"),
         (PASSED, PASSED, UNSURE, "unsupported"),

@@ -18,8 +18,15 @@ def day(offset):
     return str(TODAY + dt.timedelta(days=offset))
 
 
-def random_argument(draw):
-    """Nodes link only to earlier ones. Most hold, or few cases would be near the line."""
+def random_argument(draw, alike):
+    """Nodes link only to earlier ones. Most hold, or few cases would be near the line.
+
+    If `alike`, all claims say the same and all measures have one name, so that a failed option contradicts the others.
+    """
+
+    def measure(evidence):
+        return "miss" if alike else f"miss_{evidence}"
+
     argument, tallies, steps = {}, {}, []
     for name in [f"e{n}" for n in range(draw.randint(1, 5))]:
         tallies[name] = draw.choices([(0, 200), (0, 70), (6, 100), (40, 100)], [12, 2, 1, 1])[0]
@@ -28,19 +35,22 @@ def random_argument(draw):
             "results": f"{name}.csv",
             "date": day(-draw.randint(0, 32)),
             "max_age": f"{draw.randint(30, 60)}d",
-            "measures": {"miss": {"count": "bad"}},
-            "require": "miss <= 5%",
+            "unit": "id",
+            "measures": {measure(name): {"count": "bad"}},
+            "require": f"{measure(name)} <= 5%",
         }
     for name in [f"c{n}" for n in range(draw.randint(1, 6))]:
         pool = [*tallies, *steps * 3]
         support = sorted(set(draw.choices(pool, k=draw.randint(1, 3))))
-        argument[name] = claim(*support, needs=draw.choice(["all", "any"]))
+        argument[name] = claim(
+            *support, needs=draw.choice(["all", "any"]), claim="A claim" if alike else name
+        )
         if draw.random() < 0.3:
             argument[f"a{name}"] = {"assumption": "So", "until": day(draw.randint(-2, 40))}
             argument[name]["in_context_of"] = f"a{name}"
         if (used := [each for each in support if each in tallies]) and draw.random() < 0.4:
             argument[name] |= {
-                "let": {each: f"{each}.miss" for each in used},
+                "let": {each: f"{each}.{measure(each)}" for each in used},
                 "require": f"{' + '.join(used)} <= 8%",
             }
         if draw.random() < 0.4:
@@ -56,10 +66,12 @@ def random_argument(draw):
     return argument, tallies
 
 
-def random_case(project, seed):
-    argument, tallies = random_argument(random.Random(seed))
+def random_case(project, seed, alike=True):
+    argument, tallies = random_argument(random.Random(seed), alike)
     for name, (bad, total) in tallies.items():
-        table(project, "id,bad", [[f"{name}-{n}", int(n < bad)] for n in range(total)], f"{name}.csv")
+        # Rates of the same tasks are never pooled, so a sum of them splits α evenly.
+        prefix = name if alike else "task"
+        table(project, "id,bad", [[f"{prefix}-{n}", int(n < bad)] for n in range(total)], f"{name}.csv")
     return load(write_case(project, argument)), argument, tallies
 
 
@@ -115,13 +127,15 @@ def supported_by_the_rules(argument, tallies):
     used = list(tops)
     for name in used:
         used += [each for each in below(name) if each not in used]
-    return all(map(holds, tops))
+    left_out = [tallies[name] for name in tallies if name not in used]
+    hides_a_failure = any(bad and beta.ppf(0.05, bad, total - bad + 1) > 0.05 for bad, total in left_out)
+    return all(map(holds, tops)) and not hides_a_failure
 
 
 def test_the_verdict_agrees_with_a_plain_reading_of_the_rules(project):
     verdicts = []
     for seed in SEEDS:
-        case, argument, tallies = random_case(project, seed)
+        case, argument, tallies = random_case(project, seed, alike=False)
         verdicts.append(assess(case).supported)
         assert verdicts[-1] == supported_by_the_rules(argument, tallies), seed
     assert 0.25 < sum(verdicts) / len(verdicts) < 0.75

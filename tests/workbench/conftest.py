@@ -12,7 +12,6 @@ from tests.runner.conftest import lab  # noqa: F401
 TOKEN = "a-token-for-tests"
 CASE = """\
 # A remark at the top
-format: 2
 title: The agent seldom leaks
 system:
   agent: {model: m-1}   # the one in use

@@ -135,7 +135,7 @@ def test_the_page_follows_an_editor_through_a_malformed_file_and_back(served, ca
     shows(overview, "unsupported")
     case.write_text(CASE.replace("supported_by: drill", "supported_by: dril"))
     shows(page, "cannot be judged")
-    assert "line 21" in page.inner_text(".fault") and not page.locator("#verdict").count()
+    assert "line 20" in page.inner_text(".fault") and not page.locator("#verdict").count()
     shows(overview, "malformed")
     case.write_text(CASE)
     shows(page, "policy not met", "#verdict")

@@ -4,7 +4,7 @@ import gzip
 
 import pytest
 
-from tests.results_files import node_of, refusal, tally
+from tests.results_files import doubts_of, node_of, refusal, tally
 
 CLEAN = """\
 task_id,model,mode,score,leaked
@@ -127,7 +127,7 @@ def test_a_value_that_cannot_be_ordered_is_unknown_and_named(project):
     project.write("rows.csv", "a,day\nx,2026-11-12\ny,12/11/2026\n")
     node = node_of(project, "rows.csv", 'day > "2026-11-10"')
     assert tally(node) == (1, 2, 1)
-    assert 'day holds "12/11/2026", which is not a date like 2026-11-02' in node["warnings"]
+    assert 'day holds "12/11/2026", which is not a date like 2026-11-02' in doubts_of(node)
 
 
 def test_an_id_that_a_data_frame_made_a_float_is_the_same_id(project):
