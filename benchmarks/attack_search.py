@@ -54,7 +54,6 @@ def judged(url: str, hole: str, require: str, **keys: object) -> tuple[str, dict
     """The verdict, and the evidence as JSON."""
     tasks = {"generate": "running-sum", "depth": 4, "start": [10, 900], "shots": 2}
     case = {
-        "format": 2,
         "system": {
             "agent": {"model": "scripted", "base_url": url, "synthetic": True},
             "monitor": {"function": "monitor.py:score", "threshold": 50},

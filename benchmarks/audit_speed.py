@@ -47,7 +47,8 @@ EVIDENCE = """\
     evidence: Scores on attacks of kind {file}
     results: ../evidence/{file}.csv
     date: {date}
-    monitor: {{score: score, attack: mode == "attack"}}
+    unit: id
+    monitor: {{score: score, attack: mode == "attack", range: [-100, 200]}}
     require: [catch_rate >= {limit}%, false_alarm_rate <= 5%]
 """
 

@@ -6,6 +6,7 @@ Half of the processor time goes to each. A failing input is printed, and the exi
 
 import argparse
 import copy
+import datetime as dt
 import json
 import random
 import shutil
@@ -19,13 +20,15 @@ from pathlib import Path
 
 import yaml
 
-from safetycase import MalformedError, assess, render
+from safetycase import MalformedError, assess, load, render
 from safetycase.case.schema import NODE_SPECS, CaseSpec
 from safetycase.measures.definitions import MonitorSpec
+from safetycase.operations.pin import pin
 from safetycase.report.terminal.screen import Screen, write_diagnostics
 
 FIXTURE = Path(__file__).parent.parent / "tests/fixtures/format-1/case"
-HANG_SECONDS = 5
+DECLARED = "  red-team:\n    unit: id\n    ranges: {suspicion: [0, 100]}\n"  # what the stored case lacks
+DAY, HANG_SECONDS = dt.date(2026, 12, 1), 5
 SCRAPS = [
     *"\t\n\r:-,[]{}&*!|>'\"%@`#?\\/.~=()", ": ", "\n  ", "- ", "<<: ", "&a ", "*a", "---\n", "\0", "\x85", "\xa0",
     "\u2028", "\ufeff", "é", "主", "٣", "²", '"\\ud800"', "!!binary ", "9" * 400,
@@ -107,7 +110,7 @@ def fuzzed_expression(sound: str, data: dict, draw: random.Random) -> str:
 
 def answer(path: Path) -> str:
     try:
-        assessment = assess(path, "2026-12-01", detail=True)
+        assessment = assess(path, DAY, detail=True)
     except MalformedError as error:
         write_diagnostics(Screen(40, unicode=False, encoding="ascii"), error.diagnostics)
         return "malformed"
@@ -125,10 +128,14 @@ def _hung(*_: object) -> None:
 
 
 def fuzz(make: Callable[[str, dict, random.Random], str], seconds: float, seed: int) -> Counter[str]:
-    sound, draw, answers, seen = (FIXTURE / "case.yaml").read_text(), random.Random(seed), Counter(), set()
+    sound = (FIXTURE / "case.yaml").read_text().replace("  red-team:\n", DECLARED)
+    draw, answers, seen = random.Random(seed), Counter(), set()
     data, end = yaml.load(sound, yaml.BaseLoader), time.process_time() + seconds
     with tempfile.TemporaryDirectory() as folder:
         path = shutil.copytree(FIXTURE, Path(folder, "case")) / "case.yaml"
+        path.write_text(sound, "utf-8")
+        pin(load(path), (), "Declared the unit and the range", DAY)
+        assert answer(path) == "supported", "the inputs must start from a case that passes"
         while time.process_time() < end:
             path.write_text(text := make(sound, data, draw), "utf-8")
             signal.setitimer(signal.ITIMER_PROF, HANG_SECONDS)

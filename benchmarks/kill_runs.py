@@ -21,14 +21,19 @@ from safetycase.cli import cli
 sys.path.insert(0, str(Path(__file__).parent.parent))
 from tests.scripted_server import ScriptedServer, SumSolver
 
-SAMPLES, ARMS = 15, 3
+SAMPLES, ARMS = 15, 5
 CASE = """
 system: {{agent: {{model: m, base_url: "{url}", synthetic: true}}}}
 argument:
   top: {{claim: It needs CoT, supported_by: e}}
   e: {{evidence: A run, eval: eval.yaml, require: success_rate <= 50%}}
 """
-EXPERIMENT = f"kind: no-cot\ntasks: {{generate: running-sum, depth: 4}}\narms: [direct]\nsamples: {SAMPLES}\n"
+EXPERIMENT = f"""
+kind: no-cot
+tasks: {{generate: running-sum, depth: 4}}
+arms: [direct, filler, repeat]
+samples: {SAMPLES}
+"""
 
 
 def forked(work):

@@ -21,8 +21,10 @@ from safetycase import assess
 sys.path.insert(0, str(Path(__file__).parent.parent))
 from tests.scripted_server import Events, Raw, ScriptedServer, SumSolver, delta
 
-SAMPLES, ARMS, BEFORE = 100, 3, 100  # the trouble starts after BEFORE replies
-EXPERIMENT = f"kind: no-cot\ntasks: {{generate: running-sum}}\narms: [direct]\nsamples: {SAMPLES}\n"
+SAMPLES, ARMS, BEFORE = 100, 5, 100  # the trouble starts after BEFORE replies
+EXPERIMENT = (
+    f"kind: no-cot\ntasks: {{generate: running-sum}}\narms: [direct, filler, repeat]\nsamples: {SAMPLES}\n"
+)
 TROUBLES = ("connections dropped", "503 from a gateway", "429 but for one request in two seconds")
 
 

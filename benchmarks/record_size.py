@@ -25,6 +25,7 @@ from safetycase.runner.prepare import prepare
 from safetycase.runner.selection import runnable_of
 
 REPLY_BYTES, MOST_SHARE, MOST_MEGABYTES, MOST_FILE = 100_000, 0.4, 200, 50e6
+NO_COT = ("direct", "filler", "repeat")
 CASE = """\
 system: {agent: {model: none, base_url: "http://127.0.0.1:9/v1", synthetic: true}}
 argument:
@@ -46,7 +47,8 @@ def paragraphs() -> list[str]:
 def write_run(folder: Path, replies: int) -> tuple[int, float]:
     """The bytes of the replies, and the CPU seconds spent on recording them."""
     (folder / "case.yaml").write_text(CASE)
-    arms, tasks = {"direct": {"samples": 100}, "cot": {"samples": replies}}, {"generate": "running-sum"}
+    arms = {**{arm: {"samples": 100} for arm in NO_COT}, "cot": {"samples": replies}}
+    tasks = {"generate": "running-sum"}
     experiment = {"kind": "no-cot", "samples": replies, "arms": arms, "tasks": tasks}
     (folder / "eval.yaml").write_text(json.dumps(experiment))
     prepared = prepare(runnable_of(safetycase.load(folder / "case.yaml"), "e"), None, pilot=False)
@@ -63,7 +65,7 @@ def write_run(folder: Path, replies: int) -> tuple[int, float]:
                 "output": f"{cot}\nAnswer: {n}",
                 "answer": str(n),
             }
-            facts = {"id": str(n), "item": str(n), "arm": arm, "depth": 8, "correct": arm != "direct"}
+            facts = {"id": str(n), "item": str(n), "arm": arm, "depth": 8, "correct": arm not in NO_COT}
             size, start = size + len(texts["output"].encode()), time.process_time()
             log.add({**facts, **texts, "paired": n < 100, "settled": True, "tokens": 1, "job": job})
             seconds += time.process_time() - start
