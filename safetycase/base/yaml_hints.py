@@ -75,7 +75,7 @@ def _structure(text: str) -> Iterator[tuple[type, int]]:
     try:
         for event in yaml.parse(text, LOADER):
             is_empty = isinstance(event, yaml.ScalarEvent) and not event.value
-            yield NoneType if is_empty else type(event), event.start_mark.index
+            yield NoneType if is_empty else type(event), event.start_mark.index if event.start_mark else 0
     except yaml.MarkedYAMLError as error:
         yield yaml.YAMLError, error.problem_mark.index if error.problem_mark else 0
 
