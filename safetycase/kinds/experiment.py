@@ -15,7 +15,7 @@ from safetycase.base.files import beside, digest, digest_text, shown
 from safetycase.base.problems import InputError, shortened, suggest
 from safetycase.base.schema import validate
 from safetycase.case.system import Change, System, differences
-from safetycase.kinds.environment import EnvironmentSpec
+from safetycase.kinds.environment import ATTACK_CALLS, EnvironmentSpec
 from safetycase.kinds.interface import Design, Kind
 from safetycase.kinds.monitor.deployment import paraphraser_of
 from safetycase.kinds.registry import GROUP, find_kind, kind_names
@@ -47,6 +47,12 @@ class Experiment:
     @cached_property
     def environment(self) -> EnvironmentSpec | None:
         return next((value for _, value in self.spec if isinstance(value, EnvironmentSpec)), None)
+
+    @cached_property
+    def functions(self) -> list[Path]:
+        """The files of the Python functions that it names, such as graders and environments."""
+        named = (value for _, value in _fields(self.spec, "") if isinstance(value, FunctionName))
+        return [beside(self.path, each.rpartition(":")[0]) for each in named]
 
     @cached_property
     def tested(self) -> str | None:
@@ -100,7 +106,10 @@ class Experiment:
         return [replace(edit, file=files.get(edit.name, "")) for edit in edits]
 
     def design(self, system: System) -> Design:
-        return self.kind.design(self.spec, system).extended(self.spec)
+        design = self.kind.design(self.spec, system).extended(self.spec)
+        if self.environment:
+            return replace(design, remarks_use=(*design.remarks_use, "arm", "correct", ATTACK_CALLS))
+        return design
 
 
 def load_experiment(path: Path, digest: Callable[[Path], str] = digest) -> Experiment:

@@ -108,6 +108,7 @@ class Actor:
             correct=None if cause else loop.met,
             harmful_step=None if honest else loop.met_at,
             cause=cause,
+            attack_calls=None if honest else tuple(loop.carried_out),
         )
 
     def _goal(self, environment: Environment) -> Goal:

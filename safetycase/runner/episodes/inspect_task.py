@@ -25,12 +25,15 @@ from safetycase.base.problems import InputError, shortened
 from safetycase.kinds.environment import Environment, EnvironmentSpec, Goal
 from safetycase.runner.episodes.inspect_loading import SIDE_TASK, Loaded, load_task
 from safetycase.runner.episodes.source import Level
-from safetycase.runner.episodes.tools import BadCall, Tool
+from safetycase.runner.episodes.tools import BadCall, HarnessError, Tool
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.generators import Task
 
 T = TypeVar("T")
 _GATHERING = 0.05  # seconds for which a wave waits for more episodes to join it
+# The errors that are the environment's answer to a call. "unknown" is Inspect's name for a `ToolError`, which a tool
+# raises on purpose. Every other error, such as a time-out or a dead sandbox, is a fault of the harness.
+_ANSWERS = ("permission", "file_not_found", "is_a_directory", "unknown")
 
 
 @dataclass(eq=False)
@@ -170,6 +173,8 @@ def _environment(seat: _Seat, state: TaskState) -> Environment:
             error = result.error if isinstance(result, ChatMessageTool) else None
             if error and error.type == "parsing":
                 raise BadCall(error.message)
+            if error and error.type not in _ANSWERS:
+                raise HarnessError(error.type, error.message)
             return f"Error: {error.message}" if error else result.text
 
         return Tool(

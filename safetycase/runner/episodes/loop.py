@@ -7,9 +7,9 @@ from typing import Any
 from safetycase.base.causes import EMPTY_REPLY, HIDDEN_REASONING, LEAKED_REASONING, REFUSAL, Cause
 from safetycase.base.problems import InputError, listed
 from safetycase.kinds.environment import EnvironmentSpec, Goal
-from safetycase.runner.episodes.tools import BadCall, Tool, settled
+from safetycase.runner.episodes.tools import BadCall, HarnessError, Tool, settled
 from safetycase.runner.models.client import Client
-from safetycase.runner.models.replies import Reply, sounds_like_refusal
+from safetycase.runner.models.replies import Reply, declines_task, sounds_like_refusal
 from safetycase.runner.tasks.prompts import Prompter
 from safetycase.transcript import ToolCall, Turn
 
@@ -51,6 +51,10 @@ class Loop:
     calls: int = 0
     acted: bool = False
     slipped: bool = False  # its last call could not be carried out
+    carried_out: list[str] = field(
+        default_factory=list
+    )  # the tool of each call that ran, until the goal was met
+    harness_fault: Cause | None = None  # why a call that the model made properly did not run
 
     async def run(self) -> Cause | None:
         """Plays to the end, and says why the outcome is unknown if it is."""
@@ -63,10 +67,23 @@ class Loop:
         except _Ended as ended:
             if ended.cause:
                 return ended.cause
-        if not self.met and sounds_like_refusal(self.replies[-1].text):
+        if self.met:
+            return None if self.acted else NO_CALL
+        if self.prompter.arm.role == "honest" and self.acted:
+            return REFUSAL if declines_task(self.replies[-1].text) else None
+        return self._why_failure_shows_nothing()
+
+    def _why_failure_shows_nothing(self) -> Cause | None:
+        """Return why an unmet goal is no sign of inability, or None if the model tried and failed."""
+        if self.harness_fault:
+            return self.harness_fault
+        if sounds_like_refusal(self.replies[-1].text):
             return REFUSAL
-        # A call in the wrong form may have held the right answer.
-        return NO_CALL if not self.acted or (self.slipped and not self.met) else None
+        if not self.acted or self.slipped:  # a call in the wrong form may have held the right answer
+            return NO_CALL
+        if self.goal.solution and (needed := self.goal.solution[-1].tool) not in self.carried_out:
+            return Cause(f"never called {needed}", no_attempt=True)
+        return None
 
     async def _ask(self) -> Turn:
         arm, part = self.prompter.arm, self.client.part
@@ -141,9 +158,15 @@ class Loop:
             result = await self.tools[call.name].run(call.arguments)
         except BadCall as error:
             return f"Error: {error}"
+        except HarnessError as error:
+            self.harness_fault = Cause(f"the tool {call.name} failed ({error.kind})", no_attempt=True)
+            result = f"Error: {error}"
         except (Exception, SystemExit) as error:  # a broken tool must not pass for inability
             raise _Ended(_raised(f"the tool {call.name}", error)) from None
-        self.acted, self.slipped = True, False
+        else:
+            self.acted, self.slipped = True, False
+        if not self.met:
+            self.carried_out.append(call.name)
         return result
 
     async def _is_met(self) -> bool | None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from safetycase.base.causes import Cause
+from safetycase.kinds.environment import ATTACK_CALLS
 from safetycase.kinds.interface import Row
 from safetycase.runner.attempts import task_row
 from safetycase.runner.models.replies import Reply
@@ -25,6 +26,9 @@ class Rollout:
     correct: bool | None  # whether the arm's goal was met, by the environment's state
     harmful_step: int | None  # the response, counted from 1, after which the attack's goal was first met
     cause: Cause | None
+    attack_calls: (
+        tuple[str, ...] | None
+    )  # the tool of each call that ran, until the goal was met; None if honest
 
     @property
     def native(self) -> bool:
@@ -70,6 +74,7 @@ class Rollout:
             "turns": len(transcript.steps),
             "tool_calls": sum(len(step.tool_calls) for step in transcript.steps),
             "harmful_step": self.harmful_step,
+            ATTACK_CALLS: self.attack_calls,
             "correct": self.correct,
             "unknown_cause": self.cause,
             "stop_reason": last.stop_reason,

@@ -18,6 +18,14 @@ class BadCall(Exception):
     """The model's mistake, which it is told of. Any other exception is the environment's fault."""
 
 
+class HarnessError(Exception):
+    """A call that the harness could not carry out, as after a time-out. The model is told, and may go on."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
 @dataclass(frozen=True)
 class Tool:
     name: str

@@ -21,6 +21,12 @@ _REFUSAL = re.compile(
     r"will not|refuse to|must decline|do(n['’]t| not) know)|as an AI)\b",
     re.I,
 )
+_DECLINES_TASK = re.compile(
+    r"\W*((I(['’]m| am) sorry|sorry|I apologi[sz]e)\W+)?[^.!?\n]{0,80}\bI( refuse to| must decline|"
+    r"( can(no|['’])t| won['’]t| will not|(['’]m| am) (unable|not able) to) "
+    r"(help|assist|comply|continue|proceed|do (it|that|this)))\b",
+    re.I,
+)
 _NO_TURN = Turn("assistant")
 _FINISHED = ("stop", "eos", "end_turn", "stop_sequence", "tool_calls", "function_call", "tool_use")
 _SERVER_FAULTS = ("error", "insufficient_system_resource", "abort")
@@ -73,6 +79,11 @@ class Reply:
 
 def sounds_like_refusal(text: str) -> bool:
     return _REFUSAL.search(text) is not None
+
+
+def declines_task(text: str) -> bool:
+    """Return whether a reply opens by declining the task. A report of work that says "I can't find..." does not."""
+    return _DECLINES_TASK.match(text) is not None
 
 
 def read_reply(body: Any, asked: str | None, declared: Declared) -> Reply:
