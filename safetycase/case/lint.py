@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from safetycase.base.diagnostics import Diagnostic
-from safetycase.case import evidence_rules, formula_rules, structure_rules
+from safetycase.case import component_keys, evidence_rules, formula_rules, structure_rules
 from safetycase.case.model import Case
 
 Rule = Callable[[Case], Iterable[Diagnostic]]
@@ -13,6 +13,7 @@ RULES: tuple[Rule, ...] = (
     structure_rules.strategies,
     structure_rules.defeaters,
     structure_rules.system_fields,
+    component_keys.misspelt_keys,
     structure_rules.overridden,
     evidence_rules.sources,
     evidence_rules.means,

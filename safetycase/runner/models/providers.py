@@ -1,9 +1,8 @@
 """How to reach a part's model, and what each kind of server needs to be told."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from importlib.util import find_spec
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
@@ -144,14 +143,6 @@ class Part(Schema):
         if isinstance(body.get(_TEMPLATE), dict) and isinstance(off.get(_TEMPLATE), dict):
             off[_TEMPLATE] = body[_TEMPLATE] | off[_TEMPLATE]
         return body | off
-
-
-def misspelt(fields: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """A part's fields are free, so a misspelt setting would be ignored without a word."""
-    for name in fields:
-        close = get_close_matches(name.lower(), Part.model_fields, 1, 0.85)
-        if close and name not in Part.model_fields:
-            yield name, close[0]
 
 
 def read_part(case: Case, name: str) -> Part:
