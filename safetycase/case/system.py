@@ -1,6 +1,7 @@
 """The system that a case is about, and the identity that binds evidence to it."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from safetycase.base.fields import FieldError, as_list, parse_number
-from safetycase.base.files import beside
+from safetycase.base.files import beside, note_read
 from safetycase.base.problems import and_more, shortened
 
 Identity = Mapping[str, str]  # each field by its dotted name, such as "agent.model"
@@ -43,11 +44,15 @@ class System:
         return [str(name) for name in as_list(self.parts[part].get("served_as"))]
 
     def files(self, part: str, name: str) -> list[Path]:
-        """The files that one of a part's `FILE_FIELDS` names. A function is written `file.py:name`."""
+        """The files that one of a part's `FILE_FIELDS` names.
+
+        A function is written `file.py:name`. A folder under `files` stands for all the files in it.
+        """
         written = [str(item) for item in as_list(self.parts[part].get(name))]
         if name == "function":
             written = [item.rpartition(":")[0] for item in written if ".py:" in item]
-        return [beside(self.file, item) for item in written]
+        paths = [beside(self.file, item) for item in written]
+        return [file for path in paths for file in ((name == "files" and files_in(path)) or [path])]
 
     def identity(self, parts: Iterable[str], digest: Callable[[Path], str]) -> dict[str, str]:
         """Files count by their contents, so that moving one changes nothing. Raises `InputError`."""
@@ -65,6 +70,14 @@ class System:
                     fields[name] = " ".join(map(digest, paths)) + called
             identity |= {f"{part}.{name}": value for name, value in fields.items()}
         return identity
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Return the files in a folder and below it, less hidden ones and bytecode. Anything but a folder has none."""
+    if not os.path.isdir(folder):  # noqa: PTH112 (it never raises, whatever the name)
+        return []
+    note_read(folder / "*")
+    return sorted(path for path in folder.rglob("[!.]*") if path.is_file() and path.suffix != ".pyc")
 
 
 def flattened(data: Mapping[str, Any], prefix: str = "") -> dict[str, str]:

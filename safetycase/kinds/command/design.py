@@ -1,23 +1,17 @@
 """Any program that writes a results file."""
 
-import re
-from collections.abc import Iterator
-from fnmatch import fnmatch
-from pathlib import PurePath
 from typing import Literal, Self
 
 from pydantic import model_validator
 
-from safetycase.base.doubts import Rule
 from safetycase.base.fields import FieldError, Many, Text, Verbatim
-from safetycase.base.problems import InputError, Problem, listed, shortened
+from safetycase.base.problems import InputError, shortened
 from safetycase.case.system import System
 from safetycase.kinds.interface import Design, Kind, Output
 from safetycase.kinds.schema import Arm, ExperimentSpec, File, PartName
 from safetycase.measures.definitions import MonitorSpec, Recipe, monitor_recipe
 
 OUT = "{out}/"
-_SCRIPT = re.compile(r"[^\s{}=-][^\s{}=]*\.(py|sh|r|jl|js|ts)", re.IGNORECASE)
 
 
 class Spec(ExperimentSpec):
@@ -76,31 +70,12 @@ def design(spec: Spec, system: System) -> Design:
         decimal=spec.decimal,
     )
     method = f"Results written by the program: {shortened(' '.join(spec.command), 200)}"
-    return Design(method, recipe, notes=tuple(_notes(spec)), output=output)
-
-
-def _covers(written: str, script: PurePath) -> bool:
-    return script.is_relative_to(written) or fnmatch(str(script), str(PurePath(written)).replace("**/", "*"))
-
-
-UNLISTED_INPUT = Rule(
-    "unlisted-input",
-    "seen",
-    'A command runs a script that "inputs" does not list.',
-    "A change to the script would leave its old runs fresh. List it, and run again.",
-    "inputs: [score.py]",
-)
-
-
-def _notes(spec: Spec) -> Iterator[str | Problem]:
-    scripts = (PurePath(word) for word in spec.command if _SCRIPT.fullmatch(word))
-    if unlisted := [
-        str(script) for script in scripts if not any(_covers(each, script) for each in spec.inputs)
-    ]:
-        message = f'the command runs {listed(unlisted, 3)}, which "inputs" does not list'
-        yield UNLISTED_INPUT.doubt(message, "a change to it would go unnoticed: list it, and run again")
-    elif not spec.inputs:
-        yield 'The experiment lists no "inputs", so a change to the program would go unnoticed.'
+    notes = (
+        ()
+        if spec.inputs
+        else ('The experiment lists no "inputs", so a change to the program would go unnoticed.',)
+    )
+    return Design(method, recipe, notes=notes, output=output)
 
 
 KIND = Kind(

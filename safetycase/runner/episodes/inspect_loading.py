@@ -14,6 +14,7 @@ from inspect_ai.util import registry_info
 
 from safetycase.base.files import beside, shown
 from safetycase.base.problems import InputError, listed, shortened
+from safetycase.case.system import files_in
 from safetycase.runner.functions import load_function
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.generators import Task
@@ -87,10 +88,8 @@ def _files(folder: Path, named: list[object]) -> Iterator[Path]:
     for text in dict.fromkeys(each for each in named if isinstance(each, str) and each.strip()):
         if os.path.isfile(path := folder / text):  # noqa: PTH113 (it never raises, whatever the text)
             yield path
-        elif os.path.isdir(path):  # noqa: PTH112
-            yield from (
-                each for each in sorted(path.rglob("[!.]*")) if each.is_file() and each.suffix != ".pyc"
-            )
+        else:
+            yield from files_in(path)
 
 
 def _scorer(name: str, task: inspect_ai.Task, wanted: str | None) -> Scorer:
