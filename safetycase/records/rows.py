@@ -1,6 +1,7 @@
 """The rows of a run. Each reaches the disk as it arrives, so that a killed run can go on.
 
-A line of `rows.jsonl` holds a row's facts and the digests of its texts. In format 1 it holds the texts too.
+A line of `rows.jsonl` holds a row's facts and the digests of its texts. A text that stands in the line itself is read
+as it is.
 """
 
 import json
@@ -84,9 +85,9 @@ class Texts:
 
 
 class RowLog:
-    """Rows are numbered by `job`, from 0 to `planned`. With no `labels` it writes format 1, to finish such a run."""
+    """Rows are numbered by `job`, from 0 to `planned`."""
 
-    def __init__(self, folder: Path, planned: int, labels: Labels | None) -> None:
+    def __init__(self, folder: Path, planned: int, labels: Labels) -> None:
         self.folder, self.done, self._labels = folder, bytearray(planned), labels
         self.rows = self.tokens = self.errors = 0
         self._failure: InputError | None = None
@@ -151,8 +152,6 @@ class RowLog:
         self._count(row)
 
     def _stored(self, row: Mapping[str, Any]) -> Mapping[str, Any]:
-        if self._labels is None:
-            return row
         facts: Row = {}
         digests: dict[str, str] = {}
         for column, value in row.items():

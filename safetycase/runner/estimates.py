@@ -155,10 +155,6 @@ def estimate(
             usages += guessed(batch.once, parts, 1) if samples else []
             guesses += guessed(batch.asks, parts, samples)
             known &= bool(batch.asks) or not batch.requests
-    old = next((run for run in reversed(runs) if run.end and run.end.tokens and not run.end.usage), None)
-    if old and old.end and guesses and not guides:  # a run in format 1 has only its total of tokens
-        expected = old.end.tokens / old.end.rows * sum(samples for _, samples in work)
-        guesses, guides = _fitted(guesses, expected), [old.id]
     requests = sum(_most_requests(batch, samples) for batch, samples in work if samples)
     found = priced([*usages, *guesses], parts) if known else Estimate()
     return replace(found, requests=math.ceil(requests)), tuple(dict.fromkeys(guides))
@@ -169,19 +165,3 @@ def _most_requests(batch: Batch, samples: int) -> float:
     if batch.requests_in_all is not None:
         most = min(most, batch.requests_in_all)
     return most + sum(ask.requests for ask in batch.once)
-
-
-def _fitted(guesses: Sequence[tuple[str, Usage]], tokens: float) -> list[tuple[str, Usage]]:
-    """The replies were the guess, so they are what gives way to a known total."""
-    prompts, replies = sum(u.input_tokens for _, u in guesses), sum(u.output_tokens for _, u in guesses)
-    inward = min(1.0, 0.9 * tokens / max(prompts, 1))
-    outward = (tokens - prompts * inward) / max(replies, 1)
-    return [
-        (
-            name,
-            usage.times(outward).model_copy(
-                update={"requests": usage.requests, "input_tokens": usage.input_tokens * inward}
-            ),
-        )
-        for name, usage in guesses
-    ]

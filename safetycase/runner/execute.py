@@ -7,13 +7,16 @@ from safetycase.base import clock
 from safetycase.base.problems import InputError
 from safetycase.evidence.runs.rows import read_run
 from safetycase.evidence.runs.table import labels_of
+from safetycase.evidence.unlisted import sources_of, unlisted_inputs
 from safetycase.kinds.interface import Program
 from safetycase.pipeline import assess
 from safetycase.records.rows import RowLog, read_facts
 from safetycase.records.runs import OUT, StoredRun, Totals, discard_run, end_run, start_run
-from safetycase.records.usage import ArmUsage, usage_of
+from safetycase.records.unlisted import add_unlisted
+from safetycase.records.usage import COLUMN, ArmUsage, usage_of
 from safetycase.runner.caps import Caps
 from safetycase.runner.estimates import with_expected
+from safetycase.runner.file_reads import files_read_by
 from safetycase.runner.journal import Journal
 from safetycase.runner.models.traffic import Control
 from safetycase.runner.order import ArmByArm, TaskByTask, arm_of
@@ -28,18 +31,23 @@ def execute(prepared: Prepared, *, progress: bool, caps: Caps | None = None) -> 
     parent = prepared.extends.folder if prepared.extends else prepared.runnable.experiment.runs_folder
     folder = prepared.resumes.folder if prepared.resumes else start_run(parent, prepared.header)
     prepared.setup.folder = prepared.extends.folder if prepared.extends else folder
-    if isinstance(prepared.work, Program):
-        totals = Totals(_program(prepared, prepared.work, folder))
-    else:
-        with showing(prepared.runnable.node.id, prepared.planned, quiet=not progress) as display:
-            totals = _samples(prepared, folder, caps or Caps.of(), display)
+    try:
+        if isinstance(prepared.work, Program):
+            totals = Totals(_program(prepared, prepared.work, folder))
+        else:
+            with showing(prepared.runnable.node.id, prepared.planned, quiet=not progress) as display:
+                totals = _samples(prepared, folder, caps or Caps.of(), display)
+    finally:
+        if folder.exists():  # a run that learnt nothing has been discarded
+            read = files_read_by(sources_of(prepared.runnable))
+            add_unlisted(folder, unlisted_inputs(prepared.runnable, read))
     end_run(folder, prepared.header, clock.now(), totals)
     return totals
 
 
 def _samples(prepared: Prepared, folder: Path, caps: Caps, display: Display) -> Totals:
     header, journal = prepared.header, Journal(folder)
-    labels = labels_of(prepared.runnable.design.recipe) if header.format > 1 else None
+    labels = labels_of(prepared.runnable.design.recipe)
     jobs = header.samples * len(header.sizes) if header.stop else prepared.planned
     with RowLog(folder, jobs, labels) as log:
         try:
@@ -95,9 +103,11 @@ def _task_by_task(prepared: Prepared, log: RowLog, journal: Journal, display: Di
 
 
 def _usage(prepared: Prepared, folder: Path) -> dict[str, ArmUsage]:
-    if prepared.header.format == 1:  # the rows from before it was resumed have none
-        return {}
-    usage = usage_of(read_facts(folder), arm_of(prepared.header))
+    """Return what each arm took. A row that spent tokens and does not say where would make that look too little."""
+    rows = (
+        row for row in read_facts(folder) if not row["tokens"] or any(name.startswith(COLUMN) for name in row)
+    )
+    usage = usage_of(rows, arm_of(prepared.header))
     return {each.arm: with_expected(usage[each.arm], each) for each in prepared.batches if each.arm in usage}
 
 
