@@ -1,6 +1,7 @@
 """Observes every evidence node of a case. A fault in one never stops the others."""
 
 import datetime as dt
+from collections.abc import Iterable
 from dataclasses import replace
 
 from safetycase.base.problems import Problem
@@ -11,12 +12,14 @@ from safetycase.evidence.failures import heir_of, recall
 from safetycase.evidence.judgements import judgements, observe_judgement
 from safetycase.evidence.observation import Observation
 from safetycase.evidence.pinned.sources import Pinnable, observe_pinnable
+from safetycase.evidence.unlisted import component_doubts, run_doubts
 
 
 def observe(case: Case, as_of: dt.date, cache: Cache, *, detail: bool = False) -> dict[str, Observation]:
     observations = {}
     for node, spec in case.evidence():
         seeds: Seeds = {}
+        unlisted: Iterable[Problem] = ()
         if spec.source is None:
             problem = Problem(
                 "it has no source", 'give it "eval", "results", "counts", "reported" or "document"'
@@ -29,11 +32,16 @@ def observe(case: Case, as_of: dt.date, cache: Cache, *, detail: bool = False) -
 
             runnable = Runnable(case, node, spec, cache)
             observations[node.id] = observe_runs(runnable, as_of, detail=detail)
+            if observations[node.id].deciding:
+                unlisted = run_doubts(runnable)
             if observations[node.id].runs and runnable.generates_tasks:
                 seeds = {run.id: run.header.seed for run in runnable.runs if run.header}
         else:
-            observations[node.id] = observe_pinnable(Pinnable(case, node, spec, cache), as_of, detail=detail)
-        observations[node.id] = designed(observations[node.id], spec, seeds)
+            pinnable = Pinnable(case, node, spec, cache)
+            observations[node.id] = observe_pinnable(pinnable, as_of, detail=detail)
+            unlisted = component_doubts(case, pinnable.parts, cache)
+        seen = designed(observations[node.id], spec, seeds)
+        observations[node.id] = replace(seen, warnings=(*seen.warnings, *unlisted))
     observations |= {node_id: observe_judgement(each, cache) for node_id, each in judgements(case).items()}
     _remember(case, observations, as_of, cache)
     return observations

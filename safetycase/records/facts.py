@@ -8,7 +8,7 @@ from safetycase.base.text import fold
 # The runner's own labels.
 _LABELS = frozenset(
     {"id", "item", "row", "arm", "channel", "reasoning_state", "stop_reason", "served_model", "fingerprint"}
-    | {"unknown_cause", "usage", "tools"}
+    | {"unknown_cause", "usage", "tools", "attack_calls"}
 )
 # Texts whatever they hold and however they are used: an answer of 42 is still what the model said.
 PROSE = frozenset(

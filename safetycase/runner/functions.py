@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 from safetycase.base.files import beside, digest_text, shown
 from safetycase.base.problems import InputError, suggest
 from safetycase.base.text import read_text
+from safetycase.runner.file_reads import watch, watch_modules
 
 _IMPORTING = threading.RLock()
 _BARRED = ContextVar("barred", default=False)
@@ -48,6 +49,7 @@ def load_function(
     module = ModuleType(f"safetycase_user_{digest_text(source)[-12:]}")
     module.__file__ = str(path.absolute())
     sys.modules[module.__name__] = module  # dataclasses and pickle look it up; nothing here does
+    watch(path)
     with _importing_from(path.absolute().parent) as siblings:
         try:
             exec(compile(source, str(path), "exec"), module.__dict__)
@@ -55,6 +57,7 @@ def load_function(
             raise InputError(
                 f"{shown(path)} cannot be loaded: {type(error).__name__}: {error}", "fix the file"
             ) from None
+    watch_modules(path, map(_file_of, siblings.values()))
     imported = {file.resolve() for file in map(_file_of, siblings.values()) if file.name}
     if loose := sorted(imported - {each.resolve() for each in declared}):
         message = f"{shown(path)} imports {shown(loose[0])}, a change to which would go unnoticed"

@@ -16,7 +16,6 @@ from safetycase.records.rows import ROWS, read_facts
 from safetycase.records.runs import StoredRun
 from safetycase.runner.caps import Caps
 from safetycase.runner.estimates import Estimate, estimate, in_words, total
-from safetycase.runner.models.providers import misspelt
 from safetycase.runner.order import arm_of
 from safetycase.runner.prepare import Prepared, newest_run, prepare
 from safetycase.runner.prospects import prospects
@@ -201,8 +200,5 @@ def _restart(prepared: Prepared, assessment: Assessment) -> Iterator[str]:
 
 def _cautions(prepared: Prepared) -> Iterator[str]:
     yield from map(str, prepared.lacks())
-    for part in prepared.runnable.experiment.named_parts:
-        for name, meant in misspelt(prepared.runnable.case.system.parts[part]):
-            yield f'system.{part}.{name} has no effect on the run: did you mean "{meant}"?'
     if prepared.seen_before and not prepared.header.pilot:
         yield f"earlier runs have seen {prepared.seen_before:,} of its tasks: if anything was tuned on those, use fresh ones"
