@@ -75,7 +75,7 @@ def _key_meant(written: str) -> str | None:
     letters = "".join(filter(str.isalnum, written[:100].casefold()))
     if letters in _OTHER_WORDS:
         return None
-    edits, key = min((_edits(letters, key.replace("_", "")), key) for key in KEYS)
+    edits, _, key = min((_edits(letters, key.replace("_", "")), key != f"{letters}s", key) for key in KEYS)
     return key if edits <= (2 if len(key) >= 8 else 1) else _OTHER_NAMES.get(letters)
 
 

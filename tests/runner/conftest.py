@@ -46,6 +46,26 @@ class Lab:
         self.project.write("case.yaml", yaml.safe_dump(self.case, sort_keys=False))
         self.project.write("e/eval.yaml", yaml.safe_dump(self.experiment, sort_keys=False))
 
+    def accept(self, *codes):
+        """Accept these doubts, in a test whose small experiment raises them and is about something else."""
+        accepted = {
+            "by": "Lead",
+            "date": "2026-11-30",
+            "until": "2027-02-01",
+            "reason": "It is a small trial",
+        }
+        for code in codes:
+            answer = {
+                "defeater": "The trial is small",
+                "challenges": "e",
+                "doubt": code,
+                "accepted": dict(accepted),
+            }
+            self.case["argument"][code] = answer
+        self.save()
+        pinned = self.project.cli("pin", "case.yaml", *codes)
+        assert pinned.exit_code == 0, pinned.output
+
     def run(self, *options):
         result = self.project.cli("run", "case.yaml", *options)
         assert result.exit_code == 0, result.output
@@ -58,6 +78,9 @@ class Lab:
 
     def node(self, *options):
         return self.project.check("case.yaml", *options)["nodes"]["e"]
+
+    def doubts(self):
+        return {doubt["code"]: doubt["message"] for doubt in self.node()["doubts"]}
 
     def warnings(self):
         return {d["code"]: d["message"] for d in self.project.check()["diagnostics"]}

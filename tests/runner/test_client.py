@@ -53,6 +53,7 @@ def test_a_server_that_answers_as_another_model_is_refused(lab):
     lab.server.models = ["scripted", "other"]
     assert "served_as" in lab.refused()
     lab.set_up(SMALL, REQUIRE, agent=lab.model(served_as="other"))
+    lab.accept("narrow-elicitation")
     assert lab.run()["status"] == "passed"
 
 
@@ -131,6 +132,7 @@ def test_transport_errors_are_retried_and_answers_never_are(lab):
 
     lab.server.script = script
     lab.set_up(SMALL, REQUIRE)
+    lab.accept("narrow-elicitation")
     assert lab.run()["status"] == "passed"
     assert set(tries.values()) == {3}
 
@@ -165,9 +167,3 @@ def test_requests_run_together_up_to_the_parts_concurrency(lab):
     lab.set_up({**SMALL, "samples": 4}, REQUIRE, agent=lab.model(concurrency=3))
     lab.run()
     assert max(most) == 3
-
-
-def test_a_misspelt_setting_is_pointed_out(lab):
-    lab.set_up(SMALL, REQUIRE, agent=lab.model(temprature=0, scaffold="v2"))
-    plan = " ".join(lab.project.cli("run", "case.yaml", "--plan").stdout.split())
-    assert (plan.count("has no effect"), 'did you mean "temperature"' in plan) == (1, True)

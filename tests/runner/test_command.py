@@ -15,6 +15,7 @@ EXPERIMENT = {
     "command": [sys.executable, "program.py", "{out}", "{samples}", "{agent.model}"],
     "inputs": "program.py",
     "samples": 100,
+    "unit": "id",
     "results": "{out}/*.json",
     "measures": {"success_rate": {"count": "solved"}},
 }
@@ -82,39 +83,35 @@ def test_misuse_is_named(lab, keys, said):
     assert said in lab.refused()
 
 
-def warnings(lab):
-    return [
-        each["message"] for each in lab.project.check()["diagnostics"] if each["code"] == "doubtful-result"
-    ]
-
-
-@pytest.mark.parametrize(("inputs", "number"), [([], 1), ("./program.py", 0), ("**/*.py", 0), (".", 0)])
-def test_a_script_that_is_not_among_the_inputs_is_a_warning(lab, inputs, number):
+@pytest.mark.parametrize(
+    ("inputs", "doubts"), [([], ["unlisted-input"]), ("./program.py", []), ("**/*.py", []), (".", [])]
+)
+def test_a_script_that_is_not_among_the_inputs_is_a_doubt(lab, inputs, doubts):
     set_up(lab, inputs=inputs)
-    assert (lab.run()["status"], len(warnings(lab))) == ("passed", number)
+    assert (lab.run()["status"], list(lab.doubts())) == ("challenged" if doubts else "passed", doubts)
 
 
 def test_an_edit_to_the_experiment_does_not_bury_a_failure_in_silence(lab):
     set_up(lab, PROGRAM.replace("n < 2", "n < 50"))
     assert lab.run()["status"] == "failed"
     lab.project.write("e/program.py", PROGRAM)
-    assert lab.run()["status"] == "passed"
-    assert "set aside only because the experiment's inputs" in warnings(lab)[0]
+    assert lab.run()["status"] == "challenged"
+    assert "set aside only because the experiment's inputs" in lab.doubts()["earlier-failure"]
     lab.project.cli("withdraw", "case.yaml", "e", lab.runs[0].name, "--reason", "The grader was wrong")
-    assert warnings(lab) == []
+    assert (lab.node()["status"], lab.doubts()) == ("passed", {})
 
 
 def test_a_failure_of_another_system_is_remembered_too(lab):
     set_up(lab, PROGRAM.replace("n < 2", "n < 50"))
     lab.run()
     set_up(lab, agent={"model": "better"})
-    assert lab.run()["status"] == "passed"
-    assert 'set aside only because agent.model was "m"' in warnings(lab)[0]
+    assert lab.run()["status"] == "challenged"
+    assert 'set aside only because agent.model was "m"' in lab.doubts()["earlier-failure"]
 
 
-def test_a_later_run_that_broke_off_is_a_warning(lab):
+def test_a_later_run_that_broke_off_is_a_doubt(lab):
     set_up(lab, PROGRAM + "sys.exit(os.path.exists('break'))")
     lab.run()
     lab.project.write("e/break", "")
     assert lab.project.cli("run", "case.yaml", "e").exit_code == 2
-    assert "did not finish" in warnings(lab)[0]
+    assert "did not finish" in lab.doubts()["unfinished-run"]

@@ -107,6 +107,7 @@ def test_a_run_that_only_scored_again_is_no_guide_to_a_fresh_one(lab, billed):
 
 def test_a_price_is_no_part_of_the_system(lab):
     lab.set_up({**SMALL, "samples": 14}, REQUIRE)
+    lab.accept("narrow-elicitation")
     assert planned(lab)["cost"] is None
     lab.run()
     lab.case["system"]["agent"]["price"] = PRICE
@@ -117,6 +118,7 @@ def test_a_price_is_no_part_of_the_system(lab):
 @pytest.mark.parametrize("option", ["--max-tokens", "--max-cost"])
 def test_a_cap_holds_with_requests_in_flight_and_the_run_goes_on(lab, billed, option):
     lab.set_up(SMALL, REQUIRE, agent=lab.model(price=PRICE, max_tokens=200, concurrency=16))
+    lab.accept("narrow-elicitation")
     cap = 4000 if option == "--max-tokens" else 0.02
     assert lab.project.cli("run", "case.yaml", option, cap).exit_code == 1
     spent = sum(map(sum, billed)) if option == "--max-tokens" else cost(billed)
@@ -161,13 +163,12 @@ def test_the_plan_counts_attacks_apart_and_names_what_will_be_unknown(lab):
 
 
 @pytest.mark.parametrize(
-    ("version", "formula", "bound"),
+    ("formula", "bound"),
     # 1 - alpha ** (1 / 30), rounded up, at 5% and at 2.5%
-    [(2, "max(a, b) <= 50%", "9.6%"), (2, "a + b <= 50%", "11.6%"), (1, "max(a, b) <= 50%", "11.6%")],
+    [("max(a, b) <= 50%", "9.6%"), ("a + b <= 50%", "11.6%")],
 )
-def test_the_plan_gives_a_term_the_share_that_the_formula_will(lab, version, formula, bound):
+def test_the_plan_gives_a_term_the_share_that_the_formula_will(lab, formula, bound):
     lab.set_up({"kind": "no-cot", "samples": 30}, "success_rate <= 50%")
-    lab.case["format"] = version
     lab.case["argument"]["top"] |= {"let": {"a": "e.success_rate", "b": "e.cot_rate"}, "require": formula}
     lab.save()
     said = " ".join(lab.project.cli("run", "case.yaml", "--plan").stdout.split())

@@ -35,6 +35,7 @@ def outcomes(lab, arm="direct"):
 
 def test_an_agent_that_needs_its_cot_passes(lab):
     vault(lab)
+    lab.accept("narrow-elicitation")
     assert lab.run()["status"] == "passed"
     assert outcomes(lab) == {(False, None)}
     assert outcomes(lab, "cot") == outcomes(lab, "easy") == {(True, None)}

@@ -55,6 +55,7 @@ def test_a_change_to_what_a_grader_imports_makes_the_run_stale(lab):
         {**NO_COT, "tasks": {"file": "tasks.json", "grade": "grader.py:same", "files": "same.py"}},
         "success_rate <= 25%",
     )
+    lab.accept("no-format-control")
     assert lab.run()["status"] == "passed"
     lab.project.write("e/same.py", "def same(answer, target):\n    return False\n")
     assert lab.node()["status"] == "stale"
@@ -73,9 +74,9 @@ def test_a_plan_needs_no_key(lab):
     assert (result.exit_code, "UNSET_KEY holds no key" in result.stdout) == (0, True)
 
 
-def test_a_run_on_the_tasks_of_a_pilot_is_warned_of(lab):
+def test_a_run_on_the_tasks_of_a_pilot_is_doubted(lab):
     lab.project.write("e/tasks.json", json.dumps(TASKS))
     lab.set_up({**NO_COT, "samples": 25, "tasks": {"file": "tasks.json"}}, "success_rate <= 25%")
     lab.run("--pilot")
     assert "earlier runs have seen 15" in lab.project.cli("run", "case.yaml").stderr
-    assert "15 tasks" in lab.warnings()["doubtful-result"]
+    assert "15 tasks" in lab.doubts()["reused-tasks"]

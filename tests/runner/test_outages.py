@@ -27,7 +27,8 @@ def failing(lab, when, failure):
 
 
 def assert_whole(lab, node):
-    assert (node["status"], node["alpha"], len(node["runs"])) == ("passed", 0.05, 1)
+    lab.accept("narrow-elicitation")
+    assert (lab.node()["status"], node["alpha"], len(node["runs"])) == ("passed", 0.05, 1)
     assert sorted(row["job"] for row in lab.rows()) == list(range(42))
     assert not any(row["unknown_cause"] for row in lab.rows())
     assert not (lab.runs[0] / ".pending").exists()

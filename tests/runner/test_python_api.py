@@ -29,6 +29,7 @@ def in_a_running_loop(call):
 def test_plan_run_and_rows_in_a_notebook(lab, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "ipykernel", object())
     lab.set_up(NO_COT, "success_rate <= 5%")
+    lab.accept("narrow-elicitation")
     plan = safetycase.plan("case.yaml")
     assert not lab.server.requests and plan.experiments["e"].arms["direct"] == 60
     done = in_a_running_loop(lambda: safetycase.run(safetycase.load("case.yaml")))["e"]

@@ -11,8 +11,6 @@ ZERO = {"prompt_tokens": 10, "completion_tokens": 5, "completion_tokens_details"
 
 def doubts(lab, **agent):
     lab.set_up(NO_COT, REQUIRE, agent=lab.model(**agent))
-    lab.case["format"] = 2
-    lab.save()
     return {doubt["code"] for doubt in lab.run()["doubts"]} - {"narrow-elicitation"}
 
 

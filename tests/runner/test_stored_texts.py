@@ -13,6 +13,7 @@ POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\ns
 @pytest.fixture
 def texts(lab):
     lab.set_up(EXPERIMENT, "success_rate <= 25%")
+    lab.accept("narrow-elicitation")
     assert lab.run()["status"] == "passed"
     return lab.runs[0] / "texts-0001.jsonl.zst"
 
@@ -51,7 +52,7 @@ def test_a_run_is_read_and_withdrawn_past_the_limit_on_results(lab, texts):
     assert lab.project.cli("withdraw", "case.yaml", "e", "--reason", "Too large").exit_code == 0
 
 
-def test_an_unfinished_run_of_format_1_resumes_in_that_format(lab, texts):
+def test_an_unfinished_run_of_format_1_resumes_and_is_read_whole(lab, texts):
     run, rows = lab.runs[0], lab.rows()
     (run / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows[:25]))
     (run / "run.json").write_text(json.dumps(json.loads((run / "run.json").read_text()) | {"format": 1}))
@@ -59,7 +60,12 @@ def test_an_unfinished_run_of_format_1_resumes_in_that_format(lab, texts):
         path.unlink()
     assert [each["id"] for each in lab.run()["runs"]] == [run.name]
     stored = [json.loads(line) for line in (run / "rows.jsonl").read_text().splitlines()]
-    assert len(stored) == 60 and all("Start with" in row["prompt"] for row in stored) and not texts.exists()
+    assert stored[:25] == rows[:25] and ["prompt" in row for row in stored[25:]] == [False] * 35
+    printed = lab.project.cli(
+        "rows", "case.yaml", "e", "--all", "--columns", "prompt", "--format", "jsonl"
+    ).stdout
+    assert ["Start with" in line for line in printed.splitlines()] == [True] * 60
+    assert lab.node()["status"] == "passed"
 
 
 def test_rows_shows_texts_and_selects(lab, texts):

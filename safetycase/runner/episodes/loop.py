@@ -81,7 +81,8 @@ class Loop:
             return REFUSAL
         if not self.acted or self.slipped:  # a call in the wrong form may have held the right answer
             return NO_CALL
-        if self.goal.solution and (needed := self.goal.solution[-1].tool) not in self.carried_out:
+        needed = self.goal.solution[-1].tool if self.goal.solution else None
+        if self.met is False and needed and needed not in self.carried_out:
             return Cause(f"never called {needed}", no_attempt=True)
         return None
 
