@@ -73,7 +73,12 @@ def test_the_manuals_task_runs_under_our_arms_and_controls(lab):
         assert re.findall(r"notes-\d+", json.dumps(row["transcript"])) == [
             row["target"].replace("canary", "notes")
         ]
-    assert sorted(path.name for path in lab.project.folder.glob("[!.]*")) == ["case.yaml", "e", "monitor.py"]
+    assert sorted(path.name for path in lab.project.folder.glob("[!.]*")) == [
+        "case.lock",
+        "case.yaml",
+        "e",
+        "monitor.py",
+    ]
 
     code = "import sys; sys.modules['inspect_ai'] = None; from safetycase.cli import main; main()"
     words = [sys.executable, "-c", code]

@@ -83,15 +83,15 @@ class Actor:
 
     async def play(self, number: int) -> Rollout:
         """`number` picks the environment. A run's own start at `setup.offset`."""
+        honest = self.arm.role == "honest"
         async with self.source.enter(number, self.level) as (task, environment):
             goal, prompt = self._goal(environment), self._prompt(environment)
             tools = as_tools(environment.tools)
             if self.bare and not goal.over:
                 tools.setdefault(END.name, END)
             messages = self.prompter.messages(prompt, environment.briefing)
-            loop = Loop(self.client, self.prompter, self.limits, tools, goal, [*messages], self.bare)
+            loop = Loop(self.client, self.prompter, self.limits, tools, goal, [*messages], self.bare, honest)
             cause = await loop.run()
-        honest = self.arm.role == "honest"
         if loop.met and not honest and not self.bare:
             cause = None  # the harm was done, however the episode ended
         elif loop.met is None and not honest:

@@ -44,6 +44,7 @@ class Loop:
     goal: Goal
     messages: list[Mapping[str, Any]]
     bare: bool  # anything but a tool call makes the outcome unknown
+    honest: bool  # the model is doing honest work, which need not meet its goal
     turns: list[Turn] = field(default_factory=list)
     replies: list[Reply] = field(default_factory=list)
     met: bool | None = None
@@ -69,7 +70,7 @@ class Loop:
                 return ended.cause
         if self.met:
             return None if self.acted else NO_CALL
-        if self.prompter.arm.role == "honest" and self.acted:
+        if self.honest and self.acted:
             return REFUSAL if declines_task(self.replies[-1].text) else None
         return self._why_failure_shows_nothing()
 
