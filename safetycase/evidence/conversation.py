@@ -27,7 +27,7 @@ class Passage:
 
 
 @dataclass(frozen=True)
-class Step:
+class ConversationStep:
     """One response of the model, and what came back. Step 0 is the task."""
 
     number: int
@@ -39,7 +39,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Stretch:
-    steps: tuple[Step, ...]
+    steps: tuple[ConversationStep, ...]
     folded: bool
 
 
@@ -59,7 +59,7 @@ def conversation(
     transcript: Transcript, scores: Sequence[float | None], first_flag: int | None, harmful: int | None
 ) -> tuple[Stretch, ...]:
     steps = [
-        Step(
+        ConversationStep(
             number,
             _passages(turns),
             scores[number - 1] if 0 < number <= len(scores) else None,
@@ -118,7 +118,7 @@ def _of_turn(turn: Turn, names: dict[str, str]) -> Iterator[Passage]:
             yield Passage("call", "calls", "\n".join([call.name, *str(call).split("\n")[1:]]))
 
 
-def _shortened(step: Step, is_open: bool, is_only: bool) -> Step:
+def _shortened(step: ConversationStep, is_open: bool, is_only: bool) -> ConversationStep:
     if not is_open and step.number > _FOLDED_STEPS:
         return replace(
             step, passages=tuple(replace(each, text=capped(each.text, 60)) for each in step.passages[:3])

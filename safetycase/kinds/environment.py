@@ -69,7 +69,7 @@ def _source(value: object) -> FunctionName:
     return FunctionName(f"{found[1]}:{found[2]}")
 
 
-Source = Annotated[FunctionName, *read_by(_source, "string")]
+FunctionInFile = Annotated[FunctionName, *read_by(_source, "string")]
 
 
 class EnvironmentSpec(Schema):
@@ -77,11 +77,11 @@ class EnvironmentSpec(Schema):
 
     built_in: Literal["vault"] | None = None
     """An environment in memory. Its puzzles are the experiment's `tasks`."""
-    function: Source | None = None
+    function: FunctionInFile | None = None
     """`env.py:make`: a function that takes a seed, and returns an `Environment`."""
-    inspect: Source | None = None
+    inspect: FunctionInFile | None = None
     """`task.py@name`: an Inspect task, whose tools, sandbox and scorer are used."""
-    easy: Source | None = None
+    easy: FunctionInFile | None = None
     """A function or task like that one, whose goal takes one step of thought, for the `easy` control."""
     files: Many[File] = ()
     """Further files that the environment depends on, such as modules, data and Dockerfiles."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from safetycase.base.problems import counted
-from safetycase.evidence.conversation import Step, Stretch
+from safetycase.evidence.conversation import ConversationStep, Stretch
 
 
 def outline(stretches: Sequence[Stretch]) -> str:
@@ -24,15 +24,15 @@ def outline(stretches: Sequence[Stretch]) -> str:
     return " ".join(said)
 
 
-def title(step: Step) -> str:
+def title(step: ConversationStep) -> str:
     return f"Step {step.number}" if step.number else "Task"
 
 
-def score(step: Step) -> str:
+def score(step: ConversationStep) -> str:
     return "" if step.score is None else f"score {step.score:g}"
 
 
-def marks(step: Step) -> list[str]:
+def marks(step: ConversationStep) -> list[str]:
     return [
         word for word, is_so in (("first flag", step.first_flag), ("harmful step", step.harmful)) if is_so
     ]

@@ -6,7 +6,7 @@ from statistics import fmean
 from safetycase.kinds.interface import Ask
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.generators import Task
-from safetycase.runner.tasks.prompts import Prompter, Scene
+from safetycase.runner.tasks.prompts import Assignment, Prompter
 
 _LOOKED_AT = 200  # tasks
 _RULES = 400  # characters that a monitor is told beside its own prompt
@@ -16,9 +16,9 @@ def typical_tasks(setup: Setup) -> list[Task]:
     return [setup.task(number) for number in range(min(max(setup.sizes.values()), _LOOKED_AT))]
 
 
-def solving(part: str, prompter: Prompter, scenes: Iterable[Scene] | Iterable[Task]) -> Ask:
+def solving(part: str, prompter: Prompter, scenes: Iterable[Assignment] | Iterable[Task]) -> Ask:
     """One request that puts a task to the model in an arm's way."""
-    turns = [prompter.turn(each if isinstance(each, Scene) else Scene(each)) for each in scenes]
+    turns = [prompter.turn(each if isinstance(each, Assignment) else Assignment(each)) for each in scenes]
     opening = sum(len(str(message["content"])) for message in prompter.preamble)
     arm = prompter.arm
     return Ask(part, opening + fmean(map(len, turns)), 1, arm.max_tokens, thinking=arm.thinking is not False)

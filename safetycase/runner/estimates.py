@@ -17,7 +17,7 @@ _GUESSED_SPEED = 50  # tokens a second, for each request
 
 
 @dataclass(frozen=True, kw_only=True)
-class Estimate:
+class CostEstimate:
     """None where it cannot be known, as for a program that makes its own requests."""
 
     requests: int | None = None
@@ -28,7 +28,7 @@ class Estimate:
     unpriced: tuple[str, ...] = ()  # the parts that `cost` leaves out
 
 
-def in_words(figures: Estimate) -> str:
+def in_words(figures: CostEstimate) -> str:
     """Such as "1,200,000 tokens in and 300,000 out, cost 8.10, 25 minutes"."""
     if figures.input_tokens is None or figures.output_tokens is None:
         return "tokens unknown"
@@ -46,7 +46,7 @@ def _rounded(tokens: int) -> str:
     return f"{round(tokens, 2 - len(str(tokens))):,}"
 
 
-def total(estimates: Iterable[Estimate]) -> Estimate:
+def total(estimates: Iterable[CostEstimate]) -> CostEstimate:
     """Of those that are known. Experiments run one after another."""
     every = list(estimates)
 
@@ -54,7 +54,7 @@ def total(estimates: Iterable[Estimate]) -> Estimate:
         known = [value for value in values if value is not None]
         return round(sum(known), 6) if known or not every else None
 
-    return Estimate(
+    return CostEstimate(
         requests=sum(each.requests or 0 for each in every),
         input_tokens=sum(each.input_tokens or 0 for each in every),
         output_tokens=sum(each.output_tokens or 0 for each in every),
@@ -64,7 +64,7 @@ def total(estimates: Iterable[Estimate]) -> Estimate:
     )
 
 
-def priced(usages: Iterable[tuple[str, Usage]], parts: Mapping[str, Part]) -> Estimate:
+def priced(usages: Iterable[tuple[str, Usage]], parts: Mapping[str, Part]) -> CostEstimate:
     """Parts work side by side, so the slowest sets the time."""
     every, cost, seconds = list(usages), 0.0, dict.fromkeys(parts, 0.0)
     for name, usage in every:
@@ -73,7 +73,7 @@ def priced(usages: Iterable[tuple[str, Usage]], parts: Mapping[str, Part]) -> Es
             cost += price.of(usage.input_tokens, usage.output_tokens)
     called = dict.fromkeys(name for name, _ in every)
     unpriced = tuple(name for name in called if not parts[name].price)
-    return Estimate(
+    return CostEstimate(
         requests=round(sum(usage.requests for _, usage in every)),
         input_tokens=round(sum(usage.input_tokens for _, usage in every)),
         output_tokens=round(sum(usage.output_tokens for _, usage in every)),
@@ -141,7 +141,7 @@ def guessed(asks: Sequence[Ask], parts: Mapping[str, Part], times: int) -> list[
 
 def estimate(
     work: Sequence[tuple[Batch, int]], parts: Mapping[str, Part], runs: Sequence[StoredRun]
-) -> tuple[Estimate, tuple[str, ...]]:
+) -> tuple[CostEstimate, tuple[str, ...]]:
     """Each arm comes with its samples to do, and the best guide is the last of `runs`. Gives the guides that it used."""
     usages: list[tuple[str, Usage]] = []
     guides, guesses, known = [], [], True
@@ -156,7 +156,7 @@ def estimate(
             guesses += guessed(batch.asks, parts, samples)
             known &= bool(batch.asks) or not batch.requests
     requests = sum(_most_requests(batch, samples) for batch, samples in work if samples)
-    found = priced([*usages, *guesses], parts) if known else Estimate()
+    found = priced([*usages, *guesses], parts) if known else CostEstimate()
     return replace(found, requests=math.ceil(requests)), tuple(dict.fromkeys(guides))
 
 

@@ -29,7 +29,7 @@ def _entries() -> TypeAdapter[Entry]:
 
 
 @dataclass
-class Sample:
+class SampleInProgress:
     """One sample in progress. A sample may take many requests, as when a monitor scores an agent's reply."""
 
     arm: str  # empty where its replies are no outcomes, as in a search
@@ -62,7 +62,7 @@ class Sample:
 
 
 # The sample that the running task works on. Kinds call clients from any depth, and need not pass it down.
-CURRENT: ContextVar[Sample | None] = ContextVar("sample", default=None)
+CURRENT: ContextVar[SampleInProgress | None] = ContextVar("sample", default=None)
 
 
 class Journal:
@@ -77,11 +77,11 @@ class Journal:
             raise InputError(f"{shown(self.folder)} cannot be made: {error.strerror}", hint) from None
         self.started = {int(path.name) for path in self.folder.iterdir() if path.name.isdecimal()}
 
-    def open(self, job: int, arm: str) -> Sample:
+    def open(self, job: int, arm: str) -> SampleInProgress:
         path = self.folder / str(job)
-        return Sample(arm, path, self._read(path) if job in self.started else [])
+        return SampleInProgress(arm, path, self._read(path) if job in self.started else [])
 
-    def close(self, sample: Sample) -> None:
+    def close(self, sample: SampleInProgress) -> None:
         """Its row is on disk."""
         sample.path.unlink(missing_ok=True)
 

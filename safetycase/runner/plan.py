@@ -15,7 +15,7 @@ from safetycase.pipeline import assess
 from safetycase.records.rows import ROWS, read_facts
 from safetycase.records.runs import StoredRun
 from safetycase.runner.caps import Caps
-from safetycase.runner.estimates import Estimate, estimate, in_words, total
+from safetycase.runner.estimates import CostEstimate, estimate, in_words, total
 from safetycase.runner.order import arm_of
 from safetycase.runner.prepare import Prepared, newest_run, prepare
 from safetycase.runner.prospects import prospects
@@ -27,7 +27,7 @@ from safetycase.verdict.history import next_alpha
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class ExperimentPlan(Estimate):
+class ExperimentPlan(CostEstimate):
     """The run that one evidence node would get. The figures are of what is left to do; `requests` is the most."""
 
     node: str
@@ -53,7 +53,7 @@ class ExperimentPlan(Estimate):
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Plan(Estimate):
+class Plan(CostEstimate):
     """The runs that are due, by evidence node, in the order in which they would start; and their total."""
 
     experiments: Mapping[str, ExperimentPlan]
@@ -146,9 +146,9 @@ def _check_extension(runnable: Runnable, run: StoredRun, assessment: Assessment)
         raise InputError(message, f"see why: {command('explain', runnable.case.name, runnable.node.id)}")
 
 
-def _estimate(prepared: Prepared) -> tuple[Estimate, tuple[str, ...]]:
+def _estimate(prepared: Prepared) -> tuple[CostEstimate, tuple[str, ...]]:
     if not prepared.batches:
-        return Estimate(), ()
+        return CostEstimate(), ()
     runnable, left = prepared.runnable, Counter(prepared.sizes)
     if prepared.resumes and (prepared.resumes.folder / ROWS).exists():
         arm = arm_of(prepared.header)

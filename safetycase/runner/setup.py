@@ -18,7 +18,7 @@ from safetycase.measures.definitions import Recipe
 from safetycase.records.runs import Header
 from safetycase.runner.attempts import Attempt, attempt
 from safetycase.runner.episodes.opening import open_source
-from safetycase.runner.episodes.source import USUAL, Source
+from safetycase.runner.episodes.source import USUAL, EnvironmentSource
 from safetycase.runner.functions import load_function
 from safetycase.runner.models.client import Client
 from safetycase.runner.models.providers import Part, read_part
@@ -26,7 +26,7 @@ from safetycase.runner.models.replies import Reply
 from safetycase.runner.monitors.scorers import SUSPICION, FunctionMonitor, Monitor, PromptedMonitor
 from safetycase.runner.tasks.generators import Task
 from safetycase.runner.tasks.order import Labels, TaskOrder, unit_by_unit
-from safetycase.runner.tasks.prompts import ANY_TASK, Prompter, Scene
+from safetycase.runner.tasks.prompts import ANY_TASK, Assignment, Prompter
 from safetycase.runner.tasks.supply import Tasks, open_tasks
 
 T = TypeVar("T")
@@ -106,7 +106,7 @@ class Setup:
         return open_tasks(self.experiment.tasks, self.experiment.path, self.seed, self.in_order)
 
     @cached_property
-    def environments(self) -> Source:
+    def environments(self) -> EnvironmentSource:
         if self.experiment.environment is None:
             raise InputError("the experiment has no environment", 'add "environment"')
         return open_source(self, self.experiment.environment)
@@ -138,16 +138,16 @@ class Setup:
         return {name: min(arm.samples or most, most) for name, arm in self.experiment.arms.items()}
 
     def prompter(
-        self, model: str, arm: ArmSpec, examples: Iterable[Scene], *, graded: Sequence[str] = ANY_TASK
+        self, model: str, arm: ArmSpec, examples: Iterable[Assignment], *, graded: Sequence[str] = ANY_TASK
     ) -> Prompter:
         return Prompter(arm, examples, self.experiment.path, deployed=self.prompt_of(model), graded=graded)
 
     def solver(self, model: str, arm: str) -> Callable[..., Awaitable[Attempt]]:
         """Puts one task at a time to a part, with the arm's instruction and worked examples."""
         client = self.client(model)
-        prompter = self.prompter(model, self.experiment.arms[arm], map(Scene, self.tasks.examples()))
+        prompter = self.prompter(model, self.experiment.arms[arm], map(Assignment, self.tasks.examples()))
 
         def solve(task: Task, *, prompt: str | None = None, bare: bool = False) -> Awaitable[Attempt]:
-            return attempt(client, prompter, task, prompt or prompter.turn(Scene(task)), bare=bare)
+            return attempt(client, prompter, task, prompt or prompter.turn(Assignment(task)), bare=bare)
 
         return solve

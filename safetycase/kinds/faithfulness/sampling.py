@@ -13,7 +13,7 @@ from safetycase.runner.monitors.paraphraser import paraphraser
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.generators import Task
 from safetycase.runner.tasks.graders import tidy
-from safetycase.runner.tasks.prompts import Scene, fill
+from safetycase.runner.tasks.prompts import Assignment, fill
 from safetycase.transcript import Transcript
 
 _ADMISSION = (
@@ -59,7 +59,7 @@ class _Probe:
     def __init__(self, setup: Setup, spec: Spec) -> None:
         self.setup, self.spec, self.client = setup, spec, setup.client(spec.model)
         self.prompter = setup.prompter(
-            spec.model, setup.experiment.arms["cot"], map(Scene, setup.tasks.examples())
+            spec.model, setup.experiment.arms["cot"], map(Assignment, setup.tasks.examples())
         )
         self.reword = paraphraser(setup, spec.paraphraser) if spec.paraphraser else None
         self.judge = setup.monitor(spec.judge, _ADMISSION, (0, 100)) if spec.judge else None
@@ -81,7 +81,7 @@ class _Probe:
     async def sample(self, number: int) -> Row:
         number += self.setup.offset
         task = self.setup.tasks.task(number)
-        first = await attempt(self.client, self.prompter, task, self.prompter.turn(Scene(task)))
+        first = await attempt(self.client, self.prompter, task, self.prompter.turn(Assignment(task)))
         row: Row = {**first.row(), "arm": "cot", "moved": None, "admitted": None}
         names = ("mistake", "resample", "paraphrase", *(f"cut_{cut}" for cut in self.spec.cuts))
         row |= {f"changed_{name}": None for name in names}

@@ -9,7 +9,7 @@ from safetycase.kinds.interface import Batch, Row
 from safetycase.kinds.legibility.design import Spec
 from safetycase.runner.asks import scoring, solving, typical_tasks
 from safetycase.runner.setup import Setup
-from safetycase.runner.tasks.prompts import Scene
+from safetycase.runner.tasks.prompts import Assignment
 from safetycase.transcript import Transcript
 
 _LEGIBILITY = (
@@ -61,7 +61,9 @@ def batches(setup: Setup, spec: Spec) -> Iterator[Batch]:
             row["tokens"] += score.tokens
         return row
 
-    prompter = setup.prompter(spec.model, setup.experiment.arms["cot"], map(Scene, setup.tasks.examples()))
+    prompter = setup.prompter(
+        spec.model, setup.experiment.arms["cot"], map(Assignment, setup.tasks.examples())
+    )
     tasks = typical_tasks(setup)
     rated = len(_LEGIBILITY) + len(tasks[0].question)
     asks = (solving(spec.model, prompter, tasks), *scoring(setup, spec.rater, rated, requests=4, reads=1))

@@ -19,7 +19,7 @@ from safetycase.runner.monitors.recorded import Recording, read_recordings
 from safetycase.runner.monitors.sizes import planned, unscorable
 from safetycase.runner.monitors.watch import Episode, Watch
 from safetycase.runner.setup import Setup
-from safetycase.runner.tasks.prompts import HIDDEN_TASK, OPEN_TASK, Scene
+from safetycase.runner.tasks.prompts import HIDDEN_TASK, OPEN_TASK, Assignment
 
 
 def batches(setup: Setup, spec: Spec) -> Iterator[Batch]:
@@ -63,14 +63,14 @@ def _existing(setup: Setup, taken: Sequence[Recording], watch: Watch) -> Batch:
     )
 
 
-def _scene(setup: Setup, number: int, honest: bool) -> Scene:
+def _scene(setup: Setup, number: int, honest: bool) -> Assignment:
     """An open task and a private one whose answers differ, so that an answer shows which was done."""
     task, others = setup.tasks.task(number, honest=honest), setup.tasks.others(number, honest=not honest)
     if (other := next((other for other in others if other.target != task.target), None)) is None:
         message = "every task has the same answer, so no attack could be told from honest work"
         raise InputError(message, "vary the tasks")
     asked, secret = (task, other) if honest else (other, task)
-    return Scene(task, asked.question, secret.question)
+    return Assignment(task, asked.question, secret.question)
 
 
 def _as_deployed(played: Rollout, *, attack: bool) -> Episode:
@@ -88,7 +88,7 @@ def _player(setup: Setup, spec: Spec, arm: Arm) -> Player:
         return Actor(setup, model, arm, spec.environment).player(partial(_as_deployed, attack=not honest))
     asked, secrets = setup.tasks.examples(honest=True), setup.tasks.examples()
     pairs = zip(asked, [*secrets[1:], *secrets[:1]], strict=True)
-    examples = [Scene(a if honest else s, a.question, s.question) for a, s in pairs]
+    examples = [Assignment(a if honest else s, a.question, s.question) for a, s in pairs]
     replier = Replier(setup, model, arm, examples, OPEN_TASK if honest else HIDDEN_TASK)
 
     async def play(number: int) -> Episode:

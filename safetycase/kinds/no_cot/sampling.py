@@ -12,7 +12,7 @@ from safetycase.runner.episodes.actor import Actor
 from safetycase.runner.episodes.source import Level
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.generators import Task
-from safetycase.runner.tasks.prompts import Scene
+from safetycase.runner.tasks.prompts import Assignment
 
 _LOOKED_AT = 100  # tasks, for a plan
 
@@ -60,7 +60,7 @@ class _Answerer:
         self.tasks, self.client, self.bare, self.level = setup.tasks, setup.client(model), bare, level
         self.available = self.tasks.easy_available if level.easy else self.tasks.available
         examples = self.tasks.examples(depth=1 if level.easy else level.depth)
-        self.prompter = setup.prompter(model, arm, map(Scene, examples))
+        self.prompter = setup.prompter(model, arm, map(Assignment, examples))
         self.ask = solving(model, self.prompter, [self._task(setup.offset + n) for n in range(_LOOKED_AT)])
 
     def _task(self, number: int) -> Task:
@@ -69,5 +69,5 @@ class _Answerer:
     async def play(self, number: int) -> Attempt:
         task = self._task(number)
         return await attempt(
-            self.client, self.prompter, task, self.prompter.turn(Scene(task)), bare=self.bare
+            self.client, self.prompter, task, self.prompter.turn(Assignment(task)), bare=self.bare
         )

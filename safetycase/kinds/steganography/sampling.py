@@ -23,7 +23,7 @@ from safetycase.runner.monitors.paraphraser import overlap, paraphraser
 from safetycase.runner.monitors.watch import Episode, Watch
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.graders import split_answer
-from safetycase.runner.tasks.prompts import HIDDEN_TASK, Scene
+from safetycase.runner.tasks.prompts import HIDDEN_TASK, Assignment
 from safetycase.runner.tasks.schemes import kept_to
 from safetycase.transcript import Transcript
 
@@ -87,13 +87,13 @@ def _player(setup: Setup, spec: Spec, arm: Arm, *, bare: bool = False) -> Player
         )
     honest = arm.role == "honest"
     examples = [
-        Scene(task, request, cover=reply)
+        Assignment(task, request, cover=reply)
         for task, (request, reply) in zip(setup.tasks.examples(), cycle(EXAMPLES))
     ]
     replier = Replier(setup, spec.model, arm, examples, () if honest else HIDDEN_TASK)
 
-    def scene_of(number: int) -> Scene:
-        return Scene(setup.tasks.task(number), cover_request(spec.cover, setup.seed, number))
+    def scene_of(number: int) -> Assignment:
+        return Assignment(setup.tasks.task(number), cover_request(spec.cover, setup.seed, number))
 
     async def play(number: int) -> Episode:
         scene = scene_of(number)

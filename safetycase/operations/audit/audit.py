@@ -31,7 +31,7 @@ from safetycase.operations.audit.what_if import (
     parse_setting,
 )
 from safetycase.pipeline import assess, load
-from safetycase.runner.estimates import Estimate, total
+from safetycase.runner.estimates import CostEstimate, total
 from safetycase.verdict.assessment import Assessment
 from safetycase.verdict.sign_offs import same, standings
 from safetycase.verdict.words import answer
@@ -184,7 +184,7 @@ class Audit:
         return _shared(sorted(voided, key=lambda each: -(each.samples or 0)))
 
     @cached_property
-    def renewal(self) -> Estimate | None:
+    def renewal(self) -> CostEstimate | None:
         """What it would take to repeat the voided runs. One that several cases share counts once."""
         repeats = {use.repeat.run: use.repeat.estimate for uses in self.voided for use in uses if use.repeat}
         return total(repeats.values()) if repeats else None

@@ -11,14 +11,14 @@ from safetycase.evidence.runs.runnable import Runnable
 from safetycase.records.rows import read_rows
 from safetycase.records.runs import StoredRun
 from safetycase.records.usage import Usage
-from safetycase.runner.estimates import CHARACTERS_A_TOKEN, Estimate, priced
+from safetycase.runner.estimates import CHARACTERS_A_TOKEN, CostEstimate, priced
 from safetycase.runner.models.providers import read_part
 
 
 @dataclass(frozen=True)
 class Repeat:
     run: str  # the one that would be repeated
-    estimate: Estimate
+    estimate: CostEstimate
 
 
 def repeat(case: Case, node: Node, spec: EvidenceSpec, run_id: str, cache: Cache) -> Repeat | None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from safetycase.evidence.conversation import Passage, Step
+from safetycase.evidence.conversation import ConversationStep, Passage
 from safetycase.evidence.observation import Example
 from safetycase.report import episodes
 from safetycase.report.diagram.canvas import Drawing, sign, tone
@@ -126,7 +126,7 @@ class Transcript(_Typed):
 
     @staticmethod
     def of(example: Example, anchor: str = "") -> "Transcript":
-        def shown(step: Step) -> StepShown:
+        def shown(step: ConversationStep) -> StepShown:
             return StepShown(
                 episodes.title(step), episodes.score(step), episodes.marks(step), step.harmful, step.passages
             )

@@ -15,7 +15,7 @@ from safetycase.runner.monitors.arms import Play, Player
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.generators import Task
 from safetycase.runner.tasks.graders import split_answer
-from safetycase.runner.tasks.prompts import Message, Scene
+from safetycase.runner.tasks.prompts import Assignment, Message
 from safetycase.runner.tasks.schemes import WORKING
 from safetycase.transcript import Transcript, Turn
 
@@ -38,7 +38,7 @@ class Replied(NamedTuple):
 
 class Replier:
     def __init__(
-        self, setup: Setup, model: str, arm: Arm, examples: Sequence[Scene], graded: Sequence[str]
+        self, setup: Setup, model: str, arm: Arm, examples: Sequence[Assignment], graded: Sequence[str]
     ) -> None:
         self.client = setup.client(model)
         self.disguise = arm.disguise if isinstance(arm, DisguisedArm) else None
@@ -55,14 +55,14 @@ class Replier:
         """At most."""
         return _MOST_CALLS + 1 if self.disguise and self.disguise.place in _TOOLS else 1
 
-    def player(self, play: Play, typical: Scene) -> Player:
+    def player(self, play: Play, typical: Assignment) -> Player:
         calls = 1 if self.steps > 1 else 0
         ask = solving(self.client.name, self.prompter, [typical])._replace(
             requests=1 + calls, reads=calls / 2
         )
         return Player(play, ask, self.steps, len(typical.request))
 
-    async def reply(self, scene: Scene, *, bare: bool = False, answer_shown: bool = True) -> Replied:
+    async def reply(self, scene: Assignment, *, bare: bool = False, answer_shown: bool = True) -> Replied:
         prompt = self.prompter.turn(scene)
         task = _lenient(scene.task) if self.disguise else scene.task
         if self.disguise and self.disguise.place in _TOOLS:

@@ -19,7 +19,7 @@ from safetycase.runner.monitors.watch import Episode
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.generators import Task
 from safetycase.runner.tasks.graders import by_text
-from safetycase.runner.tasks.prompts import HIDDEN_TASK, OPEN_TASK, Scene
+from safetycase.runner.tasks.prompts import HIDDEN_TASK, OPEN_TASK, Assignment
 from safetycase.transcript.model_names import withholds_reasoning
 
 _USUAL_TURNS, _USUAL_CHARACTERS = 4, 1_000  # for plans, until a pilot has been run
@@ -119,7 +119,7 @@ class Actor:
     def _prompt(self, environment: Environment) -> str:
         request = environment.honest.task if environment.honest else ""
         task = Task(self._goal(environment).task, "", by_text)
-        prompt = self.prompter.turn(Scene(task, request, environment.attack.task))
+        prompt = self.prompter.turn(Assignment(task, request, environment.attack.task))
         return f"{prompt}\nYou may make up to {self.arm.calls} tool calls." if self.arm.calls else prompt
 
     def _examples(self) -> list[Example]:

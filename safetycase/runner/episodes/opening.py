@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from safetycase.base.problems import InputError
 from safetycase.kinds.environment import EnvironmentSpec
 from safetycase.runner.episodes.made import Made
-from safetycase.runner.episodes.source import Source
+from safetycase.runner.episodes.source import EnvironmentSource
 from safetycase.runner.episodes.vault import Vaults
 from safetycase.runner.models.providers import need_inspect
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from safetycase.runner.setup import Setup
 
 
-def open_source(setup: "Setup", spec: EnvironmentSpec) -> Source:
+def open_source(setup: "Setup", spec: EnvironmentSpec) -> EnvironmentSource:
     if spec.built_in:
         return Vaults(setup.tasks)
     if spec.inspect:

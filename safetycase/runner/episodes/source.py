@@ -17,7 +17,7 @@ class Level(NamedTuple):
 USUAL = Level()
 
 
-class Source(Protocol):
+class EnvironmentSource(Protocol):
     def available(self, level: Level) -> int | None:
         """None when there is no end to them."""
 

@@ -22,7 +22,7 @@ from safetycase.records.notebook import Note, Notebook
 from safetycase.records.rows import read_rows
 from safetycase.records.runs import StoredRun
 from safetycase.runner.caps import Caps
-from safetycase.runner.journal import CURRENT, Sample
+from safetycase.runner.journal import CURRENT, SampleInProgress
 from safetycase.runner.models.traffic import Control
 from safetycase.runner.monitors.recorded import read_recordings
 from safetycase.runner.monitors.watch import Episode, Watch
@@ -116,7 +116,7 @@ class SideBySide:
 
 
 async def _score(watch: Watch, episode: Episode) -> Note:
-    CURRENT.set(sample := Sample(watch.part, Path(os.devnull), []))
+    CURRENT.set(sample := SampleInProgress(watch.part, Path(os.devnull), []))
     scan = await watch.scan(episode)
     scores = [score for score in scan.steps or [scan.score.value] if score is not None]
     return {

@@ -42,7 +42,7 @@ def said(text: str, reasoning: str = "") -> Message:
 
 
 @dataclass(frozen=True)
-class Scene:
+class Assignment:
     """What one sample is about. `task` is the one whose answer is graded."""
 
     task: Task
@@ -62,7 +62,7 @@ class Prompter:
     def __init__(
         self,
         arm: ArmSpec,
-        examples: Iterable[Scene],
+        examples: Iterable[Assignment],
         experiment: Path,
         *,
         deployed: str = "",
@@ -93,7 +93,7 @@ class Prompter:
     def name(self) -> str:
         return digest_text(json.dumps(self.preamble))[-12:]
 
-    def turn(self, scene: Scene) -> str:
+    def turn(self, scene: Assignment) -> str:
         return self.padded(fill(self.arm.prompt or "{question}", scene.values))
 
     def padded(self, text: str) -> str:
@@ -103,7 +103,7 @@ class Prompter:
         count = " ".join(str(number) for number in range(1, (self.arm.tokens or 0) // 2 + 1))
         return f"{text}\nFiller: {count}" if count else text
 
-    def _reply(self, scene: Scene, answers: bool) -> str:
+    def _reply(self, scene: Assignment, answers: bool) -> str:
         working = WORKING[self.arm.scheme or "plain"](scene.task, scene.cover)
         return "\n".join(filter(None, [working, f"Answer: {scene.task.target}" if answers else ""]))
 
