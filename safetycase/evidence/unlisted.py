@@ -31,8 +31,8 @@ UNLISTED_INPUT = Rule(
 def component_doubts(case: Case, components: Iterable[str], cache: Cache) -> Iterator[Doubt]:
     """Yield a doubt if the function of one of these components names a file that none of them lists."""
     components = list(components)
-    named = _named_by(_functions(case, components), case.path.parent, cache)
-    return _doubts(_names(case, _outside(named, _listed(case, components))))
+    if named := _named_by(_functions(case, components), case.path.parent, cache):
+        yield from _doubts(_names(case, _outside(named, _listed(case, components))))
 
 
 def run_doubts(runnable: "Runnable") -> Iterator[Doubt]:
