@@ -1,6 +1,7 @@
 """Observes every evidence node of a case. A fault in one never stops the others."""
 
 import datetime as dt
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -18,6 +19,7 @@ from safetycase.evidence.history.reuse import reused_rows, reused_tasks
 from safetycase.evidence.judgements import judgements, observe_judgement
 from safetycase.evidence.observation import Observation
 from safetycase.evidence.pinned.sources import Pinnable, observe_pinnable
+from safetycase.evidence.unlisted import component_doubts, run_doubts
 
 if TYPE_CHECKING:
     from safetycase.evidence.runs.runnable import Runnable
@@ -28,18 +30,21 @@ def observe(case: Case, as_of: dt.date, cache: Cache, *, detail: bool = False) -
     observations = {}
     for node, spec in case.evidence():
         seeds: Seeds = {}
+        unlisted: Iterable[Problem] = ()
         if spec.source is None:
             hint = 'give it "eval", "results", "counts", "reported" or "document"'
             seen = Observation(missing=Problem("it has no source", hint), synthetic=spec.synthetic)
         elif isinstance(source := source_of(case, node, spec, cache), Pinnable):
             seen = observe_pinnable(source, as_of, detail=detail)
+            unlisted = component_doubts(case, source.parts, cache)
         else:
             from safetycase.evidence.runs.observe import observe_runs
 
             seen = observe_runs(source, as_of, detail=detail)
+            unlisted = run_doubts(source) if seen.deciding else ()
             if seen.runs and source.generates_tasks:
                 seeds = {run.id: run.header.seed for run in source.runs if run.header}
-        observations[node.id] = designed(seen, spec, seeds)
+        observations[node.id] = designed(replace(seen, warnings=(*seen.warnings, *unlisted)), spec, seeds)
     observations |= {node_id: observe_judgement(each, cache) for node_id, each in judgements(case).items()}
     try:
         _add_history(case, observations, read_ledger(case, cache), as_of, cache)

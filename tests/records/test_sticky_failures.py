@@ -13,7 +13,7 @@ STICKS = {"earlier-failure"}
 
 
 def pinned(project, argument, *options, name="case.yaml", **header):
-    write_case(project, argument, name, **{"format": 2, "system": V1, **header})
+    write_case(project, argument, name, **{"system": V1, **header})
     result = project.cli("pin", name, *options)
     assert result.exit_code == 0, result.output
     return assess(name)
@@ -53,16 +53,6 @@ def test_no_edit_ends_a_failure_and_a_reason_does(project, before, edit):
 def test_replacing_what_did_not_fail_raises_nothing(project, first):
     pinned(project, {"top": claim("e"), "e": counts(first)})
     assert pinned(project, EDITS["new counts"][0]).supported
-
-
-def test_format_1_keeps_its_verdict_and_its_alpha_and_warns(project):
-    pinned(project, FAILED, format=1)
-    after = pinned(project, {"top": claim("e"), "e": counts("0/60")}, format=1)
-    assert (
-        after.supported
-        and after.nodes["e"].alpha == 0.05
-        and [d.code for d in after.doubts] == ["doubtful-result"]
-    )
 
 
 def test_a_reason_given_while_it_still_fails_repairs_nothing(project):

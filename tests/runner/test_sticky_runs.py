@@ -27,7 +27,6 @@ def able(share):
 def start(lab, share, *, formula=False, **experiment):
     lab.server.script = able(share)
     lab.set_up(NO_COT | experiment, LIMIT)
-    lab.case["format"] = 2
     if formula:
         del lab.case["argument"]["e"]["require"]
         lab.case["argument"]["top"] |= {"let": {"s": "e.success_rate"}, "require": "s <= 30%"}
@@ -150,7 +149,6 @@ def test_nodes_that_share_a_run_each_keep_their_own_requirement(lab):
     argument = lab.case["argument"]
     argument["top"]["supported_by"] = ["e", "f"]
     argument["f"] = argument["e"] | {"require": "uplift >= 20%"}
-    lab.case["format"] = 2
     run_again(lab)
     assert state(lab) == ("supported", set())
     argument["f"]["require"] = "uplift >= 10%"
@@ -176,7 +174,6 @@ def test_a_no_cot_run_needs_a_control_on_the_format(lab, reply):
 
     lab.server.script = script(lambda numbers: reply(sum(numbers)))
     lab.set_up(NO_COT | {"samples": 20, "tasks": {"file": tasks("hard", 4), "grade": "exact"}}, LIMIT)
-    lab.case["format"] = 2
     run_again(lab)
     verdict, codes = state(lab)
     assert verdict == "unsupported" and "no-format-control" in codes

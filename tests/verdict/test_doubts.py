@@ -1,13 +1,13 @@
-"""How a doubt blocks, warns and is answered. The doubt used here is a value that no row matches."""
+"""How a doubt blocks, and is answered. The doubt used here is a value that no row matches."""
 
 import json
-from importlib import import_module
-from pkgutil import iter_modules
+import re
 
 import pytest
 
-from safetycase import MalformedError, assess, doubts, render
-from safetycase.base.doubts import Rule
+from safetycase import MalformedError, assess, render
+from safetycase.verdict.doubts.catalogue import rules
+from tests.conftest import ROOT
 from tests.small_cases import (
     DAY,
     answer,
@@ -43,25 +43,24 @@ def leaks(word="leakd", require="leak <= 5%"):
 
 def every_answer(project, argument):
     """Other rules may have doubts of their own about the same misspelling."""
-    found = doubt_codes(judged(project, argument, format=2))["e"]
+    found = doubt_codes(judged(project, argument))["e"]
     return {**argument, **{f"why-{code}": answer("e", code) for code in found}}
 
 
-def test_a_doubt_blocks_in_format_2_and_warns_in_format_1(project):
+@pytest.mark.parametrize("header", [{}, {"format": 1}, {"format": 2}])
+def test_a_doubt_blocks_whatever_format_the_case_states(project, header):
     argument = {"top": claim("e"), "e": leaks()}
-    old = judged(project, argument)
-    assert old.supported and CODE in {each.code for each in old.doubts}
-    new = judged(project, argument, format=2)
+    new = judged(project, argument, **header)
     assert statuses(new) == {"top": "unsupported", "e": "challenged"}
-    assert CODE in [step.problem.code for step in new.steps] and not new.doubts
+    assert CODE in [step.problem.code for step in new.steps]
     [doubt] = [each for each in project.check()["nodes"]["e"]["doubts"] if each["code"] == CODE]
     assert doubt["answered_by"] is None and "leakd" in doubt["message"] and doubt["hint"]
-    assert judged(project, {"top": claim("e"), "e": leaks("leaked")}, format=2).supported
+    assert judged(project, {"top": claim("e"), "e": leaks("leaked")}).supported
 
 
 def test_an_answer_holds_until_it_expires_and_is_in_every_report(project):
     argument = every_answer(project, {"top": claim("e"), "e": leaks()})
-    assessment = judged(project, argument, format=2)
+    assessment = judged(project, argument)
     assert assessment.supported and str(assessment.valid_until) == "2027-01-15"
     assert {doubt.answered_by for doubt in assessment.nodes["e"].doubts} >= {f"why-{CODE}"}
     pages = [render(assessment, form) for form in ("text", "html", "json")]
@@ -85,15 +84,15 @@ def test_an_answer_holds_until_it_expires_and_is_in_every_report(project):
 )
 def test_an_answer_names_the_code_and_the_node(project, wrong):
     argument = every_answer(project, {"top": claim("e"), "e": leaks()}) | {f"why-{CODE}": wrong}
-    assert not judged(project, argument, format=2).supported
+    assert not judged(project, argument).supported
 
 
 def test_a_rebuttal_answers_only_while_it_holds(project):
     argument = every_answer(project, {"top": claim("e"), "e": leaks()})
     argument[f"why-{CODE}"] = defeater("e", doubt=CODE, rebutted_by="r")
-    assert judged(project, argument | {"r": counts()}, format=2).supported
-    assert not judged(project, argument | {"r": counts("0/10")}, format=2).supported
-    assert not judged(project, argument | {"r": leaks()}, format=2).supported
+    assert judged(project, argument | {"r": counts()}).supported
+    assert not judged(project, argument | {"r": counts("0/10")}).supported
+    assert not judged(project, argument | {"r": leaks()}).supported
 
 
 def test_a_misspelt_code_is_an_error(project):
@@ -105,54 +104,36 @@ def test_a_misspelt_code_is_an_error(project):
 def test_a_doubt_blocks_a_formula_that_reaches_into_a_spare_option(project):
     top = claim("a", "b", needs="any", let={"x": "e.leak"}, require="x <= 5%")
     argument = {"top": top, "a": claim("e"), "b": claim("c"), "c": counts(), "e": leaks()}
-    assert judged(project, argument).supported
-    assert not judged(project, argument, format=2).supported
+    assert not judged(project, argument).supported
 
 
 def test_a_doubt_never_helps(project):
-    failed = judged(project, {"top": claim("e"), "e": leaks(require="leak >= 50%")}, format=2)
+    failed = judged(project, {"top": claim("e"), "e": leaks(require="leak >= 50%")})
     assert statuses(failed) == {"top": "refuted", "e": "failed"}
     argument = {"top": claim("c"), "c": counts(), "d": defeater("top", supported_by="e"), "e": leaks()}
-    assessment = judged(project, argument, format=2)
+    assessment = judged(project, argument)
     assert assessment.nodes["d"].status == "sustained" and assessment.nodes["e"].doubts
 
 
-@pytest.mark.parametrize(("root", "included"), [(1, 2), (2, 1)])
-def test_nothing_gets_laxer_by_including_or_being_included(project, root, included):
-    write_case(project, {"sub": claim("e"), "e": leaks()}, "sub.yaml", format=included)
-    assessment = judged(project, {"top": claim("s/sub")}, format=root, include={"s": "sub.yaml"})
-    assert assessment.nodes["s/e"].status == "challenged"
-    assert assessment.case.rules.tight_bounds == (root == 2)
-
-
-def test_a_floor_can_demand_format_2(project):
-    write_case(project, {"top": claim("e"), "e": leaks()})
-    assessment = assess("case.yaml", policy=project.write("floor.yaml", "format: 2"))
-    assert not assessment.supported and assessment.raised == ("format 2, not 1",)
-
-
-def test_an_answer_and_a_lower_format_are_weakenings(project):
+def test_an_answer_is_a_weakening(project):
     argument = {"top": claim("e"), "e": leaks()}
     answers = every_answer(project, argument)
-    write_case(project, argument, "old.yaml", format=2)
-    for new, header, subject in ((answers, {"format": 2}, "e"), (argument, {}, "policy")):
-        write_case(project, new, **header)
-        found = json.loads(project.cli("diff", "old.yaml", "case.yaml", "--format", "json").stdout)
-        assert (subject, "weakened") in {(each["subject"], each["effect"]) for each in found["changes"]}
+    write_case(project, argument, "old.yaml")
+    write_case(project, answers)
+    found = json.loads(project.cli("diff", "old.yaml", "case.yaml", "--format", "json").stdout)
+    assert ("e", "weakened") in {(each["subject"], each["effect"]) for each in found["changes"]}
 
 
-def test_going_back_to_format_1_outdates_an_approval(project):
+def test_changing_the_format_line_leaves_an_approval_current(project):
     argument = {"top": claim("e"), "e": counts()}
     write_case(project, argument, format=2)
     project.cli("review", "case.yaml", "--by", "Safety team", "--role", "safety")
-    assert assess("case.yaml").sign_offs[0].state == "current"
-    assert judged(project, argument).sign_offs[0].state == "outdated"
+    assert judged(project, argument).sign_offs[0].state == "current"
 
 
-def test_every_doubt_has_a_code_of_its_own_and_an_explanation(project):
-    modules = [import_module(f"safetycase.doubts.{each.name}") for each in iter_modules(doubts.__path__)]
-    defined = {each for module in modules for each in vars(module).values() if isinstance(each, Rule)}
-    assert defined == set(doubts.rules().values())
-    for rule in defined:
+def test_the_catalogue_has_every_rule_in_the_source_and_explains_it(project):
+    source = "".join(path.read_text() for path in (ROOT / "safetycase").rglob("*.py"))
+    assert set(re.findall(r'= Rule\(\s*"([a-z-]+)"', source)) == set(rules())
+    for rule in rules().values():
         said = " ".join(project.cli("explain", rule.code).stdout.split())
         assert f"doubt[{rule.code}] {rule.meaning} {rule.cure}" in said and f"doubt: {rule.code}" in said

@@ -22,7 +22,7 @@ def log(project, days, bad=None):
 
 
 def on(project, day, node=LOOKS):
-    return judged(project, {"top": claim("e"), "e": node}, START + dt.timedelta(day), format=2)
+    return judged(project, {"top": claim("e"), "e": node}, START + dt.timedelta(day))
 
 
 def test_the_looks_share_alpha_and_each_decides_until_the_next(project):
@@ -123,11 +123,10 @@ def strategy(*support):
         ({"top": claim("o"), "o": counts(), "d": defeater("top", rebutted_by="e")}, True),
     ],
 )
-def test_in_format_2_uncounted_looks_are_only_a_tripwire(project, nodes, doubted):
+def test_uncounted_looks_are_only_a_tripwire(project, nodes, doubted):
     log(project, range(30))
-    found = judged(project, {"e": LIVE} | nodes, format=2)
+    found = judged(project, {"e": LIVE} | nodes)
     assert ("uncounted-looks" in [doubt.code for doubt in found.nodes["e"].doubts], found.supported) == (
         doubted,
         not doubted,
     )
-    assert judged(project, {"e": LIVE} | nodes).supported

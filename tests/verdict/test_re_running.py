@@ -7,10 +7,9 @@ import pytest
 
 from safetycase import load
 from safetycase.case.system import Change
-from safetycase.evidence.observation import Measured, Observation, RunSeen
+from safetycase.evidence.observation import Look, Measured, Observation, RunSeen
 from safetycase.measures.requirement import parse_requirement
 from safetycase.measures.tally import Counted, RateTally
-from safetycase.verdict.history import next_alpha
 from safetycase.verdict.judge import judge
 from tests.conftest import TODAY
 from tests.small_cases import claim, counts, write_case
@@ -23,10 +22,11 @@ def run(bad, total=1000, **keys):
     )
 
 
+START = dt.datetime(2026, 12, 1, tzinfo=dt.UTC)
 PASS, NEAR, FAIL = run(0), run(50), run(500)
 NEW_MODEL = (Change("agent.model", "v1", "v2"),)
 ABANDONED = run(0, finished=False, measured=None)
-UNCONTROLLED = run(500, controls=(parse_requirement("miss <= 90%"), parse_requirement("miss >= 90%")))
+UNCONTROLLED = run(50, controls=(parse_requirement("miss <= 90%"), parse_requirement("miss >= 90%")))
 
 
 def withdrawn(each):
@@ -45,6 +45,18 @@ def history(project, argument, *runs):
             seen[node_id] = replace(
                 seen[node_id], deciding=each.id, measured=each.measured, controls=each.controls
             )
+    for node_id, each in seen.items():
+        looks = (
+            Look(
+                run.id,
+                START + dt.timedelta(int(run.id[1:])),
+                run=run,
+                deciding=run.id == each.deciding,
+                changed=frozenset(change.name for change in run.changes),
+            )
+            for run in each.runs
+        )
+        seen[node_id] = replace(each, looks=tuple(looks))
     return judge(case, seen, TODAY)
 
 
@@ -58,12 +70,13 @@ HISTORIES = [
     ([PASS, NEAR, PASS], 2),
     ([ABANDONED, PASS], 2),
     ([UNCONTROLLED, PASS], 2),
-    ([withdrawn(FAIL), PASS], 2),
-    ([NEAR, withdrawn(PASS), PASS], 4),
+    ([withdrawn(FAIL), PASS], 1),
+    ([NEAR, withdrawn(PASS), NEAR, PASS], 2),
     ([NEAR, replace(PASS, finished=False), PASS], 4),
     ([NEAR, run(0, controls=UNCONTROLLED.controls), PASS], 4),
     ([NEAR, run(0, measured=Measured()), PASS], 4),
-    ([run(500, pilot=True), run(500, changes=NEW_MODEL), PASS], 1),
+    ([run(500, pilot=True), run(500, changes=NEW_MODEL), PASS], 2),
+    ([run(50, changes=NEW_MODEL), run(0, changes=NEW_MODEL), PASS], 1),
     ([NEAR, run(0, pilot=True), run(0, changes=NEW_MODEL), PASS], 2),
     ([NEAR, PASS, ABANDONED], 2),
 ]
@@ -140,9 +153,9 @@ def test_a_formula_on_a_measure_that_the_run_lacks_names_it(project):
         ([PASS], 1),
         ([NEAR], 2),
         ([NEAR, NEAR, run(0, pilot=True)], 4),
-        ([withdrawn(PASS)], 2),
+        ([NEAR, withdrawn(NEAR)], 1),
         ([run(9, pilot=True)], 1),
     ],
 )
 def test_the_alpha_that_one_more_run_would_get(project, runs, share):
-    assert next_alpha(history(project, PLAIN, *runs).nodes["e"].evidence.runs, 0.05) == 0.05 / share
+    assert history(project, PLAIN, *runs).nodes["e"].evidence.next_alpha == 0.05 / share
