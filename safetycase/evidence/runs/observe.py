@@ -93,6 +93,10 @@ def _observed(runnable: Runnable, seen: Observation, as_of: dt.date, detail: boo
     results = read_run(design, run, runnable.cache, detail=detail)
     measured = measure_run(results, design, runnable.spec.require, detail=True) if detail else newest.measured
     remarks = [*design.notes, *design.remarks(results.table, header.facts)]
+    if outdated := [
+        each for each in remarks if isinstance(each, Problem) and each.code == "experiment-changed"
+    ]:
+        return replace(seen, changed=(replace(outdated[0], command=run_it),))
     remarks += reply_remarks(
         results.table, runnable.case.system, getattr(runnable.experiment.spec, "model", "")
     )
