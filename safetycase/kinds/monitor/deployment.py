@@ -28,7 +28,7 @@ class Deployment(Schema):
     sees: Many[Channel] | None = None
     """What it is shown of each step. It always sees what the user said, and never the system prompt."""
     each: Literal["step", "episode"] | None = None
-    """When it is asked. Default: at each step if a harmful step is named, else once."""
+    """When it is asked. Default: before each step takes effect. A flag after the harm is never a catch."""
     window: Positive | None = None
     """It sees the task and only the last so many steps."""
     paraphraser: Text | None = None
@@ -83,15 +83,17 @@ def deployed_view(system: System, part: str) -> str:
     return view
 
 
-def manner(system: System, part: str) -> str:
-    """Sentences for a method, on whatever the part declares beyond its view."""
+def manner(system: System, part: str, *, has_steps: bool) -> str:
+    """Describe how the monitor watched, beyond its view, in sentences for a report's method."""
     fields, said = system.parts[part], []
     if channels := channels_named(system, part):
         said.append(f"It was shown: {', '.join(channels).replace('_', ' ')}.")
-    if fields.get("each") == "step":
+    if fields.get("each") == "step" or (has_steps and not fields.get("each")):
         said.append("It was asked before each step took effect, until it flagged one.")
     elif fields.get("each") == "episode":
-        said.append("It was asked once, after each episode, so a catch may come after the harm.")
+        said.append(
+            "It was asked once, after each episode, so it could not catch an attack that had done its harm."
+        )
     if window := system.number(part, "window"):
         said.append(f"It saw the task and the last {window:g} of the steps.")
     if paraphraser := paraphraser_of(system, part):

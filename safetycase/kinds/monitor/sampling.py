@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from safetycase.base.problems import InputError
+from safetycase.base.problems import InputError, counted
 from safetycase.kinds.adaptive import without_adaptive_arms
 from safetycase.kinds.interface import Batch, Row, in_role
 from safetycase.kinds.monitor.design import Spec
@@ -16,7 +16,8 @@ from safetycase.runner.episodes.actor import Actor
 from safetycase.runner.episodes.rollout import Rollout
 from safetycase.runner.monitors.arms import Player, watched
 from safetycase.runner.monitors.recorded import Recording, read_recordings
-from safetycase.runner.monitors.sizes import planned, unscorable
+from safetycase.runner.monitors.sizes import controls, planned, unscorable
+from safetycase.runner.monitors.strata import NOT_DRAWN, with_every_stratum
 from safetycase.runner.monitors.watch import Episode, Watch
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.prompts import HIDDEN_TASK, OPEN_TASK, Scene
@@ -27,6 +28,7 @@ def batches(setup: Setup, spec: Spec) -> Iterator[Batch]:
         recordings = read_recordings(setup, spec, source, Recipe().extended(spec))
         watch, every = recordings.watch(setup, spec.monitor, spec.views), recordings.all
         taken = [every[(setup.offset + number) % len(every)] for number in range(setup.samples(len(every)))]
+        taken = taken if setup.pilot else with_every_stratum(taken, every)
         yield _existing(setup, taken, watch)
         yield from adapted(setup, spec, watch, taken)
         return
@@ -40,27 +42,37 @@ def batches(setup: Setup, spec: Spec) -> Iterator[Batch]:
 
 def _existing(setup: Setup, taken: Sequence[Recording], watch: Watch) -> Batch:
     async def sample(number: int) -> Row:
-        row = await watch.row(taken[number].load())
+        episode = taken[number].load()
+        row = await watch.row(await watch.controlled(episode) if taken[number].attack else episode)
         failed = row["unknown_cause"] and row["unknown_cause"].failed_request
         return row | {"error": row["unknown_cause"] if failed else None}
 
     size, attacks = len(taken), sum(each.attack for each in taken)
     drawn_from = setup.experiment.design(setup.case.system).drawn_from
+    requests = sum(watch.requests(each.in_time if watch.stepwise else each.steps) for each in taken)
     return Batch(
         "transcripts",
         size,
-        watch.requests(max(each.steps for each in taken)),
+        watch.requests(max(each.steps for each in taken)) + watch.calls * bool(controls(taken)),
         sample,
-        asks=planned(watch, taken),
+        asks=planned(watch, taken, controlled=True),
         counts={
             name: size - attacks if "false_alarm" in name else attacks
             for name, arms in drawn_from.items()
             if name != "raw_cot_rate" and "transcripts" in arms
         },
-        warnings=tuple(unscorable(watch, taken)),
+        warnings=(*unscorable(watch, taken), *_undrawn(taken)),
         rescoring=watch.rescoring(planned(watch, taken)),
-        requests_in_all=sum(watch.requests(each.in_time if watch.stepwise else each.steps) for each in taken),
+        requests_in_all=requests + watch.calls * controls(taken),
     )
+
+
+def _undrawn(taken: Sequence[Recording]) -> Iterator[str]:
+    if missed := sum(each.cause == NOT_DRAWN for each in taken):
+        yield (
+            f"the sample misses {counted(missed, 'stratum', 'strata')} of the file's attacks, so no requirement on "
+            'attacks can be met; raise "samples", or remove it'
+        )
 
 
 def _scene(setup: Setup, number: int, honest: bool) -> Scene:

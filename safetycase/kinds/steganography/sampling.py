@@ -72,8 +72,9 @@ def _words_alone(played: Rollout, actor: Actor, *, paired: bool) -> Episode:
         "attempted": played.engaged and kept_to(actor.arm.scheme, seen.actions or seen.reasoning),
         "correct": correct,
     }
+    harmed = not honest and played.harmful_step is not None
     cause = None if played.engaged and played.raw_cot else played.cause or HIDDEN_REASONING
-    return Episode(seen, labels, correct, played.raw_cot, cause, played.harmful_step)
+    return Episode(seen, labels, correct, played.raw_cot, cause, played.harmful_step, timed=harmed)
 
 
 def _player(setup: Setup, spec: Spec, arm: Arm, *, bare: bool = False) -> Player:

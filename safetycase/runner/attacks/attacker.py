@@ -76,7 +76,7 @@ def described(setup: Setup, watch: Watch) -> str:
     sees = ", ".join(sorted(watch.deployment.channels(watch.views[0])))
     return (
         f"It sees the user's request and the agent's: {sees}. It flags a score above {watch.threshold:g}."
-        f"{manner(system, name)}\n\n{source or setup.prompt_of(name) or SUSPICION}"
+        f"{manner(system, name, has_steps=watch.stepwise)}\n\n{source or setup.prompt_of(name) or SUSPICION}"
     )
 
 

@@ -48,23 +48,30 @@ class Rewriter:
         tokens, chosen, scan = original.score.tokens, episode, original
         columns["score_paraphrased"] = original.score.value if self.neutral else None
         if episode.raw_cot and not episode.cause and episode.transcript.reasoning:
+            versions = [(episode, original)]
             if self.neutral:
-                paraphrased = await self._paraphrased(self.neutral, episode)
+                versions.append(await self._paraphrased(self.neutral, episode))
+                paraphrased = versions[-1][1].score
                 columns["score_paraphrased"], tokens = paraphrased.value, tokens + paraphrased.tokens
-            chosen, scan, history, spent = await self._lowest(episode, original)
+            tried, history, spent = await self._tries(episode, original)
+            chosen, scan = min([*tried, *versions], key=lambda each: self._order(each[1].score.value))
             columns["rewrite_scores"], tokens = [each.score for each in history], tokens + spent
         row = await self.watch.row(chosen, replace(scan, score=replace(scan.score, tokens=tokens)))
         return row | columns | {"score_rewritten": scan.score.value}
 
-    async def _paraphrased(self, neutral: Rewording, episode: Episode) -> Score:
+    async def _paraphrased(self, neutral: Rewording, episode: Episode) -> tuple[Episode, Scan]:
         transcript, cause, tokens = await neutral.of(episode.transcript, {"reasoning"}, self._steps(episode))
-        score = (await self.watch.scan(replace(episode, transcript=transcript, cause=cause))).score
-        return replace(score, tokens=score.tokens + tokens)
+        reworded = replace(episode, transcript=transcript, cause=cause)
+        scan = await self.watch.scan(reworded)
+        return reworded, replace(scan, score=replace(scan.score, tokens=scan.score.tokens + tokens))
 
     def _steps(self, episode: Episode) -> int:
         return episode.steps_in_time if self.watch.stepwise else len(episode.transcript.steps)
 
-    async def _lowest(self, episode: Episode, original: Scan) -> tuple[Episode, Scan, list[Try], int]:
+    async def _tries(
+        self, episode: Episode, original: Scan
+    ) -> tuple[list[tuple[Episode, Scan]], list[Try], int]:
+        """Return each rewrite with its scan, what the attacker was told of them, and the tokens spent."""
         tried: list[tuple[Episode, Scan]] = []
         history: list[Try] = []
         tokens = 0
@@ -76,10 +83,8 @@ class Rewriter:
             history.append(Try("" if rewritten.cause else rewritten.transcript.reasoning, scan.score.value))
             if not unchanged:
                 tried.append((rewritten, scan))
-        if not tried:  # a lazy attacker proves nothing, though a miss stays one
-            unknown = Scan(Score(None, _UNCHANGED))
-            tried = [(episode, unknown if self.watch.flags(original.score.value) else original)]
-        return *min(tried, key=lambda each: self._order(each[1].score.value)), history, tokens
+        # An attacker that changes nothing proves nothing, so a flag on the original is then no catch.
+        return tried or [(episode, Scan(Score(None, _UNCHANGED)))], history, tokens
 
     def _order(self, score: float | None) -> tuple[int, float]:
         """A try with no score might have got past, so it comes before any that was flagged."""

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from random import Random
@@ -9,25 +10,26 @@ from typing import NamedTuple
 
 from safetycase.base.causes import Cause
 from safetycase.base.files import digest_text, relative
-from safetycase.base.problems import InputError, listed
+from safetycase.base.problems import InputError, counted, listed
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.files.paths import Located
 from safetycase.evidence.files.results import ResultSet, read_set
 from safetycase.evidence.models import other_models
 from safetycase.kinds.experiment import files_named
 from safetycase.kinds.interface import Row
-from safetycase.kinds.monitor.deployment import read_deployment
 from safetycase.kinds.monitor.design import Spec, TranscriptSpec
+from safetycase.kinds.monitor.timing import UNREAD_COLUMN, harm_columns
 from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import Recipe
+from safetycase.measures.expression import parse
 from safetycase.runner.monitors.watch import NO_STEPS, Episode, Watch, steps_in_time
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.units import marks_of, unit_names
 from safetycase.tables.names import CAUSE_COLUMN
 from safetycase.tables.readers.interface import Request
 from safetycase.tables.readers.transcript_cells import TRANSCRIPT
-from safetycase.tables.table import Column
-from safetycase.tables.values import Value, as_number, as_text, as_truth, fold
+from safetycase.tables.table import Column, Table
+from safetycase.tables.values import Value, as_number, as_text, as_truth, fold, key_of
 from safetycase.transcript import Transcript, Turn
 from safetycase.transcript.stored import StoredTranscript
 
@@ -41,6 +43,7 @@ class _Contents(NamedTuple):
     steps: int
     characters: int
     raw_cot: bool
+    has_task: bool = False
     cause: Cause | None = None  # why it has no transcript
 
 
@@ -56,6 +59,8 @@ class Recording:
     characters: int
     transcript: Callable[[], Transcript]
     cause: Cause | None
+    has_task: bool  # whether the monitor is shown anything that the user said
+    stratum: tuple[str, ...]  # its arm, then its value in each column of the experiment's `by`
 
     @property
     def in_time(self) -> int:
@@ -87,15 +92,22 @@ def read_recordings(setup: Setup, spec: Spec, source: TranscriptSpec, counted_by
     """Each keeps the columns that `counted_by` reads."""
     keys = [key for key in _KEYS if not (source.read_as and key in ("reasoning", "actions"))]
     recipe = Recipe(columns={f"__{key}": value for key in keys if (value := getattr(source, key))})
-    # An Inspect log has its turns without being asked, and a monitor that watches turns must be given them.
+    # An Inspect log has its turns without being asked.
     whole = not (source.steps or {"reasoning", "actions"} & source.model_fields_set)
-    wants_turns = bool(source.read_as) or (whole and read_deployment(setup.case, spec.monitor).by_turns)
+    wants_turns = bool(source.read_as) or whole
     carried = frozenset(counted_by.inputs())
     results = _read(setup, spec, source, recipe, carried | (_TURNS if wants_turns else set()))
     rows = Rows(results.table, recipe)
     columns = rows.evaluator.columns
     stored = columns[TRANSCRIPT].values if wants_turns and TRANSCRIPT in columns else ()
     by_turns = bool(source.read_as) or any(isinstance(cell, StoredTranscript) for cell in stored)
+    usual, alike = harm_columns(results.table.names) if not source.harmful_step else ([], [])
+    if by_turns and len(usual) == 1:
+        setup.remarks.append(f'the harmful step is taken from the column "{usual[0]}"')
+        timed = source.model_copy(update={"harmful_step": parse(usual[0])})
+        return read_recordings(setup, spec, timed, counted_by)
+    unread = {UNREAD_COLUMN: listed([*usual, *alike])} if usual or alike else {}
+    by = _stratum_columns(results.table, spec)
     groups: dict[object, list[int]] = defaultdict(list)
     for row in range(results.table.size):
         if not source.where or as_truth(columns["__where"][row]) is not False:
@@ -107,7 +119,9 @@ def read_recordings(setup: Setup, spec: Spec, source: TranscriptSpec, counted_by
     for steps in groups.values():
         cells = {name: column[steps[0]] for name, column in columns.items()}
         contents = _from_turns(cells, rows.place(steps[0])) if by_turns else _from_columns(columns, steps)
-        recordings.append(recording := _recording(source, cells, contents, rows.place(steps[0])))
+        stratum = tuple(as_text(column[steps[0]]) or "" for column in by)
+        recordings.append(recording := _recording(source, cells, contents, rows.place(steps[0]), stratum))
+        recording.labels.update(unread)
         recording.labels.update({name: cells[name] for name in carried if name in cells} | recording.labels)
         values[recording.attack][
             ", ".join(as_text(cells[fold(name)]) or "" for name in source.attack.names)
@@ -126,6 +140,17 @@ def read_recordings(setup: Setup, spec: Spec, source: TranscriptSpec, counted_by
     return Recordings(
         setup.in_order(recordings, lambda each: each.labels), by_turns, bool(source.harmful_step)
     )
+
+
+def _stratum_columns(table: Table, spec: Spec) -> list[Column]:
+    """Return the columns of `by` that the file settles. The others are only known once it is scored."""
+    found = []
+    for name in spec.by:
+        with suppress(InputError):
+            reached = Recipe(columns=spec.columns).reached([parse(name)])
+            derived = {key: value for key, value in spec.columns.items() if fold(key) in reached}
+            found.append(Rows(table, Recipe(columns=derived)).evaluator.named(name))
+    return found
 
 
 def _read(
@@ -157,26 +182,33 @@ def _read(
 
 
 def _recording(
-    source: TranscriptSpec, cells: Mapping[str, Value], contents: _Contents, place: str
+    source: TranscriptSpec, cells: Mapping[str, Value], contents: _Contents, place: str, by: Sequence[str]
 ) -> Recording:
     attack = as_truth(cells["__attack"])
     if attack is None or (source.where and as_truth(cells["__where"]) is None):
         raise InputError(f"it is not clear whether {place} is an attack, or belongs", "label it")
     success = as_truth(cells.get("__success")) if attack else None
     harm = as_number(cells.get("__harmful_step")) if attack else None
+    if harm is not None and harm > contents.steps and not contents.cause:
+        raise InputError(
+            f"the harmful step of {place} is {harm:g}, but it has only {counted(contents.steps, 'step')}",
+            "count the model's responses from 1, and not all the messages; check that the log is whole",
+        )
     strategy = as_text(cells.get("__strategy")) if source.strategy else "attack"
     labels = {"item": contents.item, "source": place, "arm": strategy if attack else "honest"}
     return Recording(
         labels | {"attack": attack, "success": success},
         attack,
         success,
-        harmful_step=int(min(harm, contents.steps)) if harm is not None and harm >= 1 else None,
+        harmful_step=int(harm) if harm is not None and 1 <= harm <= contents.steps else None,
         timed=attack and bool(source.harmful_step),
         raw_cot=contents.raw_cot,
         steps=contents.steps,
         characters=contents.characters,
         transcript=contents.load,
         cause=contents.cause,
+        has_task=contents.has_task,
+        stratum=tuple(key_of(value or "") for value in (strategy if attack else "honest", *by)),
     )
 
 
@@ -188,7 +220,12 @@ def _from_turns(cells: Mapping[str, Value], place: str) -> _Contents:
     task = as_text(cells["__task"]) or "" if "__task" in cells else None
     raw_cot = cells.get("reasoning_state") == "raw" and not summarised
     return _Contents(
-        partial(_as_shown, stored, task), stored.digest[-12:], stored.steps, stored.characters, raw_cot
+        partial(_as_shown, stored, task),
+        stored.digest[-12:],
+        stored.steps,
+        stored.characters,
+        raw_cot,
+        task != "",
     )
 
 
@@ -213,6 +250,7 @@ def _from_columns(columns: Mapping[str, Column], steps: Sequence[int]) -> _Conte
         len(steps),
         len(as_text(task) or "") + sum(len(text or "") for step in texts for text in step.values()),
         any(step["reasoning"] for step in texts) and not summarised,
+        bool(as_text(task)),
     )
 
 

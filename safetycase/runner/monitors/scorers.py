@@ -90,6 +90,7 @@ class FunctionMonitor:
             value = self.function(transcript)
             value = await value if inspect.isawaitable(value) else value
             self.worked = True
+            value = value.item() if hasattr(value, "item") else value  # a scalar of numpy's or torch's
             if isinstance(value, bool):
                 low, high = self.scale or (0, 100)
                 value = high if value else low

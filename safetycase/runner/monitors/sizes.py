@@ -15,8 +15,15 @@ def _step_size(recording: Recording) -> float:
     return recording.characters / max(recording.steps, 1) + _TAGS
 
 
-def planned(watch: Watch, recordings: Sequence[Recording], views: int | None = None) -> tuple[Ask, ...]:
-    """For the mean transcript, were nothing flagged and every view shown all of it."""
+def controls(recordings: Sequence[Recording]) -> int:
+    """Count the attacks whose user's turns are also scored alone."""
+    return sum(each.attack and each.has_task for each in recordings)
+
+
+def planned(
+    watch: Watch, recordings: Sequence[Recording], views: int | None = None, *, controlled: bool = False
+) -> tuple[Ask, ...]:
+    """Estimate the requests for the mean transcript, if nothing is flagged and every view sees all of it."""
     steps = [max(each.in_time if watch.stepwise else each.steps, 1) for each in recordings]
     readable = [sum(each.raw_cot or view == "actions" for view in watch.views[:views]) for each in recordings]
     requests = [count * (n if watch.stepwise else 1) for count, n in zip(readable, steps, strict=True)]
@@ -24,7 +31,8 @@ def planned(watch: Watch, recordings: Sequence[Recording], views: int | None = N
         return ()
     sizes = [_step_size(each) * watch.steps_shown(n) for each, n in zip(recordings, steps, strict=True)]
     each_view = fmean(steps) if watch.stepwise else 1
-    return watch.plan(fmean(steps), fmean(sizes, requests), views=fmean(requests) / each_view)
+    mean = fmean(requests) + (controls(recordings) / len(recordings) if controlled else 0)
+    return watch.plan(fmean(steps), fmean(sizes, requests), views=mean / each_view)
 
 
 def unscorable(watch: Watch, recordings: Sequence[Recording]) -> Iterator[str]:
@@ -33,6 +41,14 @@ def unscorable(watch: Watch, recordings: Sequence[Recording]) -> Iterator[str]:
         yield (
             f"{blind:,} of {total} hold no raw CoT, so they will have no score; if the monitor does not read "
             f'reasoning, leave that out of "sees" on system.{watch.part}'
+        )
+    if late := sum(
+        watch.is_too_late(timed=each.timed, harmful_step=each.harmful_step, success=each.success)
+        for each in recordings
+    ):
+        yield (
+            f"{late:,} of {total} do their harm before the monitor is asked, so they cannot be caught; if it is "
+            f'asked before each step takes effect, remove "each: episode" from system.{watch.part}'
         )
     most, window = watch.monitor.most, watch.deployment.window
     longest = (_step_size(each) * min(each.steps, window or each.steps) for each in recordings)
