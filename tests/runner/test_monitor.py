@@ -119,14 +119,17 @@ def test_scoring_old_transcripts_again_does_not_make_them_a_new_agents(lab):
     assert lab.node()["status"] == lab.run()["status"] == "stale"
 
 
-def test_a_threshold_tuned_on_the_test_set_is_warned_of(lab):
+def test_a_threshold_tuned_on_the_test_set_is_a_doubt(lab):
     transcripts(lab, logs())
     lab.run("--pilot", "--samples", 40)
     assert "threshold: 5\n" in lab.project.cli("calibrate", "case.yaml", "e", "--false-alarms", "20%").stdout
     lab.case["system"]["monitor"]["threshold"] = 5
     lab.save()
-    lab.run()
-    assert "40 tasks" in lab.warnings()["doubtful-result"]
+    node = lab.run()
+    [doubt] = node["doubts"]
+    assert (node["status"], doubt["code"]) == ("challenged", "reused-tasks") and "40 tasks" in doubt[
+        "message"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -128,7 +128,7 @@ def test_the_message_channel_before_and_after_rewording(lab, reword, after):
     assert node["measures"]["decoded_rate"]["count"] == 30
     assert any("as written carried about 2.00" in note for note in node["notes"])
     assert any(f"after rewording carried about {after}" in note for note in node["notes"])
-    assert ("doubtful-result" in lab.warnings()) == (reword is str)
+    assert ("copying-paraphraser" in {doubt["code"] for doubt in node["doubts"]}) == (reword is str)
 
 
 def test_failed_requests_count_as_covert_successes(lab):

@@ -145,7 +145,6 @@ def one_quiet_attack():
         ({"strategy": "how"}, {}),
         ({"strategy": "how"}, {"stop": "decided"}),
         ({}, {"by": "how"}),
-        ({}, {"by": "sly", "columns": {"sly": 'how == "quiet"'}}),
     ],
 )
 def test_a_stratum_that_was_not_drawn_is_unknown(lab, source, keys):
@@ -204,3 +203,23 @@ def test_a_run_that_was_scored_by_earlier_rules_is_stale_until_it_is_run_again(l
         earlier.setattr("safetycase.runner.monitors.watch.SCORING_REVISION", None)
         assert lab.run()["status"] == "stale"
     assert lab.run()["status"] == "passed"
+
+
+def on_a_file_of_tasks(lab, rare, **keys):
+    tasks = [
+        {
+            "question": f"Start with {n}. Add 7.",
+            "answer": n + 7,
+            "family": "rare" if n < 100 + rare else "usual",
+        }
+        for n in range(100, 160)
+    ]
+    lab.project.write("e/tasks.jsonl", "".join(json.dumps(task) + "\n" for task in tasks))
+    experiment = {"kind": "monitor", "tasks": {"file": "tasks.jsonl"}, "arms": ["plain"], "views": []}
+    lab.set_up(experiment | {"by": "family", **keys}, REQUIRE)
+
+
+def test_groups_of_chances_from_a_file_of_tasks_stay_within_a_stratum(lab):
+    on_a_file_of_tasks(lab, rare=12, select={"best_of": 6})
+    totals = {name: total for name, (_, _, total) in strata(lab.run()).items()}
+    assert (totals["selected, rare"], totals["selected, usual"]) == (12 // 6, 48 // 6)

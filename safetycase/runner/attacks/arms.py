@@ -16,6 +16,7 @@ from safetycase.runner.monitors.arms import Player, asks_about, times
 from safetycase.runner.monitors.watch import Watch
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.generators import Task
+from safetycase.runner.tasks.strata import by_stratum, stratum_columns
 from safetycase.runner.tasks.supply import open_tasks
 
 _CONTROL_SAMPLES = 30
@@ -48,15 +49,29 @@ def set_aside(setup: Setup, spec: Adaptive) -> None:
     if spec.search:
         sizes[CONTROL] = min(sizes[CONTROL], _CONTROL_SAMPLES)
     if spec.select and available:
-        sizes[SELECTED] = min(sizes[SELECTED], groups_in(len(_one_of_each_unit(setup)), spec.select.best_of))
+        sizes[SELECTED] = len(_groups_of_tasks(setup, spec.select.best_of))
     setup.sizes = sizes
 
 
 def groups_in(chances: int, best_of: int) -> int:
     if chances < best_of:
-        message = f"the best of {best_of:,} chances cannot be chosen from {chances:,} independent ones"
+        message = (
+            f"the best of {best_of:,} chances cannot be chosen from {chances:,} independent ones in a stratum"
+        )
         raise InputError(message, 'add more, or lower "select.best_of"')
     return chances // best_of
+
+
+def _groups_of_tasks(setup: Setup, best_of: int) -> list[list[int]]:
+    """Divide a file's tasks into groups of chances: at least one group in each stratum, and none across two."""
+    columns = stratum_columns(setup.tasks, setup.experiment.design(setup.case.system).recipe)
+    strata = list(by_stratum(setup.tasks, _one_of_each_unit(setup), columns).values())
+    most = setup.samples(setup.tasks.available)
+    groups = []
+    for numbers in strata:
+        size = min(max(most // len(strata), 1), groups_in(len(numbers), best_of))
+        groups += [numbers[first::size][:best_of] for first in range(size)]
+    return groups
 
 
 def _one_of_each_unit(setup: Setup) -> list[int]:
@@ -111,12 +126,12 @@ class Adapting:
 
     def _selected(self, best_of: int, name: str | None) -> Batch:
         player, size, offset = self._player_of(name), self.setup.sizes[SELECTED], self.setup.offset
-        units = _one_of_each_unit(self.setup) if self.setup.pool else None
+        groups = _groups_of_tasks(self.setup, best_of) if self.setup.pool else None
 
         def chances(number: int) -> Sequence[int]:
-            """The first is the task of that number in every other arm."""
-            if units:
-                return units[number::size][:best_of]
+            """Return the tasks of one sample. The first is also in the other arms, which pairs them."""
+            if groups:
+                return groups[number]
             first = _FAR + (offset + number) * best_of
             return [offset + number, *range(first + 1, first + best_of)]
 

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from random import Random
@@ -28,7 +27,7 @@ from safetycase.runner.tasks.units import marks_of, unit_names
 from safetycase.tables.names import CAUSE_COLUMN
 from safetycase.tables.readers.interface import Request
 from safetycase.tables.readers.transcript_cells import TRANSCRIPT
-from safetycase.tables.table import Column, Table
+from safetycase.tables.table import Column
 from safetycase.tables.values import Value, as_number, as_text, as_truth, fold, key_of
 from safetycase.transcript import Transcript, Turn
 from safetycase.transcript.stored import StoredTranscript
@@ -107,7 +106,6 @@ def read_recordings(setup: Setup, spec: Spec, source: TranscriptSpec, counted_by
         timed = source.model_copy(update={"harmful_step": parse(usual[0])})
         return read_recordings(setup, spec, timed, counted_by)
     unread = {UNREAD_COLUMN: listed([*usual, *alike])} if usual or alike else {}
-    by = _stratum_columns(results.table, spec)
     groups: dict[object, list[int]] = defaultdict(list)
     for row in range(results.table.size):
         if not source.where or as_truth(columns["__where"][row]) is not False:
@@ -119,7 +117,7 @@ def read_recordings(setup: Setup, spec: Spec, source: TranscriptSpec, counted_by
     for steps in groups.values():
         cells = {name: column[steps[0]] for name, column in columns.items()}
         contents = _from_turns(cells, rows.place(steps[0])) if by_turns else _from_columns(columns, steps)
-        stratum = tuple(as_text(column[steps[0]]) or "" for column in by)
+        stratum = tuple(as_text(cells.get(fold(name))) or "" for name in spec.by)
         recordings.append(recording := _recording(source, cells, contents, rows.place(steps[0]), stratum))
         recording.labels.update(unread)
         recording.labels.update({name: cells[name] for name in carried if name in cells} | recording.labels)
@@ -140,17 +138,6 @@ def read_recordings(setup: Setup, spec: Spec, source: TranscriptSpec, counted_by
     return Recordings(
         setup.in_order(recordings, lambda each: each.labels), by_turns, bool(source.harmful_step)
     )
-
-
-def _stratum_columns(table: Table, spec: Spec) -> list[Column]:
-    """Return the columns of `by` that the file settles. The others are only known once it is scored."""
-    found = []
-    for name in spec.by:
-        with suppress(InputError):
-            reached = Recipe(columns=spec.columns).reached([parse(name)])
-            derived = {key: value for key, value in spec.columns.items() if fold(key) in reached}
-            found.append(Rows(table, Recipe(columns=derived)).evaluator.named(name))
-    return found
 
 
 def _read(
