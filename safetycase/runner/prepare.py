@@ -10,12 +10,14 @@ from safetycase.base import clock
 from safetycase.base.problems import InputError, command, suggest
 from safetycase.evidence.runs.analysis import analyses
 from safetycase.evidence.runs.runnable import Runnable
-from safetycase.kinds.interface import Batch, Program
+from safetycase.kinds.adaptive import SELECTED
+from safetycase.kinds.interface import Batch, Program, in_role
 from safetycase.kinds.schema import MOST_SAMPLES
 from safetycase.records.runs import Header, StoredRun, new_id
 from safetycase.runner.models.providers import key_for
 from safetycase.runner.rescoring import rescored, run_to_rescore
 from safetycase.runner.setup import Setup
+from safetycase.runner.tasks.strata import check_strata_drawn
 from safetycase.runner.tasks.supply import best_guess
 from safetycase.tables.values import fold
 
@@ -243,6 +245,11 @@ def _set_up(
             if fold(name) not in known:
                 hint = suggest(name, known, "the columns")
                 raise InputError(f'the tasks have no column "{name}" to group by', hint)
+        if not pilot:
+            sizes = [setup.sizes[arm] for arm in in_role(experiment.arms, "attack") if arm != SELECTED]
+            check_strata_drawn(
+                setup.tasks, design.recipe, range(offset, offset + min(sizes or [max(setup.sizes.values())]))
+            )
     return setup, batches
 
 

@@ -135,3 +135,17 @@ class Runnable:
             raise InputError(
                 f'{problem.message} ("{self.node.id}", {shown(self.experiment.path)})', problem.hint
             )
+        if self.spec.by:
+            self._check_strata(names)
+
+    def _check_strata(self, names: list[str]) -> None:
+        """Refuse a `by` on the node that the kind's measures would ignore, as they take theirs from the experiment."""
+        spec = self.experiment.spec.model_copy(update={"by": self.spec.by})
+        split = self.experiment.kind.design(spec, self.case.system).recipe.measures
+        for name in sorted(split.keys() & names):
+            by = self.design.recipe.measures[name].by
+            if by is not None and (ignored := {*(split[name].by or ())} - {*by}):
+                raise InputError(
+                    f'"by: {min(ignored)}" on "{self.node.id}" would not split its {name}',
+                    f'move "by" to {shown(self.experiment.path)}',
+                )
