@@ -91,7 +91,8 @@ def test_the_plan_allows_for_a_long_transcript_that_the_pilot_missed(lab, billed
     lab.set_up({"kind": "monitor", "transcripts": source, "views": []}, "catch_rate >= 50%", monitor=monitor)
     lab.run("--pilot", "--samples", 3)
     assert {row["turns"] for row in lab.rows()} == {2}
-    assert assert_planned_well(lab, billed)["requests"] == 19 * 2 + 80
+    # Each of the ten attacks also has its task scored alone.
+    assert assert_planned_well(lab, billed)["requests"] == 19 * 2 + 80 + 10
 
 
 def test_a_run_that_only_scored_again_is_no_guide_to_a_fresh_one(lab, billed):
