@@ -3,9 +3,13 @@
 import gc
 import io
 import os
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from keyword import iskeyword
+from types import FrameType
 from typing import Any
 
 import click
@@ -80,6 +84,9 @@ class _Commands(click.Group):
                 return super().invoke(ctx)
             finally:
                 sys.stdout.flush()
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted.", err=True)
+            ctx.exit(128 + signal.SIGINT)  # click would exit 1, which is a verdict
         except (InputError, OSError) as error:
             if isinstance(error, BrokenPipeError):  # click leaves quietly
                 raise
@@ -95,6 +102,27 @@ def cli() -> None:
     """Checkable safety cases for chain-of-thought monitoring."""
 
 
+@contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    """Treat a request to terminate as Ctrl-C, so that a command removes its temporary files before it exits."""
+    received: list[int] = []
+
+    def interrupt(number: int, _: FrameType | None) -> None:
+        received.append(number)
+        if len(received) == 1:  # a repeated signal must not cut the clean-up short
+            raise KeyboardInterrupt
+
+    for name in ("SIGTERM", "SIGHUP"):
+        # Windows has no SIGHUP, and under nohup it must stay ignored.
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, interrupt)
+    try:
+        yield
+    finally:
+        if received:
+            raise SystemExit(128 + received[0])
+
+
 def main() -> None:
     # Nothing here multiplies matrices, and starting a pool of threads for it slows every command.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -103,6 +131,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        cli(prog_name="safetycase")
+        with _stopping_cleanly():
+            cli(prog_name="safetycase")
     finally:
         gc.freeze()  # or the interpreter walks every object on its way out
