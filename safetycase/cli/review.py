@@ -14,7 +14,7 @@ from safetycase.operations.review import Decided, record_review
 from safetycase.pipeline import assess, load
 from safetycase.records.reviews import reviews_path
 from safetycase.report.terminal.check import write_cure, write_sign_offs
-from safetycase.verdict.sign_offs import same
+from safetycase.verdict.sign_offs import person, same
 
 
 def _last_day(value: object) -> dt.date:
@@ -47,17 +47,28 @@ def command(
     """Record an approval or a rejection of CASE, as it now stands.
 
     The decision is added to a .reviews file beside CASE. Commit that file. A later change to the argument,
-    the system or the evidence makes the decision outdated; a new layout or a comment does not.
+    the system or the evidence makes an approval outdated; a new layout or a comment does not. A rejection
+    stands until its author decides again.
     """
     if approve and reject:
         raise click.UsageError("give --approve or --reject, not both")
     case, cache = load(case_path), Cache()
     decided = Decided("reject" if reject else "approve", by, role, expires, comment, key and key.expanduser())
-    review = record_review(case, decided, now(), cache)
+    time = now()
+    earlier = [
+        each
+        for each in assess(case, time.date(), cache=cache).sign_offs
+        if each.changed and (same(each.role) == same(role) or person(each.by) == person(by))
+    ]
+    review = record_review(case, decided, time, cache)
     assessment = assess(case, review.time.date(), cache=cache)
     with screen() as page:
         what = "rejection" if reject else "approval"
         page.write(f"Recorded the {what} in {shown(reviews_path(case.path))}. Commit it with the case.")
+        for each in earlier:
+            page.write(f"It covers these changes since the decision by {each.by} of {each.date}:")
+            for change in each.changes or each.changed:
+                page.write(change, first="  - ")
         if not (reject or assessment.supported):
             page.write(
                 (f"The case is {assessment.verdict}, and an approval does not change that.", "bold yellow")

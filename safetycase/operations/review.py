@@ -14,6 +14,7 @@ from safetycase.pipeline import allowed_signers
 from safetycase.records import signatures
 from safetycase.records.reviews import Decision, Review, append_review
 from safetycase.verdict.judge import judge
+from safetycase.verdict.reviewed_values import values_of
 from safetycase.verdict.sign_offs import NOBODY
 
 NAME_CHARACTERS, COMMENT_CHARACTERS = 200, 10_000
@@ -40,7 +41,7 @@ def record_review(case: Case, decided: Decided, now: dt.datetime, cache: Cache) 
         example = command("review", case.name, "--by", by, "--role", role, "--key", "KEY")
         raise InputError("the case names allowed signers, so an approval must be signed", f"run: {example}")
     seen = observe(case, now.date(), cache)
-    verdict = judge(case, seen, now.date()).verdict
+    assessment = judge(case, seen, now.date())
 
     def make(previous: str | None) -> Review:
         review = Review(
@@ -50,10 +51,10 @@ def record_review(case: Case, decided: Decided, now: dt.datetime, cache: Cache) 
             time=now.replace(microsecond=0),
             expires=decided.expires,
             comment=printable(decided.comment).strip(),
-            verdict=verdict,
+            verdict=assessment.verdict,
             covers=coverage(case, seen, cache),
             previous=previous,
-        )
+        ).keeping(values_of(case, assessment, cache))
         if decided.key is None:
             return review
         review = review.model_copy(update={"signature": signatures.sign(review, decided.key)})
@@ -76,7 +77,7 @@ def _name(option: str, written: str) -> str:
 
 def _check(decided: Decided, today: dt.date) -> None:
     if decided.expires and decided.decision == "reject":
-        hint = "it stands until its author decides again or the case changes"
+        hint = "it stands until its author decides again"
         raise InputError("a rejection cannot expire", hint)
     if decided.expires and decided.expires < today:
         raise InputError(f"the approval would have expired on {decided.expires}", "give a later day")

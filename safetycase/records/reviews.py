@@ -7,18 +7,22 @@ edited is missed. Reviews made on two branches merge; their order comes from the
 import datetime as dt
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Literal
 
 from safetycase.base.files import digest_text, shown
 from safetycase.base.problems import InputError
+from safetycase.case.meaning import fingerprint
+from safetycase.records import earlier_formats
 from safetycase.records.journal import Line, read_lines, write_lines
 from safetycase.records.pins import lock_path
-from safetycase.records.stored import Record, exclusive, read_record
+from safetycase.records.stored import Record, exclusive
 
 Decision = Literal["approve", "reject"]
+# What a reviewer saw, as text: by subject (such as a node's id), then by measure, then by name (such as "limit").
+Values = dict[str, dict[str, dict[str, str]]]
 
 
 class Coverage(Record):
@@ -38,13 +42,23 @@ class Review(Record):
     expires: dt.date | None  # its last day
     comment: str
     verdict: str  # on the day of the review
-    covers: Coverage
+    covers: Coverage  # as it was stored and signed; compare `covered`
     previous: str | None  # the digest of the review before it, so that none can drop out unnoticed
     signature: str | None = None
+    # The signature covers only the digest of the values, so that a bundle that withholds texts can leave them out.
+    values_digest: str | None = None
+    values: Values | None = None
+
+    @property
+    def covered(self) -> Coverage:
+        return self.covers.model_copy(update={"case": earlier_formats.reviewed_sections(self.covers.case)})
+
+    def keeping(self, values: Values) -> "Review":
+        return self.model_copy(update={"values": values, "values_digest": fingerprint(values)})
 
     def payload(self) -> str:
-        """What a signature is made over."""
-        fields = self.model_dump(mode="json", exclude={"signature"})
+        """Return the text that a signature is made over."""
+        fields = self.model_dump(mode="json", exclude={"signature", "values"}, exclude_defaults=True)
         return json.dumps(fields, sort_keys=True, separators=(",", ":"))
 
     def digest(self) -> str:
@@ -54,14 +68,6 @@ class Review(Record):
 class _Entry(Line):
     lists: str | None = None  # the digest of a review
     review: Review | None = None
-
-
-class Reviews(Record):
-    """The file in format 1."""
-
-    format: Literal[1]
-    reviews: tuple[Review, ...]  # oldest first
-    last: str  # the digest of the newest
 
 
 def reviews_path(case_path: Path) -> Path:
@@ -74,15 +80,14 @@ def read_reviews(case_path: Path) -> tuple[Review, ...]:
     if not (path.exists() or path.is_symlink()):
         return ()
     if (entries := read_lines(_Entry, path)) is None:
-        record = read_record(Reviews, path)
-        links = [*(review.previous for review in record.reviews), record.last]
-        if links == [None, *(review.digest() for review in record.reviews)]:
-            return record.reviews
+        found = earlier_formats.read_review_document(Review, path)
     else:
         reviews = {each.review.digest(): each.review for each in entries.values() if each.review}
         listed = {each.lists for each in entries.values() if each.lists}
-        if listed and listed == reviews.keys() and {r.previous for r in reviews.values()} <= {None, *listed}:
-            return _in_order(reviews)
+        linked = {review.previous for review in reviews.values()} <= {None, *listed}
+        found = _in_order(reviews) if listed and listed == reviews.keys() and linked else None
+    if found is not None and all(r.values is None or fingerprint(r.values) == r.values_digest for r in found):
+        return found
     raise InputError(
         f"{shown(path)} is damaged (a review was edited, moved or removed)", "restore it from version control"
     )
@@ -105,6 +110,10 @@ def append_review(case_path: Path, make: Callable[[str | None], Review]) -> Revi
     with exclusive(path):
         earlier = read_reviews(case_path)
         review = make(earlier[-1].digest() if earlier else None)
-        listing = [_Entry(format=2, lists=each.digest()) for each in (*earlier, review)]
-        write_lines([*listing, *(_Entry(format=2, review=each) for each in (*earlier, review))], path)
+        write_reviews(path, (*earlier, review))
     return review
+
+
+def write_reviews(path: Path, reviews: Sequence[Review]) -> None:
+    listing = [_Entry(format=2, lists=each.digest()) for each in reviews]
+    write_lines([*listing, *(_Entry(format=2, review=each) for each in reviews)], path)

@@ -1,24 +1,26 @@
 """How each recorded review stands today, and which of the roles that a policy lists have not approved."""
 
 import datetime as dt
+import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal
 
 from safetycase.base.problems import Problem, command, listed, shortened
 from safetycase.case.model import Case
-from safetycase.records.earlier_formats import covered
-from safetycase.records.reviews import Coverage, Review
+from safetycase.records.reviews import Coverage, Review, Values
 from safetycase.records.signatures import Signed
 from safetycase.verdict.assessment import SignOff
+from safetycase.verdict.reviewed_values import value_changes
 
 NOBODY = "NAME"
 RoleState = Literal["rejected", "approved", "invalid", "outdated", "expired", "missing"]
 
 
 @dataclass(frozen=True)
-class Standing:
+class RoleStatus:
     """Where one role stands, and the review that decides that."""
 
     role: str
@@ -26,9 +28,14 @@ class Standing:
     sign_off: SignOff | None = None
 
 
-def same(name: str) -> str:
-    """A name or a role, as it is compared."""
+def person(name: str) -> str:
+    """Return a reviewer's name in the form in which names are compared."""
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def same(role: str) -> str:
+    """Return a role in the form in which roles are compared: "Safety-Lead" is "safety lead"."""
+    return person(re.sub(r"[-_./\u2010-\u2015]", " ", role))
 
 
 def changed_since(then: Coverage, now: Coverage) -> tuple[str, ...]:
@@ -42,21 +49,34 @@ def changed_since(then: Coverage, now: Coverage) -> tuple[str, ...]:
         *(node for node in now.nodes if node in nodes),
         *(f"{node} (removed)" for node in sorted(nodes - now.nodes.keys())),
         *(f"system.{name}" for name in differing(then.system, now.system)),
-        *(f"the {name}" for name in differing(covered(then).case, now.case)),
+        *(f"the {name}" for name in differing(then.case, now.case)),
     )
 
 
 def sign_offs(
-    reviews: Sequence[tuple[Review, Signed]], now: Coverage, as_of: dt.date, *, must_sign: bool
+    reviews: Sequence[tuple[Review, Signed]],
+    now: Coverage,
+    as_of: dt.date,
+    *,
+    must_sign: bool,
+    required: Collection[str] = (),
+    values: Callable[[], Values] = dict,
 ) -> tuple[SignOff, ...]:
-    """Oldest first. `must_sign` says that only an authenticated approval counts."""
+    """Return the state of each review, oldest first.
+
+    `must_sign` says that only an authenticated approval counts, and `required` holds the policy's roles.
+    `values` gives today's values. It is called only if something has changed since a review.
+    """
     found = [_alone(review, signed, now, as_of, must_sign) for review, signed in reviews]
-    return tuple(
-        replace(each, state="superseded", changed=())
-        if any(_supersedes(later, each) for later in found[index + 1 :])
-        else each
-        for index, each in enumerate(found)
-    )
+    roles, values = set(map(same, required)), cache(values)
+    for index, (review, _) in enumerate(reviews):
+        each = found[index]
+        if any(_supersedes(later, each, roles) for later in found[index + 1 :]):
+            found[index] = replace(each, state="superseded", changed=())
+        elif each.changed and review.values:
+            changes = value_changes(review.values, values(), each.changed)
+            found[index] = replace(each, changes=tuple(changes))
+    return tuple(found)
 
 
 def _alone(review: Review, signed: Signed, now: Coverage, as_of: dt.date, must_sign: bool) -> SignOff:
@@ -69,32 +89,36 @@ def _alone(review: Review, signed: Signed, now: Coverage, as_of: dt.date, must_s
         review.comment,
         "current",
         signed.authenticated,
-        changed_since(review.covers, now),
+        changed_since(review.covered, now),
     )
-    # A rejection needs no signature and never expires: neither damage nor time may clear one.
-    if review.decision == "approve" and (signed.fault or (must_sign and not signed.authenticated)):
+    if review.decision == "reject":  # it needs no signature, and neither time nor an edit ends it
+        return seen
+    if signed.fault or (must_sign and not signed.authenticated):
         fault = signed.fault or "it is not signed, and the policy names allowed signers"
         return replace(seen, state="invalid", changed=(), fault=fault)
     if seen.changed:
         return replace(seen, state="outdated")
-    if review.decision == "approve" and review.expires and as_of > review.expires:
+    if review.expires and as_of > review.expires:
         return replace(seen, state="expired")
     return seen
 
 
-def _supersedes(later: SignOff, earlier: SignOff) -> bool:
-    if same(later.role) != same(earlier.role) or later.state == "invalid":
+def _supersedes(later: SignOff, earlier: SignOff, required: Collection[str]) -> bool:
+    if later.state == "invalid":
         return False
-    if later.decision == "reject" and earlier.decision == "approve":
-        return True
-    # Only its author takes a standing rejection back, and an unproven name cannot undo a proven one.
-    if earlier.decision == "reject" and earlier.state == "current":
-        proven = later.authenticated or not earlier.authenticated
-        return proven and not later.changed and same(later.by) == same(earlier.by)
-    return same(later.by) == same(earlier.by) or (earlier.state != "current" and later.state == "current")
+    same_role, same_author = same(later.role) == same(earlier.role), person(later.by) == person(earlier.by)
+    if earlier.decision == "approve":
+        replaces_lapsed = earlier.state != "current" and later.state == "current"
+        return same_role and (same_author or later.decision == "reject" or replaces_lapsed)
+    # Only its author takes a rejection back, and an unproven name cannot undo a proven one. A role that the
+    # policy does not list may be a misspelling, so the author's approval in any role replaces it.
+    proven = later.authenticated or not earlier.authenticated
+    in_role = same_role or (later.decision == "approve" and same(earlier.role) not in required)
+    back_to_rejected_version = bool(later.changed) and not earlier.changed
+    return same_author and proven and in_role and not back_to_rejected_version
 
 
-def standings(required: Sequence[str], found: Sequence[SignOff]) -> list[Standing]:
+def standings(required: Sequence[str], found: Sequence[SignOff]) -> list[RoleStatus]:
     """The roles that are required, then any other that has reviewed."""
     roles: dict[str, str] = {}
     for role in (*required, *(each.role for each in found)):
@@ -105,25 +129,25 @@ def standings(required: Sequence[str], found: Sequence[SignOff]) -> list[Standin
     ]
 
 
-def _standing(role: str, found: Sequence[SignOff]) -> Standing:
+def _standing(role: str, found: Sequence[SignOff]) -> RoleStatus:
     current = [each for each in found if each.state == "current"]
     if rejection := next((each for each in current if each.decision == "reject"), None):
-        return Standing(role, "rejected", rejection)
+        return RoleStatus(role, "rejected", rejection)
     if current:
-        return Standing(role, "approved", max(current, key=lambda each: each.expires or dt.date.max))
+        return RoleStatus(role, "approved", max(current, key=lambda each: each.expires or dt.date.max))
     if not found:
-        return Standing(role, "missing")
+        return RoleStatus(role, "missing")
     state = found[-1].state
-    return Standing(role, state if state in ("invalid", "expired") else "outdated", found[-1])
+    return RoleStatus(role, state if state in ("invalid", "expired") else "outdated", found[-1])
 
 
-def review_command(case: Case, standing: Standing, *, must_sign: bool) -> str:
+def review_command(case: Case, standing: RoleStatus, *, must_sign: bool) -> str:
     """It names nobody: pasted as it stands, it must not approve in an earlier reviewer's name."""
     key = ("--key", "KEY") if must_sign else ()
     return command("review", case.name, "--by", NOBODY, "--role", standing.role, *key)
 
 
-def shortfall(case: Case, standing: Standing, *, must_sign: bool) -> Problem | None:
+def shortfall(case: Case, standing: RoleStatus, *, must_sign: bool) -> Problem | None:
     """Why a role has no current approval."""
     role, last = standing.role, standing.sign_off
     again = review_command(case, standing, must_sign=must_sign)
@@ -134,7 +158,8 @@ def shortfall(case: Case, standing: Standing, *, must_sign: bool) -> Problem | N
     match standing.state:
         case "rejected":
             said = f": {shortened(last.comment, 200).rstrip('.')}" if last.comment else ""
-            hint = f"answer the objection, then ask {last.by} to decide again"
+            since = f" (changed since: {listed(last.changed, 8)})" if last.changed else ""
+            hint = f"answer the objection, then ask {last.by} to decide again{since}"
             return Problem(f"{what} stands{said}", hint, code="rejected")
         case "invalid":
             return Problem(
@@ -149,6 +174,8 @@ def shortfall(case: Case, standing: Standing, *, must_sign: bool) -> Problem | N
 
 
 def unapproved(case: Case, found: Sequence[SignOff], *, must_sign: bool) -> tuple[Problem, ...]:
+    """Return a problem for each required role that has not approved, and for a rejection in any role."""
     required = set(map(same, case.policy.review))
-    asked = (each for each in standings(case.policy.review, found) if same(each.role) in required)
-    return tuple(filter(None, (shortfall(case, each, must_sign=must_sign) for each in asked)))
+    roles = standings(case.policy.review, found)
+    blocking = (each for each in roles if same(each.role) in required or each.state == "rejected")
+    return tuple(filter(None, (shortfall(case, each, must_sign=must_sign) for each in blocking)))

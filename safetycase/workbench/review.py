@@ -64,7 +64,7 @@ def decide() -> str | Response:
         verdict=verdict(assessment, wording),
         summary=list(trust(assessment, 300)),
         sign_offs=list(appendices.sign_offs(assessment)) if roles or assessment.sign_offs else [],
-        outdated=[each for each in assessment.sign_offs if each.state == "outdated"],
+        outdated=[each for each in assessment.sign_offs if each.changed],
     )
 
 

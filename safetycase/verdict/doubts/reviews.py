@@ -10,7 +10,7 @@ from safetycase.base.problems import listed
 from safetycase.case.model import Case
 from safetycase.records.reviews import reviews_path
 from safetycase.verdict.assessment import SignOff
-from safetycase.verdict.sign_offs import same
+from safetycase.verdict.sign_offs import person, same
 
 ORPHANED_REVIEWS = Rule(
     "orphaned-reviews",
@@ -40,16 +40,16 @@ def one_approver(case: Case, found: Sequence[SignOff]) -> Iterator[Doubt]:
     """Raised unless each required role that is approved can be matched with an approver of its own."""
     required = {same(role): role for role in case.policy.review}
     approvals = [each for each in found if (each.decision, each.state) == ("approve", "current")]
-    pairs = {(same(each.role), same(each.by)): each.by for each in approvals if same(each.role) in required}
-    if len({person for _, person in pairs}) == len(pairs):
+    pairs = {(same(each.role), person(each.by)): each.by for each in approvals if same(each.role) in required}
+    if len({by for _, by in pairs}) == len(pairs):
         return
     import networkx as nx  # slow to import, and needed only where someone holds two roles
 
     roles = {("role", role) for role, _ in pairs}
-    graph = nx.Graph((("role", role), ("person", person)) for role, person in pairs)
+    graph = nx.Graph((("role", role), ("person", by)) for role, by in pairs)
     if not roles <= nx.bipartite.maximum_matching(graph, roles).keys():
-        [(person, _)] = Counter(person for _, person in pairs).most_common(1)
-        held = {required[role]: name for (role, by), name in pairs.items() if by == person}
+        [(busiest, _)] = Counter(by for _, by in pairs).most_common(1)
+        held = {required[role]: name for (role, by), name in pairs.items() if by == busiest}
         name = next(iter(held.values()))
         message = f"{name} has approved in several required roles: {listed(held)}"
         yield ONE_APPROVER.doubt(
