@@ -36,6 +36,7 @@ from safetycase.verdict.doubts.catalogue import unknown_codes
 from safetycase.verdict.doubts.failures import standing_failures
 from safetycase.verdict.doubts.reviews import one_approver, orphaned_reviews
 from safetycase.verdict.judge import judge
+from safetycase.verdict.reviewed_values import values_of
 from safetycase.verdict.sign_offs import sign_offs, unapproved
 
 
@@ -119,7 +120,14 @@ def _judged(
         if reviews:
             now = coverage(written, seen, cache)
             now = withheld.as_reviewed(now) if withheld else now
-            found = sign_offs(list(zip(reviews, signed, strict=True)), now, day, must_sign=must_sign)
+            found = sign_offs(
+                list(zip(reviews, signed, strict=True)),
+                now,
+                day,
+                must_sign=must_sign,
+                required=case.policy.review,
+                values=lambda: values_of(written, judge(case, seen, day), cache),
+            )
         unmet = unapproved(case, found, must_sign=must_sign)
     except InputError as error:
         must_sign, damaged = False, True

@@ -234,8 +234,9 @@ class SignOff:
     comment: str
     state: SignOffState
     authenticated: bool  # signed by a key that the allowed signers list for this name
-    changed: tuple[str, ...] = ()  # if outdated: what to read again
+    changed: tuple[str, ...] = ()  # what has changed since, and is to be read again
     fault: str = ""  # if invalid: why
+    changes: tuple[str, ...] = ()  # how the values that it kept have changed, such as "limit 5% → 15%"
 
 
 @dataclass(frozen=True)

@@ -86,6 +86,7 @@ def _remarks(review: SignOff) -> Iterator[Inline]:
     yield from filter(None, [review.comment, review.fault and Span(sentence(review.fault), "strong")])
     if review.changed:
         yield Span(f"Changed since: {listed(review.changed, 30)}.", "muted")
+    yield from (Span(change, "muted") for change in review.changes[:30])
 
 
 def _decision(review: SignOff) -> Badge:

@@ -242,7 +242,8 @@ class SignOff(Output):
     comment: str = key("What they wrote. May be empty.")
     state: SignOffState = key("Only a current review counts.")
     authenticated: bool = key("Whether a key that the allowed signers list for this name signed it.")
-    changed: list[str] = key("If it is outdated, what has changed since.")
+    changed: list[str] = key("What has changed since: node ids, fields of the system, the policy.")
+    changes: list[str] = key("How the values that it kept have changed, such as a limit or a count.")
     fault: str = key("If it is invalid, why. Otherwise empty.")
 
 

@@ -71,6 +71,8 @@ def write_sign_offs(screen: Screen, assessment: Assessment, *, unfold: bool = Fa
         decided = "passed" if each.decision == "approve" else "failed"
         sign = mark(decided if each.state == "current" else each.state)
         screen.write(sign, " ", (each.role, "bold"), f": {sign_off_words(each)}", first="  ", rest="    ")
+        for change in screen.some(each.changes, unfold, indent="    "):
+            screen.write(change, first="    - ")
 
 
 def sign_off_words(each: SignOff) -> str:
