@@ -45,7 +45,8 @@ def command(
 
     Exits 0 when it is intact and its verdict recomputes, whatever that verdict is; 1 when it does not
     recompute, fails --signers or --given, or is not supported today under --policy; 2 when it is refused.
-    Nothing in it is run.
+    Nothing in it is run. A bundle of an earlier release need only be intact: its recorded verdict is shown
+    beside the one that today's rules give.
     """
     found = verify(
         path,
@@ -65,8 +66,11 @@ def command(
             "signed": found.signed,
             "signer": found.signer,
             "given": [each._asdict() for each in found.given],
-            "then": assessment_json(found.then),
-            "today": assessment_json(found.now),
+            "older": found.older,
+            "recorded": found.manifest.finding.model_dump(mode="json", exclude={"counts", "sign_offs"}),
+            "rule_changes": found.rule_changes,
+            "then": found.then and assessment_json(found.then),
+            "today": found.now and assessment_json(found.now),
         }
         click.echo(json.dumps(whole, indent=2))
     else:
@@ -74,4 +78,4 @@ def command(
             write_verified(page, found, shown(path))
             if extract and not found.differences:
                 page.write(f"Its files are in {shown(extract)}.")
-    raise SystemExit(int(bool(found.differences or (policy and not found.now.cleared))))
+    raise SystemExit(int(bool(found.differences or (policy and not (found.now and found.now.cleared)))))

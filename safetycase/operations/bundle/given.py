@@ -50,7 +50,7 @@ def _salted(line: dict[str, str]) -> bool:
 def _places(project: Path, wanted: set[str]) -> dict[str, str]:
     places: dict[str, str] = {}
     for path in sorted(project.rglob(ROWS)):
-        with suppress(InputError):  # rows of format 1 were withheld whole
+        with suppress(InputError):  # a file of rows that held texts was withheld whole
             for number, row in enumerate(read_facts(path.parent), 1):
                 for column, mark in row.get(DIGESTS, {}).items():
                     if isinstance(mark, str) and mark in wanted:

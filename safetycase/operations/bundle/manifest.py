@@ -4,14 +4,17 @@ import datetime as dt
 import re
 import unicodedata
 from collections.abc import Iterable
-from typing import Literal
+from typing import Final, Literal
 
 from safetycase.base.limits import MIB
 from safetycase.base.problems import InputError, counted, shortened
 from safetycase.case.meaning import fingerprint
+from safetycase.records.earlier_formats import EarlierBundleFormat
 from safetycase.records.stored import Record
 from safetycase.verdict.assessment import Assessment, NodeResult
 
+FORMAT: Final = 3  # raise it whenever a release may judge the same files differently
+JSON_REPORT = "assessment.json"
 MANIFEST, SIGNATURE = "manifest.json", "manifest.json.sig"
 MOST_FILES, MOST_BYTES = 200_000, 16_384 * MIB
 _DEVICE = r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
@@ -87,7 +90,7 @@ def _counted(result: NodeResult) -> str:
 
 
 class Manifest(Record):
-    format: Literal[1, 2]  # 2 if it is signed, or withholds texts
+    format: Literal[3, EarlierBundleFormat]
     tool: str
     case: str  # its path in the project
     title: str

@@ -12,6 +12,8 @@ from safetycase.base.problems import InputError
 from safetycase.case.model import Case
 from safetycase.operations.bundle.contents import Content
 from safetycase.operations.bundle.manifest import (
+    FORMAT,
+    JSON_REPORT,
     MANIFEST,
     SIGNATURE,
     Finding,
@@ -26,7 +28,7 @@ from safetycase.records.signatures import BUNDLES, sign_text
 from safetycase.records.withheld import PROJECT, WITHHELD
 from safetycase.verdict.assessment import Assessment
 
-REPORTS = {"html": "report.html", "pdf": "report.pdf", "json": "assessment.json"}
+REPORTS = {"html": "report.html", "pdf": "report.pdf", "json": JSON_REPORT}
 _README = """\
 This is a safety case, packed by safetycase {version} as it stood on {day}.
 
@@ -104,7 +106,7 @@ def _fill(
     if withheld:
         files.append(add(WITHHELD, [withheld.model_dump_json(indent=2).encode(), b"\n"], "what was withheld"))
     manifest = Manifest(
-        format=2 if withheld or key else 1,
+        format=FORMAT,
         tool=tool,
         case=contents[0].name,
         title=assessment.case.title,

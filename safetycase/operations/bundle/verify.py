@@ -6,7 +6,6 @@ import io
 import shutil
 import stat
 import struct
-import tempfile
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,10 +28,13 @@ from safetycase.operations.bundle.manifest import (
     check_names,
     check_size,
 )
+from safetycase.operations.bundle.older import contradictions
+from safetycase.operations.bundle.scratch import scratch_folder
 from safetycase.pipeline import assess, load
+from safetycase.records.earlier_formats import judged_by_earlier_rules
 from safetycase.records.signatures import bundle_signer
 from safetycase.records.stored import read_record
-from safetycase.records.withheld import PROJECT
+from safetycase.records.withheld import PROJECT, withholding
 from safetycase.tables.readers.archive import RATIO, Archive
 from safetycase.verdict.assessment import Assessment
 
@@ -46,12 +48,15 @@ class Verified:
 
     sha256: str
     manifest: Manifest
-    then: Assessment  # on the bundle's own day
-    now: Assessment
-    differences: tuple[str, ...]  # between what it records and what comes out
+    # Today's rules, on the bundle's own day and today. None if they refuse the case of an older bundle.
+    then: Assessment | None
+    now: Assessment | None
+    differences: tuple[str, ...]  # why it does not verify
     signed: bool
     signer: str | None  # if an allowed signer signed it
     given: tuple[Given, ...]
+    older: bool  # an earlier release packed it, under other rules
+    rule_changes: tuple[str, ...]  # where today's rules judge an older bundle otherwise than it records
 
 
 def verify(
@@ -71,8 +76,7 @@ def verify(
     name = name or shown(path)
     if keep and (keep.is_symlink() or (keep.exists() and (not keep.is_dir() or any(keep.iterdir())))):
         raise InputError(f"{shown(keep)} is in use", "name a new or an empty folder")
-    with open_bytes(path, MOST_BYTES) as stream, tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch).resolve()
+    with open_bytes(path, MOST_BYTES) as stream, scratch_folder() as folder:
         sha256 = hashlib.file_digest(cast(io.BufferedReader, stream), "sha256").hexdigest()
         try:
             with confined(folder):  # in place of any folder that the caller is confined to
@@ -83,13 +87,23 @@ def verify(
                     (folder / each).read_bytes().decode(errors="replace") for each in (MANIFEST, SIGNATURE)
                 )
                 signer = bundle_signer(next(texts), next(texts), signers)
-            then, now = _judged(manifest, folder / PROJECT, today, floor)
+            older, then, now = judged_by_earlier_rules(manifest.format), None, None
+            try:
+                then, now = _judged(manifest, folder / PROJECT, today, floor)
+                differences = manifest.finding.differences(Finding.of(then, counts=True))
+            except MalformedError as error:
+                differences = [f"its case is malformed: {error}"]
+                if not older:
+                    raise InputError(differences[0], error.problem.hint) from None
         except InputError as error:
             raise InputError(f"{name} is refused: {error}", error.problem.hint) from None
-        differences = manifest.finding.differences(Finding.of(then, counts=True))
+        rule_changes: list[str] = []
+        if older:
+            rule_changes, differences = differences, list(contradictions(manifest, folder, then))
         if signers is not None and signer is None:
             differences.append("its key is not an allowed signer's" if signed else "it is not signed")
-        checked = tuple(each for file in given for each in check_given(file, folder / PROJECT, then.withheld))
+        with withholding(folder / PROJECT / manifest.case) as withheld:
+            checked = tuple(each for file in given for each in check_given(file, folder / PROJECT, withheld))
         differences += [f"{each.name} matches no digest in it" for each in checked if each.place is None]
         if keep and not differences:
             try:
@@ -98,7 +112,9 @@ def verify(
                 raise InputError(
                     f"{shown(keep)} cannot be written", "check that it may be, and has room"
                 ) from None
-    return Verified(sha256, manifest, then, now, tuple(differences), signed, signer, checked)
+    return Verified(
+        sha256, manifest, then, now, tuple(differences), signed, signer, checked, older, tuple(rule_changes)
+    )
 
 
 def _members(stream: BinaryIO) -> tuple[Archive, list[zipfile.ZipInfo]]:
@@ -179,5 +195,3 @@ def _judged(
     except EscapeError as error:
         hint = "a case can be handed over only if each path in it is relative, and stays inside its project"
         raise InputError(f'its case names a file outside it, "{shortened(str(error), 200)}"', hint) from None
-    except MalformedError as error:
-        raise InputError(f"its case is malformed: {error}", error.problem.hint) from None

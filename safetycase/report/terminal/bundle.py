@@ -10,6 +10,7 @@ from safetycase.operations.bundle.verify import Verified
 from safetycase.records.withheld import TRUSTED, Withheld
 from safetycase.report.terminal import check as terminal
 from safetycase.report.terminal.screen import Screen
+from safetycase.verdict.assessment import Assessment
 
 
 def write_contents(page: Screen, contents: Sequence[Content], withheld: Withheld | None) -> None:
@@ -48,22 +49,38 @@ def _write_withheld(page: Screen, withheld: Withheld) -> None:
     page.gap()
 
 
+def _write_recorded(page: Screen, found: Verified) -> None:
+    manifest = found.manifest
+    page.write(("An earlier release packed it, and the rules have changed since", "bold"))
+    page.write(f"Recorded on {manifest.as_of}: ", (manifest.finding.verdict.upper(), "bold"), first="  ")
+    today = found.then.verdict.upper() if found.then else "cannot be judged"
+    page.write("By today's rules, on that day: ", (today, "bold"), first="  ")
+    for change in found.rule_changes[:12]:
+        page.write(change, first="    - ")
+    page.gap()
+
+
+def _write_verdicts(page: Screen, then: Assessment, now: Assessment) -> None:
+    if now is not then:
+        page.write((f"On its own day, {then.as_of}", "bold"))
+        terminal.write_verdict(page, then)
+        page.gap()
+    page.write((f"Today, {now.as_of}" + (", which is its own day" if now is then else ""), "bold"))
+    terminal.write_conclusion(page, now)
+    page.gap()
+    if then.withheld:
+        _write_withheld(page, then.withheld)
+
+
 def write_verified(page: Screen, found: Verified, name: str) -> None:
     manifest = found.manifest
-    page.write((found.then.case.title, "bold"))
+    page.write((found.then.case.title if found.then else manifest.title, "bold"))
     page.write((f"{name}: {manifest.case}, packed by safetycase {manifest.tool}", "dim"))
     page.gap()
-    if found.now is not found.then:
-        page.write((f"On its own day, {manifest.as_of}", "bold"))
-        terminal.write_verdict(page, found.then)
-        page.gap()
-    page.write(
-        (f"Today, {found.now.as_of}" + (", which is its own day" if found.now is found.then else ""), "bold")
-    )
-    terminal.write_conclusion(page, found.now)
-    page.gap()
-    if found.then.withheld:
-        _write_withheld(page, found.then.withheld)
+    if found.older:
+        _write_recorded(page, found)
+    if found.then and found.now:
+        _write_verdicts(page, found.then, found.now)
     for each in found.given:
         if each.place:
             page.write(("Matches", "green"), f": {each.name} is {each.place}.")
@@ -79,9 +96,14 @@ def write_verified(page: Screen, found: Verified, name: str) -> None:
         for difference in found.differences[:12]:
             page.write(difference, first="  - ")
         return
+    outcome = "and they give the verdict that it records"
+    if found.rule_changes:
+        outcome = (
+            "but today's rules do not give all that it records. Rely on today's verdict, not on its reports"
+        )
     page.write(
-        ("VERIFIED", "bold green"),
-        f": its {counted(len(manifest.files), 'file')} are intact, and they give the verdict that it records. "
+        ("INTACT", "bold yellow") if found.rule_changes else ("VERIFIED", "bold green"),
+        f": its {counted(len(manifest.files), 'file')} are intact, {outcome}. "
         "To know that it is the bundle that was sent, compare this SHA-256 with the sender's:",
     )
     page.unwrapped("  ", (found.sha256, "cyan"))
