@@ -5,8 +5,9 @@ that it contains, and the number that is read from it. The caller counts again, 
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 
 from safetycase.base.dates import read_day
 from safetycase.base.numbers import read_number
@@ -16,13 +17,20 @@ from safetycase.measures.definitions import Recipe
 from safetycase.measures.expression import Call, Constant, Name, Tree
 from safetycase.measures.operators import OPERATORS
 from safetycase.records.facts import PROSE, Labels
-from safetycase.tables.names import is_id
+from safetycase.tables.names import CAUSE_COLUMN, is_id
 from safetycase.tables.readers.interface import Request, Results
-from safetycase.tables.table import Column
+from safetycase.tables.table import Column, Table
 from safetycase.tables.values import Numeral, Value, as_text, as_truth, fold, key_of
 
 _LETTERS = str.maketrans("0123456789", "bcdfghjkqx")  # a name holds no digit, which could be read as a score
 _MOMENT = re.compile(r"[\d\s:./+TZ-]{8,40}")
+_PLAIN_NAME = re.compile(r"(?=.{1,40}$)[\w$%#()/-]+( [\w$%#()/-]+){0,2}", re.ASCII)
+
+
+@lru_cache(maxsize=4096)
+def is_plain_name(column: str) -> bool:
+    """Return whether each dotted piece of a column's name is at most three words, and so is no sentence."""
+    return all(map(_PLAIN_NAME.fullmatch, column.split(".")))
 
 
 class Extractor:
@@ -56,16 +64,38 @@ class Extractor:
             case Call(op="number", args=(Name(name=name),)):
                 self._numbered.add(fold(name).rpartition(".")[2])
 
-    def extract(self, results: Results, request: Request) -> Results:
+    def extract(self, results: Results, request: Request, needed: Callable[[str], bool]) -> Results:
+        """Return the columns that the case asks for, and those others that are `needed` and plainly named.
+
+        The name of any other column stays out too: the keys of a JSON object can be prompts.
+        """
+        asked = {*request.columns, *request.extra, *map(fold, (*request.join, *results.unit)), CAUSE_COLUMN}
+
+        def leaves(name: str) -> bool:
+            return name in asked or (is_plain_name(name) and needed(name))
+
         def cleared(columns: Mapping[str, Column]) -> dict[str, Column]:
             return {
-                name: self._column(name, column, name in request.columns) for name, column in columns.items()
+                name: self._column(name, column, name in request.columns)
+                for name, column in columns.items()
+                if leaves(name)
             }
 
-        self._words |= {fold(word): word for words in results.values.values() for word in words}
+        values = {name: words for name, words in results.values.items() if leaves(name)}
+        self._words |= {fold(word): word for words in values.values() for word in words}
         table = results.table
-        return replace(
-            results, table=replace(table, columns=cleared(table.columns), others=cleared(table.others))
+        names = tuple(name for name in table.names if leaves(fold(name)))
+        return Results(
+            Table(table.size, cleared(table.columns), names, cleared(table.others)),
+            dates=results.dates,
+            models=results.models,
+            unit=results.unit,
+            origin=results.origin,
+            notes=results.notes,  # the reader's own sentences, which name only files, sheets and models
+            summed=results.summed,
+            doubts=results.doubts,
+            values=values,
+            ranges={name: span for name, span in results.ranges.items() if leaves(name)},
         )
 
     def _column(self, name: str, column: Column, measured: bool) -> Column:

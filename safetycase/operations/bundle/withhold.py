@@ -5,10 +5,10 @@ Bundles and reports are then made from the copy, so neither can hold what the co
 
 import datetime as dt
 import json
+import re
 import shutil
-import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -24,18 +24,20 @@ from safetycase.case.system import FILE_FIELDS
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.coverage import coverage
 from safetycase.evidence.runs.runnable import Runnable
-from safetycase.operations.bundle.cells import Extractor
+from safetycase.operations.bundle.cells import Extractor, is_plain_name
 from safetycase.operations.bundle.contents import Content, contents_of
 from safetycase.operations.bundle.manifest import Finding
-from safetycase.operations.bundle.prompts import Redactor
+from safetycase.operations.bundle.prompts import Redactor, vocabulary
+from safetycase.operations.bundle.scratch import scratch_folder
 from safetycase.pipeline import assess, load
 from safetycase.records.comments import comments_path
 from safetycase.records.pins import Lock, lock_path, read_lock, write_lock
-from safetycase.records.reviews import reviews_path
+from safetycase.records.reviews import read_reviews, reviews_path, write_reviews
 from safetycase.records.rows import DIGESTS, ROWS, read_facts
 from safetycase.records.runs import END, HEADER, LEDGER, OUT, withdrawal_path
 from safetycase.records.stored import write_record
 from safetycase.records.withheld import PROJECT, WITHHELD, Treatment, Withheld, WithheldFile, withholding
+from safetycase.tables.names import is_id, is_telling
 from safetycase.tables.readers.extract import shape_of, stub
 from safetycase.tables.readers.interface import Request, Results
 from safetycase.verdict.assessment import Assessment
@@ -55,13 +57,12 @@ def without_text(
         raise InputError("its texts are withheld already", "pass on the bundle that it came in")
     contents = contents_of(whole, project)
     edition = digest_text("".join(cache.digest(each.path, UNLIMITED) for each in contents))[-8:]
-    with tempfile.TemporaryDirectory(prefix="safetycase-") as scratch:
-        top = Path(scratch).resolve() / PROJECT
-        # Columns that nothing measures stay out, unless a doubt arises from them.
-        for others in (False, True):
+    with scratch_folder() as scratch:
+        top = scratch / PROJECT
+        for needed in _unmeasured_columns(whole):
             shutil.rmtree(top, ignore_errors=True)
             record = Withheld(
-                format=1, reason=reason, files=_Copier(whole, cache, top, edition, others).copy(contents)
+                format=1, reason=reason, files=_Copier(whole, cache, top, edition, needed).copy(contents)
             )
             copy = _judged(top, contents[0].name, record, day, floor)
             if whole.sign_offs and (reviewed := _moved(_covered(case, whole), _covered(copy.case, copy))):
@@ -75,6 +76,19 @@ def without_text(
         copies = [replace(each, path=top / each.name) for each in contents if (top / each.name).exists()]
         with shown_from(top):
             yield copy, [replace(each, size=each.path.stat().st_size) for each in copies]
+
+
+def _unmeasured_columns(whole: Assessment) -> Iterator[Callable[[str], bool]]:
+    """Yield ever wider choices among the columns that nothing measures. The first that gives the same result is used."""
+    doubts = [doubt for result in whole.nodes.values() for doubt in result.doubts]
+    said = fold(" ".join(f"{doubt.message} {doubt.hint}" for doubt in doubts))
+
+    def is_row_id(name: str) -> bool:
+        return is_id(name) and "." not in name
+
+    yield is_row_id
+    yield lambda name: is_row_id(name) or re.search(rf"(?<!\w){re.escape(name)}(?!\w)", said) is not None
+    yield lambda name: is_telling(name) or name in said or "." not in name
 
 
 def _judged(top: Path, name: str, record: Withheld, day: dt.date, floor: Floor | None) -> Assessment:
@@ -116,14 +130,16 @@ def _difference(whole: Assessment, copy: Assessment) -> InputError:
 
 
 class _Copier:
-    """Whatever is not known to be free of text is left out."""
+    """Copies the files, and the parts of files, that may leave. A stub takes the place of any other file."""
 
-    def __init__(self, whole: Assessment, cache: Cache, top: Path, edition: str, others: bool) -> None:
-        self.case, self.top, self.redactor = whole.case, top, Redactor(edition)
+    def __init__(
+        self, whole: Assessment, cache: Cache, top: Path, edition: str, needed: Callable[[str], bool]
+    ) -> None:
+        self.case, self.top, self.needed = whole.case, top, needed
+        self.words: set[str] = set()
         self.readings: dict[Path, list[tuple[Request, Results]]] = defaultdict(list)
         for (path, request), results in cache.kept("results"):
-            table = results.table if others else replace(results.table, others={})
-            self.readings[path.resolve()].append((request, replace(results, table=table)))
+            self.readings[path.resolve()].append((request, results))
         self.secret = {
             comments_path(self.case.path).resolve(): "comments on the case"
         }  # with what each holds
@@ -146,10 +162,12 @@ class _Copier:
                 elif spec.results:
                     recipes.append(recipe_of(spec, system))
         self.extractor = Extractor(recipes)
+        self.redactor = Redactor(edition, system.parts, self.words)
 
     def _sort(self, runnable: Runnable) -> None:
         experiment = runnable.experiment
         self.identities[experiment.path.resolve()] = experiment.identity
+        self.words |= vocabulary(experiment)
         for path in experiment.files:
             self.secret.setdefault(path.resolve(), "an experiment's tasks, transcripts or code")
         self.plain.add((experiment.runs_folder / LEDGER).resolve())
@@ -173,7 +191,9 @@ class _Copier:
         }
         with suppress(InputError):
             return all(
-                DIGESTS in row and measured.isdisjoint(map(fold, row[DIGESTS]))
+                DIGESTS in row
+                and measured.isdisjoint(map(fold, row[DIGESTS]))
+                and all(fold(name) in measured or is_plain_name(name) for name in (*row, *row[DIGESTS]))
                 for row in read_facts(path.parent)
             )
         return False
@@ -199,14 +219,12 @@ class _Copier:
         is_record = path in self.records
         if path in self.secret or path in self.readings:
             return self._stub(path, target)
-        if (
-            path in self.plain
-            or content.why == "its allowed signers"
-            or (is_record and path.suffix == ".reviews")
-        ):
+        if path in self.plain or content.why == "its allowed signers":
             return None
+        if is_record and path.suffix == ".reviews":
+            return self._reviews(path, target)
         if is_record and path.suffix == ".lock":
-            lock = self.redactor.record(read_lock(path).model_dump(mode="json"))
+            lock = self.redactor.lock(read_lock(path).model_dump(mode="json"))
             write_lock(target, Lock.model_validate_json(json.dumps(lock)))
             return "prompts that pins record, and earlier pins", "redacted"
         if path in self.headers:
@@ -224,12 +242,29 @@ class _Copier:
             return "prompts and comments in the case", "redacted"
         return self._stub(path, target)
 
+    def _reviews(self, path: Path, target: Path) -> tuple[str, Treatment] | None:
+        """Copy reviews without the values that they keep. The rest is signed, so it cannot be changed."""
+        try:
+            reviews = read_reviews(path)
+        except InputError:
+            return self._stub(path, target)
+        for name in (name for review in reviews for name in review.covers.system):
+            if self.redactor.system_key(name) != name:
+                raise InputError(
+                    f'the texts cannot be withheld: a review names the field "{shortened(name)}", which reads as text',
+                    "hand the case over whole; in a new case, keep such texts in a file that the component names",
+                )
+        if not any(review.values for review in reviews):
+            return None
+        write_reviews(target, [review.model_copy(update={"values": None}) for review in reviews])
+        return "the earlier values that reviews keep", "redacted"
+
     def _stub(self, path: Path, target: Path) -> tuple[str, Treatment] | None:
         if not path.stat().st_size:
             return None
         readings: dict[str, Results] = {}
         for request, results in self.readings.get(path, ()):
-            extract = self.extractor.extract(results, request)
+            extract = self.extractor.extract(results, request, self.needed)
             old, new = readings.get(shape_of(request), extract).table, extract.table
             table = replace(new, columns={**old.columns, **new.columns}, others={**old.others, **new.others})
             readings[shape_of(request)] = replace(extract, table=table)
