@@ -1,8 +1,9 @@
 """The stub that a bundle puts in place of a withheld file. For results, it holds the columns that were measured."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -10,6 +11,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from safetycase.base import limits
+from safetycase.base.doubts import REGISTERED
 from safetycase.base.files import open_bytes, shown, stands_in
 from safetycase.base.placeholders import STUB, WithheldError
 from safetycase.base.problems import InputError
@@ -35,6 +37,7 @@ def stub(what: str, readings: Mapping[str, Results]) -> bytes:
     written = {
         shape: {
             **_dumped(results, "table"),
+            "facts": [getattr(doubt, "facts", {}) for doubt in results.doubts],
             "table": _dumped(results.table, "columns", "others"),
             "columns": {name: _cells(column) for name, column in results.table.columns.items()},
             "others": {name: _cells(column) for name, column in results.table.others.items()},
@@ -59,12 +62,19 @@ def read_extract(path: Path, request: Request) -> Results:
             if any(len(column.codes) != table.size for column in (*columns.values(), *others.values())):
                 raise ValueError("the columns differ in length")
             results: Results = _loaded(Results, found, table=table)
+            kept: Iterable[dict[str, Any]] = chain(found.get("facts", ()), repeat({}))
+            doubts = tuple(
+                REGISTERED[each.code].doubt(each.message, each.hint, each.command, **facts)
+                if each.code in REGISTERED
+                else each
+                for each, facts in zip(results.doubts, kept, strict=False)
+            )
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             message = f"{shown(path)} was withheld, and what stands in its place lacks the columns that are asked for"
             raise InputError(
                 message, "ask the sender for the file, or leave the case as it was sent"
             ) from None
-    return results
+    return replace(results, doubts=doubts)
 
 
 def _dumped(value: Any, *without: str) -> dict[str, Any]:
