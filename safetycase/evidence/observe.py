@@ -43,7 +43,7 @@ def _remember(case: Case, observations: dict[str, Observation], as_of: dt.date, 
     """Hands each failure that a lock holds to the node that answers for it, which may be the top claim."""
     memory = recall(case, cache)
     if fault := memory.fault:
-        observations[case.tops[0]] = Observation(warnings=(fault,))
+        observations[case.tops[0]] = Observation(changed=(fault,))
     for key, failure in memory.failures.items():
         if failure.run and failure.date > as_of:
             continue
