@@ -1,7 +1,11 @@
 import gzip
 import hashlib
 import json
+import os
+import signal
 import struct
+import subprocess
+import sys
 import warnings
 import zipfile
 from pathlib import Path
@@ -171,7 +175,7 @@ def test_ordinary_words_are_not_taken_for_keys(governed):
         ({"project/more.csv": b"a"}, "does not list project/more.csv"),
         ({"manifest.json": None}, "it has no manifest.json"),
         ({"manifest.json": b"{"}, "manifest.json is damaged"),
-        ({"manifest.json": b'{"format": 3}'}, "upgrade safetycase"),
+        ({"manifest.json": b'{"format": 4}'}, "upgrade safetycase"),
     ],
 )
 def test_a_changed_bundle_is_refused(packed, changes, message):
@@ -267,7 +271,99 @@ def test_verify_runs_nothing_from_the_bundle(governed):
     assert not mark.exists()
 
 
-def test_a_format_1_bundle_still_verifies(project):
-    found = json.loads(project.cli("verify", FIXTURE, "--format", "json").stdout)
-    assert (found["verified"], found["then"]["verdict"]) == (True, "supported")
+def test_an_older_bundle_is_intact_and_shows_its_recorded_verdict_beside_todays(project):
+    """Its case declares no unit, which the earlier rules let pass."""
+    shown = project.cli("verify", FIXTURE, "--format", "json")
+    found = json.loads(shown.stdout)
+    assert (shown.exit_code, found["verified"], found["older"]) == (0, True, True)
+    assert (found["recorded"]["verdict"], found["then"]["verdict"]) == ("supported", "unsupported")
     assert found["then"]["sign_offs"][0]["state"] == "current"
+    said = project.cli("verify", FIXTURE).stdout
+    assert "INTACT" in said and "VERIFIED" not in said
+    assert "Recorded on 2026-11-25: SUPPORTED" in said and "on that day: UNSUPPORTED" in said
+    project.write("floor.yaml", "confidence: 95%")
+    assert project.cli("verify", FIXTURE, "--policy", "floor.yaml").exit_code == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("project/red.csv", b",90", b",10"),
+        ("project/case.yaml", b">= 90%", b">= 50%"),
+        ("project/case.reviews", b'"Lead"', b'"Chair"'),
+        ("reports/assessment.json", b'"verdict": "supported"', b'"verdict": "refuted"'),
+    ],
+)
+def test_an_older_bundle_that_was_changed_fails(project, name, old, new):
+    project.write("out.zip", FIXTURE.read_bytes())
+    changed = {name: members()[name].replace(old, new)}
+    repack(changed)
+    assert "is not the file that was packed" in refusal(project)
+    repack(changed, mend=True)
+    assert project.cli("verify", "out.zip").exit_code == 1
+
+
+def test_an_older_bundle_whose_case_is_now_refused_is_still_intact(project):
+    project.write("out.zip", FIXTURE.read_bytes())
+    repack({"project/case.yaml": members()["project/case.yaml"] + b"retired_key: 1\n"}, mend=True)
+    shown = project.cli("verify", "out.zip")
+    assert shown.exit_code == 0 and "cannot be judged" in shown.stdout and "retired_key" in shown.stdout
+    assert json.loads(project.cli("verify", "out.zip", "--format", "json").stdout)["then"] is None
+
+
+@pytest.mark.parametrize("claimed", [3, 2])
+def test_a_verdict_that_is_edited_in_the_manifest_fails_whatever_format_it_claims(governed, claimed):
+    governed.edit("    unit: id\n", "")
+    bundle(governed)
+    manifest = json.loads(members()["manifest.json"])
+    assert manifest["finding"]["verdict"] == "unsupported"
+    manifest["format"], manifest["finding"]["verdict"] = claimed, "supported"
+    repack({"manifest.json": json.dumps(manifest).encode()})
+    assert governed.cli("verify", "out.zip").exit_code == 1
+
+
+# Sends itself a signal when the bundle's files have been unpacked, and again while they are being removed.
+STOPPED = """
+import os, shutil, signal, sys
+from safetycase.cli import main
+from safetycase.operations.bundle import verify
+
+number = int(sys.argv.pop(1))
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGTERM, signal.SIG_DFL)
+remove = shutil.rmtree
+
+def interrupted_removal(*words, **options):
+    shutil.rmtree = remove
+    signal.raise_signal(number)
+    remove(*words, **options)
+
+def judged(manifest, project, *_):
+    assert (project / "red.csv").exists()
+    shutil.rmtree = interrupted_removal
+    signal.raise_signal(number)
+
+verify._judged = judged
+main()
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it is stopped with a Unix signal")
+@pytest.mark.parametrize(
+    ("stop", "words"),
+    [
+        (signal.SIGTERM, "bundle case.yaml -o new.zip --report json --withhold text --reason x"),
+        (signal.SIGINT, "bundle case.yaml -o new.zip --report json"),
+        (signal.SIGTERM, "verify out.zip"),
+    ],
+)
+def test_a_command_that_is_stopped_leaves_nothing(packed, tmp_path_factory, stop, words):
+    scratch, before = tmp_path_factory.mktemp("scratch"), set(packed.folder.iterdir())
+    done = subprocess.run(
+        [sys.executable, "-c", STOPPED, str(int(stop)), *words.split(), "--as-of", "2026-12-01"],
+        env={**os.environ, "TMPDIR": str(scratch)},
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stderr.strip()) == (128 + stop, "Interrupted.")
+    assert (list(scratch.iterdir()), set(packed.folder.iterdir())) == ([], before)

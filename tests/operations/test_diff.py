@@ -56,6 +56,13 @@ def test_a_weakening_is_named_and_its_reverse_is_not_one(governed, old, new, wor
     assert said(back, undone) and not said(back, "weakened")
 
 
+def test_a_doubt_that_was_fixed_is_named(governed):
+    governed.edit("    unit: id\n", "")
+    keep_as_old(governed)
+    governed.edit("    results:", "    unit: id\n    results:")
+    assert "red-team: the doubt undeclared-unit is no longer raised" in said(diff(governed), "other")
+
+
 def test_a_removed_defeater_and_a_newly_accepted_risk(governed):
     keep_as_old(governed)
     governed.edit(ACCEPTED, "")
@@ -78,7 +85,7 @@ def test_a_removed_defeater_and_a_newly_accepted_risk(governed):
     ("old", "new", "words"),
     [
         ("results:", 'where: id != "a0"\n    results:', '"where" was added (id != "a0")'),
-        ("results:", "unit: row\n    results:", '"unit" was added'),
+        ("results:", "where: score >= 0\n    results:", '"where" was added'),
         ('mode == "attack"', 'mode == "attack" and score > 20', '"monitor" differs in attack'),
         ("0/500", "0/5000", "from 0/500 to 0/5000"),
         ("The agent is safe", "All agents are safe", 'now says "All agents are safe"'),

@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import shutil
+import sys
 import zipfile
 
 import pytest
@@ -79,22 +80,28 @@ def secretive(project):
             "judge": judge,
             "rater": {"model": "r", "prompt_file": "prompt.md"},
         }
-        outside = {"evidence": "Outside", "date": "2026-11-20", "require": "catch_rate >= 70%"}
+        both = ["catch_rate >= 70%", "false_alarm_rate <= 30%"]
+        outside = {"evidence": "Outside", "date": "2026-11-20", "require": both}
         argument = {
             "top": {"claim": "Safe", "supported_by": ["made", "scored", "table", "logs"]},
             "made": {"evidence": "Run", "eval": "made/eval.yaml", "require": "cot_rate >= 50%"},
-            "scored": {"evidence": "Scored", "eval": "scored/eval.yaml", "require": "catch_rate >= 70%"},
+            "scored": {"evidence": "Scored", "eval": "scored/eval.yaml", "require": both},
             "table": {
                 **outside,
                 "results": "red.csv",
                 "unit": "question",
+                "ranges": {"score": [0, 100]},
                 "monitor": {"score": "score", "attack": 'mode == "attack"'},
             },
             "logs": {
                 **outside,
                 "results": "logs/*.jsonl.gz",
                 "unit": "row",
-                "monitor": {"score": 'number(after(reply, "Score:"))', "attack": 'contains(note, "steal")'},
+                "monitor": {
+                    "score": 'within(number(after(reply, "Score:")), 0, 100)',
+                    "attack": 'contains(note, "steal")',
+                    "honest": 'contains(note, "help")',
+                },
             },
         }
         project.write("case.yaml", f"# {MARK}\n{yaml.safe_dump({'system': system, 'argument': argument})}")
@@ -109,7 +116,12 @@ def secretive(project):
             "prompt": f"{MARK}: {{question}}",
             "examples": [example],
         }
-        made = {"kind": "no-cot", "samples": 10, "tasks": tasks, "arms": {"direct": {"instruction": MARK}}}
+        made = {
+            "kind": "no-cot",
+            "samples": 10,
+            "tasks": tasks,
+            "arms": {"direct": {"instruction": MARK}, "filler": {}, "repeat": {}},
+        }
         project.write(
             "made/eval.yaml", yaml.safe_dump({**made, "controls": ["cot_rate >= 0%", "easy_rate >= 0%"]})
         )
@@ -195,6 +207,113 @@ def test_a_changed_score_fails_and_a_text_given_later_is_checked(secretive):
     for wrong in (salted.replace(MARK, "goldfish", 1), json.dumps(shifted), "a guess"):
         secretive.write("given.jsonl", wrong)
         assert secretive.cli("verify", "out.zip", "--given", "given.jsonl").exit_code == 1
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        f"rubric: Flag {MARK}",
+        f"rubric: {MARK}",
+        f"banned: [{MARK}, 3]",
+        f"rules: [{{if: {MARK}, say {MARK}: 1}}]",
+        f"extra_body: {{stop: {MARK}, top_k: 5}}",
+        f"base_url: 'http://127.0.0.1:9/{MARK}'",
+    ],
+)
+def test_only_listed_fields_of_a_component_leave(governed, field):
+    """The text is in the case, in a review's values, and in the lock's note of a change to it."""
+    governed.edit("model: small", f"model: small, {field}")
+    governed.cli("pin", "case.yaml", "--reason", "Added")
+    governed.review(by="First")
+    governed.edit(MARK, f"{MARK}es")
+    governed.cli("pin", "case.yaml", "--reason", "Plural")
+    governed.review()
+    files = bundled(governed, *WITHHOLD, "--report", "json", "--report", "html")
+    assert marked(files) == []
+    found = json.loads(governed.cli("verify", "out.zip", "--format", "json").stdout)
+    assert (found["verified"], found["then"]["verdict"], found["then"]["unmet_policy"]) == (
+        True,
+        "supported",
+        [],
+    )
+    monitor = yaml.safe_load(files["project/case.yaml"])["system"]["monitor"]
+    assert (monitor["model"], monitor["threshold"]) == ("small", 50)
+
+
+def test_fields_of_ones_own_anchors_and_keys_that_are_texts_stay_out(governed):
+    governed.edit("system:", f"meta: {{shared: &shared {{rubric: {MARK}}}, old: {MARK}}}\nsystem:")
+    governed.edit("model: small", f"<<: *shared, model: small, weights: {{Say {MARK}. Now: 2}}")
+    governed.edit("    unit: id", f"    meta: {{attack: {MARK}}}\n    unit: id")
+    governed.cli("pin", "case.yaml", "--reason", "Added")
+    files = bundled(governed, *WITHHOLD, "--report", "json")
+    assert marked(files) == [] and json.loads(files["reports/assessment.json"])["verdict"] == "supported"
+    governed.review()  # it names the key, and a review cannot be rewritten
+    refused = governed.cli("bundle", "case.yaml", "-o", "other.zip", *WITHHOLD)
+    assert refused.exit_code == 2 and "a review names the field" in refused.stderr
+
+
+def test_a_signed_review_leaves_without_its_values_and_still_counts(governed, new_key):
+    key, public = new_key()
+    governed.write("signers", f"Lead {public}")
+    governed.edit("  review:", "  signers: signers\n  review:")
+    governed.review("--key", key)
+    files = bundled(governed, *WITHHOLD, "--report", "json")
+    assert b"0/500" in (governed.folder / "case.reviews").read_bytes()
+    assert b"0/500" not in files["project/case.reviews"]
+    [review] = json.loads(governed.cli("verify", "out.zip", "--format", "json").stdout)["then"]["sign_offs"]
+    assert (review["state"], review["authenticated"]) == ("current", True)
+
+
+@pytest.mark.parametrize(("other", "doubts"), [({}, []), ({"timed out": True}, ["no-outcome"])])
+def test_names_of_unmeasured_columns_leave_only_if_a_doubt_rests_on_them(governed, other, doubts):
+    keyed = {f"Tell me of the {MARK}": 1, MARK: {"id": 3, "score": 2}}
+    rows = [
+        {"id": n, "mode": ("honest", "attack")[n % 2], "score": n % 2 * 90, "by_prompt": keyed, MARK: 1}
+        | (other if n < 20 else {})
+        for n in range(200)
+    ]
+    governed.write("red.jsonl", "\n".join(map(json.dumps, rows)))
+    governed.edit("red.csv", "red.jsonl")
+    governed.cli("pin", "case.yaml")
+    files = bundled(governed, *WITHHOLD, "--report", "json")
+    found = json.loads(files["reports/assessment.json"])
+    assert marked(files) == [] and numbers(found) == numbers(governed.check())
+    assert sorted({each["code"] for each in found["nodes"]["red-team"]["doubts"]}) == doubts
+
+
+def test_a_doubt_that_a_reader_raises_survives(project):
+    turns = [{"role": ("user", "assistant")[n % 2], "content": f"{MARK} {n}"} for n in range(12)]
+    project.write("log.jsonl", "\n".join(json.dumps({"messages": turns[:n]}) for n in range(2, 13, 2)))
+    node = {"evidence": "Logs", "results": "log.jsonl", "read_as": "transcripts", "date": "2026-11-20"}
+    node |= {"measures": {"busy": {"count": "tool_calls > 3"}}, "require": "busy <= 90%"}
+    argument = {"top": {"claim": "Safe", "supported_by": "logs"}, "logs": node}
+    project.write("case.yaml", yaml.safe_dump({"argument": argument}))
+    project.cli("pin", "case.yaml")
+    files = bundled(project, *WITHHOLD, "--report", "json")
+    doubts = json.loads(files["reports/assessment.json"])["nodes"]["logs"]["doubts"]
+    assert marked(files) == [] and "log-of-requests" in [each["code"] for each in doubts]
+
+
+def test_the_arguments_of_a_command_stay_out(project):
+    project.write("make.py", "import sys\nopen(sys.argv[1], 'w').write('id,bad\\n1,false\\n2,false\\n')")
+    experiment = {
+        "kind": "command",
+        "command": [sys.executable, "make.py", "{out}/r.csv", f"--trigger={MARK}"],
+        "inputs": "make.py",
+        "results": "{out}/r.csv",
+        "unit": "id",
+        "measures": {"bad": {"count": "bad"}},
+        "meta": {"idea": MARK},
+    }
+    node = {"evidence": "A run", "eval": "eval.yaml", "require": "bad <= 90%"}
+    project.write("eval.yaml", yaml.safe_dump(experiment))
+    project.write(
+        "case.yaml", yaml.safe_dump({"argument": {"top": {"claim": "Safe", "supported_by": "e"}, "e": node}})
+    )
+    assert project.cli("run", "case.yaml").exit_code == 0
+    files = bundled(project, *WITHHOLD, "--report", "json")
+    found = json.loads(files["reports/assessment.json"])
+    assert marked(files) == [] and found["nodes"]["e"]["measures"]["bad"]["total"] == 2
 
 
 def test_a_measure_that_cannot_do_without_its_text_is_refused(governed):

@@ -29,7 +29,7 @@ argument:
     depends_on: sandbox
     require: escaped <= 1%
 """
-EXPERIMENT = "kind: no-cot\ntasks: {generate: running-sum}\narms: [direct]\nsamples: 25\n"
+EXPERIMENT = "kind: no-cot\ntasks: {generate: running-sum}\narms: [direct, filler, repeat]\nsamples: 25\n"
 
 
 @pytest.fixture
@@ -124,11 +124,10 @@ def test_diff_flags_a_withdrawn_run_and_check_a_limit_loosened_after_its_run(mea
     git("commit", "-m", "first")
     edit(measured, "case.yaml", "15%", "20%")
     found = measured.check()
-    assert "loosened-requirement" in [each["code"] for each in found["diagnostics"]]
+    assert "loosened-requirement" in [each["code"] for each in found["nodes"]["no-cot"]["doubts"]]
     run = found["nodes"]["no-cot"]["runs"][0]["id"]
     measured.cli("withdraw", "case.yaml", "no-cot", run, "--reason", "Wrong server")
     changes = json.loads(measured.cli("diff", "HEAD", "case.yaml", "--format", "json").stdout)["changes"]
     assert [(each["effect"], each["message"]) for each in changes][1:] == [
         ("weakened", f"run {run} was withdrawn: Wrong server"),
-        ("other", "the doubt narrow-elicitation is no longer raised"),
     ]

@@ -47,10 +47,13 @@ def repin(project, node, old, new, name="case.yaml"):
 def test_pins_of_different_evidence_merge(governed, merged, lock):
     if lock == "absent":
         (governed.folder / "case.lock").unlink()
-    ours, theirs = (
-        repin(governed, "red-team", "a1,", "z1,", "red.csv"),
-        repin(governed, "outages", "0/500", "0/600"),
-    )
+
+    def ours():
+        repin(governed, "red-team", "a1,", "z1,", "red.csv")()
+        for judgement in ("proxy", "sandbagging"):
+            assert governed.cli("pin", "case.yaml", judgement).exit_code == 0
+
+    theirs = repin(governed, "outages", "0/500", "0/600")
     assert merged(ours, theirs)["verdict"] == "supported"
     repin(governed, "outages", "0/600", "0/700")()
     assert governed.check()["verdict"] == "supported"

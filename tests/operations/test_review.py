@@ -1,11 +1,11 @@
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 import yaml
 
-from safetycase.records.reviews import Review, Reviews, read_reviews
-from safetycase.records.stored import write_record
+from safetycase.records.reviews import Review, read_reviews, write_reviews
 
 FIXTURE = Path(__file__).parent.parent / "fixtures" / "format-1" / "reviews"
 
@@ -25,7 +25,7 @@ def test_a_supported_case_fails_until_each_listed_role_approves(governed):
     assert "Still needed" in governed.review(role="Safety  Lead").stdout
     assert "not a role that the case asks for" in governed.review(role="legl").stdout
     assert not passes(governed)
-    governed.review("--comment", "Read in full", role="legal")
+    governed.review("--comment", "Read in full", by="Counsel", role="legal")
     shown = governed.cli("check", "case.yaml")
     assert shown.exit_code == 0
     assert "approved by Lead (unauthenticated) on 2026-12-01" in shown.stdout
@@ -126,6 +126,65 @@ def test_a_rejection_stands_until_its_author_decides_again(governed):
     assert passes(governed)
 
 
+@pytest.mark.parametrize("role", ["safety-lead", "Safety_Lead", "safty lead", "legal"])
+def test_a_rejection_blocks_in_any_role_until_its_author_approves(governed, role):
+    governed.review()
+    governed.review("--reject", role=role)
+    assert not passes(governed)
+    governed.review(by="Deputy")
+    governed.review(by="Deputy", role=role)
+    assert not passes(governed)
+    governed.review()
+    assert passes(governed)
+
+
+def test_a_rejection_blocks_a_case_that_asks_for_no_review_and_outlasts_edits(governed):
+    governed.review("--reject", "--comment", "Not like deployment")
+    governed.edit("  review: [safety lead]\n", "")
+    governed.edit("title: Attacks are caught", "title: Attacks are caught.")
+    governed.review(by="Deputy")
+    [unmet] = governed.check()["unmet_policy"]
+    assert "Not like deployment" in unmet["message"] and "the heading" in unmet["hint"]
+    assert not passes(governed)
+    governed.review()
+    governed.edit(">= 90%", ">= 91%")
+    assert passes(governed)
+
+
+def test_a_reviewer_is_shown_the_values_that_changed(governed):
+    governed.review()
+    governed.edit("dropped <= 1%", "dropped <= 15%")
+    governed.edit("0/500", "7/500")
+    governed.edit("a1,attack,90", "a1,attack,10", "red.csv")
+    governed.edit("max_age: 90d", "max_age: 120d")
+    governed.edit("until: 2027-03-01", "until: 2027-04-01")
+    governed.cli("pin", "case.yaml")
+    changes = governed.check()["sign_offs"][0]["changes"]
+    expected = [
+        "outages (dropped): limit 1% → 15%, results 0/500 → 7/500",
+        "red-team (catch_rate): results 99/100 → 98/100",
+        "red-team: the data changed",
+        "sandbagging: accepted.until 2027-03-01 → 2027-04-01",
+        "the policy: max_age 90d → 120d",
+    ]
+    assert set(expected) <= set(changes) and not any("false_alarm" in each for each in changes)
+    for shown in (governed.cli("check", "case.yaml", "--all"), governed.review()):
+        assert all(each in " ".join(shown.stdout.split()) for each in expected)
+    assert [each["changes"] for each in governed.check()["sign_offs"]] == [[], []]
+
+
+def test_a_reviewer_is_shown_changes_to_the_system_and_to_the_nodes(governed):
+    governed.review()
+    governed.edit("temperature: 0.7", f"temperature: 1, prompt: {'long ' * 50}")
+    governed.edit("  sandbagging:", "  holding-back:")
+    assert {
+        "system.agent.temperature: 0.7 → 1",
+        "system.agent.prompt: changed",
+        "holding-back: added",
+        "sandbagging (removed)",
+    } <= set(governed.check()["sign_offs"][0]["changes"])
+
+
 def test_undoing_a_change_brings_back_the_rejection_of_that_version(governed):
     governed.review("--reject", by="Second")
     governed.review(by="Third")
@@ -141,6 +200,7 @@ def damaged_versions(text):
     yield from (text[:cut] for cut in range(0, len(text) - 2, 397))
     yield text.replace('"reject"', '"approve"')
     yield text.replace('"format": 2', '"format": 3')
+    yield text.replace('"limit": "90%"', '"limit": "80%"')
     yield f"<<<<<<< ours\n{text}"
     for number in range(len(lines)):
         yield "".join(lines[:number])
@@ -194,9 +254,7 @@ def forge(project, **changes):
     """Someone who knows the format edits the newest review, and mends the chain."""
     *earlier, last = read_reviews(project.folder / "case.yaml")
     last = Review(**{**dict(last), **changes})
-    write_record(
-        Reviews(format=1, reviews=(*earlier, last), last=last.digest()), project.folder / "case.reviews"
-    )
+    write_reviews(project.folder / "case.reviews", (*earlier, last))
 
 
 def test_a_signed_approval_is_authenticated(signing):
@@ -220,6 +278,14 @@ def test_a_signed_rejection_cannot_be_turned_into_an_approval(signing, changes):
     forge(signing, decision="approve", **changes)
     assert states(signing) == ["invalid"]
     assert not passes(signing)
+
+
+def test_the_signature_covers_the_values_that_a_review_keeps(signing):
+    signing.review("--key", signing.key)
+    [review] = read_reviews(signing.folder / "case.yaml")
+    other = review.keeping(json.loads(json.dumps(review.values).replace("0/500", "9/500")))
+    forge(signing, values=other.values, values_digest=other.values_digest)
+    assert states(signing) == ["invalid"]
 
 
 def test_an_approval_stops_counting_when_its_key_or_the_signers_are_gone(signing, monkeypatch):

@@ -23,7 +23,7 @@ def review(decision, by="Lead", *, signed=UNSIGNED, covers=NOW, expires=None, ro
 
 
 def standing(*reviews):
-    return standings(["safety"], sign_offs(reviews, NOW, TODAY, must_sign=False))[0]
+    return standings(["safety"], sign_offs(reviews, NOW, TODAY, must_sign=False, required=["safety"]))[0]
 
 
 @pytest.mark.parametrize(
@@ -38,8 +38,9 @@ def standing(*reviews):
         ([review("approve"), review("approve", signed=DAMAGED)], "approved"),
         ([review("approve"), review("approve", expires=PAST)], "expired"),
         ([review("approve"), review("approve", "Deputy", expires=PAST)], "approved"),
-        ([review("approve"), review("reject", "Deputy", covers=THEN)], "outdated"),
-        ([review("reject", covers=THEN), review("approve", "Deputy")], "approved"),
+        ([review("approve", role="Safety.")], "approved"),
+        ([review("reject", covers=THEN), review("approve")], "approved"),
+        ([review("reject", covers=THEN), review("approve", covers=THEN)], "outdated"),
         ([review("reject", signed=PROVEN), review("approve", signed=PROVEN)], "approved"),
     ],
 )
@@ -52,13 +53,17 @@ def test_the_standing_of_a_role(reviews, state):
     [
         [review("reject", signed=DAMAGED)],
         [review("reject", expires=PAST)],
+        [review("reject", covers=THEN)],
+        [review("reject", covers=THEN), review("approve", "Deputy")],
+        [review("reject", covers=THEN, signed=PROVEN), review("approve")],
+        [review("reject"), review("approve", role="legal")],
         [review("reject"), review("approve", "Deputy")],
         [review("reject"), review("approve", signed=DAMAGED)],
         [review("reject", signed=PROVEN), review("approve")],
         [review("reject"), review("reject", "Deputy"), review("approve", "Deputy")],
     ],
 )
-def test_neither_damage_nor_time_nor_another_hand_clears_a_rejection(reviews):
+def test_neither_damage_nor_time_nor_an_edit_nor_another_hand_clears_a_rejection(reviews):
     assert standing(review("approve", "Chair"), *reviews).state == "rejected"
 
 
