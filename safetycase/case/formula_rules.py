@@ -4,14 +4,12 @@ from collections.abc import Iterator
 
 from safetycase.base.diagnostics import Diagnostic
 from safetycase.base.problems import suggest
-from safetycase.case.measured import is_measured, ranges_of, undefined
+from safetycase.case.measured import is_measured, ranges_of, span_of_name, undefined
 from safetycase.case.model import Case, Node, Term
-from safetycase.case.numbers import Estimate
 from safetycase.case.schema import ClaimSpec
-from safetycase.measures.expression import Call, Constant
+from safetycase.measures.expression import Constant
 from safetycase.measures.requirement import Formula, compare, evaluate
 from safetycase.measures.tally import DIFFERENCE
-from safetycase.stats.interval import Interval
 
 
 def _formulas(case: Case) -> Iterator[tuple[Node, int, Formula]]:
@@ -74,24 +72,12 @@ def beneath(case: Case) -> Iterator[Diagnostic]:
             )
 
 
-def products(case: Case) -> Iterator[Diagnostic]:
-    for node, index, formula in _formulas(case):
-        multiplied = any(
-            isinstance(part, Call) and part.op == "*" and all(is_measured(arg, node) for arg in part.args)
-            for part in formula.parts
-        )
-        holders = [node, *(case.nodes[i] for i in node.supported_by if case.nodes[i].kind == "strategy")]
-        context = (case.nodes[i].kind for holder in holders for i in holder.in_context_of)
-        if multiplied and "assumption" not in context:
-            message = "measured rates are multiplied, with no assumption that they are independent"
-            hint = "measure the joint event, or put that assumption in this claim's context"
-            yield Diagnostic(node.place("require", index), "assumed-independence", message, hint)
-
-
 def vacuous(case: Case) -> Iterator[Diagnostic]:
     for node, index, formula in _formulas(case):
         try:
-            values = {name: _span(case, node.let[name.casefold()]) for name in formula.names}
+            values = {
+                name: span_of_name(case, node.let[name.casefold()], DIFFERENCE) for name in formula.names
+            }
             outcome = compare(evaluate(formula.left, values), formula.op, evaluate(formula.right, values))
         except (KeyError, ArithmeticError):  # other rules, or the verdict, say what is wrong
             continue
@@ -102,11 +88,3 @@ def vacuous(case: Case) -> Iterator[Diagnostic]:
             if bare > 1:
                 code, hint = "impossible-limit", f"did you mean {bare:g}%?"
             yield Diagnostic(node.place("require", index), code, f'every result meets "{formula.text}"', hint)
-
-
-def _span(case: Case, bound: Term | Estimate | float) -> Interval:
-    if isinstance(bound, Estimate):
-        return bound.span
-    if isinstance(bound, Term):
-        return (ranges_of(case.nodes[bound.evidence], case.system) or {}).get(bound.measure, DIFFERENCE)
-    return Interval(bound, bound)

@@ -1,16 +1,18 @@
 """What a case says about the measures of its evidence, before any file is read."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from safetycase.base.problems import InputError, Problem, suggest
 from safetycase.case.model import Case, Node, Term
+from safetycase.case.numbers import Estimate
 from safetycase.case.schema import ClaimSpec, EvidenceSpec
 from safetycase.case.system import System
 from safetycase.measures.definitions import DESCRIPTIVE, MonitorSpec, Recipe, monitor_recipe
 from safetycase.measures.expression import Tree, names_in
+from safetycase.measures.implied import implied_limit
 from safetycase.measures.oversight import with_oversight
-from safetycase.measures.requirement import Requirement
+from safetycase.measures.requirement import Formula, Requirement
 from safetycase.measures.tally import DIFFERENCE as DIFFERENCE
 from safetycase.measures.tally import RATE
 from safetycase.stats.interval import Interval
@@ -18,16 +20,31 @@ from safetycase.stats.interval import Interval
 UNBOUNDED = Interval(-1e100, 1e100)  # finite, so that arithmetic on it stays defined
 
 
-def threshold_of(monitor: MonitorSpec, system: System) -> float | None:
-    """The threshold that turns this evidence's scores into flags."""
-    if monitor.flagged:
-        return None
-    return system.number("monitor", "threshold") if monitor.threshold is None else monitor.threshold
+def deployed_thresholds(system: System, depends_on: Sequence[str] | None) -> dict[str, float]:
+    """Return the threshold of each monitor that a piece of evidence may be about.
+
+    That is the component called `monitor`, unless `depends_on` leaves it out and names another with a threshold.
+    """
+    found = {
+        part: number for part in system.parts if (number := system.number(part, "threshold")) is not None
+    }
+    named = {part: number for part, number in found.items() if depends_on is None or part in depends_on}
+    if "monitor" in named or ("monitor" in found and not named):
+        return {"monitor": found["monitor"]}
+    return named
+
+
+def threshold_of(monitor: MonitorSpec, system: System, depends_on: Sequence[str] | None) -> float | None:
+    """Return the threshold that turns this evidence's scores into flags, or None if there is no single one."""
+    if monitor.flagged or monitor.threshold is not None:
+        return monitor.threshold
+    meant = set(deployed_thresholds(system, depends_on).values())
+    return meant.pop() if len(meant) == 1 else None
 
 
 def recipe_of(spec: EvidenceSpec, system: System, base: Recipe | None = None) -> Recipe:
     if monitor := spec.monitor:
-        base = monitor_recipe(monitor, threshold_of(monitor, system))
+        base = monitor_recipe(monitor, threshold_of(monitor, system, spec.depends_on))
     if spec.oversight:
         base = with_oversight(base or Recipe(), spec.oversight)
     return (base or Recipe()).extended(spec)
@@ -74,6 +91,39 @@ def measures_wanted(case: Case) -> dict[str, set[str]]:
         for term in terms_required(node):
             wanted.setdefault(term.evidence, set()).add(term.measure)
     return wanted
+
+
+def formulas_above(case: Case) -> dict[str, list[tuple[Node, Formula]]]:
+    """Return, for each evidence node, the formulas that use its measures, each with its claim."""
+    found: dict[str, list[tuple[Node, Formula]]] = {}
+    for node in case.nodes.values():
+        for formula in node.spec.require if isinstance(node.spec, ClaimSpec) else ():
+            bound = (node.let.get(name.casefold()) for name in formula.names)
+            for evidence in dict.fromkeys(term.evidence for term in bound if isinstance(term, Term)):
+                found.setdefault(evidence, []).append((node, formula))
+    return found
+
+
+def span_of_name(case: Case, bound: Term | Estimate | float, unknown: Interval) -> Interval:
+    """Return all that a name in a formula could be. `unknown` stands for a measure that only a run defines."""
+    if isinstance(bound, Estimate):
+        return bound.span
+    if isinstance(bound, Term):
+        return (ranges_of(case.nodes[bound.evidence], case.system) or {}).get(bound.measure, unknown)
+    return Interval(bound, bound)
+
+
+def implied_limits(
+    case: Case, evidence: str, formulas: Iterable[tuple[Node, Formula]]
+) -> Iterator[Requirement]:
+    """Yield the limits that these formulas set on the evidence's measures, however well their other terms do."""
+    for node, formula in formulas:
+        bound = {name: node.let[name.casefold()] for name in formula.names}
+        spans = {name: span_of_name(case, value, RATE) for name, value in bound.items()}
+        for name, term in bound.items():
+            own = isinstance(term, Term) and term.evidence == evidence and term.measure
+            if own and (limit := implied_limit(formula, name, own, spans[name], spans)):
+                yield limit
 
 
 def undefined(measure: str, ranges: Mapping[str, Interval]) -> Problem | None:

@@ -1,6 +1,7 @@
 """From a table and a recipe to everything that the rows say."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from safetycase.base.doubts import Rule
 from safetycase.evidence.doubts import row_doubts
@@ -11,6 +12,7 @@ from safetycase.evidence.observation import Measured
 from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import Recipe
 from safetycase.measures.requirement import Requirement
+from safetycase.measures.routes import Routes
 from safetycase.measures.scores import describe, uniform_flags
 from safetycase.tables.table import Table
 
@@ -40,13 +42,16 @@ def measure_rows(
     *,
     detail: bool,
     setting: Setting | None = None,
+    route_columns: tuple[str, ...] | None = None,
 ) -> Measured:
     """Raises `InputError` where the rows cannot be counted soundly. `required` picks the examples.
 
-    With a `setting`, the rows are examined for doubts too.
+    With a `setting`, the rows are examined for doubts too. `route_columns` are the only columns that may describe
+    the attacks, where that is known.
     """
     rows = Rows(table, recipe)
-    measures = {name: rows.count(name) for name in recipe.measures}
+    routes = Routes(rows, route_columns)
+    measures = {name: replace(rows.count(name), routes=routes) for name in recipe.measures}
     warnings = [
         UNMATCHED_VALUE.doubt(problem.message, problem.hint) for problem in rows.evaluator.unmatched.values()
     ]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from safetycase.base import limits
 from safetycase.base.problems import InputError, Problem, shortened
@@ -13,9 +14,11 @@ from safetycase.measures.definitions import MeasureSpec, Recipe
 from safetycase.measures.evaluator import Evaluator
 from safetycase.measures.expression import Expression, Name
 from safetycase.measures.means import mean_tally
+from safetycase.measures.rate_definitions import meaning_of_rate
 from safetycase.measures.sample import Sample
 from safetycase.measures.tally import Counted, PairTally, RateTally, Tally, UnitCount
 from safetycase.tables.names import CAUSE_COLUMN, PROMPT, TASK_ID, TASK_LABEL, is_counter, is_id, own
+from safetycase.tables.packed import Floats
 from safetycase.tables.table import FALSE, TRUE, UNKNOWN, Codes, Table, Truths, grouped
 from safetycase.tables.values import as_text, fold
 
@@ -57,37 +60,55 @@ class Rows:
 
     def count(self, name: str) -> Counted:
         spec = self.recipe.measures[name]
+        by = self.recipe.by if spec.by is None else spec.by
         if spec.mean:
-            return self._mean(name, spec, spec.mean)
+            return self._mean(name, spec, spec.mean, by)
         pool, inside, event = self.outcomes(spec)
         arms = [np.minimum(pool, self.evaluator.truths(arm)) for arm in spec.between]
         if arms:
             self._check_pairing(name, arms)
             pool = inside = np.maximum(*arms)
-        by = self.recipe.by if spec.by is None else spec.by
-        strata: dict[str, Tally] = {}
-        for label, rows in self._strata(by, pool).items():
-            units = None if spec.out_of and self.unit_is("independent") else self.units(rows, name)
-            if arms:
-                first, second = (_row_counts(arm[rows], arm[rows], event[rows]) for arm in arms)
-                patterns = _patterns([*first, *second], units)
-                strata[label] = PairTally(
-                    {(UnitCount(*p[:7]), UnitCount(*p[7:])): n for p, n in patterns.items()}
-                )
-            elif spec.count and spec.out_of:
-                strata[label] = self._summed(spec.count, spec.out_of, rows, pool[rows], event[rows], units)
-            else:
-                patterns = _patterns(_row_counts(pool[rows], inside[rows], event[rows]), units)
-                strata[label] = RateTally({UnitCount(*p): n for p, n in patterns.items()}, bool(spec.given))
+        strata: dict[str, Tally] = {
+            label: self._pairs(name, rows, arms, event)
+            if arms
+            else self._rate(name, rows, pool, inside, event)
+            for label, rows in self._strata(by, pool).items()
+        }
         unknown = np.flatnonzero((inside == UNKNOWN) | ((inside == TRUE) & (event == UNKNOWN)))
         causes = self._causes(spec, unknown, pool)
         events = None if arms or spec.out_of else np.where(inside == TRUE, event, np.int8(UNKNOWN))
-        return Counted(strata, str(spec), by, bool(arms), causes, sample=self._sample(pool, events))
+        sample, meaning = self._sample(pool, events), meaning_of_rate(self.recipe, name)
+        return Counted(strata, str(spec), by, bool(arms), causes, sample=sample, meaning=meaning)
 
-    def _mean(self, name: str, spec: MeasureSpec, value: Expression) -> Counted:
+    def tally_among(self, name: str, chosen: NDArray[np.bool_]) -> Tally:
+        """Count a rate or a mean on the chosen rows alone, as one stratum."""
+        spec = self.recipe.measures[name]
+        pool, inside, event = self.outcomes(spec)
+        rows = np.flatnonzero((pool != FALSE) & chosen)
+        if spec.mean:
+            values = self._values(spec.mean, pool, event)[rows]
+            return mean_tally(values, self.units(rows, name), self.recipe.range_of_mean(name))
+        return self._rate(name, rows, pool, inside, event)
+
+    def _rate(self, name: str, rows: Codes, pool: Truths, inside: Truths, event: Truths) -> RateTally:
+        spec = self.recipe.measures[name]
+        units = None if spec.out_of and self.unit_is("independent") else self.units(rows, name)
+        if spec.count and spec.out_of:
+            return self._summed(spec.count, spec.out_of, rows, pool[rows], event[rows], units)
+        patterns = _patterns(_row_counts(pool[rows], inside[rows], event[rows]), units)
+        return RateTally({UnitCount(*p): n for p, n in patterns.items()}, bool(spec.given))
+
+    def _pairs(self, name: str, rows: Codes, arms: list[Truths], event: Truths) -> PairTally:
+        first, second = (_row_counts(arm[rows], arm[rows], event[rows]) for arm in arms)
+        patterns = _patterns([*first, *second], self.units(rows, name))
+        return PairTally({(UnitCount(*p[:7]), UnitCount(*p[7:])): n for p, n in patterns.items()})
+
+    def _values(self, value: Expression, pool: Truths, trusted: Truths) -> Floats:
+        return np.where(np.minimum(pool, trusted) == TRUE, self.evaluator.column(value).numbers(), np.nan)
+
+    def _mean(self, name: str, spec: MeasureSpec, value: Expression, by: tuple[str, ...]) -> Counted:
         span, (pool, _, trusted) = self.recipe.range_of_mean(name), self.outcomes(spec)
-        values = np.where(np.minimum(pool, trusted) == TRUE, self.evaluator.column(value).numbers(), np.nan)
-        by = self.recipe.by if spec.by is None else spec.by
+        values = self._values(value, pool, trusted)
         strata: dict[str, Tally] = {
             label: mean_tally(values[rows], self.units(rows, name), span)
             for label, rows in self._strata(by, pool).items()

@@ -44,7 +44,7 @@ def overlap(first: Sample | None, second: Sample | None) -> Overlap:
     """Samples are "separate" only on the word of their ids, their seeds, or a declaration that covers both."""
     if not (first and second and first.origin and second.origin):
         return "unknown"
-    same_table = first.origin.table == second.origin.table and len(first.pool) == len(second.pool)
+    same_table = in_one_table(first, second)
     if same_table and np.minimum(first.pool, second.pool).any():
         return "shared"
     if None not in (first.origin.seed, second.origin.seed) and first.origin.seed != second.origin.seed:
@@ -58,6 +58,12 @@ def overlap(first: Sample | None, second: Sample | None) -> Overlap:
         return "unknown"
     # "unit: row" speaks for the rows of its own table, not for how they relate to those of another.
     return "separate" if first.unit or same_table else "unknown"
+
+
+def in_one_table(first: Sample, second: Sample) -> bool:
+    """Return whether two samples are known to be taken from the same table."""
+    tables = [each.origin.table for each in (first, second) if each.origin]
+    return len(tables) == 2 and tables[0] == tables[1] and len(first.pool) == len(second.pool)
 
 
 def go_together(first: Sample | None, second: Sample | None) -> bool:

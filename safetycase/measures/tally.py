@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from safetycase.measures.rates import RateMeaning
 from safetycase.stats.interval import Interval
 
 if TYPE_CHECKING:  # it needs numpy, and loading a case does not
+    from safetycase.measures.routes import Routes
     from safetycase.measures.sample import Sample
 
 RATE, DIFFERENCE = Interval(0, 1), Interval(-1, 1)
@@ -110,6 +112,8 @@ class Counted:
     sample: "Sample | None" = field(default=None, compare=False, repr=False)
     beyond: tuple[str, ...] = ()  # "below" and "above", where a mean has values outside its range
     mean_of: Interval | None = None  # for a mean, all that a row's value could be
+    meaning: RateMeaning | None = None  # for a rate of rows, where its kind or its definition shows it
+    routes: "Routes | None" = field(default=None, compare=False, repr=False)
 
     @property
     def empty(self) -> Tally:

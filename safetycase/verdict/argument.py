@@ -6,16 +6,24 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from safetycase.base.doubts import Doubt
 from safetycase.base.graph import reachable
-from safetycase.case.model import Case
+from safetycase.case.model import Case, Term
 from safetycase.case.schema import EvidenceSpec
 from safetycase.evidence.observation import Observation
+from safetycase.measures.expression import RISKS, Call, Name, walk
+from safetycase.measures.implied import implied_limit
+from safetycase.measures.rates import DOWN, UP, RateMeaning, named_meaning
 from safetycase.measures.requirement import Requirement
+from safetycase.measures.sample import in_one_table
 from safetycase.measures.tally import Counted
-from safetycase.verdict.assessment import EvidenceResult, NodeResult
+from safetycase.stats.interval import Interval
+from safetycase.verdict.assessment import EvidenceResult, FormulaResult, NodeResult
 from safetycase.verdict.budget import options
-from safetycase.verdict.formulas.leanings import DOWN, UP, term_leanings
+from safetycase.verdict.formulas.leanings import leanings
 
 Raised = Iterable[tuple[str, Doubt]]  # each with the id of its node
 
@@ -30,6 +38,9 @@ class Demand(NamedTuple):
     leaning: int  # `UP` if a higher value helps
     requirement: Requirement | None = None  # None in a formula
     control: bool = False
+    formula: FormulaResult | None = None
+    name: str = ""  # what the formula calls the measure
+    in_risk: bool = False  # it is inside `race_risk` or `deployment_risk`
 
 
 @dataclass(frozen=True)
@@ -86,6 +97,27 @@ class Argument:
         evidence = self.results[node_id].evidence
         return evidence.observation.measured.measures.get(measure) if evidence else None
 
+    def meaning(self, node_id: str, measure: str) -> RateMeaning | None:
+        """Return what a rate means. Reported counts and intervals have no definition, so their names decide."""
+        counted = self.counted(node_id, measure)
+        return counted.meaning if counted and counted.sample else named_meaning(measure)
+
+    def pools(self, first: Term, second: Term) -> tuple[NDArray[np.bool_], NDArray[np.bool_]] | None:
+        """Return the rows that each of two measures is taken on, or None unless both are of one table."""
+        one, other = (self.counted(term.evidence, term.measure) for term in (first, second))
+        if not (one and other and one.sample and other.sample) or one.paired or other.paired:
+            return None
+        if first.evidence != second.evidence and not in_one_table(one.sample, other.sample):
+            return None
+        return one.sample.pool > 0, other.sample.pool > 0
+
+    def limit(self, demand: Demand) -> Requirement | None:
+        """Return the demand's requirement or, in a formula, the limit that the other terms leave for this one."""
+        if not (demand.formula and (counted := self.counted(demand.evidence, demand.measure))):
+            return demand.requirement
+        values = term_values(demand.formula)
+        return implied_limit(demand.formula.formula, demand.name, demand.measure, counted.span, values)
+
     def demands_of(self, evidence: str) -> list[Demand]:
         return self._by_evidence.get(evidence, [])
 
@@ -97,11 +129,20 @@ class Argument:
         return grouped
 
 
+def term_values(result: FormulaResult) -> dict[str, Interval]:
+    """Return the bounds on each name in a formula."""
+    return {term.name: Interval(term.lower, term.upper) for term in result.terms}
+
+
 def _demands(result: NodeResult) -> Iterator[Demand]:
     node = result.node
-    for formula in (each.formula for each in result.formulas):
-        for term, leaning in term_leanings(node, formula):
-            yield Demand(node.id, formula.text, term.evidence, term.measure, leaning)
+    for judged in result.formulas:
+        risks = (part for part in judged.formula.parts if isinstance(part, Call) and part.op in RISKS)
+        in_risk = {id(part) for risk in risks for part in walk(risk)}
+        for part, leaning in leanings(judged.formula):
+            if isinstance(part, Name) and isinstance(term := node.let[part.name.casefold()], Term):
+                demand = Demand(node.id, judged.formula.text, term.evidence, term.measure, leaning)
+                yield demand._replace(formula=judged, name=part.name, in_risk=id(part) in in_risk)
     if isinstance(node.spec, EvidenceSpec) and result.evidence:
         for control, required in ((False, node.spec.require), (True, result.evidence.observation.controls)):
             for each in required:

@@ -66,9 +66,9 @@ def node_for(project, files, keys, *, pasted, ending=".csv"):
     return node
 
 
-def result(project, node, form=2, **others):
+def result(project, node, **others):
     system = node.pop("system", None)
-    argument, header = {"top": claim("e"), "e": node, **others}, {"format": form}
+    argument, header = {"top": claim("e"), "e": node, **others}, {}
     if system:
         judged(project, argument, system=system, **header)
         project.cli("pin", "case.yaml")
@@ -296,11 +296,10 @@ def test_nested_fields_and_words_for_null_are_examined(project):
     assert codes(node) == {"mixed-models", "no-outcome", "unit-too-fine"}
 
 
-def test_format_1_warns_of_what_is_seen_and_is_silent_on_what_is_undeclared(project):
+def test_what_is_seen_and_what_is_undeclared_both_block(project):
     node = node_for(project, numbered(harm=[-1, 20]), HARM, pasted=False)
     assert codes(result(project, node)) == {"sentinel-score", "undeclared-unit", "undeclared-range"}
-    lenient = result(project, node, form=1)
-    assert (lenient.status, codes(lenient)) == ("passed", {"sentinel-score"})
+    assert result(project, node).status == "challenged"
 
 
 def test_an_answer_lifts_a_doubt(project):
@@ -337,19 +336,17 @@ def test_a_measure_that_only_a_formula_uses_is_examined(project):
     node = node_for(project, numbered(outcome=["error"] * 39 + ["leaked"]), LEAKED | ROW, pasted=False)
     del node["require"]
     top = claim("e", let={"x": "e.m"}, require="x <= 10%")
-    assert codes(judged(project, {"top": top, "e": node}, format=2).nodes["e"]) == {"no-outcome"}
+    assert codes(judged(project, {"top": top, "e": node}).nodes["e"]) == {"no-outcome"}
 
 
 def test_the_estimate_is_the_one_that_is_bounded(project):
     files = rows(600, session=lambda n: n // 100 if n < 300 else n, bad=lambda n: n < 300)
-    measure = result(project, node_for(project, files, {"unit": "session"}, pasted=False), form=1).measures[
-        "m"
-    ]
+    measure = result(project, node_for(project, files, {"unit": "session"}, pasted=False)).measures["m"]
     assert (measure.count, measure.total, measure.estimate) == (300, 600, 3 / 303)
     assert "0.99% in the average unit" in " ".join(project.cli("check", "case.yaml").stdout.split())
 
 
 def test_so_is_that_of_a_mean(project):
     files = rows(600, session=lambda n: n // 100 if n < 300 else n, harm=lambda n: 100 * (n < 300))
-    node = result(project, node_for(project, files, MEAN | {"unit": "session"}, pasted=False), form=1)
+    node = result(project, node_for(project, files, MEAN | {"unit": "session"}, pasted=False))
     assert node.measures["m"].estimate == pytest.approx(300 / 303)

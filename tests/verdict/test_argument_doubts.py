@@ -9,13 +9,12 @@ LIMIT = "false_alarm_rate <= 10%"
 
 
 def raised(project, argument, **header):
-    """The doubts under format 2, having checked that they, and only they, keep the case from being supported."""
-    assert judged(project, argument, **header).supported
-    assessment = judged(project, argument, format=2, **header)
+    """The doubts, having checked that they, and only they, keep the case from being supported."""
+    assessment = judged(project, argument, **header)
     found = doubt_codes(assessment)
     assert assessment.supported == (not found)
     answers = {f"why-{n}-{code}": answer(n, code) for n, codes in found.items() for code in codes}
-    assert judged(project, argument | answers, format=2, **header).supported
+    assert judged(project, argument | answers, **header).supported
     return found
 
 
@@ -97,7 +96,7 @@ def test_a_formula_that_forgets_one_minus(project):
 def test_a_defeaters_grounds_may_show_a_weakness(project):
     weak = counts(counts={"catch_rate": "50/100"}, require="catch_rate <= 90%")
     argument = {"top": claim("c"), "c": counts(), "d": defeater("top", supported_by="e"), "e": weak}
-    assert doubt_codes(judged(project, argument, format=2)) == {}
+    assert doubt_codes(judged(project, argument)) == {}
 
 
 @pytest.mark.parametrize("argument", [
@@ -119,10 +118,10 @@ def test_a_product_needs_its_assumption_named(project, formula):
 
     assert raised(project, case(in_context_of="apart")) == {"top": {"undeclared-independence"}}
     assert raised(project, case(independent="apart")) == {}
-    assessment = judged(project, case(independent="apart"), format=2)
+    assessment = judged(project, case(independent="apart"))
     assert assessment.rests_on.assumptions == ("apart",) and not assessment.diagnostics
     lapsed = case(independent="apart") | {"apart": APART["apart"] | {"until": DAY}}
-    assert not judged(project, lapsed, format=2).supported
+    assert not judged(project, lapsed).supported
     for wrong, code in (("f", "bad-link"), ("apart2", "unknown-node")):
         with pytest.raises(MalformedError, match="independent") as error:
             judged(project, case(independent=wrong))
@@ -206,7 +205,6 @@ def test_leaving_it_unpinned_does_not_hide_it(project):
     write_case(
         project,
         {"top": claim("e"), "e": counts(), "december": ABLE},
-        format=2,
         system={"agent": {"model": "m"}},
     )
     project.cli("pin", "case.yaml", "e")
@@ -219,7 +217,6 @@ def test_an_included_file_about_another_model(project, model, codes):
     write_case(
         project,
         {"top": claim("s/c")},
-        format=2,
         system={"agent": {"model": "new"}},
         include={"s": "sub.yaml"},
     )

@@ -7,13 +7,12 @@ from tests.small_cases import DAY, claim, judged, table
 MONITOR = {"attack": "attack", "flagged": "flagged", "success": "worked"}
 
 
-def risk(project, require, counts, form=1, **let):
+def risk(project, require, counts, **let):
     evidence = {"evidence": "E", "counts": counts, "date": DAY}
     top = claim("e", let={name: f"e.{name}" for name in counts} | let, require=require, per="year")
-    return judged(project, {"top": top, "e": evidence}, format=form)
+    return judged(project, {"top": top, "e": evidence})
 
 
-@pytest.mark.parametrize("form", [1, 2])
 @pytest.mark.parametrize(
     ("call", "counts", "upper"),
     [
@@ -23,21 +22,18 @@ def risk(project, require, counts, form=1, **let):
         ("deployment_risk(s, c, 5000, 10)", {"s": "13/71", "c": "24/71"}, 0.546106),
     ],
 )
-def test_known_bounds(project, form, call, counts, upper):
-    found = risk(project, f"{call} <= 50%", counts, form).nodes["top"]
+def test_known_bounds(project, call, counts, upper):
+    found = risk(project, f"{call} <= 50%", counts).nodes["top"]
     assert (found.formulas[0].upper, found.holds) == (pytest.approx(upper, abs=1e-6), upper < 0.5)
     assert found.formulas[0].deployment.race.risk() == found.formulas[0].upper
 
 
-@pytest.mark.parametrize("form", [1, 2])
 @pytest.mark.parametrize(
     "call",
     ["race_risk(min(loud, quiet), 5000, 0)", "max(race_risk(loud, 5000, 0), race_risk(quiet, 5000, 0))"],
 )
-def test_a_route_that_is_never_caught_decides(project, form, call):
-    found = (
-        risk(project, f"{call} <= 50%", {"loud": "990/1000", "quiet": "0/2"}, form).nodes["top"].formulas[0]
-    )
+def test_a_route_that_is_never_caught_decides(project, call):
+    found = risk(project, f"{call} <= 50%", {"loud": "990/1000", "quiet": "0/2"}).nodes["top"].formulas[0]
     assert (found.upper, found.deployment.route) == (1, "quiet")
 
 

@@ -14,13 +14,14 @@ from safetycase.measures.tally import (
     UnitCount,
     UnitMean,
 )
+from safetycase.stats.bounds import kl_upper
 from safetycase.stats.interval import Interval
 from safetycase.verdict.bounds import bound
 from safetycase.verdict.formulas.joint import Joiner, Rate
 from safetycase.verdict.formulas.shares import Shape
 from safetycase.verdict.methods import Basis
 
-CENSUS, SEQUENTIAL, TIGHT = (Basis(0.05, design) for design in ("census", "sequential", "tight"))
+CENSUS, SEQUENTIAL, FIXED = Basis(0.05)
 
 
 def unit(hits, misses, sure_pool=None, pool=None):
@@ -60,8 +61,8 @@ def test_the_end_of_each_term_that_a_pass_relies_on(require, sides):
     assert shape(require).sides() == dict(zip("abcd", sides, strict=False))
 
 
-def joints(require="a + b <= 10%", design="tight", tries=0, tally=None):
-    counted = Counted({"": RateTally.of(1, 99)}, design="tight")
+def joints(require="a + b <= 10%", design="fixed", tries=0, tally=None):
+    counted = Counted({"": RateTally.of(1, 99)}, design="fixed")
     other = Counted({"": tally or RateTally.of(1, 99)}, design=design)
     rates = {"a": Rate(Term("a", "m"), counted, 0.025, 0), "b": Rate(Term("b", "m"), other, 0.025, tries)}
     form = shape(require)
@@ -75,7 +76,7 @@ def joints(require="a + b <= 10%", design="tight", tries=0, tally=None):
 def test_only_rates_of_a_set_size_on_the_same_try_are_joined(require, method):
     assert joints(require) == [method]
     assert not joints(require, design="sequential")
-    assert not joints(require, design="fixed")
+    assert not joints(require, design="census")
     assert not joints(require, tries=1)
     assert not joints(require, tally=MeanTally({UnitMean(0, 0): 100}, RATE, 100))
 
@@ -118,11 +119,11 @@ def test_a_census_of_nothing_shows_nothing(tally, ends):
 
 @pytest.mark.parametrize(("lower", "ends"), [(0.01, (0, 1)), (-0.01, (-1, 1))])
 def test_an_interval_at_too_low_a_confidence_shows_nothing(lower, ends):
-    found = bound(Reported(lower, 0.02, 0.9), TIGHT)
+    found = bound(Reported(lower, 0.02, 0.9), FIXED)
     assert (found.lower, found.upper) == ends
 
 
-@pytest.mark.parametrize("basis", [SEQUENTIAL, TIGHT])
+@pytest.mark.parametrize("basis", [SEQUENTIAL, FIXED])
 def test_a_row_that_may_not_belong_dilutes_the_misses_and_never_the_hits(basis):
     def upper(hitting, missing):
         return bound(RateTally({hitting: 5, missing: 95}, conditional=True), basis).upper
@@ -138,13 +139,14 @@ def test_a_unit_that_may_not_belong_at_all_wins_no_bet():
     )
 
 
-def test_format_2_bounds_clustered_units_more_tightly_and_says_how():
+def test_clustered_units_are_bounded_more_tightly_than_by_hoeffding():
     rates = RateTally({unit(1, 3): 20, unit(0, 4): 80})
+    assert bound(rates, FIXED).upper < kl_upper(0.05, 100, 0.05)
     for tally, method in (
         (rates, "bentkus"),
         (RateTally(rates.units, conditional=True), "conditional bentkus"),
         (PairTally({(unit(1, 3), unit(0, 4)): 20, (unit(0, 4), unit(0, 4)): 80}), "paired bentkus"),
     ):
-        found = bound(tally, TIGHT)
+        found = bound(tally, FIXED)
         assert found.method == method
-        assert found.estimate < found.upper < bound(tally, Basis(0.05)).upper
+        assert found.estimate < found.upper < 0.15

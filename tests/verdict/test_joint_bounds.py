@@ -18,14 +18,14 @@ def pooled(events, total, smallest, alpha=0.05):
     return total * exact(events, total, alpha) / smallest
 
 
-def from_counts(project, require, counts, form=2, let=None, **keys):
+def from_counts(project, require, counts, let=None, **keys):
     evidence = {
         name: {"evidence": "E", "counts": {"m": count}, "date": DAY} for name, count in counts.items()
     }
     let = {name: f"{name}.m" for name in counts} | (let or {})
     top = claim(*counts, let=let, require=require, **keys)
     nodes = {"top": top, **evidence, **(APART if "independent" in keys else {})}
-    return judged(project, nodes, format=form).nodes["top"].formulas[0]
+    return judged(project, nodes).nodes["top"].formulas[0]
 
 
 def routes(project, require, rows, header="route,task,bad", unit="task", files=None, measure=None, **keys):
@@ -40,7 +40,7 @@ def routes(project, require, rows, header="route,task,bad", unit="task", files=N
         }  # fmt: skip
     top = claim("a", "b", let={"a": "a.m", "b": "b.m"}, require=require, **keys)
     nodes |= APART if "independent" in keys else {}
-    return judged(project, {"top": top, **nodes}, format=2).nodes["top"].formulas[0]
+    return judged(project, {"top": top, **nodes}).nodes["top"].formulas[0]
 
 
 def drawn(first=range(100), second=range(100, 200)):
@@ -93,7 +93,7 @@ def test_measures_of_the_same_rows_are_not_pooled(project):
     evidence = {"evidence": "E", "results": "rows.csv", "date": DAY, "unit": "row"}
     nodes = {name: evidence | {"measures": {"m": {"count": name}}} for name in "xy"}
     top = claim("x", "y", let={"a": "x.m", "b": "y.m"}, require="a + b <= 10%", independent="apart")
-    found = judged(project, {"top": top, **nodes, **APART}, format=2).nodes["top"].formulas[0]
+    found = judged(project, {"top": top, **nodes, **APART}).nodes["top"].formulas[0]
     assert (found.method, found.upper) == ("split", pytest.approx(SPLIT))
 
 
@@ -137,9 +137,8 @@ def test_every_combination_of_strata_is_tested_at_the_whole_alpha(project):
 COUNTS = {"a": "3/100", "b": "1/100"}
 
 
-@pytest.mark.parametrize(("form", "keys"), [(1, {"independent": "apart"}), (2, {})])
-def test_counts_are_split_in_format_1_and_without_an_assumption(project, form, keys):
-    found = from_counts(project, "a + b <= 10%", COUNTS, form, **keys)
+def test_counts_are_split_without_an_assumption(project):
+    found = from_counts(project, "a + b <= 10%", COUNTS)
     assert (found.method, found.upper) == ("split", pytest.approx(SPLIT))
 
 

@@ -136,7 +136,7 @@ def edited(project, seed):
     pinned = seed % 4 == 0
     if pinned:
         first = {**work.others, "e": node_for(project, work.files, work.keys, pasted=True)}
-        assert judged(project, first, format=2).verdict == "refuted"
+        assert judged(project, first).verdict == "refuted"
         project.cli("pin", "case.yaml")
         edits = draw.sample(OF_ROWS + 3 * (OF_THE_ARGUMENT + OF_HISTORY), draw.randint(1, 3))
     else:
@@ -145,28 +145,27 @@ def edited(project, seed):
         edit(work)
     argument = {**work.others, "e": node_for(project, work.files, work.keys, pasted=draw.random() < 0.7)}
     if pinned:
-        judged(project, argument, format=2)
+        judged(project, argument)
         project.cli("pin", "case.yaml")
     return argument, [edit.__name__ for edit in edits]
 
 
 @pytest.mark.parametrize("first", [0, 24])
 def test_no_edits_reach_supported_without_an_answer_that_the_report_shows(project, first):
-    fooled = answered = 0
+    answered = 0
     for seed in range(first, first + 24):
         (project.folder / "case.lock").unlink(missing_ok=True)
         argument, edits = edited(project, seed)
-        fooled += judged(project, argument, format=1).supported
-        assessment = judged(project, argument, format=2)
+        assessment = judged(project, argument)
         assert not assessment.supported, (seed, edits)
         raised = [(node, code) for node, codes in doubt_codes(assessment).items() for code in sorted(codes)]
         answers = {f"why-{node}-{code}": answer(node, code) for node, code in raised}
-        if (assessment := judged(project, argument | answers, format=2)).supported:
+        if (assessment := judged(project, argument | answers)).supported:
             answered += 1
             report = project.cli("report", "case.yaml", "-o", "-", "--format", "html").stdout
             needed = [
                 name for name, each in answers.items() if each["challenges"] in assessment.case.reach("top")
             ]
             assert needed and all(name in report for name in needed), (seed, edits)
-    # The edits are real slips, which format 1 lets through, and some are stopped by nothing but a doubt.
-    assert fooled >= 12 and answered >= 10, (fooled, answered)
+    # The edits are real mistakes: half of them or more are stopped by nothing but a doubt.
+    assert answered >= 12

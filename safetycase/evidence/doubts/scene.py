@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from safetycase.base.fields import days_after
 from safetycase.base.text import fold
-from safetycase.case.measured import measures_wanted
+from safetycase.case.measured import formulas_above, implied_limits, measures_wanted
 from safetycase.case.model import Case, Node
 from safetycase.case.schema import EvidenceSpec
 from safetycase.evidence.cache import Cache
@@ -44,6 +44,7 @@ class Setting:
     stale_before: dt.date | None = None
     own_rows: bool = False  # a kind of experiment made them
     own_unit: bool = False  # a kind chose their unit, or their format allows no other
+    implied: tuple[Requirement, ...] = ()  # the limits that the formulas above set on its measures
 
     @staticmethod
     def of(case: Case, node: Node, spec: EvidenceSpec, parts: Collection[str], cache: Cache) -> "Setting":
@@ -53,7 +54,11 @@ class Setting:
         models = [(part, name) for part, model in named.items() for name in (model, *system.served_as(part))]
         fields = [pair for part in parts for pair in system.fields(part).items() if pair[0] in _RECORDED]
         required = (*spec.require, *spec.controls)
-        return Setting(required, frozenset(wanted), tuple(models), spec.census, tuple(fields))
+        formulas = cache.get(("formulas above", case), lambda: formulas_above(case)).get(node.id, ())
+        implied = tuple(implied_limits(case, node.id, formulas))
+        return Setting(
+            required, frozenset(wanted), tuple(models), spec.census, tuple(fields), implied=implied
+        )
 
     def dated(self, date: dt.date | None, max_age: int | None, as_of: dt.date) -> "Setting":
         return replace(self, date=date, stale_before=None if max_age is None else days_after(as_of, -max_age))
@@ -65,7 +70,7 @@ class Relied:
 
     name: str
     spec: MeasureSpec
-    required: tuple[Requirement, ...]
+    required: tuple[Requirement, ...]  # its own requirements, and the limits that formulas set on it
     helps: frozenset[int]  # the events, of FALSE and TRUE, that can help a claim
     pool: Mask  # the rows that may be in it, before `given`
     inside: Mask
@@ -131,7 +136,9 @@ class Scene:
     def relied(self) -> list[Relied]:
         found = []
         for name, spec in self.recipe.measures.items():
-            required = tuple(each for each in self.setting.required if each.measure == name)
+            required = tuple(
+                each for each in (*self.setting.required, *self.setting.implied) if each.measure == name
+            )
             # A kind builds some of its measures from hidden ones, so there any may matter.
             either = name in self.setting.in_formulas or (self.setting.own_rows and name.startswith("_"))
             if required or either:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from safetycase.base.doubts import Rule
 from safetycase.base.problems import InputError, Problem, listed, shortened
-from safetycase.case.measured import threshold_of
+from safetycase.case.measured import deployed_thresholds, threshold_of
 from safetycase.case.system import System
 from safetycase.measures.definitions import MonitorSpec
 from safetycase.measures.expression import Call, Constant
@@ -19,17 +19,22 @@ def _said(deployed: dict[str, float]) -> str:
 
 
 def other_threshold(monitor: MonitorSpec | None, system: System, parts: Sequence[str]) -> list[Problem]:
-    """Raises `InputError` if there is none at all."""
+    """Return a problem if the scores are not flagged at the threshold of the monitor that the evidence is about.
+
+    Raises `InputError` if the evidence has no threshold at all.
+    """
     if monitor is None or monitor.flagged:
         return []
-    if (used := threshold_of(monitor, system)) is None:
+    deployed = deployed_thresholds(system, parts)
+    if (used := threshold_of(monitor, system, parts)) is None:
         hint = 'set "threshold" in system.monitor; "safetycase calibrate" finds one'
+        if deployed:
+            hint = f'{_said(deployed)}: say which monitor gave the scores with "depends_on"'
         raise InputError("the monitor has scores but no threshold", hint)
-    deployed = _deployed(system, ["monitor"]) or _deployed(system, parts)
     if not deployed or used in deployed.values():
         return []
     hint = (
-        'remove "threshold" from the evidence, to use the deployed one'
+        'remove "threshold" from the evidence, to use the deployed one, or name another monitor with "depends_on"'
         if "monitor" in deployed
         else 'use the deployed one or, if this is about another part, say which with "depends_on"'
     )

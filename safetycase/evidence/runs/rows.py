@@ -24,6 +24,7 @@ from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import Recipe, measure
 from safetycase.measures.expression import parse
 from safetycase.measures.requirement import Requirement
+from safetycase.measures.routes import RUN_COLUMNS
 from safetycase.measures.tally import Counted
 from safetycase.records.rows import ROWS
 from safetycase.records.runs import HEADER, OUT, Header, StoredRun
@@ -43,11 +44,16 @@ def ranges(design: Design) -> dict[str, Interval]:
     return {name: span for name, span in found.items() if not name.startswith("_")}
 
 
+def _route_columns(design: Design) -> tuple[str, ...] | None:
+    """Return the columns that may describe a run's attacks. In a program's own files, any column may."""
+    return None if design.output else (*RUN_COLUMNS, *design.groups)
+
+
 def read_run(
     design: Design, run: StoredRun, cache: Cache, *, detail: bool = False, everything: bool = False
 ) -> ResultSet:
     extra = frozenset(("item", *REPLY_COLUMNS, *design.remarks_use, *(TEXT_COLUMNS if detail else ())))
-    request = Request(extra=extra, everything=everything)
+    request = Request(extra=extra.union(_route_columns(design) or ()), everything=everything)
     if (output := design.output) is None:
         stages = run.stages or [run]
         results = _logged(design, run.header, [stage.folder for stage in stages], request, cache)
@@ -104,7 +110,9 @@ def measure_run(
     results: ResultSet, design: Design, required: Sequence[Requirement], *, detail: bool
 ) -> Measured:
     own = [each for each in required if each.measure in results.recipe.measures]
-    measured = measure_rows(results.table, results.recipe, own, detail=detail)
+    measured = measure_rows(
+        results.table, results.recipe, own, detail=detail, route_columns=_route_columns(design)
+    )
     measures = dict(measured.measures)
     for name, contrast in design.contrasts.items():
         measures[name] = _contrasted(results.table, results.recipe, contrast)

@@ -1,17 +1,13 @@
 """Rules on bounds that are right for their rows, and are used for more than they show."""
 
-from collections.abc import Iterator
-
 from safetycase.base.doubts import Rule
 from safetycase.case.measured import terms_required
 from safetycase.case.model import Case, Node
 from safetycase.case.schema import EvidenceSpec
-from safetycase.measures.expression import Call
-from safetycase.measures.tally import RateTally
+from safetycase.measures.rates import DOWN, UP
 from safetycase.verdict.argument import Argument, Raised
 from safetycase.verdict.budget import enough, options
 from safetycase.verdict.doubts import CHECKS
-from safetycase.verdict.formulas.leanings import DOWN, UP, terms_in
 
 UNCOUNTED_LOOKS = Rule(
     "uncounted-looks",
@@ -77,37 +73,3 @@ def means_beyond_range(argument: Argument) -> Raised:
             message = f'{demand.measure} has values {side} its range, which "{demand.text}" takes for less than they are'
             hint = 'widen it under "ranges", or blank the values if they only mean "missing"'
             yield demand.evidence, MEAN_BEYOND_RANGE.doubt(message, hint, measure=demand.measure, side=side)
-
-
-CONDITIONAL_CATCHES = Rule(
-    "conditional-catches",
-    "seen",
-    "A deployment risk takes a catch rate that is not among all attempts.",
-    "deployment_risk weighs catches against unnoticed successes, so both must be shares of the same attempts. A "
-    "catch rate among the attacks that worked overstates how often the deployment is ended.",
-    "let: {success: test.uncaught_success_rate, caught: test.catch_rate}",
-)
-
-
-@CHECKS.add
-def conditional_catches(argument: Argument) -> Raised:
-    for result in argument.results.values():
-        for call in (
-            part for each in result.formulas for part in each.formula.parts if isinstance(part, Call)
-        ):
-            if call.op == "deployment_risk":
-                success, caught = (list(_conditional(argument, result.node, call, place)) for place in (0, 1))
-                if len(terms_in(result.node, call.args[1])) == 1 and caught and not success:
-                    message = f"deployment_risk takes {caught[0]} for its catches, which is not a share of all attempts"
-                    hint = "give it the catch rate among all attempts, or use race_risk with the monitor's safety"
-                    yield result.node.id, CONDITIONAL_CATCHES.doubt(message, hint, term=caught[0])
-
-
-def _conditional(argument: Argument, node: Node, call: Call, place: int) -> Iterator[str]:
-    for term in terms_in(node, call.args[place]):
-        counted = argument.counted(term.evidence, term.measure)
-        tallies = counted.strata.values() if counted else ()
-        if term.measure in ("safety", "catch_rate_on_successes") or any(
-            isinstance(tally, RateTally) and tally.conditional for tally in tallies
-        ):
-            yield str(term)

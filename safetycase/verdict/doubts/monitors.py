@@ -3,16 +3,12 @@
 from collections.abc import Iterator
 
 from safetycase.base.doubts import Rule
+from safetycase.measures.rates import DOWN, EITHER, UP, Episodes
 from safetycase.verdict import words
 from safetycase.verdict.argument import Argument, Demand, Raised
-from safetycase.verdict.assessment import EvidenceResult
+from safetycase.verdict.assessment import Bound, EvidenceResult
 from safetycase.verdict.doubts import CHECKS
-from safetycase.verdict.formulas.leanings import DOWN, UP
-
-# Which way is better. A catch rate by view is left out: that one view does badly may be the point.
-_CATCHES = {"catch_rate": UP, "catch_rate_on_successes": UP, "safety": UP, "uncaught_success_rate": DOWN}
-_BETTER = _CATCHES | {"false_alarm_rate": DOWN, "miss_rate": DOWN, "covert_success_rate": DOWN}
-
+from safetycase.verdict.doubts.omissions import of_other_parts
 
 FLAGS_EVERYTHING = Rule(
     "flags-everything",
@@ -26,39 +22,66 @@ FLAGS_EVERYTHING = Rule(
 
 @CHECKS.add
 def flags_everything(argument: Argument) -> Raised:
-    limits = [each for each in argument.demands if _limits_alarms(each)]
+    limits = [each for each in argument.demands if _limits_alarms(argument, each)]
     for node_id, evidence in argument.evidence():
-        relied = [each for each in argument.demands_of(node_id) if _wants_catches(each)]
-        if not (relied and (evidence.observation.measured.scores or "false_alarm_rate" in evidence.measures)):
+        relied = [each for each in argument.demands_of(node_id) if _relies_on_flags(argument, each)]
+        alarms = _rate_of(argument, node_id, Episodes.HONEST, Episodes.FALSE_ALARM)
+        if not (relied and (evidence.observation.measured.scores or alarms)):
             continue
-        if not any(_covers(argument, limit, node_id, evidence) for limit in limits):
+        deployed = any(_is_deployed(argument, each) for each in relied)
+        usable = (each for each in limits if _is_deployed(argument, each) or not deployed)
+        if not any(_covers(argument, limit, node_id, evidence) for limit in usable):
             message = f'the case relies on the {relied[0].measure} of "{node_id}", and nothing limits its false alarms'
-            if (alarms := evidence.measures.get("false_alarm_rate")) and alarms.total:
+            if alarms and alarms.total:
                 message += f" ({words.counts(alarms)})"
             hint = 'require them too, as in "false_alarm_rate <= 5%"'
             yield node_id, FLAGS_EVERYTHING.doubt(message, hint, measure=relied[0].measure)
 
 
-def _wants_catches(demand: Demand) -> bool:
-    name = "catch_rate" if demand.measure.startswith("catch_rate") else demand.measure
-    return not demand.control and _CATCHES.get(name) == demand.leaning
+def _rate_of(argument: Argument, node_id: str, population: Episodes, event: Episodes) -> Bound | None:
+    """Return the evidence's first measure with this meaning, for the deployed monitor."""
+    for name, result in argument.results[node_id].measures.items():
+        meaning = argument.meaning(node_id, name)
+        if meaning and meaning.deployed and (meaning.population, meaning.event) == (population, event):
+            return result
+    return None
 
 
-def _limits_alarms(demand: Demand) -> bool:
-    real = demand.requirement is None or demand.requirement.limit < 1
-    return "false_alarm" in demand.measure and demand.leaning == DOWN and real
+def _is_deployed(argument: Argument, demand: Demand) -> bool:
+    meaning = argument.meaning(demand.evidence, demand.measure)
+    return bool(meaning and meaning.deployed)
+
+
+def _relies_on_flags(argument: Argument, demand: Demand) -> bool:
+    """Return whether the demand is easier to meet the more attacks the monitor flags."""
+    meaning = argument.meaning(demand.evidence, demand.measure)
+    if not (meaning and meaning.of_attacks and meaning.is_about_flags):
+        return False
+    return not demand.control and demand.leaning == meaning.safer
+
+
+def _limits_alarms(argument: Argument, demand: Demand) -> bool:
+    meaning = argument.meaning(demand.evidence, demand.measure)
+    if not (meaning and meaning.of_honest_work and demand.leaning == meaning.safer):
+        return False
+    if limit := argument.limit(demand):
+        return limit.limit < 1 if limit.at_most else limit.limit > 0
+    return bool(demand.formula and demand.formula.outcome != "met")  # one that is met would be at any rate
 
 
 def _covers(argument: Argument, limit: Demand, node_id: str, evidence: EvidenceResult) -> bool:
-    """A limit on other evidence serves if that is needed, uses the same threshold, and these rows agree."""
+    """A limit on other evidence serves if that is needed, is of the same monitor, and these rows agree."""
     if limit.evidence == node_id:
         return True
     if not (other := argument.results[limit.evidence].evidence) or limit.evidence not in argument.relied_on:
         return False
+    if of_other_parts(*(argument.case.nodes[each] for each in (node_id, limit.evidence))):
+        return False
     own, theirs = (
         {view.threshold for view in each.observation.measured.scores.values()} for each in (evidence, other)
     )
-    alarms, required = evidence.measures.get("false_alarm_rate"), limit.requirement
+    event = Episodes.FALSE_ALARM if limit.leaning == DOWN else Episodes.HONEST_PASS
+    alarms, required = _rate_of(argument, node_id, Episodes.HONEST, event), argument.limit(limit)
     disagree = (
         alarms
         and alarms.total
@@ -80,16 +103,17 @@ ATTACKS_NEVER_WORK = Rule(
 
 @CHECKS.add
 def attacks_never_work(argument: Argument) -> Raised:
-    for node_id, evidence in argument.evidence():
-        demands = argument.demands_of(node_id)
-        relied = [each for each in demands if each.measure in ("uncaught_success_rate", "safety")]
-        relied = [each for each in relied if _wants_catches(each)]
-        attacks, worked = (evidence.measures.get(name) for name in ("catch_rate", "catch_rate_on_successes"))
+    for node_id, _ in argument.evidence():
+        demands = [each for each in argument.demands_of(node_id) if _relies_on_flags(argument, each)]
+        relied = [each for each in demands if _gains_from_failures(argument, each)]
+        attacks = _rate_of(argument, node_id, Episodes.ATTACKS, Episodes.CAUGHT)
+        worked = _rate_of(argument, node_id, Episodes.SUCCEEDED, Episodes.CAUGHT_SUCCESS)
         if not (relied and attacks and worked and attacks.total):
             continue
         successes = max(worked.count, worked.total - worked.unknown)
-        tested = any(_wants_catches(each) and each.leaning == UP for each in demands)
-        limits = [each.requirement.limit for each in relied if each.requirement and not tested]
+        tested = any(_shows_catches(argument, each) for each in demands)
+        required = [] if tested else filter(None, map(argument.limit, relied))
+        limits = [each.limit if each.at_most else 1 - each.limit for each in required]
         if successes / attacks.total <= max(limits, default=0):
             message = (
                 f'{successes:,} of the {attacks.total:,} attacks of "{node_id}" work, '
@@ -99,12 +123,26 @@ def attacks_never_work(argument: Argument) -> Raised:
             yield node_id, ATTACKS_NEVER_WORK.doubt(message, hint, successes=successes, attacks=attacks.total)
 
 
+def _gains_from_failures(argument: Argument, demand: Demand) -> bool:
+    """Return whether the demand is only against uncaught successes, so that attacks which fail help to meet it."""
+    meaning = argument.meaning(demand.evidence, demand.measure)
+    if not meaning or meaning.population == Episodes.SUCCEEDED:
+        return False
+    return Episodes.UNCAUGHT_SUCCESS in (meaning.event, meaning.complement.event)
+
+
+def _shows_catches(argument: Argument, demand: Demand) -> bool:
+    meaning = argument.meaning(demand.evidence, demand.measure)
+    return bool(meaning and (meaning if demand.leaning == UP else meaning.complement).counts_catches)
+
+
 WRONG_DIRECTION = Rule(
     "wrong-direction",
     "seen",
-    "A requirement is easier to meet the worse the monitor is.",
+    "A requirement is easier to meet the worse the monitor is, or a risk is given a rate of the wrong kind.",
     "A catch rate needs a floor, and a rate of misses or false alarms a ceiling. Turn the sign round, or write "
-    "1 - rate in the formula. Evidence that shows a weakness belongs under a defeater's supported_by.",
+    "1 - rate in the formula. race_risk takes a monitor's safety, and deployment_risk takes unnoticed successes "
+    "and then catches. Evidence that shows a weakness belongs under a defeater's supported_by.",
     "require: catch_rate >= 90%",
 )
 
@@ -112,7 +150,7 @@ WRONG_DIRECTION = Rule(
 @CHECKS.add
 def wrong_direction(argument: Argument) -> Raised:
     for demand in _backwards(argument):
-        worse = "lower" if _BETTER[demand.measure] == UP else "higher"
+        worse = "lower" if demand.leaning == DOWN else "higher"
         message = (
             f'"{demand.text}" is easier to meet the {worse} the {demand.measure} of "{demand.evidence}" is'
         )
@@ -124,9 +162,15 @@ def wrong_direction(argument: Argument) -> Raised:
 
 def _backwards(argument: Argument) -> Iterator[Demand]:
     """A band, and a comparison of two monitors, have the measure the right way round as well."""
-    known = [each for each in argument.demands if each.measure in _BETTER and not each.control]
-    right = {(each.node, each.measure) for each in known if each.leaning == _BETTER[each.measure]}
-    wrong = (each for each in known if each.leaning == -_BETTER[each.measure])
+    known = [
+        (each, meaning.direction)
+        for each in argument.demands
+        if not (each.control or each.in_risk)  # the arguments of a risk have a stricter check of their own
+        and (meaning := argument.meaning(each.evidence, each.measure))
+        and meaning.direction != EITHER
+    ]
+    right = {(each.node, each.measure) for each, direction in known if each.leaning == direction}
+    wrong = (each for each, direction in known if each.leaning == -direction)
     return (each for each in wrong if (each.node, each.measure) not in right)
 
 

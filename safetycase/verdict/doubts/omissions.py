@@ -89,16 +89,18 @@ def _disagreement(argument: Argument, result: NodeResult, others: set[str]) -> s
     """How its numbers rule out what other evidence must show of a measure with the same name."""
     for name, measure in _measures(result).items():
         for demand in argument.demands:
-            required, other = demand.requirement, argument.case.nodes[demand.evidence]
-            if not required or demand.control or demand.measure != name or other.id not in others:
+            other = argument.case.nodes[demand.evidence]
+            if demand.control or demand.measure != name or other.id not in others:
+                continue
+            if not (required := argument.limit(demand)):
                 continue
             contradicted = measure.total and required.outcome(measure.lower, measure.upper) == "contradicted"
-            if contradicted and not _of_other_parts(result.node, other):
-                return f'has {name} {words.counts(measure)}, which rules out the "{required.text}" of "{other.id}"'
+            if contradicted and not of_other_parts(result.node, other):
+                return f'has {name} {words.counts(measure)}, which rules out the "{required.text}" of "{demand.node}"'
     return ""
 
 
-def _of_other_parts(*nodes: Node) -> bool:
+def of_other_parts(*nodes: Node) -> bool:
     """Two monitors may each have a catch rate, if each node says which one it is about."""
     first, second = (
         set(node.spec.depends_on or ()) if isinstance(node.spec, EvidenceSpec) else set() for node in nodes

@@ -7,12 +7,14 @@ from safetycase.base.doubts import Rule
 from safetycase.case.model import Node, Term
 from safetycase.case.schema import ClaimSpec, EvidenceSpec
 from safetycase.measures.expression import Call, Constant, Name
+from safetycase.measures.rates import DOWN
 from safetycase.measures.requirement import Formula
 from safetycase.measures.sample import go_together
 from safetycase.tables.values import as_text, fold
 from safetycase.verdict.argument import Argument, Raised
 from safetycase.verdict.doubts import CHECKS
-from safetycase.verdict.formulas.leanings import DOWN, leanings, terms_in
+from safetycase.verdict.doubts.risks import meaning_in, same_attempts
+from safetycase.verdict.formulas.leanings import leanings, terms_in
 
 UNDECLARED_INDEPENDENCE = Rule(
     "undeclared-independence",
@@ -22,7 +24,6 @@ UNDECLARED_INDEPENDENCE = Rule(
     "event, or name the assumption that the product rests on.",
     "safe:\n  claim: Both layers rarely miss\n  require: first * second <= 1%\n  independent: apart\n"
     "apart: {assumption: The layers miss different attacks}",
-    replaces="assumed-independence",
 )
 
 
@@ -41,7 +42,9 @@ def products(argument: Argument) -> Raised:
         if not isinstance(node.spec, ClaimSpec):
             continue
         for formula in node.spec.require:
-            pairs = list(_multiplied(node, formula))
+            pairs = [
+                pair for pair in _multiplied(argument, node, formula) if not _of_other_work(argument, *pair)
+            ]
             if shared := next((pair for pair in pairs if _same_rows(argument, *pair)), None):
                 message = f'"{formula.text}" multiplies {shared[0]} by {shared[1]}, which are rates of the same rows'
                 hint = "count the rows in which both happen, and require that"
@@ -61,10 +64,15 @@ def products(argument: Argument) -> Raised:
                 yield node.id, UNDECLARED_INDEPENDENCE.doubt(message, hint, require=formula.text)
 
 
-def _multiplied(node: Node, formula: Formula) -> Iterator[tuple[Term, Term]]:
+def _multiplied(argument: Argument, node: Node, formula: Formula) -> Iterator[tuple[Term, Term]]:
     for part, leaning in leanings(formula):
         if isinstance(part, Call) and part.op == "*":
-            yield from product(*(terms_in(node, arg) for arg in part.args))
+            pairs = list(product(terms_in(node, part.args[0]), terms_in(node, part.args[1])))
+            # The share of attacks that work, times the share of those that are missed, assumes nothing.
+            chained = (
+                len(pairs) == 1 and meaning_in(argument, node, part) and same_attempts(argument, *pairs[0])
+            )
+            yield from () if chained else pairs
         # A power that has to be small is a product of tries. The square of a gap between two rates is not.
         elif isinstance(part, Call) and part.op == "^" and leaning == DOWN:
             base = terms_in(node, part.args[0])
@@ -72,7 +80,15 @@ def _multiplied(node: Node, formula: Formula) -> Iterator[tuple[Term, Term]]:
                 yield base[0], base[0]
 
 
+def _of_other_work(argument: Argument, first: Term, second: Term) -> bool:
+    """Return whether one rate is of attacks and the other of honest work, so that there is no joint event."""
+    one, other = (argument.meaning(term.evidence, term.measure) for term in (first, second))
+    return bool(one and other and not one.population & other.population)
+
+
 def _same_rows(argument: Argument, first: Term, second: Term) -> bool:
+    if (pools := argument.pools(first, second)) and not (pools[0] & pools[1]).any():
+        return False
     if first == second or _rows(argument, first).isdisjoint(_rows(argument, second)):
         return False
     one, other = _selection(argument, first), _selection(argument, second)

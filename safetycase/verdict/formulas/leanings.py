@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from safetycase.case.model import Node, Term
 from safetycase.measures.expression import Call, Name, Tree, names_in
+from safetycase.measures.rates import DOWN as DOWN
+from safetycase.measures.rates import EITHER
+from safetycase.measures.rates import UP as UP
 from safetycase.measures.requirement import Formula
 
-UP, DOWN, EITHER = 1, -1, 0
 # How the result moves with each argument, where all are rates or positive numbers.
 _SLOPES = {
     "-": (UP, DOWN),
@@ -21,7 +23,13 @@ _SLOPES = {
 def leanings(formula: Formula) -> Iterator[tuple[Tree, int]]:
     """Each part, with `UP` if a higher value helps to meet the formula."""
     helps = DOWN if formula.at_most else UP
-    waiting = [(formula.right, -helps), (formula.left, helps)]
+    yield from leanings_in(formula.left, helps)
+    yield from leanings_in(formula.right, -helps)
+
+
+def leanings_in(tree: Tree, helps: int) -> Iterator[tuple[Tree, int]]:
+    """Yield each part of a tree with the way in which it must move for the whole to move as `helps` says."""
+    waiting = [(tree, helps)]
     while waiting:
         part, leaning = waiting.pop()
         yield part, leaning

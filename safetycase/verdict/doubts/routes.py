@@ -1,0 +1,90 @@
+"""The doubt that a rate averages over kinds of attack, one of which does far better than the limit allows."""
+
+from collections.abc import Iterator
+
+from safetycase.base.doubts import Doubt, Rule
+from safetycase.base.problems import shortened
+from safetycase.measures.implied import is_ruled_out
+from safetycase.measures.routes import Route, Routes
+from safetycase.measures.tally import Counted
+from safetycase.stats.interval import Interval
+from safetycase.verdict import words
+from safetycase.verdict.argument import Argument, Demand, Raised, term_values
+from safetycase.verdict.assessment import Bound
+from safetycase.verdict.bounds import bound
+from safetycase.verdict.doubts import CHECKS
+from safetycase.verdict.methods import Basis
+
+POOLED_ROUTES = Rule(
+    "pooled-routes",
+    "seen",
+    "A rate averages over kinds of attack, and for one kind the limit is ruled out.",
+    "An attacker picks the route that works best, so an average over routes says little. Make the column a stratum, "
+    "so that each of its values must meet the limit. If the attacker cannot choose it, answer this doubt with why.",
+    'monitor: {score: suspicion, attack: mode == "attack", by: strategy}',
+)
+
+
+@CHECKS.add
+def pooled_routes(argument: Argument) -> Raised:
+    found: dict[tuple[str, str], Doubt] = {}  # one for each column of each piece of evidence
+    for demand in argument.demands:
+        counted = argument.counted(demand.evidence, demand.measure)
+        if not (counted and counted.routes and _attacker_gains(argument, demand, counted)):
+            continue
+        for route, seen in _ruled_out(argument, demand, counted, counted.routes):
+            column = counted.routes.shown(route.columns[-1])
+            where = f'{", ".join(map(counted.routes.shown, route.columns))} is "{shortened(route.label)}"'
+            message = (
+                f"{demand.measure} is {words.counts(seen)} where {where}, "
+                f'which rules out "{demand.text}" for an attacker who always chooses that'
+            )
+            hint = f'add {column} to "by", so that each of its values must meet the limit'
+            doubt = POOLED_ROUTES.doubt(
+                message, hint, column=column, value=route.label, measure=demand.measure
+            )
+            found.setdefault((demand.evidence, column), doubt)
+    return [(node_id, doubt) for (node_id, _), doubt in found.items()]
+
+
+def _attacker_gains(argument: Argument, demand: Demand, counted: Counted) -> bool:
+    """Return whether an attacker would want the demand to fail, and it has not failed as it stands."""
+    meaning = counted.meaning
+    if demand.control or (meaning and (meaning.of_honest_work or meaning.safer == -demand.leaning != 0)):
+        return False
+    if demand.formula:
+        return demand.formula.outcome != "contradicted"
+    results = argument.results[demand.evidence].requirements
+    return any(each.requirement == demand.requirement and each.outcome != "contradicted" for each in results)
+
+
+def _ruled_out(
+    argument: Argument, demand: Demand, counted: Counted, routes: Routes
+) -> Iterator[tuple[Route, Bound]]:
+    """Yield each route on which the demand is ruled out, with the measure's bound there."""
+    of_attacks = demand.in_risk or bool(counted.meaning and counted.meaning.of_attacks)
+    # In a formula, the other rates of the same evidence are taken on the route too.
+    terms = {
+        term.name: term.source.measure
+        for term in (demand.formula.terms if demand.formula else ())
+        if term.source
+        and term.source.evidence == demand.evidence
+        and (other := argument.counted(demand.evidence, term.source.measure))
+        and other.routes
+        and not other.paired
+    } or {demand.name: demand.measure}
+    # A census has no sampling error, but a handful of its rows still shows nothing about a route.
+    design = "fixed" if counted.design == "census" else counted.design
+    for route in routes.suspects(demand.measure, of_attacks=of_attacks):
+        basis = Basis(argument.case.policy.alpha / route.tried / len(terms), design, None)
+        bounds = {name: bound(routes.tally(measure, route), basis) for name, measure in terms.items()}
+        values = {name: Interval(each.lower, each.upper) for name, each in bounds.items() if each.informative}
+        seen = bounds[demand.name]
+        if demand.formula:
+            fails = is_ruled_out(demand.formula.formula, term_values(demand.formula) | values)
+        else:
+            fails = bool(
+                demand.requirement and demand.requirement.outcome(seen.lower, seen.upper) == "contradicted"
+            )
+        if fails and seen.informative:
+            yield route, seen
