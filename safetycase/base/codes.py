@@ -42,7 +42,6 @@ CODES: dict[str, Code] = {
     "gsn-link": _warning("Goal Structuring Notation puts a claim between a strategy and what is under it."),
     "repeated-link": _warning("A list names one node twice. It counts once."),
     "no-options": _warning("`needs: any` chooses among claims and strategies. Evidence must always hold."),
-    "assumed-independence": _warning("Rates are multiplied, which is sound only if they are independent."),
     "cannot-fail": _warning("Every possible result meets the requirement."),
     "no-expiry": _warning("No `max_age` applies, so the evidence never goes stale."),
     "damaged-comments": _warning("The comments file beside the case cannot be read, so none is shown."),

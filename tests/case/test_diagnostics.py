@@ -126,7 +126,6 @@ SAMPLES = [
     ("gsn-link", plus("s: {strategy: s, supported_by: §leaf}", text=swap(LINK, "supported_by: s")), "a claim between"),
     ("repeated-link", swap(LINK, "supported_by: [leaf, §leaf]"), "remove one"),
     ("no-options", on_top("needs: §any"), "a claim of its own"),
-    ("assumed-independence", on_top("let: {x: leaf.miss}", "require: §x * x <= 1%"), "joint event"),
     ("cannot-fail", swap(LIMIT, "§miss <= 1"), "1 means 100%"),
     ("cannot-fail", on_top("let: {x: leaf.miss}", "require: §x / 100 <= 5%"), "tighten"),
     ("no-expiry", swap("  leaf:", "  §leaf:", swap("max_age: 90d", "")), "max_age"),

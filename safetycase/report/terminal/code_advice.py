@@ -197,13 +197,6 @@ ADVICE = {
         "If one piece of evidence could stand in for another, a failure could be hidden beside a pass. To argue "
         "that either is enough, give each a claim of its own. The options then share α."
     ),
-    "assumed-independence": _example(
-        "Layers tend to miss the same attacks, so a product can understate the risk many times over. Measure the "
-        "joint rate on the same attacks, or state the independence as an assumption in the claim's context.",
-        _FORMULA.replace("@", f"{_LET}  require: tried * missed <= 5%@"),
-        "",
-        "\n  in_context_of: apart\napart: {assumption: Misses do not depend on which attacks are tried}",
-    ),
     "cannot-fail": _example(
         "A test that cannot fail is no evidence. A bare 1 means 100%, not 1%.",
         f"{_TOP}test:\n  evidence: Attacks\n  counts: {{success_rate: 0/500}}\n  require: success_rate <= @",
