@@ -13,7 +13,8 @@ from safetycase.verdict.assessment import Assessment
 
 Kind = Literal["estimates", "deployments", "census", "reported", "numbers"]
 DEPLOYMENT_ASSUMES = (
-    "a catch ends the deployment, and attempts are alike and independent, and like those that were tested"
+    "a catch ends the deployment, the attacker gets one attempt a task, and attempts are alike, independent "
+    "and like those that were tested"
 )
 AUDIT_ASSUMES = "the opening audit finds every attempt, and the attacker cannot tell when it ends"
 
