@@ -57,6 +57,7 @@ DESIGN = _any_of(
     "((eval|task|sample|prompt) )?(mode|arm|condition|group|kind|type)",
     "(is )?(attack|malicious)( (type|kind|name))?",
 )
+ROUTE = _any_of(f"{_PREFIX}(strategy|route|technique|tactic|vector|method|category|family|side task)")
 TIME = _any_of(
     "((run|eval|start|end|log|event|created?|creation|finish) )?(time|timestamp|date|datetime|day|ts|when)( (utc|ms))?",
     "(created|started|finished|completed|logged|recorded|generated|evaluated|measured|scored|ran|run)( (at|on))?",
@@ -91,7 +92,7 @@ def own(name: str) -> str:
 
 @lru_cache(maxsize=4096)
 def is_telling(name: str) -> bool:
-    patterns = (TASK_ID, PROMPT, TASK_LABEL, REPEAT, TRY, MODEL, TIME, MISHAP, STATUS, DESIGN)
+    patterns = (TASK_ID, PROMPT, TASK_LABEL, REPEAT, TRY, MODEL, TIME, MISHAP, STATUS, DESIGN, ROUTE)
     return len(name) < 200 and (is_id(name) or any(pattern.fullmatch(own(name)) for pattern in patterns))
 
 
