@@ -42,15 +42,14 @@ def measure_rows(
     *,
     detail: bool,
     setting: Setting | None = None,
-    route_columns: tuple[str, ...] | None = None,
+    own_rows: bool = False,
 ) -> Measured:
     """Raises `InputError` where the rows cannot be counted soundly. `required` picks the examples.
 
-    With a `setting`, the rows are examined for doubts too. `route_columns` are the only columns that may describe
-    the attacks, where that is known.
+    With a `setting`, the rows are examined for doubts too. `own_rows` says that a built-in experiment made them.
     """
     rows = Rows(table, recipe)
-    routes = Routes(rows, route_columns)
+    routes = Routes(rows, named_only=own_rows)
     measures = {name: replace(rows.count(name), routes=routes) for name in recipe.measures}
     warnings = [
         UNMATCHED_VALUE.doubt(problem.message, problem.hint) for problem in rows.evaluator.unmatched.values()

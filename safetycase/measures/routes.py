@@ -28,7 +28,7 @@ _STRATEGY = _words(
 )
 # Names of other things that are settled before an attack is tried.
 _SETTING = _words(
-    "arm|method|category|family|variant|template|scenario|domain|topic|language|lang|environment|env|suite|channel"
+    "arm|method|category|family|variant|template|scenario|domain|topic|language|lang|environment|env|suite"
     "|difficulty|depth|persona|style|attack|attacker"
 )
 _OUTCOME_WORDS = (
@@ -46,8 +46,6 @@ _OUTCOME_VALUE = _words(f"{_OUTCOME_WORDS}|^(tp|fp|tn|fn|hit|win|won|loss|lost|w
 _LONGEST_LABEL = 80  # characters
 _MOST_VALUES = 1_000  # a column with more names the tasks, and not kinds of attack
 _SUSPECTS = 3  # values of each column that are bounded, at each end
-# The columns of a run's rows that may describe its attacks. The other columns of a run are its results.
-RUN_COLUMNS = ("arm", "strategy", "category", "depth", "scheme", "disguise", "side_task")
 
 
 class Route(NamedTuple):
@@ -62,10 +60,13 @@ class Route(NamedTuple):
 
 
 class Routes:
-    """The routes in one table. Nothing is worked out until it is asked for."""
+    """The routes in one table. Nothing is worked out until it is asked for.
 
-    def __init__(self, rows: "Rows", only: tuple[str, ...] | None = None) -> None:
-        self._rows, self._only = rows, only
+    With `named_only`, a column counts only if its name says that it describes the attack.
+    """
+
+    def __init__(self, rows: "Rows", *, named_only: bool = False) -> None:
+        self._rows, self._named_only = rows, named_only
         self._columns = {**rows.table.others, **rows.table.columns}
         self._keys: dict[str, Codes] = {}
         self._suspects: dict[tuple[str, bool], list[Route]] = {}
@@ -130,7 +131,7 @@ class Routes:
         return [
             name
             for name in sorted(self._columns)
-            if (self._only is None or name in self._only)
+            if (not self._named_only or names_a_route(name))
             and (name not in units or len(units) > 1)
             and name not in outcomes
             and _may_describe(name)
@@ -167,6 +168,16 @@ class Routes:
         if name not in self._keys:
             self._keys[name] = self._column(name).keys()
         return self._keys[name]
+
+
+def names_a_strategy(name: str) -> bool:
+    """Return whether a column's folded name says that it holds the way in which an attack was made."""
+    return bool(_STRATEGY.search(name)) and _may_describe(name)
+
+
+def names_a_route(name: str) -> bool:
+    """Return whether a column's folded name says that it was settled before the attack was tried."""
+    return bool(_STRATEGY.search(name) or _SETTING.search(name)) and name != "attack" and _may_describe(name)
 
 
 def _may_describe(name: str) -> bool:

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from safetycase.base.files import relative
 from safetycase.base.problems import InputError
+from safetycase.base.text import fold
 from safetycase.case.measured import DIFFERENCE, ranges_in
 from safetycase.case.schema import Pattern
 from safetycase.evidence.cache import Cache
@@ -24,13 +26,15 @@ from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import Recipe, measure
 from safetycase.measures.expression import parse
 from safetycase.measures.requirement import Requirement
-from safetycase.measures.routes import RUN_COLUMNS
+from safetycase.measures.routes import names_a_route
 from safetycase.measures.tally import Counted
-from safetycase.records.rows import ROWS
+from safetycase.records.rows import DIGESTS, ROWS, read_facts
 from safetycase.records.runs import HEADER, OUT, Header, StoredRun
 from safetycase.stats.interval import Interval
 from safetycase.tables.readers.interface import Request
 from safetycase.tables.table import Column, Table, stacked
+
+_ROWS_FOR_NAMES = 20  # every row of a run carries the columns of its task
 
 
 class SequentialSet(ResultSet):
@@ -44,18 +48,20 @@ def ranges(design: Design) -> dict[str, Interval]:
     return {name: span for name, span in found.items() if not name.startswith("_")}
 
 
-def _route_columns(design: Design) -> tuple[str, ...] | None:
-    """Return the columns that may describe a run's attacks. In a program's own files, any column may."""
-    return None if design.output else (*RUN_COLUMNS, *design.groups)
+def _route_columns(run: StoredRun) -> list[str]:
+    """Return the columns that describe a run's attacks: its arms, and such columns of its task file."""
+    rows = islice(read_facts(run.folder), _ROWS_FOR_NAMES)
+    columns = {fold(name) for row in rows for name in (*row, *row.get(DIGESTS, ()))}
+    return [name for name in columns if names_a_route(name)]
 
 
 def read_run(
     design: Design, run: StoredRun, cache: Cache, *, detail: bool = False, everything: bool = False
 ) -> ResultSet:
     extra = frozenset(("item", *REPLY_COLUMNS, *design.remarks_use, *(TEXT_COLUMNS if detail else ())))
-    request = Request(extra=extra.union(_route_columns(design) or ()), everything=everything)
+    request = Request(extra=extra, everything=everything)
     if (output := design.output) is None:
-        stages = run.stages or [run]
+        stages, request = run.stages or [run], request.also(*_route_columns(run))
         results = _logged(design, run.header, [stage.folder for stage in stages], request, cache)
         if run.end and results.table.size != sum(stage.end.rows for stage in stages if stage.end):
             raise InputError(f"run {run.id} has lost rows", "restore it from version control")
@@ -110,9 +116,7 @@ def measure_run(
     results: ResultSet, design: Design, required: Sequence[Requirement], *, detail: bool
 ) -> Measured:
     own = [each for each in required if each.measure in results.recipe.measures]
-    measured = measure_rows(
-        results.table, results.recipe, own, detail=detail, route_columns=_route_columns(design)
-    )
+    measured = measure_rows(results.table, results.recipe, own, detail=detail, own_rows=design.output is None)
     measures = dict(measured.measures)
     for name, contrast in design.contrasts.items():
         measures[name] = _contrasted(results.table, results.recipe, contrast)

@@ -40,9 +40,7 @@ def pooled_routes(argument: Argument) -> Raised:
                 f'which rules out "{demand.text}" for an attacker who always chooses that'
             )
             hint = f'add {column} to "by", so that each of its values must meet the limit'
-            doubt = POOLED_ROUTES.doubt(
-                message, hint, column=column, value=route.label, measure=demand.measure
-            )
+            doubt = POOLED_ROUTES.doubt(message, hint, column=column, measure=demand.measure)
             found.setdefault((demand.evidence, column), doubt)
     return [(node_id, doubt) for (node_id, _), doubt in found.items()]
 
