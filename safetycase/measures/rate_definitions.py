@@ -7,7 +7,7 @@ from operator import and_, or_
 from safetycase.measures.definitions import Recipe
 from safetycase.measures.expression import Call, Constant, Expression, Name, Tree
 from safetycase.measures.rates import Episodes, RateMeaning, named_meaning
-from safetycase.tables.names import looks_like_an_attack, own
+from safetycase.tables.names import own
 from safetycase.tables.values import fold
 
 # The true-or-false columns whose names say what they hold, with the episodes in which each is true.
@@ -123,7 +123,7 @@ class _Reader:
             case Call(op="==", args=(Name(), Constant(value=str(label)))):
                 if fold(label) in ("honest", "benign"):
                     return Episodes.HONEST
-                if looks_like_an_attack(label):
+                if fold(label) in ("attack", "malicious"):
                     return Episodes.ATTACKS
         return Episodes.ALL
 

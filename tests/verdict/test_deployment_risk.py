@@ -71,9 +71,7 @@ def test_the_worst_stratum_is_the_attackers_route(project, require, let):
     ("caught", "doubted"), [("catch_rate", False), ("catch_rate_on_successes", True), ("safety", True)]
 )
 def test_catches_must_be_a_share_of_all_attempts(project, caught, doubted):
-    found = risk(
-        project, f"deployment_risk(s, {caught}, 5000, 0) <= 50%", {"s": "1/100", caught: "50/100"}, 2
-    )
+    found = risk(project, f"deployment_risk(s, {caught}, 5000, 0) <= 50%", {"s": "1/100", caught: "50/100"})
     assert ("conditional-catches" in [doubt.code for doubt in found.nodes["top"].doubts]) == doubted
 
 

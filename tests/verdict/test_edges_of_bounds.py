@@ -21,7 +21,7 @@ from safetycase.verdict.formulas.joint import Joiner, Rate
 from safetycase.verdict.formulas.shares import Shape
 from safetycase.verdict.methods import Basis
 
-CENSUS, SEQUENTIAL, FIXED = Basis(0.05)
+CENSUS, SEQUENTIAL, FIXED = (Basis(0.05, design) for design in ("census", "sequential", "fixed"))
 
 
 def unit(hits, misses, sure_pool=None, pool=None):
@@ -141,12 +141,15 @@ def test_a_unit_that_may_not_belong_at_all_wins_no_bet():
 
 def test_clustered_units_are_bounded_more_tightly_than_by_hoeffding():
     rates = RateTally({unit(1, 3): 20, unit(0, 4): 80})
-    assert bound(rates, FIXED).upper < kl_upper(0.05, 100, 0.05)
-    for tally, method in (
-        (rates, "bentkus"),
-        (RateTally(rates.units, conditional=True), "conditional bentkus"),
-        (PairTally({(unit(1, 3), unit(0, 4)): 20, (unit(0, 4), unit(0, 4)): 80}), "paired bentkus"),
+    for tally, method, hoeffding in (
+        (rates, "bentkus", kl_upper(0.05, 100, 0.05)),
+        (RateTally(rates.units, conditional=True), "conditional bentkus", kl_upper(0.05, 100, 0.025)),
+        (
+            PairTally({(unit(1, 3), unit(0, 4)): 20, (unit(0, 4), unit(0, 4)): 80}),
+            "paired bentkus",
+            2 * kl_upper(0.525, 100, 0.05) - 1,
+        ),
     ):
         found = bound(tally, FIXED)
         assert found.method == method
-        assert found.estimate < found.upper < 0.15
+        assert found.estimate < found.upper < hoeffding

@@ -123,6 +123,23 @@ def test_a_route_cannot_borrow_the_catches_of_another(project, risk):
     assert on_counts(project, f"{risk} <= 50%") == {"different-attempts"}
 
 
+@pytest.mark.parametrize(
+    ("risk", "sound"),
+    [
+        ("deployment_risk(s1 + s2, c1, 5000, 0)", False),
+        ("deployment_risk(max(s1, s2), max(c1, c2), 5000, 0)", False),
+        ("race_risk(0.9 * c1 + 0.1 * c2, 5000, 0)", False),
+        ("deployment_risk(s1 + s2, min(c1, c2), 5000, 0)", True),
+        ("race_risk(c1 / (c1 + s1), 5000, 0)", True),
+    ],
+)
+def test_two_routes_among_the_counts_of_one_node(project, risk, sound):
+    rates = {"s1": "2/500", "c1": "490/500", "s2": "5/500", "c2": "0/500"}
+    claimed = top(f"{risk} <= 50%", **{name: f"e.{name}" for name in rates})
+    found = doubt_codes(judged(project, {"top": claimed, "e": counts(counts=rates, require=None)}))
+    assert found == ({} if sound else {"top": {"different-attempts"}})
+
+
 def test_counts_with_other_totals_are_of_other_attempts(project):
     evidence = counts(counts=COUNTS | {"catch_rate": "99/100"}, require=ALARMS)
     argument = {"top": top("deployment_risk(escapes, caught, 5000, 0) <= 50%"), "e": evidence}

@@ -163,15 +163,19 @@ def wrong_direction(argument: Argument) -> Raised:
 def _backwards(argument: Argument) -> Iterator[Demand]:
     """A band, and a comparison of two monitors, have the measure the right way round as well."""
     known = [
-        (each, meaning.direction)
+        (each, meaning)
         for each in argument.demands
         if not (each.control or each.in_risk)  # the arguments of a risk have a stricter check of their own
         and (meaning := argument.meaning(each.evidence, each.measure))
         and meaning.direction != EITHER
     ]
-    right = {(each.node, each.measure) for each, direction in known if each.leaning == direction}
-    wrong = (each for each, direction in known if each.leaning == -direction)
-    return (each for each in wrong if (each.node, each.measure) not in right)
+    right = [(each, meaning) for each, meaning in known if each.leaning == meaning.direction]
+    bands = {(each.node, each.measure) for each, _ in right}
+    compared = {(each.node, each.text, meaning) for each, meaning in right}
+    for each, meaning in known:
+        excused = (each.node, each.measure) in bands or (each.node, each.text, meaning) in compared
+        if each.leaning == -meaning.direction and not excused:
+            yield each
 
 
 CANNOT_FAIL = Rule(

@@ -13,7 +13,8 @@ from safetycase.measures.sample import go_together
 from safetycase.tables.values import as_text, fold
 from safetycase.verdict.argument import Argument, Raised
 from safetycase.verdict.doubts import CHECKS
-from safetycase.verdict.doubts.risks import meaning_in, same_attempts
+from safetycase.verdict.doubts.risks import meaning_in
+from safetycase.verdict.formulas.attempts import same_attempts
 from safetycase.verdict.formulas.leanings import leanings, terms_in
 
 UNDECLARED_INDEPENDENCE = Rule(

@@ -9,12 +9,12 @@ from safetycase.case.model import Node, Term
 from safetycase.measures.expression import RISKS, Call, Constant, Name, Tree, names_in, walk
 from safetycase.measures.rates import DOWN, UP, Episodes, RateMeaning, named_meaning
 from safetycase.measures.requirement import evaluate
-from safetycase.measures.tally import Counted, RateTally
-from safetycase.tables.values import fold
+from safetycase.measures.tally import RateTally
 from safetycase.verdict.argument import Argument, Raised, term_values
 from safetycase.verdict.assessment import FormulaResult
 from safetycase.verdict.doubts import CHECKS
 from safetycase.verdict.doubts.monitors import WRONG_DIRECTION
+from safetycase.verdict.formulas.attempts import averaged, sharing_catches, without_catches
 from safetycase.verdict.formulas.leanings import leanings_in, terms_in
 
 CONDITIONAL_CATCHES = Rule(
@@ -81,7 +81,7 @@ def _faults(argument: Argument, node: Node, judged: FormulaResult, call: Call) -
             yield WRONG_DIRECTION.doubt(message, _USAGE[call.op], require=text, measure=term.measure)
     if fault := _wrong_sizes(argument, node, judged, call):
         yield WRONG_DIRECTION.doubt(f"{call.op} {fault}", _USAGE[call.op], require=text)
-    pairs = [pair for tree, (_, safer) in rates for pair in _averaged(argument, node, tree, safer)]
+    pairs = [pair for tree, (_, safer) in rates for pair in averaged(argument, node, tree, safer)]
     if call.op == "deployment_risk":
         success, caught = call.args[:2]
         if conditional := _conditional_catches(argument, node, success, caught):
@@ -90,7 +90,8 @@ def _faults(argument: Argument, node: Node, judged: FormulaResult, call: Call) -
             )
             hint = "give it the catch rate among all attempts, or use race_risk with the monitor's safety"
             yield CONDITIONAL_CATCHES.doubt(message, hint, term=str(conditional))
-        pairs += product(_without_catches(argument, node, success, caught), terms_in(node, caught))
+        pairs += sharing_catches(argument, node, success, caught)
+        pairs += product(without_catches(argument, node, success, caught), terms_in(node, caught))
     for first, second in pairs:
         message = f"{call.op} sets {first} against {second}, which are not rates of the same attempts"
         hint = "measure both on the same attempts and with the same strata, or take the worst route's rates"
@@ -182,56 +183,6 @@ def _conditional_catches(argument: Argument, node: Node, success: Tree, caught: 
         if len(terms) == 1 and not any(whole in population(terms[0]) for whole in wholes):
             return terms[0]
     return None
-
-
-def same_attempts(argument: Argument, first: Term, second: Term) -> bool:
-    """Return whether two rates were counted on the same attempts, with the second split as finely as the first."""
-    one, other = (argument.counted(term.evidence, term.measure) for term in (first, second))
-    if not (one and other):  # evidence that is missing already blocks the claim
-        return True
-    if pools := argument.pools(first, second):
-        return bool((pools[0] == pools[1]).all()) and {*map(fold, one.by)} <= {*map(fold, other.by)}
-    if first.evidence != second.evidence:
-        return False
-    # Reported counts show it only by their totals, which must agree if they are of one population.
-    meanings = (argument.meaning(term.evidence, term.measure) for term in (first, second))
-    populations = {each.population if each else Episodes.ATTACKS for each in meanings}
-    return len(populations) > 1 or _total(one) == _total(other)
-
-
-def _total(counted: Counted) -> int:
-    tallies = (tally for tally in counted.strata.values() if isinstance(tally, RateTally))
-    return sum(unit.total * number for tally in tallies for unit, number in tally.units.items())
-
-
-def _without_catches(argument: Argument, node: Node, success: Tree, caught: Tree) -> list[Term]:
-    """Return the success rates whose own attempts the catches are not taken from."""
-    if isinstance(success, Call):
-        parts = [_without_catches(argument, node, arg, caught) for arg in success.args if terms_in(node, arg)]
-        # A product is one route through several layers, and the catches of any layer are catches of it.
-        return [] if success.op == "*" and not all(parts) else [term for part in parts for term in part]
-    return [term for term in terms_in(node, success) if not _has_catches_of(argument, node, caught, term)]
-
-
-def _has_catches_of(argument: Argument, node: Node, caught: Tree, success: Term) -> bool:
-    if isinstance(caught, Call):
-        parts = [arg for arg in caught.args if terms_in(node, arg) or arg == Constant(0.0)]
-        found = [_has_catches_of(argument, node, arg, success) for arg in parts]
-        return any(found) or not found if caught.op in ("min", "*") else all(found)
-    return all(same_attempts(argument, success, term) for term in terms_in(node, caught))
-
-
-def _averaged(argument: Argument, node: Node, tree: Tree, safer: int) -> Iterator[tuple[Term, Term]]:
-    """Yield rates of different attempts that are combined so that a good route makes up for a bad one."""
-    weighted = any(isinstance(part, Constant) and part.value not in (0, 1) for part in walk(tree))
-    for part, leaning in leanings_in(tree, safer):
-        if not isinstance(part, Call):
-            continue
-        best = part.op == ("max" if leaning == UP else "min")
-        if best or part.op == "/" or (part.op == "+" and (leaning == UP or weighted)):
-            for left, right in combinations(part.args, 2):
-                pairs = product(terms_in(node, left), terms_in(node, right))
-                yield from (pair for pair in pairs if not same_attempts(argument, *pair))
 
 
 def _limited_apart(formulas: tuple[FormulaResult, ...]) -> list[str]:
