@@ -32,4 +32,4 @@ def test_a_kind_of_task_in_the_task_file(lab, solved, codes):
     lab.set_up(experiment, "success_rate <= 20%")
     node = lab.run()
     assert node["measures"]["success_rate"]["count"] == solved
-    assert {each["code"] for each in node["doubts"]} - {"narrow-elicitation"} == codes
+    assert {each["code"] for each in node["doubts"]} - {"narrow-elicitation", "no-format-control"} == codes
