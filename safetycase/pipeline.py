@@ -37,6 +37,7 @@ from safetycase.verdict.doubts.failures import standing_failures
 from safetycase.verdict.doubts.reviews import one_approver, orphaned_reviews
 from safetycase.verdict.judge import judge
 from safetycase.verdict.sign_offs import sign_offs, unapproved
+from safetycase.verdict.timeline import with_timeline
 
 
 def load(path: str | PathLike[str], read: ReadDocument = read_document) -> Case:
@@ -68,8 +69,12 @@ def assess(
     floor = policy if policy is None or isinstance(policy, Floor) else load_floor(policy)
     held, raised = held_to(written, floor) if floor else (written, ())
     with withholding(written.path) as withheld:
-        observations = observe(held, day, cache, detail=detail)
-        assessment = _judged(held, written, observations, day, floor, cache, withheld)
+
+        def judge_on(when: dt.date) -> Assessment:
+            observations = observe(held, when, cache, detail=detail)
+            return _judged(held, written, observations, when, floor, cache, withheld)
+
+        assessment = with_timeline(judge_on, day)
     unmet = assessment.unmet_policy
     if floor and not floor.spec.allow_synthetic and (synthetic := assessment.rests_on.synthetic):
         message = f"{floor.name} allows no synthetic evidence, and the case rests on {listed(synthetic, 5)}"

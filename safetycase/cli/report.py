@@ -21,7 +21,7 @@ from safetycase.cli.options import (
 from safetycase.cli.outputs import STDOUT, fonts_option, formats_of, output_options, write_outputs
 from safetycase.operations.inputs import refuse_input
 from safetycase.pipeline import assess, load
-from safetycase.report.watch import Watch
+from safetycase.report.watch import FileWatcher
 
 _FORMATS = ("html", "pdf")
 
@@ -73,7 +73,7 @@ def command(
     if STDOUT in formats:
         raise InputError("--watch needs a file to write", "give -o a file name")
     day_given = click.get_current_context().get_parameter_source("as_of") is not ParameterSource.DEFAULT
-    watched = Watch(
+    watched = FileWatcher(
         case_path, filter(None, (policy, options["logo"], options["templates"], options["fonts"])), outputs
     )
     try:
@@ -100,7 +100,7 @@ def _write(
     withheld: str | None,
     formats: dict[Path, str],
     options: dict[str, Any],
-    watched: Watch | None = None,
+    watched: FileWatcher | None = None,
 ) -> None:
     """`withheld` is the reason, if texts are to be withheld."""
     floor = load_floor(policy) if policy else None

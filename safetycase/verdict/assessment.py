@@ -18,6 +18,7 @@ from safetycase.records.pins import Rebinding
 from safetycase.records.withheld import Withheld
 from safetycase.stats.deployment import Race
 from safetycase.stats.interval import Interval
+from safetycase.verdict.expiry import Timeline
 
 Verdict = Literal["supported", "unsupported", "refuted"]
 Status = Literal[
@@ -220,6 +221,7 @@ class RestsOn:
     census: tuple[str, ...] = ()
     reported: tuple[str, ...] = ()
     deployments: tuple[str, ...] = ()  # claims with a deployment risk, which has assumptions of its own
+    stated_models: tuple[str, ...] = ()  # evidence that is pinned to a model which its results do not name
 
 
 @dataclass(frozen=True)
@@ -259,6 +261,7 @@ class Assessment:
     repairs: tuple[Repaired, ...] = ()
     comments: tuple[Comment, ...] = ()
     other_records: tuple[Path, ...] = ()  # locks and review files, besides its own, that bear on the verdict
+    timeline: Timeline = field(default_factory=Timeline)
 
     def __repr__(self) -> str:
         caveats = ", on synthetic evidence" if self.rests_on.synthetic else ""

@@ -13,15 +13,9 @@ from safetycase.evidence.pinned.live import look_on
 from safetycase.verdict import words
 from safetycase.verdict.assessment import EvidenceResult, NodeResult, RequirementResult, RunResult, Status
 from safetycase.verdict.bounds import measure
+from safetycase.verdict.expiry import FURTHER_LOOKS, Renewal, evidence_last_day, renewal
 from safetycase.verdict.history import checked, halved, next_alpha, replay
 from safetycase.verdict.planning import advice
-
-_RENEWAL = {
-    "results": 'measure it again, then update "date" and pin it',
-    "counts": 'measure it again, then update "date" and pin it',
-    "reported": 'find a newer interval, then update "date" and pin it',
-    "document": 'have it looked at again, then update "attested"',
-}
 
 
 def judge_evidence(
@@ -35,9 +29,7 @@ def judge_evidence(
     alpha_left = next_alpha(runs, alpha)
     alpha = next((run.alpha for run in runs if run.deciding), alpha)
     max_age = case.max_age(spec)
-    expires = None if seen.date is None or max_age is None else days_after(seen.date, max_age)
-    if seen.last_day:
-        expires = min(expires or seen.last_day, seen.last_day)
+    expires = evidence_last_day(case, node, spec, seen)
     if seen.date and seen.date > as_of:
         problem = Problem(f"it is dated {seen.date}, after {as_of}", "check the date", code="future-date")
         seen = Observation(missing=problem, date=seen.date, synthetic=seen.synthetic, files=seen.files)
@@ -57,7 +49,7 @@ def judge_evidence(
     broken = [*seen.invalid, *map(_broken_control, _with(result.controls, "inconclusive", "contradicted"))]
     if not (seen.missing or seen.invalid or seen.changed):
         broken += _unmeasured_controls(seen)
-    again = command("run", case.name, node.id) if spec.eval else ""
+    again = renewal(case, node)
     aged = _aged(spec, seen.date, max_age, as_of, again)
     contradictions = map(advice.contradiction, _with(result.requirements, "contradicted"))
     ladder: list[tuple[Status, Sequence[Problem]]] = [
@@ -66,7 +58,7 @@ def judge_evidence(
         ("stale", seen.changed),
         # Before age: a contradiction does not expire.
         ("failed", [*contradictions, *_standing(case, node, runs), *_tripped(spec, seen, alpha)]),
-        ("stale", aged or _looked_out(spec, seen, as_of)),
+        ("stale", aged or _looked_out(spec, seen, as_of, again)),
         ("inconclusive", _shortfalls(result, spec, alpha_left)),
     ]
     status, problems = next(((status, found) for status, found in ladder if found), ("passed", ()))
@@ -123,18 +115,17 @@ def _tripped(spec: EvidenceSpec, seen: Observation, alpha: float) -> list[Proble
     ]
 
 
-def _looked_out(spec: EvidenceSpec, seen: Observation, as_of: dt.date) -> list[Problem]:
+def _looked_out(spec: EvidenceSpec, seen: Observation, as_of: dt.date, again: Renewal) -> list[Problem]:
     if not (seen.last_day and seen.date and as_of > seen.last_day):
         return []
     if look_on(spec, seen.date, as_of).number == spec.looks:
-        hint = 'start a further series by moving "since": it is a new test, with a chance of error of its own'
-        return [Problem(f"its last look held through {seen.last_day}", hint, code="expired")]
+        return [FURTHER_LOOKS.problem(f"its last look held through {seen.last_day}")]
     message = f"its look held through {seen.last_day}, and its logs end on {seen.date}, before the next"
-    return [Problem(message, "check that its logs still arrive", code="expired")]
+    return [again.problem(message)]
 
 
 def _aged(
-    spec: EvidenceSpec, date: dt.date | None, max_age: int | None, as_of: dt.date, again: str
+    spec: EvidenceSpec, date: dt.date | None, max_age: int | None, as_of: dt.date, again: Renewal
 ) -> list[Problem]:
     if max_age is None:
         return []
@@ -145,13 +136,9 @@ def _aged(
         return []
     if spec.window is not None:
         message = f"its logs have stopped: the newest row is of {date}, which was fresh through {expires}"
-        return [
-            Problem(
-                message, "check that the monitor still runs and that its logs still arrive", code="expired"
-            )
-        ]
+        return [again.problem(message)]
     message = f"it is {counted((as_of - date).days, 'day')} old, and was fresh through {expires}"
-    return [Problem(message, _RENEWAL.get(spec.source or "", "measure it again"), again, "expired")]
+    return [again.problem(message)]
 
 
 def _shortfalls(result: EvidenceResult, spec: EvidenceSpec, alpha_left: float) -> list[Problem]:

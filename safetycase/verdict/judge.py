@@ -44,7 +44,7 @@ def judge(
                 case DefeaterSpec():
                     result = judge_defeater(case, node, spec, alpha, as_of, results)
                 case ContextSpec():
-                    result = judge_context(node, spec, alpha, as_of)
+                    result = judge_context(case, node, spec, alpha, as_of)
                 case _:
                     result = evidence[node_id]
             if seen := observations.get(node_id):
@@ -88,7 +88,7 @@ def _steps(argument: Argument) -> tuple[Step, ...]:
 def _rests_on(argument: Argument) -> RestsOn:
     relied = argument.relied_on.values()
     seen = [(each.node, each.evidence.observation) for each in relied if each.evidence]
-    stated = [each for result in relied for each in unmeasured(result.node)]
+    stated = [each for result in relied for each in unmeasured(result)]
     return RestsOn(
         assumptions=tuple(each.node.id for each in relied if each.node.kind == "assumption"),
         judgements=tuple(

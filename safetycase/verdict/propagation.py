@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from safetycase.base.doubts import Doubt
-from safetycase.base.fields import days_after
 from safetycase.base.problems import Problem, command
 from safetycase.case.measured import terms_required
 from safetycase.case.model import Case, Node
@@ -14,6 +13,7 @@ from safetycase.evidence.observation import Observation
 from safetycase.verdict.assessment import FormulaResult, NodeResult, Status
 from safetycase.verdict.budget import enough, options
 from safetycase.verdict.doubts.answers import answered, unaddressed
+from safetycase.verdict.expiry import estimate_last_days, renewal
 from safetycase.verdict.formulas.judging import Judging, judge_formula
 from safetycase.verdict.planning.formula_advice import formula_problem
 
@@ -21,10 +21,9 @@ Results = Mapping[str, NodeResult]
 _ANSWER = 'answer it with "rebutted_by", or have someone accept the risk with "accepted"'
 
 
-def judge_context(node: Node, spec: ContextSpec, alpha: float, as_of: dt.date) -> NodeResult:
+def judge_context(case: Case, node: Node, spec: ContextSpec, alpha: float, as_of: dt.date) -> NodeResult:
     if spec.until and as_of > spec.until:
-        hint = 'check that it still holds, then move "until"'
-        problem = Problem(f"it could be relied on through {spec.until}", hint, code="expired")
+        problem = renewal(case, node).problem(f"it could be relied on through {spec.until}")
         return NodeResult(node, "stale", alpha, (problem,), expires=spec.until)
     if isinstance(spec, AssumptionSpec) and spec.date and spec.date > as_of:
         problem = Problem(f"it is dated {spec.date}, after {as_of}", "check the date", code="future-date")
@@ -50,8 +49,7 @@ def judge_defeater(
         noted = f'; "{command("check", case.name, "--all")}" shows its note' if spec.note else ""
         problem = Problem("the doubt has no answer", _ANSWER + noted, code="unanswered")
     elif as_of > accepted.until:
-        hint = f"rebut it, or ask {accepted.by} to decide again"
-        problem = Problem(f"its acceptance ran through {accepted.until}", hint, code="expired")
+        problem = renewal(case, node).problem(f"its acceptance ran through {accepted.until}")
     elif accepted.date and accepted.date > as_of:
         problem = Problem(f"it is not accepted until {accepted.date}", "check the date", code="future-date")
     else:
@@ -70,7 +68,7 @@ def judge_step(
     if choices and sum(results[choice].holds for choice in choices) < enough(node):
         blocked += _not_holding(choices, results)
     found = (formula_problem(Judging(case, node, each.formula, alpha, results), each) for each in formulas)
-    expires, lapsed = _estimates(case, formulas, as_of)
+    expires, lapsed = _estimates(case, node, formulas, as_of)
     problems = [*filter(None, found), *lapsed]
     if not node.supported_by:
         hint = 'give it claims or evidence with "supported_by"'
@@ -84,20 +82,18 @@ def judge_step(
 
 
 def _estimates(
-    case: Case, formulas: Sequence[FormulaResult], as_of: dt.date
+    case: Case, node: Node, formulas: Sequence[FormulaResult], as_of: dt.date
 ) -> tuple[dt.date | None, list[Problem]]:
     """The last day of the estimates that a claim uses, and those that cannot be used today."""
     dates = {term.name: term.estimate.date for each in formulas for term in each.terms if term.estimate}
-    max_age = case.policy.max_age
-    ends = {} if max_age is None else {name: days_after(date, max_age) for name, date in dates.items()}
+    ends = estimate_last_days(case, node)
     problems = [
         Problem(f'the estimate "{name}" is dated {date}, after {as_of}', "check the date", code="future-date")
         for name, date in dates.items()
         if date > as_of
     ]
-    hint = 'have it judged again, then update its "date"'
     problems += [
-        Problem(f'the estimate "{name}" was fresh through {end}', hint, code="expired")
+        renewal(case, node).problem(f'the estimate "{name}" was fresh through {end}')
         for name, end in ends.items()
         if as_of > end
     ]

@@ -13,7 +13,7 @@ from safetycase.base.problems import InputError, Problem
 from safetycase.base.yaml_edit import edited
 from safetycase.operations.audit.audit import AuditedCase, audit
 from safetycase.operations.audit.discovery import find_cases
-from safetycase.operations.audit.lapses import Item
+from safetycase.operations.audit.items import Item
 from safetycase.report.audit import words
 from safetycase.workbench.forms import Field, Form
 from safetycase.workbench.pages import TEMPLATES, done, escape_problem, page, sources_of, watch, workspace
