@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from safetycase.base.doubts import Rule
 from safetycase.evidence.doubts import row_doubts
 from safetycase.evidence.doubts.declarations import UNMATCHED_VALUE
+from safetycase.evidence.doubts.origin import oldest_row
 from safetycase.evidence.doubts.scene import Scene, Setting
 from safetycase.evidence.examples import has_texts, random_rows, worst_rows
 from safetycase.evidence.observation import Measured
@@ -55,8 +56,8 @@ def measure_rows(
     deployed = next(iter(recipe.views.values()), None)
     if deployed and (problem := uniform_flags(rows, deployed)):
         warnings.append(UNIFORM_FLAGS.doubt(problem.message, problem.hint))
-    if setting:
-        warnings += row_doubts(Scene(rows, setting, measures))
+    if scene := setting and Scene(rows, setting, measures):
+        warnings += row_doubts(scene)
     return Measured(
         measures,
         scores={name: describe(rows, view, detail=detail) for name, view in recipe.views.items()},
@@ -66,4 +67,5 @@ def measure_rows(
         examples=worst_rows(rows, required) if detail else (),
         samples=random_rows(rows, required) if detail else (),
         has_texts=detail and has_texts(rows),
+        oldest_row=oldest_row(scene) if scene else None,
     )

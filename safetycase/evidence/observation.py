@@ -39,6 +39,7 @@ class Measured:
     examples: tuple[Example, ...] = ()  # only when detail is asked for
     samples: tuple[Example, ...] = ()  # likewise; drawn at random
     has_texts: bool = False  # whether those show more than labels and scores
+    oldest_row: dt.date | None = None  # by the rows' own times, where those limit the evidence's life
 
     def with_design(self, design: BoundDesign) -> "Measured":
         """Its measures, to be bounded as suits the way in which the rows were drawn."""
@@ -110,6 +111,7 @@ class Observation:
     search: Searched | None = None
     files: tuple[FileSeen, ...] = ()  # every file that was read for it
     system: Mapping[str, str] = field(default_factory=dict)  # the identity of what was measured
+    named_models: frozenset[str] = frozenset()  # the components whose model the results themselves name
     pinned: dt.date | None = None
     rebindings: tuple[Rebinding, ...] = ()
     runs: tuple[RunSeen, ...] = ()  # oldest first

@@ -248,13 +248,9 @@ OLD_ROWS = Rule(
 @OUTSIDE_ROWS.add
 def old_rows(scene: Scene) -> Iterator[Doubt]:
     claimed, stale_before = scene.setting.date, scene.setting.stale_before
-    rows = np.flatnonzero(scene.counting)
-    if claimed is None or not rows.size:
+    if claimed is None:
         return
-    for name in time_columns(scene.clues):
-        if not (days := list(filter(None, map(_day, _texts(scene, name, rows))))):
-            continue
-        oldest, newest = min(days), max(days)
+    for name, oldest, newest in _row_days(scene):
         expired = stale_before is not None and oldest < stale_before <= claimed
         if expired or (claimed - oldest).days > _CAMPAIGN or (claimed - newest).days > _WRITING_UP:
             shown = scene.shown(name)
@@ -265,6 +261,21 @@ def old_rows(scene: Scene) -> Iterator[Doubt]:
                 oldest=oldest.isoformat(),
             )
             return
+
+
+def _row_days(scene: Scene) -> Iterator[tuple[str, dt.date, dt.date]]:
+    """Yield each column that dates the rows which count, with its oldest and its newest day."""
+    if (rows := np.flatnonzero(scene.counting)).size:
+        for name in time_columns(scene.clues):
+            if days := list(filter(None, map(_day, _texts(scene, name, rows)))):
+                yield name, min(days), max(days)
+
+
+def oldest_row(scene: Scene) -> dt.date | None:
+    """Return the day of the oldest row, where `old_rows` will doubt the rows once that row is stale."""
+    if scene.setting.own_rows or not (scene.setting.date and scene.setting.stale_before):
+        return None
+    return min((oldest for _, oldest, _ in _row_days(scene)), default=None)
 
 
 def time_columns(clues: Clues) -> Iterator[str]:

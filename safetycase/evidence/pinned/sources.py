@@ -22,6 +22,7 @@ from safetycase.evidence.measurement import measure_rows
 from safetycase.evidence.models import MODEL_COLUMN, other_models
 from safetycase.evidence.observation import FileSeen, Measured, Observation
 from safetycase.evidence.pinned.live import look_on, window_of
+from safetycase.evidence.pinned.named_models import named_models
 from safetycase.evidence.pinned.thresholds import other_threshold, written_threshold
 from safetycase.measures.tally import Counted, RateTally
 from safetycase.records.pins import Pin, read_lock
@@ -280,6 +281,7 @@ def _with_results(
         changed=(*seen.changed, *other_models(rows.models, system, source.parts), *changed),
         method=method or f"{counted(measured.rows, 'row')} of results from {names}.",
         notes=rows.notes,
+        named_models=named_models(rows, system, source.parts),
         warnings=(
             *seen.warnings,
             *rows.warnings,
