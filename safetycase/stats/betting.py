@@ -45,6 +45,6 @@ def betting_upper(shares: Shares, alpha: float, stakes: Stakes = TO_PASS) -> flo
 
 def betting_upper_at(rate: float, units: int, alpha: float) -> float:
     """For planning: the bound if every unit failed wholly or not at all, which is the least favourable."""
-    failed = math.ceil(rate * units)
+    failed = math.ceil(round(rate * units, 6))
     shares = {(1.0, 0.0): failed, (0.0, 1.0): units - failed}
     return betting_upper(shares, alpha)
