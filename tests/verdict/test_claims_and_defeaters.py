@@ -251,7 +251,7 @@ def test_a_chain_ten_thousand_claims_deep(project):
         "case.yaml", f"argument:\n{lines}  n10000: {{evidence: e, counts: {{m: 0/58}}, require: m <= 5%}}\n"
     )
     result = project.cli("check", "case.yaml")
-    assert result.exit_code == 1 and "n10000: m: 0/58 is one sample short" in result.stdout
+    assert result.exit_code == 1 and 'n10000: the rate "m" may be as high as 5.1% (0 of 58)' in result.stdout
     assert len(result.stdout.splitlines()) < 30
 
 

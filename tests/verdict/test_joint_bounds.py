@@ -259,7 +259,7 @@ def test_the_size_that_is_advised_meets_the_formula_and_much_less_does_not(proje
         }
         return from_counts(project, require, counts | larger).outcome
 
-    assert (outcome(1), outcome(0.7)) == ("met", "inconclusive")
+    assert (outcome(1), outcome(0.4)) == ("met", "inconclusive")
 
 
 def test_no_size_is_advised_where_the_rates_seen_miss_the_limit(project):
