@@ -1,24 +1,34 @@
-"""What a run could show at best, worked out before anything is spent on it."""
+"""What a run could show, and its chance of passing, worked out before anything is spent on it."""
 
-from bisect import bisect_right
+import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from safetycase.case.measured import terms_required
 from safetycase.case.model import Case
 from safetycase.case.schema import ClaimSpec
 from safetycase.evidence.runs.rows import ranges
 from safetycase.measures.requirement import Requirement
-from safetycase.measures.tally import DIFFERENCE, RATE
+from safetycase.measures.tally import DIFFERENCE, RATE, Counted
 from safetycase.runner.prepare import Prepared
 from safetycase.stats.betting import betting_upper_at
 from safetycase.stats.bounds import paired_lower, upper
 from safetycase.stats.rounding import exact_percent, percent
-from safetycase.verdict.assessment import NodeResult
+from safetycase.verdict.assessment import Method, NodeResult
+from safetycase.verdict.bounds import check
+from safetycase.verdict.bounds import measure as bounded
 from safetycase.verdict.budget import allot
 from safetycase.verdict.formulas.judging import Judging
 from safetycase.verdict.methods import method_of
-from safetycase.verdict.planning.planner import allowed_rate, samples_for
+from safetycase.verdict.planning.advice import GOOD_CHANCE
+from safetycase.verdict.planning.planner import (
+    allowed_rate,
+    chance_of,
+    failure_rates,
+    need,
+    samples_for,
+    spare_failures,
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +49,12 @@ def prospects(prepared: Prepared, alpha: float, results: Mapping[str, NodeResult
         prospect = (_rate_prospect if each.measure in rates else _gap_prospect)(prepared, each, share, label)
         if prospect.hopeless or not label:
             yield prospect
+        if (
+            not label
+            and each.measure in rates
+            and (last := _last_seen(results[runnable.node.id], each.measure))
+        ):
+            yield from _chance_prospect(prepared, each, last, share)
     for claim, measure, share in dict.fromkeys(_shares_in_formulas(case, runnable.node.id, alpha, results)):
         if measure in rates:
             width = percent(_upper(prepared, 0, _size(prepared, measure), share), "up")
@@ -80,10 +96,44 @@ def _upper(prepared: Prepared, failures: int, size: int, alpha: float) -> float:
     return upper(failures, size, alpha)
 
 
+def _method(prepared: Prepared) -> Method:
+    return method_of("sequential" if prepared.header.stop else "fixed", clustered=False)
+
+
+def _last_seen(result: NodeResult, measure: str) -> Counted | None:
+    """Return a measure from the run that decides or, with none, from the newest run or pilot that has it."""
+    if not (evidence := result.evidence):
+        return None
+    measured = [evidence.observation.measured, *(each.run.measured for each in reversed(evidence.runs))]
+    return next((each.measures[measure] for each in measured if each and measure in each.measures), None)
+
+
+def _chance_prospect(
+    prepared: Prepared, requirement: Requirement, last: Counted, alpha: float
+) -> Iterator[Prospect]:
+    """Yield this run's chance of passing at the rate last seen, and the size that `check` advises."""
+    last = replace(last, design="sequential" if prepared.header.stop else "fixed")
+    result, measure = check(requirement, last, alpha), bounded(last, alpha, requirement.at_most)
+    if not (rate := max(failure_rates(requirement, measure), default=0)):
+        return
+    planned, said = need(result, measure, alpha), []
+    if prepared.sized and planned.strata == 1 and measure.method == _method(prepared):
+        size = _size(prepared, requirement.measure)
+        chance = math.floor(100 * chance_of(requirement, size, rate, alpha, measure.method))
+        said.append(f"the chance that this run of {size:,} passes is {min(chance, 99)}%")
+    if planned.chance:
+        each = " in each stratum" if planned.strata > 1 else ""
+        said.append(f"a run of {planned.at_last_rate:,}{each} has {GOOD_CHANCE}")
+    elif not planned.at_last_rate:
+        said.append("no size is likely to pass")
+    if said:
+        yield Prospect(f"{requirement.text}: if {percent(rate)} fail, as last seen, {', and '.join(said)}")
+
+
 def _rate_prospect(prepared: Prepared, requirement: Requirement, alpha: float, label: str) -> Prospect:
     said, size = f"{label}{requirement.text}", _size(prepared, requirement.measure)
     allowed = allowed_rate(requirement)
-    method = method_of("sequential" if prepared.header.stop else "fixed", clustered=False)
+    method = _method(prepared)
     if (needed := samples_for(requirement, 0, alpha, method)) is None:
         return Prospect(f"{said} cannot be shown by any number of samples", hopeless=True)
     guess = prepared.header.facts.get("guess", 0)
@@ -96,7 +146,7 @@ def _rate_prospect(prepared: Prepared, requirement: Requirement, alpha: float, l
         return Prospect(f"{said} needs {needed:,} samples with no failure")
     if size < needed:
         return Prospect(f"{said} needs {needed:,} samples with no failure, and has {size:,}", hopeless=True)
-    spare = bisect_right(range(size), allowed, key=lambda failed: _upper(prepared, failed, size, alpha)) - 1
+    spare = spare_failures(requirement, size, alpha, method)
     room = f"{spare:,}" if spare > 0 else "none"
     return Prospect(f"{said} needs {needed:,} samples with no failure; {size:,} allow {room}")
 

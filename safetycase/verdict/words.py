@@ -26,7 +26,7 @@ class Extreme:
         return f"at {'most' if self.upper else 'least'} {self.figure}"
 
 
-def counts(bound: Bound) -> str:
+def counts(bound: Bound, of: str = "/") -> str:
     """Such as "59/192 over 24 units, 2 unknown"."""
     if bound.method.startswith("reported"):
         return "as reported"
@@ -36,7 +36,7 @@ def counts(bound: Bound) -> str:
     elif bound.lost is not None:
         text = f"{bound.count} gained and {bound.lost} lost in {bound.total} pairs"
     else:
-        text = f"{bound.count}/{bound.total}"
+        text = f"{bound.count}{of}{bound.total}"
         text += f" over {bound.units} unit{'s' * (bound.units != 1)}" if bound.units != bound.total else ""
         # Units weigh equally, so what is bounded need not be the share of rows.
         if bound.estimate is not None and percent(bound.estimate) != percent(bound.count / bound.total):
@@ -87,6 +87,28 @@ def subject(result: RequirementResult) -> str:
         return result.requirement.measure
     worst = f", worst of {result.strata}" if result.strata > 1 else ""
     return f"{result.requirement.measure} ({result.stratum}{worst})"
+
+
+def spoken_subject(result: RequirementResult) -> str:
+    """Name the measure as in a sentence, such as "the false-alarm rate (honest)"."""
+    name, bound = result.requirement.measure, result.bound
+    stratum = subject(result).removeprefix(name)
+    if name.endswith("_rate"):
+        return f"the {name.removesuffix('_rate').replace('_', '-')} rate{stratum}"
+    noun = "mean" if bound.span else "rate" if bound.lost is None else "difference"
+    return f'the {noun} "{name}"{stratum}'
+
+
+def not_shown(result: RequirementResult) -> str:
+    """Say how far a measure may lie beyond its limit."""
+    bound, required = result.bound, result.requirement
+    worst = (
+        f"high as {figure(bound, bound.upper, 'up', required.limit)}"
+        if required.at_most
+        else f"low as {figure(bound, bound.lower, 'down', required.limit)}"
+    )
+    seen = counts(bound, " of ")
+    return f"{spoken_subject(result)} may be as {worst} ({seen}), and the limit is {limit(result)}"
 
 
 def requirement(result: RequirementResult) -> str:

@@ -4,7 +4,10 @@ import json
 import math
 import re
 
-from tests.small_cases import DAY, claim, table, write_case
+from safetycase import assess
+from tests.planned_sizes import chance, steady_size
+from tests.scripted_server import SumSolver
+from tests.small_cases import DAY, claim, counts, judged, table, write_case
 
 
 def what_if(project):
@@ -19,7 +22,7 @@ def test_check_and_what_if_agree_on_a_conditional_rate_in_units(project):
     argument = {"top": claim("e"), "e": {**node, "require": "m <= 5%"}}
     write_case(project, argument, system={"agent": {"model": "this"}})
     project.cli("pin", "case.yaml")
-    advised = re.search(r"takes (\d+) units", " ".join(project.cli("check", "case.yaml").stdout.split()))
+    advised = re.search(r"run of (\d+) units", " ".join(project.cli("check", "case.yaml").stdout.split()))
     # With no failure, the bound at α/2 meets 5% once 0.95^n is under 2.5%.
     assert int(advised[1]) == what_if(project)["at_last_rate"] == math.ceil(math.log(0.025, 0.95))
 
@@ -27,6 +30,40 @@ def test_check_and_what_if_agree_on_a_conditional_rate_in_units(project):
 def test_check_and_the_plan_agree_on_the_size_of_a_second_run(lab):
     lab.set_up({"kind": "no-cot", "samples": 40, "arms": {"direct": {}}}, "success_rate <= 5%")
     assert lab.run()["status"] == "inconclusive"
-    advised = re.search(r"plan for (\d+)", " ".join(lab.project.cli("check", "case.yaml").stdout.split()))
+    advised = re.search(r"new run of (\d+)", " ".join(lab.project.cli("check", "case.yaml").stdout.split()))
     planned = re.search(r"needs (\d+) samples", lab.project.cli("run", "case.yaml", "e", "--plan").stdout)
     assert int(advised[1]) == int(planned[1]) == math.ceil(math.log(0.025, 0.95))
+
+
+def test_check_and_the_plan_give_the_chance_of_a_second_run_at_half_the_alpha(lab):
+    lab.set_up({"kind": "no-cot", "samples": 30, "arms": {"direct": {}}}, "success_rate <= 50%")
+    lab.server.script = SumSolver(without_cot=0.4)
+    first = lab.run()
+    rate = first["measures"]["success_rate"]["count"] / 30
+    assert first["status"] == "inconclusive" and 0 < rate < 0.5
+    size, now = steady_size(rate, 0.5, 0.025), math.floor(100 * chance(200, rate, 0.5, 0.025))
+    assert f"a new run of {size:,} has an 80% chance" in lab.project.check()["next_steps"][0]["hint"]
+    plan = " ".join(lab.project.cli("run", "case.yaml", "e", "--plan", "--samples", "200").stdout.split())
+    assert f"this run of 200 passes is {now}%, and a run of {size:,} has an 80% chance" in plan
+
+
+def test_check_and_what_if_agree_on_a_size_at_which_every_stratum_passes(project):
+    rows = [(f"{route}{n}", route, int(n < bad)) for route, bad in (("a", 2), ("b", 1)) for n in range(40)]
+    table(project, "id,route,bad", rows)
+    node = {"evidence": "Rows", "results": "rows.csv", "date": DAY, "unit": "id", "by": "route"}
+    node |= {"measures": {"m": {"count": "bad"}}, "require": "m <= 10%"}
+    write_case(project, {"top": claim("e"), "e": node}, system={"agent": {"model": "this"}})
+    project.cli("pin", "case.yaml")
+    evidence, planned = assess("case.yaml").nodes["e"].evidence, what_if(project)
+    size = steady_size(0.05, 0.1, evidence.next_alpha, 0.9)
+    assert f"a new run of {size} in each of the 2 strata" in project.check()["next_steps"][0]["hint"]
+    assert chance(size, 0.05, 0.1, evidence.next_alpha) ** 2 >= 0.8
+    assert (planned["at_last_rate"], planned["chance"]) == (size, 0.8)
+
+
+def test_the_size_advised_for_a_formula_has_the_chance_that_it_claims(project):
+    top = claim("e", let={"miss": "e.miss"}, require="2 * miss <= 10%")
+    found = judged(project, {"top": top, "e": counts("2/100", None)})
+    size = int(re.search(r"(\d+) units of e .* has an 80% chance", found.steps[0].problem.hint)[1])
+    alpha = found.nodes["e"].evidence.next_alpha
+    assert chance(size, 0.02, 0.05, alpha) >= 0.8 > chance(size * 2 // 3, 0.02, 0.05, alpha)

@@ -5,8 +5,9 @@ from collections import Counter
 
 from safetycase.base.problems import counted, listed, shortened
 from safetycase.operations.audit.audit import Audit, AuditedCase, Owner
-from safetycase.operations.audit.lapses import Item
+from safetycase.operations.audit.items import Item
 from safetycase.runner.estimates import in_words
+from safetycase.verdict.planning.advice import GOOD_CHANCE
 from safetycase.verdict.planning.planner import Need
 from safetycase.verdict.words import formula_bound
 
@@ -80,8 +81,10 @@ def falling(item: Item, most: int = 6) -> str:
 
 def need(each: Need) -> str:
     sizes = [f"{each.fewest:,} if none fails"] if each.fewest else []
-    if each.at_last_rate and each.at_last_rate != each.fewest:
-        sizes.append(f"about {each.at_last_rate:,} at the last rate")
+    if each.chance:
+        sizes.append(f"{each.at_last_rate:,} for {GOOD_CHANCE} at the last rate")
+    elif each.at_last_rate and each.at_last_rate != each.fewest:
+        sizes.append(f"at least {each.at_last_rate:,} at the last rate")
     elif each.fewest and not each.at_last_rate and each.last:
         sizes.append("no number is enough at the last rate")
     strata = f" in each of {each.strata} strata" if each.strata > 1 else ""

@@ -1,21 +1,20 @@
 """What it would take to meet a requirement that is not met."""
 
-from safetycase.base.problems import Problem, counted, listed
+from safetycase.base.problems import Problem, listed
 from safetycase.stats.bounds import upper
-from safetycase.stats.rounding import exact_percent
-from safetycase.stats.sample_size import samples_needed
 from safetycase.verdict import words
 from safetycase.verdict.assessment import MeasureResult, RequirementResult
-from safetycase.verdict.planning.planner import allowed_rate, failures, need
+from safetycase.verdict.planning.planner import CHANCE, allowed_rate, failure_rates, failures, need
 
-AFRESH = "measure again with the size fixed in advance: adding samples until it passes voids the confidence"
-EXTEND = 'extend the run with "run --more N", which costs no α'
+GOOD_CHANCE = f"an {CHANCE:.0%} chance of passing"
+AFRESH = "Fix the size in advance, because adding samples until it passes invalidates the confidence"
+EXTEND = 'Extend the run with "run --more N", which costs no α'
 
 
 def contradiction(result: RequirementResult) -> Problem:
     bound = result.bound
     message = (
-        f"{words.subject(result)} is {words.deciding_bound(result)} ({words.counts(bound)}), "
+        f"{words.spoken_subject(result)} is {words.deciding_bound(result)} ({words.counts(bound, ' of ')}), "
         f"which rules out {words.needs(result)}"
     )
     hint = "more samples will not help: improve the system, or claim less"
@@ -23,7 +22,7 @@ def contradiction(result: RequirementResult) -> Problem:
 
 
 def shortfall(result: RequirementResult, measure: MeasureResult, next_alpha: float) -> Problem:
-    """`next_alpha` is what the next try will get: a run that fell short has used up some."""
+    """Explain a requirement that is not shown, with advice at `next_alpha`, the α that the next run will get."""
     code = "not-shown" if result.bound.total or result.bound.method.startswith("reported") else "no-rows"
     return Problem(*_advice(result, measure, next_alpha), code=code, about=result.requirement.text)
 
@@ -34,18 +33,17 @@ def _remove_unknowns(measure: MeasureResult) -> str:
 
 
 def _advice(result: RequirementResult, measure: MeasureResult, next_alpha: float) -> tuple[str, str]:
-    bound, requirement, subject = result.bound, result.requirement, words.subject(result)
+    bound, requirement, subject = result.bound, result.requirement, words.spoken_subject(result)
     if bound.method == "reported, unusable":
         message = (
             f"the interval on {subject} has less than the {words.confidence(bound)} confidence that it needs"
         )
         return message, 'give the "counts" behind it, or an interval at that confidence'
     if bound.method == "reported":
-        return words.requirement(result), "the interval spans the limit: find a narrower one, or measure it"
+        return words.not_shown(result), "the interval spans the limit: find a narrower one, or measure it"
     if not bound.total:
         return f"{subject} has no rows to count", 'check "where", "among" and "given", or measure more'
-    onward = EXTEND if bound.method.endswith("betting") else AFRESH
-    message, unsized = words.requirement(result), f"more samples may settle it; {onward}"
+    message = words.not_shown(result)
     if bound.method == "census":
         why = (
             _remove_unknowns(measure)
@@ -53,36 +51,39 @@ def _advice(result: RequirementResult, measure: MeasureResult, next_alpha: float
             else "its rows and its units give rates on either side of the limit"
         )
         return message, why
-    if bound.lost is not None:
-        return message, unsized
-    if bound.span:
-        if bound.unknown:
-            return message, _remove_unknowns(measure)
-        if planned := need(result, next_alpha).at_last_rate:
-            return message, f"at this mean it takes {planned:,} units or more, or a narrower range; {onward}"
-        return message, "the observed mean misses the limit too, so more samples are unlikely to help"
-    allowed, failed, exact = allowed_rate(requirement), failures(result), bound.method == "exact"
-    known = failed - bound.unknown
-    if allowed <= 0:
-        return message, "no number of samples can show that something never happens: allow a small rate"
-    could_pass = not exact or upper(known, bound.total, bound.alpha) <= allowed
-    if bound.unknown and known / bound.total < allowed and could_pass:
+    if bound.span and bound.unknown:
         return message, _remove_unknowns(measure)
-    if failed / bound.total >= allowed:
-        return message, "the observed rate misses the limit too, so more samples are unlikely to help"
-    if (planned := need(result, next_alpha).at_last_rate) is None:
-        return message, unsized
-    if not exact:
-        return message, f"at this rate it takes {planned:,} units or more; {onward}"
-    if (needed := samples_needed(failed, allowed, bound.alpha)) is None or needed <= bound.total:
-        return message, unsized
-    gap = "one sample" if needed == bound.total + 1 else counted(needed - bound.total, "sample")
-    message = (
-        f"{subject}: {words.counts(bound)} is {gap} short: {needed} with "
-        f"{'no further' if failed else 'no'} failure would show {exact_percent(requirement.limit)}"
+    if not bound.span and bound.lost is None:
+        allowed, known = allowed_rate(requirement), failures(requirement, bound) - bound.unknown
+        if allowed <= 0:
+            return message, "no number of samples can show that something never happens: allow a small rate"
+        could_pass = bound.method != "exact" or upper(known, bound.total, bound.alpha) <= allowed
+        if bound.unknown and known / bound.total < allowed and could_pass:
+            return message, _remove_unknowns(measure)
+    return message, _next_run(result, measure, next_alpha)
+
+
+def _next_run(result: RequirementResult, measure: MeasureResult, next_alpha: float) -> str:
+    """Advise the size of the next run. A run that may be extended keeps the α that it has."""
+    bound = result.bound
+    extend = bound.method.endswith("betting")
+    onward = EXTEND if extend else AFRESH
+    if bound.lost is not None:
+        return f"more samples may settle it. {onward}"
+    planned = need(result, measure, bound.alpha if extend else next_alpha)
+    if not planned.at_last_rate:
+        seen = "mean" if bound.span else "rate"
+        return f"the observed {seen} is too near the limit or beyond it, so more samples are unlikely to help"
+    size = f"{planned.at_last_rate:,}{'' if measure.method == 'exact' else ' units'}"
+    size += f" in each of the {planned.strata:,} strata" if planned.strata > 1 else ""
+    run = f"a run of {size} in all" if extend else f"a new run of {size}"
+    if not any(failure_rates(result.requirement, measure)):
+        if measure.method == "conditional bentkus":
+            return f'{run} passes if none fails and every row meets "given". {onward}'
+        return f"{run} passes if none of them fails. {onward}"
+    if not planned.chance:
+        return f'at the rate seen, it takes {run}, or more if few rows meet "given". {onward}'
+    about = "" if measure.method == "exact" else "about "
+    return (
+        f"{run} has {about}{GOOD_CHANCE}, if the true {'mean' if bound.span else 'rate'} is as seen. {onward}"
     )
-    if failed:
-        return message, f"at this rate plan for about {planned:,}; {AFRESH}"
-    if planned > needed:
-        return message, f"the next run has less α, so plan for {planned:,}; {AFRESH}"
-    return message, AFRESH

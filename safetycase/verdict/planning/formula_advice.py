@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 
 from safetycase.base.problems import Problem, listed, suggest
 from safetycase.measures.tally import Counted, MeanTally, PairTally, RateTally, Tally
+from safetycase.stats.sample_size import failures_expected
 from safetycase.verdict import words
 from safetycase.verdict.assessment import FormulaResult
 from safetycase.verdict.formulas.judging import Judging, Seen, Standing
-from safetycase.verdict.planning.advice import AFRESH, EXTEND
+from safetycase.verdict.planning.advice import AFRESH, EXTEND, GOOD_CHANCE
+from safetycase.verdict.planning.planner import CHANCE
 
 _GROWTH = [1.04**step for step in range(177)]  # up to a thousandfold
 _TRIED = 5  # pieces of evidence, the widest first
@@ -18,10 +20,11 @@ _TRIED = 5  # pieces of evidence, the widest first
 
 @dataclass(frozen=True)
 class Growth:
-    """A size at which a formula would be met, if every rate stayed as it was observed."""
+    """A size at which a formula would be met, if every true rate is as it was observed."""
 
     names: tuple[str, ...]  # the terms that grow
     units: dict[str, tuple[int, int]]  # for each piece of evidence: what it has, and what it would take
+    allows_for_luck: bool  # it has `CHANCE` of passing; otherwise it passes if the same rates are seen again
 
     @property
     def cost(self) -> int:
@@ -65,7 +68,12 @@ def _cure(judging: Judging, result: FormulaResult) -> str:
         names = listed(f'"{name}"' for name in growth.names)
         verb = "is" if len(growth.names) == 1 else "are"
         extend = all(term.bound.method.endswith("betting") for term in result.terms if term.bound)
-        return f"{names} {verb} worth more samples: at the rates seen it takes about {sizes}; {EXTEND if extend else AFRESH}"
+        plan = (
+            f"a new measurement with {sizes} has {GOOD_CHANCE}, if the true rates are as seen"
+            if growth.allows_for_luck
+            else f"it takes about {sizes} if the same rates are seen again, so allow more for bad luck"
+        )
+        return f"{names} {verb} worth more samples: {plan}. {EXTEND if extend else AFRESH}"
     if result.undefined or not judging.terms:
         return "check the formula and its numbers"
     hint = "at the rates seen, more samples will not meet it: improve the system, or claim less"
@@ -88,9 +96,22 @@ def best_growth(judging: Judging) -> Growth | None:
 
 
 def _growth(judging: Judging, standing: Standing, node_ids: Sequence[str]) -> Growth | None:
+    terms = {name: term for name, term in judging.terms.items() if term.evidence in node_ids}
+    counted = {name: standing.seen[t.evidence].measured.measures[t.measure] for name, t in terms.items()}
+    sides = judging.shape.sides()
+    harmful = {(term.evidence, term.measure): sides[name] for name, term in terms.items()}
+    tallies = [(tally, sides[name]) for name, each in counted.items() for tally in each.strata.values()]
+    # The chance is known where each term is a plain count that harms the formula in one direction.
+    plain = len(harmful) == len(terms) and all(side and _is_plain(tally) for tally, side in tallies)
+    at_risk = sum(_harms(tally, side)[0] > 0 for tally, side in tallies) if plain else 0
+    unlucky, chance = harmful if at_risk else {}, 1 - (1 - CHANCE) / max(at_risk, 1)
+
     def grown(node_id: str, factor: float) -> Seen:
         measured, tries = standing.seen[node_id]
-        measures = {name: _scaled(each, factor) for name, each in measured.measures.items()}
+        measures = {
+            name: _scaled(each, factor, unlucky.get((node_id, name), 0), chance)
+            for name, each in measured.measures.items()
+        }
         extended = any(each.design == "sequential" for each in measures.values())
         another_try = bool(judging.evidence[node_id].runs) and not extended
         return Seen(replace(measured, measures=measures), tries + another_try)
@@ -102,13 +123,12 @@ def _growth(judging: Judging, standing: Standing, node_ids: Sequence[str]) -> Gr
     if not enough(_GROWTH[-1]):
         return None
     factor = _GROWTH[bisect_left(_GROWTH, True, key=enough)]
-    terms = {name: term for name, term in judging.terms.items() if term.evidence in node_ids}
     units = {}
     for node_id in node_ids:
         measures = standing.seen[node_id].measured.measures
         has = max(_units(measures[term.measure]) for term in terms.values() if term.evidence == node_id)
         units[node_id] = has, math.ceil(has * factor)
-    return Growth(tuple(terms), units)
+    return Growth(tuple(terms), units, at_risk > 0)
 
 
 def _units(counted: Counted) -> int:
@@ -119,8 +139,27 @@ def _units(counted: Counted) -> int:
     return max((sum(tally.units.values()) for tally in tallies), default=0)
 
 
-def _scaled(counted: Counted, factor: float) -> Counted:
+def _is_plain(tally: Tally) -> bool:
+    """Tell whether each unit is one row with a known outcome."""
+    return isinstance(tally, RateTally) and tally.units.keys() <= RateTally.of(1, 1).units.keys()
+
+
+def _harms(tally: Tally, side: int) -> tuple[int, int]:
+    """Count the rows of a plain tally that harm the formula, and all its rows. Events harm it if `side` is 1."""
+    assert isinstance(tally, RateTally)
+    events, rows = sum(unit.hits * n for unit, n in tally.units.items()), sum(tally.units.values())
+    return events if side > 0 else rows - events, rows
+
+
+def _scaled(counted: Counted, factor: float, side: int, chance: float) -> Counted:
+    """Grow a measure at the rate seen or, given a `side`, with as much bad luck as it stays within by `chance`."""
+
     def scaled(tally: Tally) -> Tally:
+        if side:
+            harms, rows = _harms(tally, side)
+            size = math.ceil(rows * factor)
+            bad = failures_expected(size, harms / max(rows, 1), chance)
+            return RateTally.of(bad, size - bad) if side > 0 else RateTally.of(size - bad, bad)
         if not isinstance(tally, RateTally | PairTally | MeanTally):
             return tally
         return replace(tally, units={unit: round(number * factor) for unit, number in tally.units.items()})  # type: ignore[arg-type]
