@@ -11,7 +11,7 @@ from safetycase.verdict.assessment import Assessment
 
 
 @dataclass(frozen=True)
-class Finding:
+class Annotation:
     """One thing to put right. `rule` is a diagnostic's or a doubt's code, KIND-STATUS for a node, or `unmet-policy`."""
 
     rule: str
@@ -50,7 +50,7 @@ class Checked:
             return 1
         return 0 if self.assessment is None or self.assessment.cleared else 1
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self) -> Iterator[Annotation]:
         """Root causes first. One of them fails exactly when the check does."""
         if assessment := self.assessment:
             for step in assessment.steps:
@@ -58,13 +58,13 @@ class Checked:
                 rule = (
                     step.problem.code if isinstance(step.problem, Doubt) else f"{node.kind}-{result.status}"
                 )
-                yield Finding(rule, True, node.place(), node.id, step.problem)
+                yield Annotation(rule, True, node.place(), node.id, step.problem)
             for problem in assessment.unmet_policy:
                 place = assessment.case.document.place(("policy", "review"))
-                yield Finding("unmet-policy", True, place, "policy", problem)
+                yield Annotation("unmet-policy", True, place, "policy", problem)
         for each in self.diagnostics:
             fails = self.strict or each.severity == "error"
-            yield Finding(each.code, fails, each.place, "", Problem(each.message, each.hint))
+            yield Annotation(each.code, fails, each.place, "", Problem(each.message, each.hint))
 
 
 def explained(problem: Problem, subject: str = "") -> str:

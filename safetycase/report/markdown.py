@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from safetycase.base.problems import and_more, listed, shortened
 from safetycase.base.text import printable
-from safetycase.report.checked import Checked, Finding, explained
+from safetycase.report.checked import Annotation, Checked, explained
 from safetycase.report.terminal.check import sign_off_words, taken_on_trust, verdict_words
 from safetycase.verdict import words as phrasing
 from safetycase.verdict.assessment import Assessment, NodeResult
@@ -71,7 +71,7 @@ def _cautions(assessment: Assessment) -> Iterator[str]:
         yield "**Its policy is not met**, so the check fails whatever the verdict."
 
 
-def _finding(finding: Finding) -> str:
+def _finding(finding: Annotation) -> str:
     problem = finding.problem
     cure = f" {code(problem.command)}" if problem.command else ""
     return f"{code(finding.subject or str(finding.place))}: {text(explained(replace(problem, command='')))}{cure}"

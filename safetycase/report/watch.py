@@ -17,7 +17,7 @@ from safetycase.verdict.assessment import Assessment
 _PAUSE = 0.25  # seconds
 
 
-class Watch:
+class FileWatcher:
     def __init__(self, case_path: Path, others: Iterable[Path], outputs: Iterable[Path]) -> None:
         self._case_path = case_path
         self._paths = {case_path, *others}  # it only grows, as the cure for an error may be in any file

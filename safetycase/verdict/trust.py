@@ -1,4 +1,4 @@
-"""The numbers that a verdict takes on trust, and what a deployment risk assumes. Every report lists them alike."""
+"""The numbers, models and assumptions of deployment that a verdict takes on trust, for every report to list."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, get_args
@@ -9,9 +9,9 @@ from safetycase.case.numbers import Estimate
 from safetycase.case.schema import ClaimSpec, EvidenceSpec
 from safetycase.measures.expression import RISKS, Call, Constant, Name, names_in, walk
 from safetycase.stats.rounding import exact_percent, given
-from safetycase.verdict.assessment import Assessment
+from safetycase.verdict.assessment import Assessment, NodeResult
 
-Kind = Literal["estimates", "deployments", "census", "reported", "numbers"]
+Kind = Literal["estimates", "deployments", "census", "reported", "numbers", "stated_models"]
 DEPLOYMENT_ASSUMES = (
     "a catch ends the deployment, and attempts are alike and independent, and like those that were tested"
 )
@@ -23,16 +23,39 @@ class Trusted(NamedTuple):
     node: str
     name: str  # as `rests_on` lists it
     text: str
+    starts_with_name: bool = False  # so a report must not give it a capital
 
 
 def trusted(assessment: Assessment) -> list[Trusted]:
-    """Those that the verdict rests on, people's judgements first."""
-    found = [each for result in assessment.nodes.values() for each in unmeasured(result.node)]
+    """Return those that the verdict rests on, people's judgements first."""
+    found = [each for result in assessment.nodes.values() for each in unmeasured(result)]
     names = {kind: set(getattr(assessment.rests_on, kind)) for kind in get_args(Kind)}
     return [each for kind in names for each in found if each.kind == kind and each.name in names[kind]]
 
 
-def unmeasured(node: Node) -> Iterator[Trusted]:
+def stated_models(result: NodeResult) -> dict[str, str]:
+    """Return the models that evidence is pinned to and does not itself name, by field, such as `agent.model`.
+
+    A monitor's model matters only to evidence that tests a monitor, or that is pinned to no other model.
+    """
+    spec = result.node.spec
+    if not (result.evidence and isinstance(spec, EvidenceSpec)) or spec.eval or spec.document:
+        return {}
+    seen = result.evidence.observation
+    fields = ((*name.rpartition("."), value) for name, value in seen.system.items())
+    models = {part: value for part, _, field, value in fields if field == "model"}
+    agents = {part: value for part, value in models.items() if "monitor" not in part.lower()}
+    relevant = agents if agents and not spec.monitor else models
+    return {f"{part}.model": value for part, value in relevant.items() if part not in seen.named_models}
+
+
+def unmeasured(result: NodeResult) -> Iterator[Trusted]:
+    """Yield what one node states and nothing measures."""
+    node = result.node
+    if models := stated_models(result):
+        names = listed(dict.fromkeys(models.values()), 4)
+        said = f"its results do not name the model, so only the author’s pin says that they are of {names}"
+        yield Trusted("stated_models", node.id, node.id, said)
     match spec := node.spec:
         case ClaimSpec():
             yield from _in_formulas(node, spec)
@@ -56,7 +79,7 @@ def _in_formulas(node: Node, spec: ClaimSpec) -> Iterator[Trusted]:
         if isinstance(value, Estimate):
             why = f": {shortened(value.reason, 200)}" if value.reason else ""
             said = f"{name} is {estimated(value)}, as judged by {shortened(value.by)} on {value.date}{why}"
-            yield Trusted("estimates", node.id, f"{node.id}.{name}", said)
+            yield Trusted("estimates", node.id, f"{node.id}.{name}", said, starts_with_name=True)
         elif isinstance(value, float):
             written = shortened(str(spec.let[name]))
             said = (
@@ -64,7 +87,7 @@ def _in_formulas(node: Node, spec: ClaimSpec) -> Iterator[Trusted]:
                 if written.startswith("system.")
                 else f"{name} is {written}"
             )
-            yield Trusted("numbers", node.id, f"{node.id}.{name}", said)
+            yield Trusted("numbers", node.id, f"{node.id}.{name}", said, starts_with_name=True)
     sides = [side for formula in spec.require for side in (formula.left, formula.right) if names_in(side)]
     parts = [part for side in sides for part in walk(side)]
     # 0 and 1 are arithmetic, as in 1 - rate. A side with no name is the limit, which is shown as such.

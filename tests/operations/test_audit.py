@@ -7,6 +7,8 @@ import shlex
 
 import pytest
 
+from tests.planned_sizes import steady_size
+
 
 def audit(project, *options, path="."):
     return json.loads(project.cli("audit", path, "--format", "json", *options).stdout)
@@ -188,7 +190,7 @@ def test_what_if_gives_the_samples_to_renew(governed):
     [renew] = audit(governed, "--what-if", "agent.model=m-2")["to_renew"]
     by_rule = [math.ceil(math.log(0.05) / math.log(1 - limit)) for limit in (0.10, 0.05)]
     assert [need["fewest"] for need in renew["needs"]] == by_rule == [29, 59]
-    assert [need["at_last_rate"] for need in renew["needs"]] == [46, 59]  # 46 allows one miss
+    assert [need["at_last_rate"] for need in renew["needs"]] == [steady_size(0.01, 0.1, 0.05), 59]
     assert renew["samples"] == 59
 
 

@@ -35,6 +35,8 @@ def monitored(project, text="Some words", **header):
             "evidence": f"Monitor scores {text}",
             "results": "scores.csv",
             "date": "2026-11-20",
+            "unit": "id",
+            "ranges": {"score": [0, 100]},
             "monitor": {"score": "score", "attack": "attack", "threshold": 50},
             "require": ["catch_rate >= 80%", "false_alarm_rate <= 5%"],
         },

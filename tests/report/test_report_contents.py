@@ -116,6 +116,7 @@ def test_past_the_limit_on_plots_failing_evidence_keeps_them_and_the_rest_say_so
         "results": "rows.csv",
         "date": DAY,
         "by": "arm",
+        "unit": "row",
         "measures": {"r": {"count": "won"}},
     }
     argument = {

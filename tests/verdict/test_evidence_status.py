@@ -138,7 +138,7 @@ def test_one_absent_file_among_several_is_invalid(project):
 def test_a_file_s_modification_time_is_not_its_date(project):
     table(project, "x,bad", ["x,0"] * 99)
     node = {"evidence": "e", "results": "rows.csv", "measures": {"m": {"count": "bad"}}, "require": "m <= 5%"}
-    assert [problem.code for problem in result_of(project, node).problems] == ["undated"]
+    assert [problem.code for problem in result_of(project, node | {"unit": "row"}).problems] == ["undated"]
 
 
 GOOD = Counted({"": RateTally.of(0, 100)})
@@ -194,14 +194,22 @@ def test_the_json_of_a_measure(project):
 @pytest.mark.parametrize(
     ("miss", "require", "said"),
     [
-        ("0/58", "miss <= 5%", "0/58 is one sample short: 59 with no failure would show 5%"),
-        ("20/20", "miss >= 90%", "20/20 is 9 samples short: 29 with no failure would show 90%"),
-        ("2/100", "miss <= 5%", "2/100 is 24 samples short: 124 with no further failure would show 5%"),
+        (
+            "0/58",
+            "miss <= 5%",
+            "may be as high as 5.1% (0 of 58), and the limit is 5% a new run of 59 passes if none",
+        ),
+        (
+            "20/20",
+            "miss >= 90%",
+            "may be as low as 86.0% (20 of 20), and the limit is 90% a new run of 29 passes if",
+        ),
+        ("2/100", "miss <= 5%", "has an 80% chance of passing"),
         ("6/100", "miss <= 5%", "more samples are unlikely to help"),
         ("0/100", "miss <= 0", "no number of samples can show that something never happens"),
         ("0/0", "miss <= 5%", "no rows to count"),
-        ("20/100", "miss <= 5%", "miss is at least 13.6% (20/100), which rules out <= 5%"),
-        ("20/100", "miss >= 50%", "miss is at most 27.8% (20/100), which rules out >= 50%"),
+        ("20/100", "miss <= 5%", '"miss" is at least 13.6% (20 of 100), which rules out <= 5%'),
+        ("20/100", "miss >= 50%", '"miss" is at most 27.8% (20 of 100), which rules out >= 50%'),
     ],
 )
 def test_what_to_do_next(project, miss, require, said):
@@ -215,4 +223,4 @@ def test_advice_blames_unknowns_only_when_they_are_the_cause(project):
 
     assert "remove their cause: empty or unreadable value (4)" in hint(["x,0"] * 96 + ["x,"] * 4)
     assert "remove their cause" not in hint(["x,0"] * 29 + ["x,"])
-    assert "it takes 59 units" in hint([[n // 2, 0] for n in range(60)], unit="x")
+    assert "a new run of 59 units" in hint([[n // 2, 0] for n in range(60)], unit="x")

@@ -21,7 +21,7 @@ def options(project, k, *misses, dates=()):
     ("k", "share", "supported"), [(1, 4, True), (2, 3, True), (3, 2, False), (4, 1, False)]
 )
 def test_k_of_n_divides_alpha_by_the_options_that_may_be_false(project, k, share, supported):
-    found = judged(project, options(project, k, "0/500", "0/500", "5/100", "50/100"))
+    found = judged(project, options(project, k, "0/500", "0/500", "5/100", "6/100"))
     assert (found.nodes["e0"].alpha, found.supported) == (pytest.approx(0.05 / share), supported)
     assert found.nodes["top"].blocked_by == (() if supported else ("c2", "c3"))
 

@@ -19,12 +19,12 @@ from safetycase.case.files import ReadDocument
 from safetycase.case.floor import load_floor
 from safetycase.case.model import Case
 from safetycase.evidence.cache import Cache
-from safetycase.operations.audit.discovery import Found, find_cases, has_records
-from safetycase.operations.audit.lapses import Item, items_of
+from safetycase.operations.audit.discovery import CaseFiles, find_cases, has_records
+from safetycase.operations.audit.items import Item, items_of
 from safetycase.operations.audit.what_if import (
     Forecast,
-    Setting,
     Voided,
+    WhatIf,
     changed_case,
     check_settings,
     forecast,
@@ -136,7 +136,7 @@ class Audit:
     as_of: dt.date
     within: int | None
     policy: str | None
-    settings: tuple[Setting, ...]
+    settings: tuple[WhatIf, ...]
     cases: tuple[AuditedCase, ...]  # most urgent first
     parts: tuple[str, ...]  # files that were judged as part of a case that includes them
     others: tuple[str, ...]  # YAML files that are not cases
@@ -270,7 +270,7 @@ def _loaded(path: Path, read: ReadDocument) -> Case | MalformedError:
         return error
 
 
-def _parts(found: Found, loaded: dict[Path, Case | MalformedError]) -> set[Path]:
+def _parts(found: CaseFiles, loaded: dict[Path, Case | MalformedError]) -> set[Path]:
     """Included files that show no sign of being cases in their own right."""
 
     def whole(path: Path) -> bool:

@@ -20,15 +20,15 @@ _CASE_WORDS = re.compile(rb"(?i)(^|[\s{,\"'\xbf\xfe\xff])(argument|claim|support
 
 
 @dataclass
-class Found:
+class CaseFiles:
     cases: list[Path] = field(default_factory=list)
     named: set[Path] = field(default_factory=set)  # given one by one, so audited whatever they are
     others: list[Path] = field(default_factory=list)  # YAML that is something else, such as an experiment
     unreadable: list[tuple[Path, str]] = field(default_factory=list)  # folders
 
 
-def find_cases(paths: Sequence[Path], read: ReadDocument) -> Found:
-    found, seen = Found(), set[str]()
+def find_cases(paths: Sequence[Path], read: ReadDocument) -> CaseFiles:
+    found, seen = CaseFiles(), set[str]()
     for path in paths:
         if not os.path.lexists(path):
             raise InputError(f"{shown(path)} does not exist", where_is(path).partition(";")[0])
@@ -45,7 +45,7 @@ def has_records(path: Path) -> bool:
     return os.path.lexists(lock_path(path)) or os.path.lexists(reviews_path(path))
 
 
-def _walk(top: Path, found: Found, seen: set[str]) -> Iterator[Path]:
+def _walk(top: Path, found: CaseFiles, seen: set[str]) -> Iterator[Path]:
     def refused(error: OSError) -> None:
         found.unreadable.append((Path(error.filename), str(error.strerror)))
 

@@ -8,7 +8,7 @@ from safetycase.verdict.assessment import Assessment, FormulaResult
 
 
 @dataclass(frozen=True)
-class Figure:
+class ChangedFigure:
     node: str
     before: FormulaResult
     after: FormulaResult
@@ -20,7 +20,7 @@ def numbers_in(case: Case) -> Iterator[tuple[Node, str]]:
         yield from ((node, name) for name, value in node.let.items() if not isinstance(value, Term))
 
 
-def changed_figures(before: Assessment, after: Assessment) -> Iterator[Figure]:
+def changed_figures(before: Assessment, after: Assessment) -> Iterator[ChangedFigure]:
     """Those that use a number which has changed."""
 
     def numbers(result: FormulaResult) -> list[tuple[float, float]]:
@@ -29,7 +29,7 @@ def changed_figures(before: Assessment, after: Assessment) -> Iterator[Figure]:
     for node_id, result in after.nodes.items():
         for old, new in zip(before.nodes[node_id].formulas, result.formulas, strict=True):
             if numbers(old) != numbers(new):
-                yield Figure(node_id, old, new)
+                yield ChangedFigure(node_id, old, new)
 
 
 def figure_of(result: FormulaResult) -> float | None:

@@ -1,8 +1,10 @@
 """What an owner has to get done about one node, in words that need no terminal and no knowledge of the file."""
 
 from safetycase.base.doubts import Doubt
-from safetycase.case.schema import DefeaterSpec, EvidenceSpec
+from safetycase.base.problems import Problem
+from safetycase.case.model import Case
 from safetycase.verdict.assessment import NodeResult
+from safetycase.verdict.expiry import renewal
 
 _BY_CODE = {
     "contradicted": "Stop relying on the case. Have the system improved and measured again, or claim less.",
@@ -22,39 +24,16 @@ _BY_STATUS = {
 }
 
 
-def task_of(result: NodeResult) -> str:
-    if not result.problems:
-        return (
-            _renewal(result)
-            if result.expires
-            else "Decide how long evidence stays good, and have that recorded."
-        )
-    first = result.problems[0]
-    if isinstance(first, Doubt):
+def task_of(case: Case, result: NodeResult, fault: Problem) -> str:
+    """Return what the owner of a node must do about one of its faults."""
+    if isinstance(fault, Doubt):
         return (
             "Have the doubt looked into. Then have its cause removed, or decide whether to accept the risk."
         )
-    if first.code == "expired":
-        return _renewal(result)
-    if first.code in _BY_CODE:
-        return _BY_CODE[first.code]
+    if fault.code == "expired":
+        return renewal(case, result.node).task
+    if fault.code in _BY_CODE:
+        return _BY_CODE[fault.code]
     if result.status in ("stale", "open"):
-        return f"What it was made for has changed. {_renewal(result)}"
+        return f"What it was made for has changed. {renewal(case, result.node).task}"
     return _BY_STATUS.get(result.status, "Have the case corrected.")
-
-
-def _renewal(result: NodeResult) -> str:
-    match spec := result.node.spec:
-        case EvidenceSpec() if spec.eval:
-            return "Have the experiment run again."
-        case EvidenceSpec() if spec.window:
-            return "Make sure that its logs keep arriving."
-        case EvidenceSpec() if spec.attested:
-            return f"Ask {spec.attested.by} to judge it again, and have the new date recorded."
-        case EvidenceSpec():
-            return "Have it measured again, and the new results recorded."
-        case DefeaterSpec() if spec.accepted:
-            return f"Ask {spec.accepted.by} whether the risk is still acceptable, and until when."
-    if result.formulas:
-        return "Have its estimates judged again, and the new date recorded."
-    return "Check that it is still true, and have a new last day recorded."

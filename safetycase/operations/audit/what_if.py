@@ -14,18 +14,17 @@ from safetycase.case.model import Case, Node
 from safetycase.case.schema import EvidenceSpec
 from safetycase.case.system import NUMERIC_FIELDS, flattened
 from safetycase.evidence.cache import Cache
-from safetycase.operations.audit.figures import Figure, changed_figures, numbers_in
-from safetycase.operations.audit.lapses import renewal, source_of
+from safetycase.operations.audit.figures import ChangedFigure, changed_figures, numbers_in
+from safetycase.operations.audit.items import source_of
 from safetycase.operations.audit.renewal_cost import Repeat, repeat
 from safetycase.pipeline import load
 from safetycase.verdict.assessment import Assessment, NodeResult
-from safetycase.verdict.budget import allot
-from safetycase.verdict.history import next_alpha
+from safetycase.verdict.expiry import renewal
 from safetycase.verdict.planning.planner import Need, need
 
 
 @dataclass(frozen=True)
-class Setting:
+class WhatIf:
     name: str  # PART.FIELD; or for a number in `let`, ID.NAME or NAME
     value: str  # empty to remove the field
 
@@ -69,7 +68,7 @@ class Forecast:
     claims: tuple[str, ...] = ()  # those that would stop holding
     approvals: tuple[str, ...] = ()  # the roles whose approval would be outdated
     reopened: tuple[str, ...] = ()  # the accepted risks and assumptions that would have to be decided again
-    figures: tuple[Figure, ...] = ()
+    figures: tuple[ChangedFigure, ...] = ()
     error: str = ""  # why the changed case would be malformed
 
     @property
@@ -77,7 +76,7 @@ class Forecast:
         return bool(self.voided or self.claims or self.approvals or self.reopened or self.error)
 
 
-def parse_setting(text: str) -> Setting:
+def parse_setting(text: str) -> WhatIf:
     name, equals, value = text.partition("=")
     if not equals or not all(name.strip().split(".")):
         raise InputError(
@@ -85,10 +84,10 @@ def parse_setting(text: str) -> Setting:
         )
     value = value.strip()
     quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
-    return Setting(name.strip().removeprefix("system."), value[1:-1] if quoted else value)
+    return WhatIf(name.strip().removeprefix("system."), value[1:-1] if quoted else value)
 
 
-def check_settings(settings: Sequence[Setting], cases: Sequence[Case]) -> None:
+def check_settings(settings: Sequence[WhatIf], cases: Sequence[Case]) -> None:
     """A misspelt part would void nothing, and a misspelt field everything: neither is a forecast."""
     known = {name for case in cases for name in flattened(case.system.parts)}
     numbers = {f"{node.id}.{name}" for case in cases for node, name in numbers_in(case)}
@@ -116,7 +115,7 @@ def check_settings(settings: Sequence[Setting], cases: Sequence[Case]) -> None:
             raise InputError(f'no case has the field "{setting.name}"', f'did you mean "{parent}.{match}"?')
 
 
-def changed_case(case: Case, settings: Sequence[Setting], read: ReadDocument) -> Case:
+def changed_case(case: Case, settings: Sequence[WhatIf], read: ReadDocument) -> Case:
     """The case as if its file had been edited. It is loaded again, because formulas may use these fields."""
     documents = {case.path: case.document}
 
@@ -171,7 +170,6 @@ def forecast(before: Assessment, after: Assessment, cache: Cache) -> Forecast:
 
 
 def _voided(before: Assessment, after: Assessment, cache: Cache) -> Iterator[Voided]:
-    alphas = allot(after.case)
     for node, spec in after.case.evidence():
         old, new = before.nodes[node.id], after.nodes[node.id]
         if not (old.evidence and new.evidence and new.problems):
@@ -179,10 +177,13 @@ def _voided(before: Assessment, after: Assessment, cache: Cache) -> Iterator[Voi
         changes = new.evidence.observation.changed
         if old.problems and (not changes or changes == old.evidence.observation.changed):
             continue
-        alpha = next_alpha(new.evidence.runs, alphas[node.id])
+        alpha, measures = new.evidence.next_alpha, old.measures
         needs = (
-            *(need(each, alpha) for each in old.evidence.requirements),
-            *(need(each, after.case.policy.alpha) for each in old.evidence.controls),
+            *(need(each, measures[each.requirement.measure], alpha) for each in old.evidence.requirements),
+            *(
+                need(each, measures[each.requirement.measure], after.case.policy.alpha)
+                for each in old.evidence.controls
+            ),
         )
         # Evidence that only a formula uses has no limit of its own to plan by.
         sizes = [each.samples for each in needs] if spec.require else [m.units for m in old.measures.values()]
@@ -205,5 +206,5 @@ def _cure(case: Case, result: NodeResult, spec: EvidenceSpec) -> Problem:
     return (
         Problem("", 'set "since" to the first day of the new system, and pin it')
         if spec.window
-        else renewal(case, result.node)
+        else renewal(case, result.node).problem("", code="")
     )

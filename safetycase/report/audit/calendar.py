@@ -8,7 +8,7 @@ from hashlib import sha256
 from safetycase import __version__
 from safetycase.base.text import printable
 from safetycase.operations.audit.audit import Audit, AuditedCase
-from safetycase.operations.audit.lapses import Item
+from safetycase.operations.audit.items import Item
 from safetycase.report.audit import words
 
 _NOTICE_DAYS = 14

@@ -10,7 +10,7 @@ from safetycase.base.problems import shortened
 from safetycase.base.text import printable
 from safetycase.operations.audit.audit import Audit, AuditedCase
 from safetycase.operations.audit.figures import figure_of
-from safetycase.operations.audit.lapses import Item
+from safetycase.operations.audit.items import Item
 from safetycase.operations.audit.what_if import Forecast, Voided
 from safetycase.report.audit import words
 from safetycase.report.checked import explained

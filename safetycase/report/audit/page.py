@@ -11,7 +11,7 @@ from safetycase import __version__
 from safetycase.base.fields import days_after
 from safetycase.base.problems import counted, listed
 from safetycase.operations.audit.audit import Audit, AuditedCase
-from safetycase.operations.audit.lapses import Item
+from safetycase.operations.audit.items import Item
 from safetycase.report.audit import words
 from safetycase.report.document.html import environment
 from safetycase.report.document.references import sentence, title_of
@@ -21,7 +21,7 @@ _PAST_DAYS, _FUTURE_DAYS = (14, 90), (60, 400)  # the least and the most that th
 
 
 @dataclass(frozen=True)
-class _Timeline:
+class _Axis:
     start: dt.date
     end: dt.date
 
@@ -39,11 +39,11 @@ class _Timeline:
         ]
 
 
-def _timeline(audit: Audit) -> _Timeline:
+def _axis(audit: Audit) -> _Axis:
     days = [(item.expires - audit.as_of).days for e in audit.cases for item in e.items if item.expires]
     back = min(max(7 - min(days, default=0), _PAST_DAYS[0]), _PAST_DAYS[1])
     ahead = max(min(max(days, default=0) + 14, _FUTURE_DAYS[1]), _FUTURE_DAYS[0], (audit.within or 0) + 14)
-    return _Timeline(days_after(audit.as_of, -back), days_after(audit.as_of, ahead))
+    return _Axis(days_after(audit.as_of, -back), days_after(audit.as_of, ahead))
 
 
 def _marks(entry: AuditedCase) -> list[list[Item]]:
@@ -74,7 +74,7 @@ def audit_html(audit: Audit) -> bytes:
         listed=listed,
         audit=audit,
         words=words,
-        timeline=_timeline(audit),
+        timeline=_axis(audit),
         marks=_marks,
         cases={entry.name: (number, entry) for number, entry in enumerate(audit.cases, 1)},
         claims=_claims,

@@ -6,7 +6,7 @@ from rich.cells import cell_len
 
 from safetycase.base.problems import counted, listed, shortened
 from safetycase.operations.audit.audit import Audit, AuditedCase
-from safetycase.operations.audit.lapses import Item
+from safetycase.operations.audit.items import Item
 from safetycase.operations.audit.what_if import Voided
 from safetycase.report.audit import words
 from safetycase.report.terminal.check import write_cure

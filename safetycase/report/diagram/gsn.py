@@ -20,8 +20,8 @@ from safetycase.report.diagram.canvas import (
     tone,
 )
 from safetycase.report.diagram.labels import clipped, width
-from safetycase.report.diagram.layout import TAB, Block, Line, Link
-from safetycase.report.diagram.shapes import SMALL, Shape, diamond, draw_shape, outline
+from safetycase.report.diagram.layout import TAB, Block, Connector, Link
+from safetycase.report.diagram.shapes import SMALL, NodeShape, diamond, draw_shape, outline
 from safetycase.report.diagram.sheets import Sheet, whole
 from safetycase.report.options import Options
 from safetycase.stats.rounding import exact_percent
@@ -156,7 +156,7 @@ def _draw(
             _node(canvas, side, x + dx, y + dy, anchors)
 
 
-def _node(canvas: Canvas, shape: Shape, x: float, y: float, anchors: Mapping[str, str]) -> None:
+def _node(canvas: Canvas, shape: NodeShape, x: float, y: float, anchors: Mapping[str, str]) -> None:
     node, anchor = shape.result.node, anchors.get(shape.result.node.id)
     spot = Hotspot(anchor, x - shape.width / 2, y, shape.width, shape.height) if anchor else None
     with canvas.link(spot, **{"class": "node", "data-id": node.id}):
@@ -172,7 +172,7 @@ def _tab(canvas: Canvas, x: float, y: float, text: str, target: str | None) -> N
         canvas.text(text, x, y + 15.5, SMALL, ink)
 
 
-def _line(canvas: Canvas, line: Line) -> None:
+def _line(canvas: Canvas, line: Connector) -> None:
     dashes = "4 3" if line.link == "challenge" else None
     if len(set(line.points)) > 1:
         canvas.path(line.points, MUTED, stroke_dasharray=dashes)
@@ -201,7 +201,7 @@ def _legend(canvas: Canvas, left: float, top: float, room: float) -> float:
     x, y = next(spots)
     diamond(canvas, x + 18, y + 3, MUTED, PAPER)
     for link, (x, y) in zip(_LINKS, spots, strict=False):
-        _line(canvas, Line(link, [(x, y + 10), (x + 36, y + 10)], arrow=True))
+        _line(canvas, Connector(link, [(x, y + 10), (x + 36, y + 10)], arrow=True))
     for status, (x, y) in zip(_SIGNS, spots, strict=True):
         canvas.add("rect", x=x + 12, y=y + 1, width=24, height=18, fill=tone(status).wash)
         canvas.text(sign(status), x + 24, y + 14, 12, tone(status).ink, bold=True)

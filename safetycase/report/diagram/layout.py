@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from safetycase.report.diagram.canvas import Point
-from safetycase.report.diagram.shapes import DIAMOND, Shape, bottom_inset, side_inset
+from safetycase.report.diagram.shapes import DIAMOND, NodeShape, bottom_inset, side_inset
 
 Link = Literal["challenge", "context", "support"]
 TAB = 17.0  # the height of the tab that says where a node continues
@@ -19,9 +19,9 @@ _DETAIL = 16  # rectangles that describe the outline of a subtree
 
 @dataclass(eq=False)
 class Branch:
-    shape: Shape
+    shape: NodeShape
     link: Link = "support"  # to its parent
-    beside: list[Shape] = field(default_factory=list)
+    beside: list[NodeShape] = field(default_factory=list)
     below: list["Branch"] = field(default_factory=list)
     folded: bool = False  # there is more to it than is drawn here
 
@@ -43,7 +43,7 @@ class Box(NamedTuple):
         return Box(self.left + x, self.top + y, self.right + x, self.bottom + y)
 
 
-class Line(NamedTuple):
+class Connector(NamedTuple):
     link: Link
     points: list[Point]
     arrow: bool = False  # at its last point
@@ -56,9 +56,9 @@ class Block:
     branch: Branch
     top: float  # of its own shape, which is level with the middle of those beside it
     boxes: list[Box]
-    beside: list[tuple[Shape, Point]] = field(default_factory=list)
+    beside: list[tuple[NodeShape, Point]] = field(default_factory=list)
     below: list[tuple["Block", Point]] = field(default_factory=list)
-    lines: list[Line] = field(default_factory=list)
+    lines: list[Connector] = field(default_factory=list)
     rows: int = 1  # of its own children
 
     @property
@@ -114,7 +114,7 @@ def _head(branch: Branch) -> Block:
         turn, middle = half + 8, y + side.height / 2
         middle = level if abs(middle - level) < 5 else middle  # so small a step would look like a flaw
         points = [(half - side_inset(shape), level), (turn, level), (turn, middle), (start, middle)]
-        block.lines.append(Line("context", points, arrow=True))
+        block.lines.append(Connector("context", points, arrow=True))
         y += side.height + 8
     return block
 
@@ -170,7 +170,9 @@ def _hang(block: Block, rows: list[Row]) -> None:
             for child, x in chosen:
                 block.below.append((child, (x, y)))
                 block.boxes += [box.moved(x, y) for box in child.boxes]
-                block.lines.append(Line(child.branch.link, [(x, height), (x, y + child.top)], not against))
+                block.lines.append(
+                    Connector(child.branch.link, [(x, height), (x, y + child.top)], not against)
+                )
         y += span.bottom
     level = first + _DROP + 8 * two_kinds
     for against, margin in ((True, left), (False, right)):
@@ -203,5 +205,5 @@ def _join(
         [(margin, height), (max(drops) if against else min(drops), height)] for height, drops in further
     ]
     kind: Link = "challenge" if against else "support"
-    block.lines += [Line(kind, points) for points in lines]
-    block.lines.append(Line(kind, [(stem, top), (stem, foot)], against))
+    block.lines += [Connector(kind, points) for points in lines]
+    block.lines.append(Connector(kind, [(stem, top), (stem, foot)], against))

@@ -21,7 +21,7 @@ _WIDER, _TALL = 215.0, 7  # the width of a box whose text would take more lines 
 
 
 @dataclass(frozen=True)
-class Shape:
+class NodeShape:
     result: NodeResult
     width: float
     height: float
@@ -35,7 +35,7 @@ class Shape:
         return isinstance(node.spec, StepSpec) and not node.supported_by
 
 
-def shape_of(result: NodeResult, most: int, shared: bool = False) -> Shape:
+def shape_of(result: NodeResult, most: int, shared: bool = False) -> NodeShape:
     """`most` limits the lines of its text. A text that does not fit gives way to the node's title."""
     node, asides = result.node, (*_asides(result), *["shared"] * shared)
     shape, whole = _fitted(result, node.text, asides, most)
@@ -52,14 +52,14 @@ def _asides(result: NodeResult) -> tuple[str, ...]:
     return ()
 
 
-def _fitted(result: NodeResult, text: str, asides: tuple[str, ...], most: int) -> tuple[Shape, bool]:
+def _fitted(result: NodeResult, text: str, asides: tuple[str, ...], most: int) -> tuple[NodeShape, bool]:
     node, extra = result.node, 2 + len(asides)  # the id above the text, and the status below
     if node.kind not in _ROUND:
         full = WIDTH if wrap(text, WIDTH - _PADDING[node.kind], TEXT, _TALL)[1] else _WIDER
         lines, whole = wrap(text, full - _PADDING[node.kind], TEXT, most)
         lines = [] if text == node.id else lines
         name = clipped(node.id, full - _PADDING[node.kind], SMALL, bold=True)
-        return Shape(result, full, (len(lines) + extra) * LEADING + 16, name, (*lines,), asides), whole
+        return NodeShape(result, full, (len(lines) + extra) * LEADING + 16, name, (*lines,), asides), whole
     foot = max(width(_status(result), SMALL, bold=True), *(width(aside, SMALL) for aside in ("", *asides)))
     head = min(width(node.id, SMALL, bold=True), 122)
     for count in range(1, most + 1):
@@ -76,7 +76,7 @@ def _fitted(result: NodeResult, text: str, asides: tuple[str, ...], most: int) -
             break
     lines = [] if text == node.id else lines
     name = clipped(node.id, head + 0.1, SMALL, bold=True)
-    return Shape(result, 2 * across, 2 * down, name, (*lines,), asides), whole
+    return NodeShape(result, 2 * across, 2 * down, name, (*lines,), asides), whole
 
 
 def _chord(across: float, down: float, half: float, line: int) -> float:
@@ -118,19 +118,19 @@ def diamond(canvas: Canvas, x: float, y: float, ink: str, wash: str) -> None:
     canvas.path([(x, y), (x + half, y + half), (x, y + DIAMOND), (x - half, y + half)], ink, fill=wash)
 
 
-def side_inset(shape: Shape) -> float:
+def side_inset(shape: NodeShape) -> float:
     """How far inside its box the outline lies, halfway down its side."""
     return _LEAN / 2 if shape.result.node.kind == "strategy" else 0
 
 
-def bottom_inset(shape: Shape, off_centre: float) -> float:
+def bottom_inset(shape: NodeShape, off_centre: float) -> float:
     """How far above the bottom of its box the outline lies, at this distance from the middle."""
     if shape.result.node.kind not in _ROUND:
         return 0
     return shape.height / 2 * (1 - math.sqrt(1 - (2 * off_centre / shape.width) ** 2))
 
 
-def draw_shape(canvas: Canvas, shape: Shape, middle: float, top: float) -> None:
+def draw_shape(canvas: Canvas, shape: NodeShape, middle: float, top: float) -> None:
     result, colours = shape.result, tone(shape.result.status)
     left = middle - shape.width / 2
     outline(canvas, result.node.kind, left, top, shape.width, shape.height, colours.ink, colours.wash)

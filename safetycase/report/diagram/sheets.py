@@ -7,7 +7,7 @@ from itertools import accumulate
 from safetycase.base.problems import InputError, shortened, suggest
 from safetycase.case.model import Case
 from safetycase.report.diagram.layout import Block, Branch, Link, lay_out
-from safetycase.report.diagram.shapes import Shape, shape_of
+from safetycase.report.diagram.shapes import NodeShape, shape_of
 from safetycase.verdict.assessment import Assessment
 
 WIDTH, HEIGHT = 740.0, 900.0  # of a figure; on paper its text is then about 7 points or more
@@ -48,12 +48,12 @@ def levels(case: Case, root: str | None, depth: int | None) -> dict[str, int]:
 class _Grower:
     def __init__(self, assessment: Assessment, lines: int) -> None:
         self.case, self.results, self.lines = assessment.case, assessment.nodes, lines
-        self.shapes: dict[str, Shape] = {}
+        self.shapes: dict[str, NodeShape] = {}
         # Evidence that is drawn twice must not be taken for two pieces.
         self.uses = Counter(below for node_id in self.results for below in self.case.below(node_id))
         self.opened: set[str] = set()  # nodes whose links are drawn somewhere
 
-    def shape(self, node_id: str) -> Shape:
+    def shape(self, node_id: str) -> NodeShape:
         if node_id not in self.shapes:
             self.shapes[node_id] = shape_of(self.results[node_id], self.lines, self.uses[node_id] > 1)
         return self.shapes[node_id]

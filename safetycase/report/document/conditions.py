@@ -7,14 +7,15 @@ from itertools import groupby
 
 from safetycase.base.problems import and_more, listed
 from safetycase.evidence.judgements import judgements
-from safetycase.report import lifetime
 from safetycase.report.document.blocks import Block, Heading, Paragraph, Rich, Span, Table, chained
 from safetycase.report.document.bounds import demand, formula_demand
+from safetycase.report.document.kinds import tallied
 from safetycase.report.document.references import anchor, title_of
 from safetycase.report.document.trust import trust
 from safetycase.stats.rounding import percent, plain
 from safetycase.verdict import words
 from safetycase.verdict.assessment import Assessment, FormulaResult, NodeResult, RequirementResult
+from safetycase.verdict.timeline import relied_on
 
 _NAMED = 30  # in one row
 
@@ -35,7 +36,7 @@ def _named(result: NodeResult) -> Span:
 
 def _margins(assessment: Assessment) -> Iterator[tuple[float, list[Rich]]]:
     """Each with its place: formulas, then the narrowest."""
-    for result in lifetime.relied_on(assessment):
+    for result in relied_on(assessment).values():
         for formula in result.formulas:
             what: Rich = [_named(result), "\n", Span(formula.formula.text, "code")]
             figure = str(words.formula_bound(formula))
@@ -66,11 +67,11 @@ def _formula_margin(result: FormulaResult) -> str:
 
 
 def _by_date(assessment: Assessment) -> Iterator[list[Rich]]:
-    for day, group in groupby(lifetime.endings(assessment), lambda each: each.last_day):
+    for day, group in groupby(assessment.timeline.relied_on, lambda each: each.last_day):
         lines: list[Rich] = [
             [f"The approval as {each.name}"]
-            if each.kind == "approval"
-            else [_named(assessment.nodes[each.name]), Span(f" ({each.kind})", "muted")]
+            if each.node is None
+            else [_named(assessment.nodes[each.node]), Span(f" ({each.kind})", "muted")]
             for each in group
         ]
         lead = "These have expired:" if day < assessment.as_of else "These expire:"
@@ -84,7 +85,7 @@ def _capped(lines: list[Rich]) -> Rich:
 def _by_change(assessment: Assessment) -> Iterator[list[Rich]]:
     system, bound = assessment.case.system, judgements(assessment.case)
     tied: dict[str, list[Rich]] = defaultdict(list)
-    for result in lifetime.relied_on(assessment):
+    for result in relied_on(assessment).values():
         parts = set(bound[result.node.id].parts) if result.node.id in bound else set()
         if result.evidence:
             measured = result.evidence.observation.system
@@ -102,8 +103,8 @@ def _by_change(assessment: Assessment) -> Iterator[list[Rich]]:
 
 
 def _by_event(assessment: Assessment) -> Iterator[list[Rich]]:
-    if kinds := [kind.lower() for kind, _, _ in trust(assessment, 60)]:
-        said = Span(lifetime.tallied(kinds), target="trust")
+    if kinds := [each.kind for each in trust(assessment, 60)]:
+        said = Span(tallied(kinds), target="trust")
         yield [["If trust is misplaced"], ["It rests on ", said, ". No check will notice if one is wrong."]]
     voided = (
         "It stops counting if its files or its experiment change, or if a new run rules out a requirement."

@@ -27,6 +27,7 @@ from safetycase.report.document.bounds import observed, requirement_gauge
 from safetycase.report.document.references import Wording, address, sentence
 from safetycase.verdict import words
 from safetycase.verdict.assessment import Assessment, Bound, EvidenceResult, NodeResult, RunResult
+from safetycase.verdict.trust import stated_models
 
 _STRATA, _FILES = 60, 40  # shown for one measure, and for one node
 _ALL = "{}; check --format json lists all"
@@ -124,8 +125,11 @@ class Findings:
         if spec.source not in ("eval", None):
             yield "Pinned", [str(seen.pinned or "No")]
         if seen.system:
-            fields: list[Rich] = [[f"{name}: ", *_value(value)] for name, value in seen.system.items()]
-            yield "System measured", chained(fields)
+            stated = dict.fromkeys(stated_models(result), Span(" (on the author’s word)", "muted"))
+            fields: list[Rich] = [
+                [f"{name}: ", *_value(value), stated.get(name, "")] for name, value in seen.system.items()
+            ]
+            yield "System measured" if spec.eval else "Pinned to", chained(fields)
         if seen.files:
             # The newest run comes last, and is the one to trace.
             files: list[Rich] = [[Span(f.name, "code"), "\n", Span(f.digest, "digest")] for f in seen.files]

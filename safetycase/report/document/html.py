@@ -24,7 +24,7 @@ _DEPTH = 10  # deeper nodes start an outline of their own, which leaves room for
 _UNFOLDED = 60  # in a larger case, only the top starts unfolded
 
 
-class Item(NamedTuple):
+class OutlineEntry(NamedTuple):
     """A line of the outline. `closes` says how many open lists end after it."""
 
     id: str
@@ -111,7 +111,7 @@ def _inline(part: Inline) -> str:
     return f'<span class="{part.style}">{_text(part.text)}</span>'
 
 
-def outline(assessment: Assessment) -> Iterator[Item]:
+def outline(assessment: Assessment) -> Iterator[OutlineEntry]:
     """Flat, so that no case is too deep for a template or a browser. A shared node unfolds once."""
     case, opened = assessment.case, set()
     starts = deque(roots(case))
@@ -129,4 +129,6 @@ def outline(assessment: Assessment) -> Iterator[Item]:
             closes = 0 if below else depth - (stack[-1][1] if stack else 0)
             unfolded = not depth or len(case.nodes) <= _UNFOLDED
             text, badge = shortened(result.node.spec.title or result.node.text, 240), Badge.of(result.status)
-            yield Item(node_id, anchor(node_id), result.node.kind, text, badge, bool(below), unfolded, closes)
+            yield OutlineEntry(
+                node_id, anchor(node_id), result.node.kind, text, badge, bool(below), unfolded, closes
+            )

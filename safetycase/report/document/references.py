@@ -60,7 +60,6 @@ class Wording:
         self.folder = Path(os.path.abspath(assessment.case.path)).parent  # noqa: PTH100
         known = {Path(os.path.abspath(path)) for path in files_read(assessment)}  # noqa: PTH100
         known |= {parent for path in known for parent in path.parents if parent != parent.parent}
-        self._measures = {name for result in assessment.nodes.values() for name in result.measures}
         self._known = {shown(path): path for path in known}
         self._odd = sorted((name for name in self._known if not _PATH.fullmatch(name)), key=len, reverse=True)
         self._pattern = re.compile(
@@ -87,8 +86,7 @@ class Wording:
         return self.path(self._known[start] / word[len(start) + 1 :]) + found[0][len(word) :]
 
     def message(self, problem: Problem, most: int = 10_000) -> str:
-        text = shortened(self.portable(problem.message), most)
-        return text[0] + sentence(text)[1:] if text.partition(" ")[0] in self._measures else sentence(text)
+        return sentence(shortened(self.portable(problem.message), most))
 
     def problem(self, problem: Problem) -> list[Inline]:
         # Where a glob starts from is the one folder that a message names by a bare word.

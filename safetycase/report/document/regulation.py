@@ -6,7 +6,6 @@ from typing import NamedTuple
 from safetycase.base.problems import counted
 from safetycase.case.schema import EvidenceSpec
 from safetycase.evidence.samples import SAMPLES
-from safetycase.report import lifetime
 from safetycase.report.document.blocks import Block, Heading, Paragraph, Rich, Span, Table, chained
 from safetycase.report.document.references import cite_all
 from safetycase.report.options import Options
@@ -87,7 +86,7 @@ def _eu(assessment: Assessment, options: Options) -> Iterator[Clause]:
         "The conditions under which that would no longer hold",
         _see("Margins and conditions", "conditions"),
         _gaps(
-            (not lifetime.endings(assessment), "Nothing in the case expires."),
+            (not assessment.timeline.relied_on, "Nothing in the case expires."),
             (not case.system, "No change to the system would be noticed."),
             (not assessment.rests_on.assumptions, "It states no assumption."),
         ),

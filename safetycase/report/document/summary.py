@@ -28,6 +28,7 @@ from safetycase.report.document.bounds import (
     meaning,
     requirement_gauge,
 )
+from safetycase.report.document.kinds import label
 from safetycase.report.document.references import Wording, cite, cite_all, see_more
 from safetycase.report.document.trust import trust
 from safetycase.verdict.assessment import Assessment, NodeResult
@@ -62,7 +63,8 @@ def summary(assessment: Assessment, wording: Wording, room: Room) -> Iterator[Bl
     for kind, node_id, _ in listed[room.trusted :]:
         others.setdefault(kind, []).append(node_id)
     rows += [
-        [[Span(f"{kind} ({len(ids):,} more)", "muted")], cite_all(ids, 6)] for kind, ids in others.items()
+        [[Span(f"{label(kind)} ({len(ids):,} more)", "muted")], cite_all(ids, 6)]
+        for kind, ids in others.items()
     ]
     yield Table([], [21, 79], rows)
     if others:

@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from safetycase.base.problems import counted, shortened
-from safetycase.report import lifetime
 from safetycase.report.document.blocks import Badge, Inline, Lapse, Rich, Span, Verdict, joined
 from safetycase.report.document.bounds import WORST_FIRST, claimed, deciding_formula, demand, formula_demand
+from safetycase.report.document.kinds import tallied
 from safetycase.report.document.references import Wording, anchor, cite_all, see_more, sentence, title_of
 from safetycase.report.document.trust import trust
 from safetycase.stats.rounding import exact_percent, three_digits
 from safetycase.verdict import words
 from safetycase.verdict.assessment import Assessment, FormulaResult
+from safetycase.verdict.expiry import Expiry
+from safetycase.verdict.timeline import relied_on
 
 _NOTICES, _ENDING, _RESTS = 3, 4, 6  # how many of each are listed
 _LEADS = {"accepted risk": "Accepted: ", "assumption": "Assumed: ", "judgement": "Judged: "}
@@ -20,39 +22,38 @@ _HEADLINES = {"supported": "Supported", "unsupported": "Not supported", "refuted
 _MEANINGS = {
     "supported": "The evidence meets the limits that the case sets itself, at {} confidence, if what it rests "
     "on is true. That is not the chance that the system is safe.",
-    "unsupported": "The evidence does not establish the claim at {} confidence. Do not rely on this case. "
-    "That does not show that the system is unsafe.",
+    "unsupported": "The evidence does not establish the claim at {} confidence. Do not rely on this case.",
     "refuted": "At {} confidence, the evidence rules out a requirement that the claim depends on. "
     "Do not rely on this case: the system or the claim has to change.",
 }
 _EXPIRED = (
-    "What it needs is out of date. Do not rely on this case until that is renewed and it is judged again. "
-    "That does not show that the system is unsafe."
+    "What it needs is out of date. Do not rely on this case until that is renewed and it is judged again."
 )
+_NOT_SHOWN_UNSAFE = "That does not show that the system is unsafe."
 
 
 def verdict(assessment: Assessment, wording: Wording) -> Verdict:
-    ends = lifetime.endings(assessment)
     badge = Badge.of(assessment.verdict, _HEADLINES[assessment.verdict])
     said = _MEANINGS[assessment.verdict].format(exact_percent(assessment.confidence))
     if assessment.supported and assessment.unmet_policy:
         badge = Badge.of("challenged", "Supported, but policy is not met")
-    elif lifetime.only_lapsed(assessment):
+    elif assessment.timeline.expired_after:
         badge, said = Badge.of("unsupported", "Not supported: expired"), _EXPIRED
     failed = {step.node for step in assessment.steps if assessment.nodes[step.node].status == "failed"}
     if failed and assessment.verdict == "unsupported":
-        said = said.removesuffix(" That does not show that the system is unsafe.")
         said += (
             f" {counted(len(failed), 'piece')} of evidence failed outright, which more samples will not mend."
         )
+    elif assessment.verdict == "unsupported":
+        said += f" {_NOT_SHOWN_UNSAFE}"
     facts = [
         ("Take care", joined(list(_cautions(assessment)), "; ")),
         _risk(assessment),
-        ("Last valid day", _validity(assessment, ends)),
+        ("Last valid day", _validity(assessment)),
         ("It rests on" if assessment.supported else "It would rest on", _rests_on(assessment)),
     ]
     warnings = list(_warnings(assessment, wording))
-    return Verdict(badge, [said], warnings, [row for row in facts if row[1]], list(_lapses(assessment, ends)))
+    return Verdict(badge, [said], warnings, [row for row in facts if row[1]], list(_lapses(assessment)))
 
 
 def _item(assessment: Assessment, node_id: str, style: Literal["item", "detail"], lead: str = "") -> Span:
@@ -116,7 +117,7 @@ def _rate_of(assessment: Assessment, node_id: str, result: FormulaResult) -> Ric
 
 
 def _nearest_requirement(assessment: Assessment) -> Rich:
-    required = [(result, each) for result in lifetime.relied_on(assessment) for each in result.requirements]
+    required = [(result, each) for result in relied_on(assessment).values() for each in result.requirements]
     if not required:
         return ["The case puts no figure on it."]
     node, nearest = min(
@@ -152,15 +153,16 @@ def _link(assessment: Assessment, node_id: str) -> Span:
     return Span(title_of(assessment.nodes[node_id].node, 80), target=anchor(node_id))
 
 
-def _validity(assessment: Assessment, ends: Sequence[lifetime.Ending]) -> Rich:
-    today = assessment.as_of
-    if gone := lifetime.lapsed(assessment):
-        first = gone[0].last_day
+def _validity(assessment: Assessment) -> Rich:
+    today, timeline = assessment.as_of, assessment.timeline
+    if timeline.lapsed:
         when: Rich = ["None, as the case is not supported"]
-        if lifetime.only_lapsed(assessment):
-            ago = counted((today - first).days, "day")
-            when = [Span(str(first), "strong"), f", {ago} before this report"]
-        return [*when, ". What has expired: ", *_ending(assessment, gone)]
+        if ended := timeline.expired_after:
+            when = [
+                Span(str(ended), "strong"),
+                f", {counted((today - ended).days, 'day')} before this report",
+            ]
+        return [*when, ". What has expired: ", *_ending(assessment, timeline.lapsed)]
     if not assessment.supported:
         return ["None, as the case is not supported."]
     last = assessment.valid_until
@@ -168,32 +170,30 @@ def _validity(assessment: Assessment, ends: Sequence[lifetime.Ending]) -> Rich:
     if last:
         left = counted((last - today).days, "day")
         said = [Span(str(last), "strong"), f", {left} after this report. "]
-    for each in [each for each in ends if each.kind == "approval" and each.last_day < (last or dt.date.max)][
-        :1
-    ]:
+    for each in [each for each in timeline.approvals if each.last_day < (last or dt.date.max)][:1]:
         verb = "expired after" if each.last_day < today else "ends earlier, on"
         said.append(
             f"{'' if last else ' '}Its approval as {shortened(each.name, 40)} {verb} {each.last_day}. "
         )
-    if then := [each for each in ends if each.last_day == last]:
+    if then := timeline.ending_on(last):
         said += ["What ends then: ", *_ending(assessment, then)]
     return said
 
 
-def _ending(assessment: Assessment, ends: Sequence[lifetime.Ending]) -> Rich:
+def _ending(assessment: Assessment, ends: Sequence[Expiry]) -> Rich:
     """Evidence is named first, since the next row names the rest."""
-    nodes = sorted((each for each in ends if each.kind != "approval"), key=lambda e: e.kind != "evidence")
-    named = [_item(assessment, each.name, "detail") for each in nodes[:_ENDING]]
+    nodes = [each.node for each in sorted(ends, key=lambda each: each.kind != "evidence") if each.node]
+    named = [_item(assessment, node_id, "detail") for node_id in list(dict.fromkeys(nodes))[:_ENDING]]
     if len(ends) > len(named) > 0:
         named.append(Span("\n– and the rest, by date", "detail", target="conditions"))
-    return [Span(lifetime.tallied(each.kind for each in ends), target="conditions"), ".", *named]
+    return [Span(tallied(each.kind for each in ends), target="conditions"), ".", *named]
 
 
 def _rests_on(assessment: Assessment) -> Rich:
-    listed = [(kind.lower(), node_id) for kind, node_id, _ in trust(assessment, 60)]
+    listed = [(each.kind, each.node) for each in trust(assessment, 60)]
     if not listed:
         return ["No stated assumption, judgement or accepted risk."]
-    said: list[Inline] = [Span(lifetime.tallied(kind for kind, _ in listed), target="trust"), "."]
+    said: list[Inline] = [Span(tallied(kind for kind, _ in listed), target="trust"), "."]
     worded = [(kind, node_id) for kind, node_id in listed if kind in _LEADS][:_RESTS]
     said += [_item(assessment, node_id, "item", _LEADS[kind]) for kind, node_id in worded]
     if 0 < len(worded) < len(listed):
@@ -201,7 +201,7 @@ def _rests_on(assessment: Assessment) -> Rich:
     return said
 
 
-def _lapses(assessment: Assessment, ends: Sequence[lifetime.Ending]) -> Iterator[Lapse]:
+def _lapses(assessment: Assessment) -> Iterator[Lapse]:
     """What the page should say once the reader's clock has passed a day. The gravest comes first."""
     if not assessment.supported:
         return
@@ -209,7 +209,7 @@ def _lapses(assessment: Assessment, ends: Sequence[lifetime.Ending]) -> Iterator
     if last := assessment.valid_until:
         said = f"By this device’s clock, the last valid day, {last}, has passed. Do not rely on this page. {again}"
         yield Lapse(str(last), "Expired", said)
-    for each in [each for each in ends if each.kind == "approval" and each.last_day >= assessment.as_of][:1]:
+    for each in [each for each in assessment.timeline.approvals if each.last_day >= assessment.as_of][:1]:
         said = f"By this device’s clock, the approval as {shortened(each.name, 40)} has run out. {again}"
         yield Lapse(str(each.last_day), "Its approval has expired", said)
 

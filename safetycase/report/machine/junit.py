@@ -5,7 +5,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from safetycase.base.text import printable
-from safetycase.report.checked import Checked, Finding
+from safetycase.report.checked import Annotation, Checked
 
 _TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -52,7 +52,7 @@ def _tests(check: Checked) -> Iterator[_Test]:
     yield _Test("verdict", None if assessment.supported else "failure", said, said)
     unmet = [each for each in findings if each.rule == "unmet-policy"]
     yield _Test("policy", "failure" if unmet else None, "not met", _lines(unmet))
-    causes: dict[str, list[Finding]] = {}
+    causes: dict[str, list[Annotation]] = {}
     for each in findings:
         causes.setdefault(each.subject if each.rule != "unmet-policy" else "", []).append(each)
     # A spare option may fail in a supported case, and must not turn the build red.
@@ -64,5 +64,5 @@ def _tests(check: Checked) -> Iterator[_Test]:
         )
 
 
-def _lines(findings: Sequence[Finding]) -> str:
+def _lines(findings: Sequence[Annotation]) -> str:
     return "\n".join(f"{each.place}: {each}" for each in findings)

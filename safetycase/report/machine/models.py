@@ -260,6 +260,7 @@ class RestsOn(Output):
     census: list[str] = key("Evidence whose rows are taken as the whole population.")
     reported: list[str] = key("Evidence that is someone else's interval.")
     deployments: list[str] = key("Claims with a deployment risk: a catch ends it, and attempts are alike.")
+    stated_models: list[str] = key("Evidence that is pinned to a model which its results do not name.")
 
 
 class Repaired(Output):

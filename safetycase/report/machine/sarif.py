@@ -10,7 +10,7 @@ from safetycase import __version__
 from safetycase.base.codes import CODES
 from safetycase.base.files import digest_text
 from safetycase.base.text import printable
-from safetycase.report.checked import Checked, Finding
+from safetycase.report.checked import Annotation, Checked
 from safetycase.verdict.doubts.catalogue import rules as doubt_rules
 
 
@@ -39,7 +39,7 @@ def _rule(rule: str) -> dict[str, Any]:
     return {"id": rule, "shortDescription": {"text": meaning}}
 
 
-def _result(check: Checked, finding: Finding, index: int) -> dict[str, Any]:
+def _result(check: Checked, finding: Annotation, index: int) -> dict[str, Any]:
     place = finding.place
     uri = Path(place.file).as_uri() if Path(place.file).is_absolute() else quote(place.file, errors="replace")
     region = {"startLine": place.line, "startColumn": place.column, "endColumn": place.column + place.width}

@@ -7,7 +7,6 @@ from safetycase.base.doubts import Doubt
 from safetycase.base.problems import Problem, counted, listed, shortened
 from safetycase.case.model import Case
 from safetycase.case.schema import DefeaterSpec, EvidenceSpec
-from safetycase.report import lifetime
 from safetycase.report.checked import cure, shared_causes
 from safetycase.report.terminal.screen import LISTED, Screen, mark, write_diagnostics
 from safetycase.report.terminal.tree import Tree
@@ -22,6 +21,7 @@ _STATED = {
     "census": "the census",
     "reported": "the report",
     "numbers": "a number in",
+    "stated_models": "the author’s word for the model of",
 }
 _WARNINGS = 3  # beside the verdict
 
@@ -105,16 +105,16 @@ def write_synthetic(screen: Screen, ids: Sequence[str], indent: str = "") -> Non
 def verdict_words(assessment: Assessment) -> str:
     """What follows the verdict itself."""
     said = f" at {exact_percent(assessment.confidence)} confidence"
-    if assessment.valid_until:
-        ends = lifetime.endings(assessment)
-        then = [each for each in ends if each.last_day == assessment.valid_until and each.kind != "approval"]
-        names = dict.fromkeys([assessment.falls_with or "", *(each.name for each in then)])
-        return f"{said}, through {assessment.valid_until}, the last day of {listed(names, 8)}."
-    if gone := lifetime.lapsed(assessment):
-        names = dict.fromkeys(each.name for each in gone)
-        if lifetime.only_lapsed(assessment):
-            return f"{said}. It expired after {gone[0].last_day}. To renew: {listed(names, 8)}."
-        return f"{said}. Besides other faults, these have expired: {listed(names, 8)}."
+    timeline = assessment.timeline
+    if last := assessment.valid_until:
+        names = listed((each.name for each in timeline.ending_on(last) if each.node), 8)
+        return f"{said}, through {last}, the last day of {names}."
+    if names := listed((each.name for each in timeline.lapsed), 8):
+        if timeline.expired_after:
+            return f"{said}. It expired after {timeline.expired_after}. To renew: {names}."
+        if all(step.problem.code == "expired" for step in assessment.steps):
+            return f"{said}. These have expired: {names}. The case did not hold on their last day either."
+        return f"{said}. Besides other faults, these have expired: {names}."
     return f"{said}, with no expiry." if assessment.supported else f"{said}."
 
 

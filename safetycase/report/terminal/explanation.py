@@ -137,7 +137,7 @@ def _formulas(page: Sections, result: NodeResult) -> None:
             page.line(f"{said}.", depth=2)
         if formula.deployment:
             page.line(phrasing.deployment(formula.deployment))
-    if stated := list(unmeasured(result.node)):
+    if stated := list(unmeasured(result)):
         page.screen.heading("Taken on trust")
     for each in stated:
         page.screen.write(each.text, first="  - ")
