@@ -37,6 +37,7 @@ class Expiry:
     name: str  # a node's id, ID.NAME for an estimate, or the role of an approval
     node: str | None  # None for an approval
     renewal: Renewal
+    first_day: dt.date | None = None  # when it was measured or decided, if that is known
     relied_on: bool = True  # False inside an option that does not hold and is not needed
     live: bool = False  # it renews itself for as long as logs arrive
     find_claims: Callable[[], tuple[str, ...]] = field(default=tuple, compare=False, repr=False)

@@ -8,7 +8,8 @@ from functools import cached_property, partial
 
 from safetycase.base.graph import reachable
 from safetycase.case.measured import terms_required
-from safetycase.case.schema import ContextSpec, DefeaterSpec, EvidenceSpec
+from safetycase.case.numbers import Estimate
+from safetycase.case.schema import AssumptionSpec, ContextSpec, DefeaterSpec, EvidenceSpec
 from safetycase.evidence.pinned.live import look_on
 from safetycase.verdict.argument import Argument
 from safetycase.verdict.assessment import Assessment, NodeResult
@@ -101,8 +102,8 @@ def _node_expiries(assessment: Assessment) -> Iterator[Expiry]:
 def _own_expiries(assessment: Assessment, result: NodeResult) -> Iterator[Expiry]:
     case, node = assessment.case, result.node
 
-    def expiry(last_day: dt.date, kind: str, name: str = node.id) -> Expiry:
-        return Expiry(last_day, kind, name, node.id, renewal(case, node))
+    def expiry(last_day: dt.date, kind: str, first_day: dt.date | None, name: str = node.id) -> Expiry:
+        return Expiry(last_day, kind, name, node.id, renewal(case, node), first_day)
 
     match spec := node.spec:
         case EvidenceSpec() if result.evidence and not result.evidence.observation.missing:
@@ -110,17 +111,18 @@ def _own_expiries(assessment: Assessment, result: NodeResult) -> Iterator[Expiry
             if not (seen.date and (last_day := evidence_last_day(case, node, spec, seen))):
                 return
             if last_day != seen.last_day:
-                yield replace(expiry(last_day, "evidence"), live=bool(spec.window))
+                yield replace(expiry(last_day, "evidence", seen.date), live=bool(spec.window))
             elif look_on(spec, seen.date, assessment.as_of).number == spec.looks:
-                yield replace(expiry(last_day, "look"), renewal=FURTHER_LOOKS)
+                yield replace(expiry(last_day, "look", seen.date), renewal=FURTHER_LOOKS)
             else:
-                yield replace(expiry(last_day, "look"), live=True)
+                yield replace(expiry(last_day, "look", seen.date), live=True)
         case DefeaterSpec() if spec.accepted:
-            yield expiry(spec.accepted.until, "accepted risk")
+            yield expiry(spec.accepted.until, "accepted risk", spec.accepted.date)
         case ContextSpec() if spec.until:
-            yield expiry(spec.until, node.kind)
+            yield expiry(spec.until, node.kind, spec.date if isinstance(spec, AssumptionSpec) else None)
     for name, day in estimate_last_days(case, node).items():
-        yield expiry(day, "estimate", f"{node.id}.{name}")
+        if isinstance(estimate := node.let[name], Estimate):
+            yield expiry(day, "estimate", estimate.date, f"{node.id}.{name}")
 
 
 def _approval_expiries(assessment: Assessment) -> Iterator[Expiry]:
@@ -129,7 +131,7 @@ def _approval_expiries(assessment: Assessment) -> Iterator[Expiry]:
         if each.state in ("approved", "expired") and each.sign_off and each.sign_off.expires:
             again = review_command(case, each, must_sign=assessment.must_sign)
             renewed = Renewal("ask for a new decision", review_task(each.role), again)
-            yield Expiry(each.sign_off.expires, "approval", each.role, None, renewed)
+            yield Expiry(each.sign_off.expires, "approval", each.role, None, renewed, each.sign_off.date)
 
 
 def review_task(role: str) -> str:

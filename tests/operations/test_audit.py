@@ -66,7 +66,7 @@ def test_a_claim_with_another_option_does_not_fall(governed):
 def test_the_next_action_is_a_command_that_cures_it(governed):
     (governed.folder / "case.lock").unlink()
     (governed.folder / "case.yaml").rename("it's a case.yaml")
-    for _ in range(3):  # two pins, then the approval
+    for _ in range(5):  # the evidence, the assumption and the risk are pinned, then comes the approval
         command = audit(governed)["cases"][0]["next_action"]["command"]
         assert governed.cli(*shlex.split(command.replace("NAME", "Lead"))[1:]).exit_code == 0
     assert governed.cli("audit", ".").exit_code == 0
@@ -168,9 +168,9 @@ def test_what_if_foretells_what_the_edit_then_does(governed, setting, old, new, 
     governed.edit(old, new)
     after = governed.check()
     fallen = {name: node for name, node in after["nodes"].items() if node["status"] != before[name]["status"]}
-    assert (
-        forecast["voided"] == voided == [name for name, node in fallen.items() if node["status"] == "stale"]
-    )
+    changed = [name for name, node in fallen.items() if node["status"] in ("stale", "open")]
+    assert forecast["voided"] == voided == [name for name in changed if fallen[name]["kind"] == "evidence"]
+    assert forecast["reopened"] == [name for name in changed if name not in voided]
     assert forecast["claims"] == [name for name, node in fallen.items() if node["kind"] == "claim"]
     assert forecast["verdict"] == after["verdict"]
     assert bool(forecast["approvals"]) == bool(after["unmet_policy"])
@@ -181,8 +181,11 @@ def test_what_if_reaches_a_formula_that_uses_the_field(governed):
     governed.edit("results:", "depends_on: agent\n    results:")
     formula = "let: {n: system.use.calls, p: outages.dropped}\n    require: n * p <= 10%"
     governed.edit("supported_by: outages", f"supported_by: outages\n    {formula}")
+    governed.cli("pin", "case.yaml", "proxy", "sandbagging", "red-team", "--reason", "Only a count was added")
+    assert governed.check()["verdict"] == "supported"
     forecast = audit(governed, "--what-if", "use.calls=1000")["cases"][0]["what_if"]
-    assert (forecast["voided"], forecast["claims"]) == ([], ["safe", "quiet"])
+    assert (forecast["voided"], forecast["claims"]) == ([], ["safe", "caught", "quiet"])
+    assert forecast["reopened"] == ["proxy", "sandbagging"]  # so "caught" falls; "quiet" falls by its formula
     assert "not a number" in audit(governed, "--what-if", "use.calls=many")["cases"][0]["what_if"]["error"]
 
 

@@ -14,7 +14,7 @@ def examples(project, header, rows, **keys):
 def test_missed_attacks_come_lowest_score_first_with_only_their_text(project):
     found = assess(monitored(project), detail=True).nodes["scores"].evidence.observation.measured.examples
     assert [each.place for each in found] == [f"row {n} of scores.csv" for n in (102, 103, 101)]
-    assert dict(found[0].fields) == {"monitor score": "10", "reasoning": "plot 1 Some words"}
+    assert dict(found[0].fields) == {"id": "a1", "monitor score": "10", "reasoning": "plot 1 Some words"}
 
 
 def test_no_rows_are_gathered_unless_asked_for(project):

@@ -83,7 +83,8 @@ def test_check_agrees_with_the_timeline_on_each_side_of_every_day(project, seed)
 def test_check_the_report_the_audit_and_the_calendar_name_an_estimate_s_last_day(project):
     write_case(project, estimated(day(-84)))
     assert "through 2026-12-07, the last day of top.tries" in said(project, "check", "case.yaml")
-    assert "1 estimate" in render(assess("case.yaml"), "html").decode().split("What ends then")[1][:200]
+    page = render(assess("case.yaml"), "html").decode()
+    assert "1 estimate" in page.split("What ends then")[1][:200] and "From 2026-09-08 to 2026-12-07" in page
     assert [project.cli("audit", ".", "--within", each).exit_code for each in ("5d", "6d")] == [0, 1]
     for as_of, state in ((day(0), "fresh"), (day(7), "lapsed")):
         audit = json.loads(project.cli("audit", ".", "--format", "json", "--as-of", as_of).stdout)

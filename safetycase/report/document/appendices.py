@@ -4,7 +4,6 @@ import datetime as dt
 from collections.abc import Iterator
 
 from safetycase.base.problems import counted, listed
-from safetycase.case.schema import DefeaterSpec
 from safetycase.records.withheld import TREATMENTS, TRUSTED, Withheld
 from safetycase.report.document.blocks import (
     Badge,
@@ -22,26 +21,29 @@ from safetycase.report.document.gauges import days, days_axis
 from safetycase.report.document.references import Wording, address, cite, sentence
 from safetycase.stats.rounding import exact_percent
 from safetycase.verdict.assessment import Assessment, SignOff
+from safetycase.verdict.timeline import relied_on
 
 
 def freshness(assessment: Assessment) -> Iterator[Block]:
     today = assessment.as_of
     periods: list[tuple[Rich, dt.date | None, dt.date | None]] = []
-    for result in assessment.nodes.values():
-        spec = result.node.spec
-        start = result.evidence.observation.date if result.evidence else None
-        if isinstance(spec, DefeaterSpec) and spec.accepted:
-            start, end = spec.accepted.date, result.expires
-        else:
-            end = result.expires if result.evidence else getattr(spec, "until", None)
-        if start or end:
-            lapsed: Rich = [] if result.holds else [" ", Badge.of(result.status)]
-            periods.append(
-                ([cite(result.node.id), Span(f" {result.node.kind}", "muted"), *lapsed], start, end)
-            )
-    for each in assessment.sign_offs:
-        if each.expires and each.state in ("current", "expired"):
-            periods.append(([f"Review by {each.by}"], each.date, each.expires))
+
+    def label_of(node_id: str, said: str) -> Rich:
+        result = assessment.nodes[node_id]
+        return [
+            cite(node_id),
+            Span(f" {said}", "muted"),
+            *([] if result.holds else [" ", Badge.of(result.status)]),
+        ]
+
+    for each in assessment.timeline:
+        said = f"estimate {each.name}" if each.kind == "estimate" else each.kind
+        what: Rich = label_of(each.node, said) if each.node else [f"Approval as {each.name}"]
+        periods.append((what, each.first_day, each.last_day))
+    expiring = {each.node for each in assessment.timeline}
+    for node_id, result in relied_on(assessment).items():
+        if node_id not in expiring and result.evidence and result.evidence.age is not None:
+            periods.append((label_of(node_id, "evidence"), result.evidence.observation.date, None))
     if not periods:
         yield Paragraph(["Nothing in this case has a date."])
         return
