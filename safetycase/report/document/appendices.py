@@ -30,11 +30,8 @@ def freshness(assessment: Assessment) -> Iterator[Block]:
 
     def label_of(node_id: str, said: str) -> Rich:
         result = assessment.nodes[node_id]
-        return [
-            cite(node_id),
-            Span(f" {said}", "muted"),
-            *([] if result.holds else [" ", Badge.of(result.status)]),
-        ]
+        status: Rich = [] if result.holds else [" ", Badge.of(result.status)]
+        return [cite(node_id), Span(f" {said}", "muted"), *status]
 
     for each in assessment.timeline:
         said = f"estimate {each.name}" if each.kind == "estimate" else each.kind
