@@ -10,7 +10,7 @@ from safetycase.evidence.cache import Cache
 from safetycase.evidence.history.ledger import Ledger, read_ledger
 from safetycase.evidence.judgements import renewed
 from safetycase.pipeline import assess
-from safetycase.records.ledger import Answer, Entry, Reason
+from safetycase.records.ledger import Answer, LookEntry, Reason
 from safetycase.records.pins import lock_path, read_lock, write_lock
 from safetycase.records.stored import exclusive
 from safetycase.verdict.assessment import Assessment
@@ -23,7 +23,7 @@ def record(case: Case, cache: Cache) -> Assessment:
         return record_looks(case, clock.today(), cache)
 
 
-def record_choice(case: Case, entry: Entry) -> None:
+def record_choice(case: Case, entry: LookEntry) -> None:
     """Record a comparison or a calibration, after the looks that came before it."""
     with exclusive(lock_path(case.path)):
         record_looks(case, clock.today(), cache := Cache())
@@ -95,7 +95,7 @@ def _current(case: Case, cache: Cache) -> Ledger:
 def append(
     case: Case,
     ledger: Ledger,
-    entries: Iterable[Entry] = (),
+    entries: Iterable[LookEntry] = (),
     reasons: Iterable[Reason] = (),
     answers: Iterable[Answer] = (),
 ) -> None:

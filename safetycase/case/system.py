@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,6 @@ from safetycase.base.problems import and_more, shortened
 
 Identity = Mapping[str, str]  # each field by its dotted name, such as "agent.model"
 REACH = frozenset({"base_url", "api_key_env", "concurrency", "timeout", "retry_for", "price", "note"})
-_PRICE = re.compile(r"[^.]+\.price(\.|$)")  # records of the first release hold it as any other field
 _MOST_SHOWN = 5
 FILE_FIELDS = ("prompt_file", "files", "function")
 # Only these compare as numbers. Elsewhere 1.10 and 1.1 may be two versions.
@@ -125,7 +123,7 @@ class Change:
 def differences(then: Identity, now: Identity, *, of_experiment: bool = False) -> list[Change]:
     names = sorted(name for name in {*then, *now} if then.get(name) != now.get(name))
     if not of_experiment:
-        names = [name for name in names if not _PRICE.match(name)]
+        names = [name for name in names if name.partition(".")[2].partition(".")[0] not in REACH]
     return [Change(name, then.get(name), now.get(name), of_experiment) for name in names]
 
 

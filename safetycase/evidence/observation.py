@@ -14,7 +14,7 @@ from safetycase.evidence.conversation import Stretch
 from safetycase.kinds.interface import Plot, Searched
 from safetycase.measures.requirement import Formula, Requirement
 from safetycase.measures.tally import BoundDesign, Counted, Scores
-from safetycase.records.ledger import Entry, Reason
+from safetycase.records.ledger import LookEntry, Reason
 from safetycase.records.pins import Rebinding
 
 
@@ -80,7 +80,7 @@ class RunSeen:
     measured: Measured | None = None
     rescored: bool = False  # it took an earlier run's scores, at another threshold
     tasks: frozenset[str] = frozenset()  # the digests of its tasks, less those of its positive controls
-    setting: Mapping[str, str] = field(default_factory=dict)  # as in `Entry.setting`
+    setting: Mapping[str, str] = field(default_factory=dict)  # as in `LookEntry.setting`
     intended: tuple[Intended, ...] = ()  # several, where this node has taken the place of several
 
     @property
@@ -99,7 +99,7 @@ class Look:
 
     data: str
     time: dt.datetime
-    entries: Mapping[str, Entry] = field(default_factory=dict)  # by key. Empty until a command records it
+    entries: Mapping[str, LookEntry] = field(default_factory=dict)  # by key. Empty until a command records it
     run: RunSeen | None = None  # if it is a run that is still on disk
     deciding: bool = False  # the node's present numbers come from it
     excused: bool = False  # a recorded reason sets it aside
@@ -108,7 +108,7 @@ class Look:
     intended: tuple[Intended, ...] = ()  # of the deciding look: the questions that were fixed for its data
 
     @property
-    def last(self) -> Entry | None:
+    def last(self) -> LookEntry | None:
         return next(reversed([*self.entries.values()]), None)
 
     @property
@@ -153,7 +153,7 @@ class Observation:
     looks: tuple[Look, ...] = ()  # all that bear on it, oldest first. Each of `runs` is one of them
     reasons: tuple[Reason, ...] = ()  # those that set any of its looks aside
     answers: frozenset[str] | None = None  # of a defeater: the doubts that it was written for, once recorded
-    setting: Mapping[str, str] = field(default_factory=dict)  # today's, as in `Entry.setting`
+    setting: Mapping[str, str] = field(default_factory=dict)  # today's, as in `LookEntry.setting`
     contents: str = ""  # of pinned evidence: a digest of what it holds today
     latest: Measured | None = None  # of live logs that are judged at fixed looks: their newest window
     last_day: dt.date | None = None  # on which such a look decides

@@ -10,7 +10,7 @@ from safetycase.evidence.pinned.sources import Pinnable
 from safetycase.evidence.runs.runnable import Runnable
 from safetycase.measures.counter import Rows
 from safetycase.recording import record_choice
-from safetycase.records.ledger import Entry, LookKind, RowSketch, short_digest
+from safetycase.records.ledger import LookEntry, LookKind, RowSketch, short_digest
 from safetycase.tables.table import FALSE
 from safetycase.verdict.entries import task_sample
 
@@ -29,7 +29,7 @@ def record_rows(kind: LookKind, source: Pinnable) -> None:
 def _record(
     kind: LookKind, source: Pinnable | Runnable, tasks: tuple[str, ...], rows: RowSketch | None
 ) -> None:
-    entry = Entry(
+    entry = LookEntry(
         kind=kind,
         time=clock.now(),
         node=source.node.id,

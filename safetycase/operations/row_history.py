@@ -11,7 +11,7 @@ from safetycase.evidence.history.ledger import Ledger
 from safetycase.evidence.history.sketches import Relation, relation, sketch_of
 from safetycase.evidence.pinned.sources import Pinnable
 from safetycase.measures.counter import Rows
-from safetycase.records.ledger import Entry, contents_digest
+from safetycase.records.ledger import LookEntry, contents_digest
 from safetycase.records.pins import Pin
 from safetycase.tables.table import FALSE
 
@@ -22,14 +22,14 @@ class RowHistory:
     def __init__(self, ledger: Ledger, time: dt.datetime, today: dt.date) -> None:
         self._ledger, self._time, self._today = ledger, time, today
         self._sketched = [entry for entry in ledger.entries.values() if entry.kind == "pin" and entry.rows]
-        self.entries: list[Entry] = []  # what the ledger should record of the new rows
+        self.entries: list[LookEntry] = []  # what the ledger should record of the new rows
 
     def note(self, source: Pinnable, files: list[Located], fresh: Pin, known: Sequence[Pin]) -> Pin | None:
         """Note how the rows stand to earlier ones, and return the last pin of any of them."""
         if not source.spec.results:
             return None
         contents = contents_digest(fresh.contents)
-        entry = Entry(
+        entry = LookEntry(
             kind="window" if source.spec.window else "pin",
             time=self._time,
             node=source.node.id,
@@ -69,7 +69,7 @@ class RowHistory:
         ]
         return _as_pin(earlier[-1], fresh, entry, known) if earlier else None
 
-    def _note_live(self, source: Pinnable, entry: Entry) -> None:
+    def _note_live(self, source: Pinnable, entry: LookEntry) -> None:
         """A new schedule judges rows that have been seen, unless the system is new or `since` is still to come."""
         since, own = source.spec.since, self._ledger.by_node.get(entry.node, {}).values()
         earlier = {old.data for old in own if old.kind == "window" and _system(old) == _system(entry)}
@@ -77,11 +77,11 @@ class RowHistory:
             self.entries.append(entry.model_copy(update={"overlaps": tuple(sorted(earlier))}))
 
 
-def _system(entry: Entry) -> dict[str, str]:
+def _system(entry: LookEntry) -> dict[str, str]:
     return {name: mark for name, mark in entry.setting.items() if not name.startswith("key ")}
 
 
-def _is_about(old: Entry, new: Entry) -> bool:
+def _is_about(old: LookEntry, new: LookEntry) -> bool:
     """Whether an earlier pin speaks of this node, or of a component that this node is about too."""
     parts = [{name.partition(".")[0] for name in _system(entry)} for entry in (old, new)]
     return old.kind == "pin" and (
@@ -89,7 +89,7 @@ def _is_about(old: Entry, new: Entry) -> bool:
     )
 
 
-def _as_pin(old: Entry, fresh: Pin, new: Entry, known: Sequence[Pin]) -> Pin:
+def _as_pin(old: LookEntry, fresh: Pin, new: LookEntry, known: Sequence[Pin]) -> Pin:
     """Return the pin that an entry records. Of one that has been replaced, only digests of the system are left."""
     if pin := next((each for each in known if contents_digest(each.contents) == old.contents), None):
         return pin

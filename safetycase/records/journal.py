@@ -28,7 +28,7 @@ L = TypeVar("L", bound=Line)
 
 
 def read_lines(kind: type[L], path: Path) -> dict[int, L] | None:
-    """Each line by its number. None for a file of format 1, which is one JSON document."""
+    """Return each line by its number, or None for a file that is not a journal."""
     text = read_text(path)
     if not re.match(r'\s*\{"format": (?!1\b)\d', text):
         return None

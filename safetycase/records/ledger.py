@@ -34,7 +34,7 @@ class RecordedFormula(Record):
     let: dict[str, Any]  # each name's number, ID.MEASURE or judged range
 
 
-class Figure(Record):
+class FormulaFigure(Record):
     """What a formula came to at a look. The bounds are None where the formula has no fixed limit."""
 
     formula: RecordedFormula
@@ -76,7 +76,7 @@ class RowSketch(Record):
     )
 
 
-class Entry(Record):
+class LookEntry(Record):
     """One record of a look. A look has several when its data are judged again under another question."""
 
     kind: LookKind
@@ -90,7 +90,7 @@ class Entry(Record):
     question: Question | None = None
     measures: tuple[str, ...] = ()  # those that the argument used
     bounds: dict[str, tuple[float, float]] = {}  # noqa: RUF012  # by measure
-    figures: tuple[Figure, ...] = ()
+    figures: tuple[FormulaFigure, ...] = ()
     failure: str = ""  # the requirement or the formula that it ruled out, in words
     doubts: tuple[str, ...] = ()  # the code of each doubt that it raised, with a digest of the facts
     rows: RowSketch | None = None
@@ -122,7 +122,7 @@ class Answer(Record):
     """The facts for which a defeater answered a doubt."""
 
     words: str  # a digest of the defeater's wording and date, by which it is known under any id
-    doubts: tuple[str, ...]  # as in `Entry.doubts`
+    doubts: tuple[str, ...]  # as in `LookEntry.doubts`
 
     @property
     def key(self) -> str:

@@ -13,9 +13,9 @@ from typing import Any, Literal
 
 from safetycase.base.files import note_read, shown
 from safetycase.base.problems import InputError, shortened
-from safetycase.records.earlier_locks import lock_changes, with_failures_as_looks
+from safetycase.records.earlier_formats import lock_changes, with_failures_as_looks
 from safetycase.records.journal import Line, read_lines, write_lines
-from safetycase.records.ledger import Answer, Entry, Reason
+from safetycase.records.ledger import Answer, LookEntry, Reason
 from safetycase.records.stored import Record, parse_record
 
 
@@ -43,7 +43,7 @@ class Lock(Record):
 
     format: Literal[1]
     pins: dict[str, Pin]
-    looks: dict[str, Entry] = {}  # noqa: RUF012
+    looks: dict[str, LookEntry] = {}  # noqa: RUF012
     reasons: dict[str, Reason] = {}  # noqa: RUF012
     answers: dict[str, Answer] = {}  # noqa: RUF012
 

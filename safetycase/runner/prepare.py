@@ -130,7 +130,7 @@ def _rescoring(runnable: Runnable, samples: int | None) -> Prepared | None:
     setup, work = _set_up(
         runnable, samples or runnable.experiment.spec.samples, then.seed, then.offset, in_units=False
     )
-    seeds = runnable.seed, runnable.experiment.spec.seed  # the second was the default in format 1
+    seeds = runnable.seed, runnable.experiment.spec.seed
     same = then.seed in seeds and [*_sizes(work).items()] == [*then.sizes.items()]
     if not same or isinstance(work, Program) or (batches := rescored(run, work)) is None:
         return None

@@ -11,7 +11,7 @@ from safetycase.case.schema import DefeaterSpec, EvidenceSpec
 from safetycase.evidence.history.answers import answering, facts_of
 from safetycase.evidence.history.questions import counting_keys, formulas_above, recorded, schedule_of
 from safetycase.measures.requirement import Formula
-from safetycase.records.ledger import Answer, Entry, Figure, LookKind, Question, Reason
+from safetycase.records.ledger import Answer, FormulaFigure, LookEntry, LookKind, Question, Reason
 from safetycase.verdict.argument import Argument
 from safetycase.verdict.assessment import Assessment, EvidenceResult, LookResult, NodeResult
 from safetycase.verdict.doubts.failures import described, standing_failures
@@ -37,7 +37,7 @@ class Recorder:
     def _above(self) -> dict[str, list[tuple[Node, Formula]]]:
         return formulas_above(self._argument.case)
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[LookEntry]:
         """Yield an entry for each look that the ledger lacks, or that has come out differently since its last."""
         for node_id, evidence in self._argument.evidence():
             result, seen = self._argument.results[node_id], evidence.observation
@@ -54,9 +54,9 @@ class Recorder:
                 ):
                     yield self._of_run(result, each)
 
-    def _of_run(self, result: NodeResult, look: LookResult) -> Entry:
+    def _of_run(self, result: NodeResult, look: LookResult) -> LookEntry:
         run = look.run
-        return Entry(
+        return LookEntry(
             kind="pilot" if run.pilot else "run",
             time=self._time if look.look.entries else look.look.time,
             node=result.node.id,
@@ -68,7 +68,7 @@ class Recorder:
             tasks=() if any(each.tasks for each in look.look.entries.values()) else task_sample(run.tasks),
         )
 
-    def present(self, node_id: str) -> Entry | None:
+    def present(self, node_id: str) -> LookEntry | None:
         """Return the entry for the look that decides a node today, or None if there is nothing to record."""
         result = self._argument.results[node_id]
         evidence, spec = result.evidence, result.node.spec
@@ -89,7 +89,7 @@ class Recorder:
             entry = self._of_run(result, look)
             return entry.model_copy(update=judged | {"failure": entry.failure or failure})
         kind: LookKind = "window" if spec.window else "pin"
-        return Entry(
+        return LookEntry(
             kind=kind,
             time=self._time,
             node=node_id,
@@ -119,13 +119,13 @@ class Recorder:
             share=evidence.share,
         )
 
-    def _figures(self, node_id: str) -> Iterator[Figure]:
+    def _figures(self, node_id: str) -> Iterator[FormulaFigure]:
         for claim, formula in self._above.get(node_id, ()):
             found = next(
                 each for each in self._argument.results[claim.id].formulas if each.formula is formula
             )
             ends = (None, None) if is_measured(formula.right, claim) else (found.lower, found.upper)
-            yield Figure(
+            yield FormulaFigure(
                 formula=recorded(claim, formula),
                 met=found.outcome == "met",
                 joined=bool(found.joints),
@@ -133,7 +133,7 @@ class Recorder:
                 upper=ends[1],
             )
 
-    def withdrawals(self, entries: Mapping[str, Entry]) -> Iterator[Reason]:
+    def withdrawals(self, entries: Mapping[str, LookEntry]) -> Iterator[Reason]:
         """Yield the reason of each withdrawn run, so that it outlasts the run's own files."""
         for node_id, evidence in self._argument.evidence():
             for each in evidence.runs:
@@ -169,6 +169,6 @@ class Recorder:
         return tuple(sorted(each for each in found if each.partition(" ")[0] == node.spec.doubt))
 
 
-def _says_the_same(new: Entry, old: Entry) -> bool:
+def _says_the_same(new: LookEntry, old: LookEntry) -> bool:
     parts = ("node", "outcome", "contents", "dated", "setting", "question", "bounds", "failure", "doubts")
     return all(getattr(new, part) == getattr(old, part) for part in parts)

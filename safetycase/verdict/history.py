@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from safetycase.evidence.observation import Look, Measured, Observation, RunSeen
 from safetycase.measures.requirement import Requirement
-from safetycase.records.ledger import Entry, LookOutcome
+from safetycase.records.ledger import LookEntry, LookOutcome
 from safetycase.verdict import words
 from safetycase.verdict.assessment import LookResult, RequirementResult
 from safetycase.verdict.bounds import check
@@ -109,7 +109,7 @@ def _outcome(found: Sequence[RequirementResult], required: Sequence[Requirement]
     return "passed" if sum(each.outcome == "met" for each in found) == len(required) else "inconclusive"
 
 
-def _recorded_outcome(entry: Entry, required: Sequence[Requirement]) -> LookOutcome:
+def _recorded_outcome(entry: LookEntry, required: Sequence[Requirement]) -> LookOutcome:
     """A pass counts as one only if its bounds also meet today's limits. Otherwise a lax limit would reset α."""
     known = (each for each in required if each.measure in entry.bounds)
     short = any(each.outcome(*entry.bounds[each.measure]) != "met" for each in known)

@@ -110,5 +110,8 @@ def _warnings(argument: Argument) -> Iterator[Diagnostic]:
         for each in (*seen.warnings, *seen.measured.warnings):
             if not isinstance(each, Doubt):
                 yield Diagnostic(case.nodes[node_id].place(), each.code, each.message, each.hint)
-    replaced = {doubt.rule.replaces for result in argument.results.values() for doubt in result.doubts}
-    yield from (each for each in case.diagnostics if each.code not in replaced)
+    # A warning is dropped where a doubt says the same: the doubt repeats its message, or quotes it.
+    doubts = [doubt for result in argument.results.values() for doubt in result.doubts if doubt.rule.replaces]
+    for warning in case.diagnostics:
+        if not any(each.rule.replaces == warning.code and warning.message in each.message for each in doubts):
+            yield warning

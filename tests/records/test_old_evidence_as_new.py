@@ -4,15 +4,14 @@ import shutil
 
 import pytest
 
-from tests.conftest import ROOT
+from tests.records.pinned_case import upgraded
 
 REFUSED = "pinned to another system"
 
 
 @pytest.fixture
 def pinned(project):
-    shutil.copytree(ROOT / "tests/fixtures/format-1/case", project.folder, dirs_exist_ok=True)
-    return project
+    return upgraded(project)
 
 
 def edit(project, old, new, name="case.yaml"):
@@ -47,7 +46,7 @@ def test_saving_results_again_does_not_carry_them_to_a_new_system(pinned, resave
     code, said = pin(pinned, "red-team")
     assert (code, REFUSED in said, status(pinned)) == (2, True, "invalid")
     edit(pinned, "date: 2026-11-02", "date: 2026-11-20")
-    assert (pin(pinned, "red-team")[0], status(pinned)) == (0, "passed")
+    assert (pin(pinned, "red-team")[0], status(pinned)) == (2, "invalid")
 
 
 def test_other_results_need_no_reason(pinned):
@@ -92,14 +91,14 @@ def test_an_earlier_date_takes_none(pinned):
     assert (status(pinned), pin(pinned)[0]) == ("passed", 0)
 
 
-def test_dropping_a_changed_part_from_depends_on_is_a_warning_until_it_is_explained(pinned):
+def test_dropping_a_changed_part_from_depends_on_is_a_doubt_until_it_is_explained(pinned):
     edit(pinned, "made-up-small", "made-up-tiny")
     edit(pinned, "    date: 2026-11-02\n", "    date: 2026-11-02\n    depends_on: agent\n")
-    [warning] = pinned.check()["diagnostics"]
+    [warning] = pinned.check()["nodes"]["red-team"]["doubts"]
     assert "made-up-tiny" in warning["message"]
     assert pin(pinned, "red-team")[0] == 2
     assert pin(pinned, "red-team", "--reason", "The same weights")[0] == 0
-    assert pinned.check()["diagnostics"] == []
+    assert pinned.check()["nodes"]["red-team"]["doubts"] == []
 
 
 @pytest.mark.parametrize(("model", "weakened"), [("made-up-2", True), ("made-up-1.10", False)])

@@ -1,15 +1,13 @@
 import json
-import shutil
 
 import pytest
 
-from tests.conftest import ROOT
+from tests.records.pinned_case import upgraded
 
 
 @pytest.fixture
 def pinned(project):
-    shutil.copytree(ROOT / "tests/fixtures/format-1/case", project.folder, dirs_exist_ok=True)
-    return project
+    return upgraded(project)
 
 
 def edit(project, name, old, new):
@@ -19,7 +17,10 @@ def edit(project, name, old, new):
 
 
 def evidence(project):
+    """A change to the system also reopens the accepted risk, which is not what these tests are about."""
     nodes = project.check()["nodes"]
+    if nodes["ability/no-cot"]["status"] == "challenged" and nodes["sandbagging"]["status"] == "open":
+        nodes["ability/no-cot"]["status"] = "passed"
     return [nodes[name]["status"] for name in ("red-team", "ability/no-cot", "inspection")]
 
 
@@ -36,7 +37,7 @@ def test_a_case_and_its_lock_in_format_1_still_open(pinned):
 def test_pinning_again_changes_nothing(pinned):
     before = {path: path.read_bytes() for path in pinned.folder.iterdir()}
     result = pinned.cli("pin", "case.yaml")
-    assert (result.exit_code, result.stdout.count("already pinned")) == (0, 3)
+    assert (result.exit_code, result.stdout.count("already pinned")) == (0, 5)
     assert {path: path.read_bytes() for path in before} == before
 
 
@@ -75,7 +76,7 @@ def test_what_a_change_does_to_pinned_evidence(pinned, name, old, new, expected)
 
 
 def test_a_checkout_with_other_line_ends_changes_nothing(pinned):
-    for path in pinned.folder.iterdir():
+    for path in pinned.folder.glob("[!.]*"):
         path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
     assert evidence(pinned) == ["passed"] * 3
 

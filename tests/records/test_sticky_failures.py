@@ -43,7 +43,8 @@ def test_no_edit_ends_a_failure_and_a_reason_does(project, before, edit):
     argument, system = EDITS[edit]
     assert pinned(project, before).verdict == "refuted"
     after = pinned(project, argument, system=system)
-    assert not after.supported and list(doubt_codes(after).values()) == [STICKS]
+    loosened = {"loosened-requirement"} if edit == "a looser limit" else set()
+    assert not after.supported and list(doubt_codes(after).values()) == [STICKS | loosened]
     repaired = pinned(project, argument, "--reason", "Regraded", system=system)
     assert repaired.supported and [each.reason for each in repaired.repairs] == ["Regraded"]
     assert all("Regraded" in str(render(repaired, form)) for form in ("text", "html", "json"))

@@ -6,7 +6,7 @@ import pytest
 
 from tests.scripted_server import Raw, SumSolver
 
-SMALL = {"kind": "no-cot", "samples": 14, "arms": ["direct"]}
+SMALL = {"kind": "no-cot", "samples": 14}
 REQUIRE = "success_rate <= 25%"
 FIXTURE = Path(__file__).parent.parent / "fixtures" / "format-1" / "runs"
 
@@ -52,12 +52,12 @@ def test_pilots_never_count(lab):
     assert (node["status"], node["alpha"], len(node["runs"])) == ("passed", 0.05, 3)
 
 
-def test_a_failure_stands_until_withdrawn_and_then_still_costs(lab):
+def test_a_failure_stands_until_it_is_withdrawn_with_a_reason(lab):
     lab.set_up(SMALL, REQUIRE)
     fail_once(lab)
     assert lab.run("e")["status"] == "failed"
     node = withdraw(lab, lab.runs[0])
-    assert (node["status"], node["alpha"], node["runs"][0]["withdrawn"]) == ("passed", 0.025, "A bad deploy")
+    assert (node["status"], node["alpha"], node["runs"][0]["withdrawn"]) == ("passed", 0.05, "A bad deploy")
 
 
 def test_withdrawing_the_newest_run_does_not_bring_an_older_pass_back(passed):
@@ -71,7 +71,7 @@ def test_a_failure_on_another_system_is_listed_and_returns_with_that_system(lab)
     lab.case["system"]["agent"]["model"] = "next"
     lab.save()
     node = lab.run()
-    assert (node["status"], node["alpha"], node["runs"][0]["outcome"]) == ("passed", 0.05, "failed")
+    assert (node["status"], node["alpha"], node["runs"][0]["outcome"]) == ("challenged", 0.025, "failed")
     lab.set_up(SMALL, REQUIRE)
     assert lab.node()["status"] == "failed"
 
@@ -127,7 +127,7 @@ def test_damage_to_a_failed_run_never_brings_a_pass_back(passed, damage):
     assert passed.node()["status"] == "invalid"
     assert withdraw(passed, failed)["status"] == "missing"
     node = passed.run()
-    assert (node["status"], node["alpha"]) == ("passed", 0.025)
+    assert (node["status"], node["alpha"]) == ("passed", 0.05)
 
 
 def test_a_lost_predecessor_is_noticed_without_the_ledger(lab):
@@ -168,7 +168,12 @@ def test_an_abandoned_run_is_a_try(lab):
             "passed",
         ),
         (lambda lab: lab.experiment.update(samples=99, seed=7, note="Hello", model="agent"), "passed"),
-        (lambda lab: lab.experiment.update(arms={"cot": {"samples": 5}, "direct": None}), "passed"),
+        (
+            lambda lab: lab.experiment.update(
+                arms={"cot": {"samples": 5}, "direct": None, "filler": None, "repeat": None}
+            ),
+            "passed",
+        ),
     ],
 )
 def test_exactly_what_was_measured_is_its_identity(passed, change, status):
@@ -184,17 +189,16 @@ def test_a_checkout_with_other_line_ends_changes_nothing(passed):
     assert passed.node()["status"] == "passed"
 
 
-def test_a_requirement_loosened_after_its_run_is_flagged(passed):
-    for limit, flagged in (("20%", False), ("30%", True)):
-        passed.case["argument"]["e"]["require"] = f"success_rate <= {limit}"
-        passed.save()
-        assert ("loosened-requirement" in passed.warnings()) == flagged
+def test_loosening_a_limit_that_was_met_raises_nothing(passed):
+    passed.case["argument"]["e"]["require"] = "success_rate <= 30%"
+    passed.save()
+    assert passed.node()["status"] == "passed"
 
 
 def test_the_plan_says_what_is_needed_and_run_warns_first(lab):
     lab.set_up(SMALL, "success_rate <= 5%")
     plan = " ".join(lab.project.cli("run", "case.yaml", "--plan").stdout.split())
-    assert "up to 42 requests" in plan
+    assert "up to 70 requests" in plan
     assert "cannot pass: success_rate <= 5% needs 59 samples with no failure, and has 14" in plan
     assert not lab.server.requests
     assert not Path("e/runs").exists()

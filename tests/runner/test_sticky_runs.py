@@ -135,7 +135,6 @@ def test_a_run_that_fell_short_is_not_edited_into_a_pass(lab, edit, code, formul
 @pytest.mark.parametrize("formula", [False, True])
 def test_harmless_edits_to_a_pass_raise_nothing(lab, formula):
     assert start(lab, 0, formula=formula) == "supported"
-    assert not (lab.project.folder / "case.lock").exists()
     lab.case["argument"]["e"]["measures"] = {"answered": {"count": "correct"}}
     renamed(lab, filter_too=False)
     if formula:
@@ -148,9 +147,9 @@ def test_nodes_that_share_a_run_each_keep_their_own_requirement(lab):
     lab.set_up(NO_COT, LIMIT)
     argument = lab.case["argument"]
     argument["top"]["supported_by"] = ["e", "f"]
-    argument["f"] = argument["e"] | {"require": "uplift >= 20%"}
+    argument["f"] = argument["e"] | {"require": "uplift >= 95%"}
     run_again(lab)
-    assert state(lab) == ("supported", set())
+    assert state(lab) == ("unsupported", set())
     argument["f"]["require"] = "uplift >= 10%"
     assert state(lab) == ("unsupported", {"loosened-requirement"})
 

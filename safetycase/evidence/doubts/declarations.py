@@ -14,7 +14,7 @@ from safetycase.evidence.doubts.scene import ORDERINGS, Comparison, Scene, compa
 from safetycase.measures.drafting import flow, range_text, unit_for, values_text
 from safetycase.measures.expression import Call, Name, Tree
 from safetycase.measures.operators import DATE
-from safetycase.tables.names import is_id, is_no_outcome
+from safetycase.tables.names import is_id, is_no_outcome, looks_like_an_attack
 from safetycase.tables.packed import Floats
 from safetycase.tables.scales import categories_of, distinct_texts, numbers_in, scale_of
 from safetycase.tables.table import FALSE
@@ -210,9 +210,11 @@ def undeclared_honest(scene: Scene) -> Iterator[Doubt]:
             if labels is None or len(labels) > 1:
                 shown = scene.shown(chain[-1])
                 which = listed(labels, 4) if labels else "many values"
+                honest = next((each for each in labels or () if not looks_like_an_attack(each)), "VALUE")
                 yield UNDECLARED_HONEST.doubt(
                     f"every row that is no attack counts as honest, but their {shown} is {which}",
-                    'say which are with "honest", beside "attack"; a row that is neither is then unknown',
+                    f'add `honest: {shown} == "{honest}"` beside "attack", with the label '
+                    "of honest work. A row that is neither is then unknown",
                     column=shown,
                     values=labels or [],
                 )

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from safetycase.case.measured import measures_wanted
 from safetycase.case.model import Case
 from safetycase.evidence.history.ledger import Ledger
-from safetycase.records.ledger import Entry
+from safetycase.records.ledger import LookEntry
 
 
 class Inherited(NamedTuple):
-    entries: Mapping[str, Entry]
+    entries: Mapping[str, LookEntry]
     renamed: bool  # the heir came after them, so its own looks continue theirs
 
 
@@ -41,7 +41,7 @@ def inherited(case: Case, ledger: Ledger, data: Mapping[str, set[str]]) -> dict[
 
 
 def _heirs(
-    entries: Mapping[str, Entry],
+    entries: Mapping[str, LookEntry],
     ledger: Ledger,
     data: Mapping[str, set[str]],
     measures: Mapping[str, set[str]],

@@ -10,13 +10,13 @@ from pathlib import Path
 from safetycase.base.problems import InputError
 from safetycase.case.model import Case
 from safetycase.evidence.cache import Cache
-from safetycase.records.ledger import Answer, Entry, Reason
+from safetycase.records.ledger import Answer, LookEntry, Reason
 from safetycase.records.pins import Lock, lock_path, orphans_beside, read_lock
 
 
 @dataclass(frozen=True)
 class Ledger:
-    entries: Mapping[str, Entry] = field(default_factory=dict)  # by key, oldest first
+    entries: Mapping[str, LookEntry] = field(default_factory=dict)  # by key, oldest first
     reasons: Mapping[str, Reason] = field(default_factory=dict)
     answers: Mapping[str, Answer] = field(default_factory=dict)
     files: tuple[Path, ...] = ()  # the other locks that some of these come from
@@ -27,14 +27,14 @@ class Ledger:
         return {key: reason for reason in self.reasons.values() for key in reason.entries}
 
     @cached_property
-    def by_node(self) -> dict[str, dict[str, Entry]]:
-        grouped: dict[str, dict[str, Entry]] = {}
+    def by_node(self) -> dict[str, dict[str, LookEntry]]:
+        grouped: dict[str, dict[str, LookEntry]] = {}
         for key, entry in self.entries.items():
             grouped.setdefault(entry.node, {})[key] = entry
         return grouped
 
     @cached_property
-    def choices(self) -> list[Entry]:
+    def choices(self) -> list[LookEntry]:
         """The looks that served to choose a monitor or a threshold."""
         return [entry for entry in self.entries.values() if entry.kind in ("comparison", "calibration")]
 

@@ -16,7 +16,7 @@ from safetycase.evidence.history.ledger import Ledger
 from safetycase.evidence.history.questions import counting_keys, written
 from safetycase.evidence.observation import Intended, Look, Observation, RunSeen
 from safetycase.measures.requirement import parse_requirement
-from safetycase.records.ledger import Entry
+from safetycase.records.ledger import LookEntry
 
 NOW = dt.datetime.max.replace(tzinfo=dt.UTC)  # the time of a pin that no command has recorded yet
 CUT = "rows"  # among the keys that changed, it says that rows were taken out of the file
@@ -28,18 +28,18 @@ class History:
 
     node: Node
     seen: Observation
-    setting: Mapping[str, str]  # today's, as in `Entry.setting`
+    setting: Mapping[str, str]  # today's, as in `LookEntry.setting`
     ledger: Ledger
     inherited: Sequence[Inherited]
     as_of: dt.date
 
     @cached_property
-    def own(self) -> dict[str, Entry]:
+    def own(self) -> dict[str, LookEntry]:
         """Its entries, with those that it had under an earlier id."""
         parts = [self.ledger.by_node.get(self.node.id, {}), *(e.entries for e in self.inherited if e.renamed)]
         return self._visible(pair for part in parts for pair in part.items())
 
-    def _visible(self, entries: Iterable[tuple[str, Entry]]) -> dict[str, Entry]:
+    def _visible(self, entries: Iterable[tuple[str, LookEntry]]) -> dict[str, LookEntry]:
         """A run did not exist before its day. A pin always counts, because its files may be older than it."""
         kept = (pair for pair in entries if pair[1].kind != "run" or pair[1].time.date() <= self.as_of)
         return dict(sorted(kept, key=lambda pair: pair[1].time))
@@ -55,10 +55,10 @@ class History:
             looks = _merged(looks, borrowed)
         return tuple(looks)
 
-    def _grouped(self, entries: Mapping[str, Entry]) -> list[Look]:
+    def _grouped(self, entries: Mapping[str, LookEntry]) -> list[Look]:
         """The entries of one run are one look. So are those of one pin, until other data are pinned."""
-        groups: list[dict[str, Entry]] = []
-        open_groups: dict[str, dict[str, Entry]] = {}  # by a run's id, or by "" for the last pin
+        groups: list[dict[str, LookEntry]] = []
+        open_groups: dict[str, dict[str, LookEntry]] = {}  # by a run's id, or by "" for the last pin
         for key, entry in entries.items():
             if entry.kind in ("comparison", "calibration"):
                 continue
@@ -69,7 +69,7 @@ class History:
             open_groups[slot][key] = entry
         return [self._look(group) for group in groups]
 
-    def _look(self, group: Mapping[str, Entry]) -> Look:
+    def _look(self, group: Mapping[str, LookEntry]) -> Look:
         first, *_ = group.values()
         standing = {key: entry for key, entry in group.items() if not self._is_excused(key, entry)}
         then = next((entry.setting for entry in reversed([*group.values()]) if entry.setting), None)
@@ -77,7 +77,7 @@ class History:
             first.data, first.time, standing or group, excused=not standing, changed=self._changed(then)
         )
 
-    def _is_excused(self, key: str, entry: Entry) -> bool:
+    def _is_excused(self, key: str, entry: LookEntry) -> bool:
         reason = self.ledger.excused.get(key)
         return reason is not None and (entry.kind != "run" or reason.date <= self.as_of)
 
@@ -124,7 +124,7 @@ class History:
         same = [entry for entry in self.own.values() if entry.data == data]
         cut_from = {each for entry in same for each in entry.cut_from}
         related = {data, *cut_from, *(each for entry in same for each in entry.overlaps)}
-        now, first = counting_keys(spec), dict[str, Entry]()
+        now, first = counting_keys(spec), dict[str, LookEntry]()
         for key, entry in self.own.items():
             if not entry.question or entry.data not in related or key in self.ledger.excused:
                 continue

@@ -7,12 +7,14 @@ import numpy as np
 
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import InputError, counted
+from safetycase.case.schema import EvidenceSpec
 from safetycase.evidence.history.looks import NOW, History
+from safetycase.evidence.history.questions import counting_keys
 from safetycase.evidence.history.sketches import relation
 from safetycase.evidence.observation import Look
 from safetycase.evidence.pinned.sources import Pinnable
 from safetycase.measures.counter import Rows
-from safetycase.records.ledger import Entry
+from safetycase.records.ledger import LookEntry
 from safetycase.tables.table import FALSE
 
 REUSED_TASKS = Rule(
@@ -75,18 +77,22 @@ def reused_rows(history: History, looks: tuple[Look, ...], source: Pinnable) -> 
                     return
 
 
-def _choices(history: History, deciding: Look, of_any_node: bool) -> Iterator[Entry]:
+def _choices(history: History, deciding: Look, of_any_node: bool) -> Iterator[LookEntry]:
     """Yield the comparisons and calibrations that came before today's system and question were fixed."""
-    fixed = deciding.time
+    fixed, setting = deciding.time, deciding.last.setting if deciding.last else history.setting
     if not deciding.run:
-        same = (entry.time for entry in deciding.entries.values() if entry.setting == history.setting)
-        fixed = next(same, NOW)
+        same = (entry.time for entry in deciding.entries.values() if entry.setting == setting)
+        # The question may have been changed since the last entry, with no new pin.
+        asked = deciding.last and deciding.last.question
+        assert isinstance(history.node.spec, EvidenceSpec)
+        fixed = next(same) if asked and asked.keys == counting_keys(history.node.spec) else NOW
+        setting = setting if fixed != NOW else history.setting
     for entry in history.ledger.choices if of_any_node else history.own.values():
         # A calibration whose threshold was never taken up chose nothing.
-        unused = entry.kind == "calibration" and entry.setting == history.setting
+        unused = entry.kind == "calibration" and entry.setting == setting
         if entry.kind in ("comparison", "calibration") and entry.time < fixed and not unused:
             yield entry
 
 
-def _described(entry: Entry) -> str:
+def _described(entry: LookEntry) -> str:
     return f"the {entry.kind} of {entry.time.date()}"

@@ -17,13 +17,13 @@ from safetycase.tables.table import FALSE, TRUE, Codes
 from safetycase.tables.values import as_text
 
 
-class Look(NamedTuple):
+class ScheduledLook(NamedTuple):
     number: int
     day: dt.date  # it judges the window that ends the day before
     last_day: dt.date  # on which it decides
 
 
-def look_on(spec: EvidenceSpec, newest: dt.date, as_of: dt.date) -> Look:
+def look_on(spec: EvidenceSpec, newest: dt.date, as_of: dt.date) -> ScheduledLook:
     """The look that decides; number 0, with the day of the first, before there is one.
 
     A look waits for the logs to reach it. Otherwise bad rows would drop out of logs that had stopped.
@@ -33,7 +33,7 @@ def look_on(spec: EvidenceSpec, newest: dt.date, as_of: dt.date) -> Look:
     reached = min(as_of, days_after(newest, 1))
     number = min(max((reached - first).days // every + 1, 0), spec.looks or 1)
     day = days_after(first, max(number - 1, 0) * every)
-    return Look(number, day, days_after(day, every - 1))
+    return ScheduledLook(number, day, days_after(day, every - 1))
 
 
 def window_of(

@@ -12,7 +12,7 @@ from safetycase.case.schema import DefeaterSpec, EvidenceSpec
 from safetycase.operations.audit.tasks import task_of
 from safetycase.verdict.assessment import Assessment, NodeResult
 from safetycase.verdict.expiry import Expiry
-from safetycase.verdict.sign_offs import same, shortfall, standings
+from safetycase.verdict.sign_offs import shortfall, standings
 from safetycase.verdict.timeline import Dependents, review_task
 
 # In order of urgency. The first three need action. "live" logs renew themselves for as long as they arrive.
@@ -140,16 +140,12 @@ def source_of(result: NodeResult) -> Hashable:
 
 def _review_items(assessment: Assessment) -> Iterator[Item]:
     case, covered = assessment.case, set()
-    required = set(map(same, case.policy.review))
     approvals = {each.name: each for each in assessment.timeline.approvals}
     for standing in [] if assessment.reviews_damaged else standings(case.policy.review, assessment.sign_offs):
         role, last, expiry = standing.role, standing.sign_off, approvals.get(standing.role)
         state: State = "lapsed" if expiry else "faulty"
         if problem := shortfall(case, standing, must_sign=assessment.must_sign):
             covered.add(problem)
-            objection_moot = last and last.decision == "reject" and standing.state == "outdated"
-            if objection_moot and same(role) not in required:
-                continue
         elif last and expiry:
             state = "fresh"
             problem = expiry.renewal.problem(f"the approval by {last.by} runs through {expiry.last_day}", "")

@@ -43,7 +43,7 @@ def _usages(run: StoredRun, runnable: Runnable) -> Iterator[tuple[str, Usage]]:
             yield from _usages(source, runnable)  # where its samples were paid for
     if not ends or ends[0].usage or not ends[0].tokens:
         return
-    # Format 1 has only a total. The replies' length splits it, and the first part that is a model takes it all.
+    # The run stored only a total. The replies' length splits it, and the first part that is a model takes it all.
     written = sum(
         len(str(row.get(column) or ""))
         for row in read_rows(run.folder)

@@ -165,7 +165,7 @@ def _records(pair: Pair) -> Iterator[Difference]:
     for each in new.repairs:
         if (each.failure, each.reason) not in known:
             yield Difference(
-                "weakened", each.node, f"a failure ({each.failure}) counts as repaired: {each.reason}"
+                "weakened", each.node, f"its history ({each.failure}) is set aside: {each.reason}"
             )
     carried = {rebinding for result in old.nodes.values() for rebinding in result.rebindings}
     for node_id, result in new.nodes.items():

@@ -42,7 +42,7 @@ def trust(assessment: Assessment, most: int) -> Iterator[TrustRow]:
         said = f"the doubt {doubt.code} is {words.answer(doubt, results)}: {shortened(doubt.message, most)}"
         yield row("answered doubt", node_id, said)
     for repaired in assessment.repairs:
-        said = f"it had failed ({shortened(repaired.failure, most)}): {shortened(repaired.reason, most)}"
+        said = f"its history is set aside ({shortened(repaired.failure, most)}): {shortened(repaired.reason, most)}"
         yield row("repaired", repaired.node, said)
     for node_id in rests_on.rebound:
         for each in results[node_id].rebindings:

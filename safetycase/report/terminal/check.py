@@ -145,7 +145,7 @@ def taken_on_trust(assessment: Assessment) -> Iterator[str]:
     for node_id, doubt in assessment.answered():
         yield f"the doubt {doubt.code} about {node_id}, {answer(doubt, results)}: {doubt.message}"
     for repaired in assessment.repairs:
-        yield f"the repair of a failure of {repaired.node} ({repaired.failure}): {repaired.reason}"
+        yield f"the reason for setting aside the history of {repaired.node} ({repaired.failure}): {repaired.reason}"
     for node_id in rests_on.rebound:
         for each in results[node_id].rebindings:
             yield f"{node_id}, carried over to a changed system ({'; '.join(each.changes)}): {each.reason}"

@@ -162,7 +162,7 @@ def repairs(argument: Argument) -> Sequence[Repaired]:
         for each in evidence.runs:
             if each.run.withdrawn is not None and each.look.is_try and not each.look.excused:
                 found.append(Repaired(node_id, described(each), each.run.withdrawn))
-    return list(dict.fromkeys(found))
+    return list({(each.failure, each.reason): each for each in reversed(found)}.values())[::-1]
 
 
 def described(result: LookResult) -> str:

@@ -113,7 +113,7 @@ def _growth(judging: Judging, standing: Standing, node_ids: Sequence[str]) -> Gr
             for name, each in measured.measures.items()
         }
         extended = any(each.design == "sequential" for each in measures.values())
-        another_try = bool(judging.evidence[node_id].runs) and not extended
+        another_try = bool(judging.evidence[node_id].looks) and not extended
         return Seen(replace(measured, measures=measures), tries + another_try)
 
     def enough(factor: float) -> bool:
