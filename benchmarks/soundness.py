@@ -1,6 +1,6 @@
 """How often a false case is called supported, and what the guarantee costs a true one.
 
-Usage: python benchmarks/soundness.py [--trials 2000] [--format 2] [PART...]
+Usage: python benchmarks/soundness.py [--trials 2000] [PART...]
 Each trial draws results from a known truth, writes them to a file, and judges a case on them through `assess`. Three
 common rules judge the same draw. They are given the right units and strata, but, as is usual, they drop rows with no
 outcome and make no allowance for several options or several tries.
@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from soundness_author import false_pass
 from soundness_over_time import run_until_decided, supported_in_a_year
 from soundness_scenarios import ALPHA, EDGES, RERUNS, SCENARIOS, Draw, Scenario
 from soundness_worst import SEARCHES
@@ -29,7 +30,7 @@ from safetycase.stats.sample_size import samples_needed
 
 METHODS = ("safetycase", "estimate", "normal", "bootstrap")
 Z, RESAMPLES, POWER, TRIES = 1.644854, 1000, 0.8, 10
-# Units at which format 2 must have that power. Power saws with size: for the formula it is 82.4% at 194, 79.6% at 200.
+# Units at which the tool must have that power. Power saws with size: for the formula it is 82.4% at 194, 79.6% at 200.
 TARGETS = {"Risk formula": 194, "Clustered tasks": 500}
 
 
@@ -67,20 +68,17 @@ def _check_judged(assessment: Assessment, scenario: Scenario, method: str) -> No
 class Setup:
     folder: Path
     random: np.random.Generator
-    format: int
 
     def verdicts(self, scenario: Scenario, truth: float, size: int, trials: int) -> Iterator[list[bool]]:
         """For each trial, whether each method says "supported"."""
-        (self.folder / "case.yaml").write_text(
-            json.dumps({"format": self.format, "argument": scenario.argument()})
-        )
+        (self.folder / "case.yaml").write_text(json.dumps({"argument": scenario.argument()}))
         case, supported = load(self.folder / "case.yaml"), {}
         for _ in range(trials):
             draw = scenario.draw(self.random, truth, size)
             if (tallies := draw.tallies()) not in supported:
                 (self.folder / "rows.csv").write_text(draw.csv())
                 assessment = assess(case, "2026-12-01")
-                _check_judged(assessment, scenario, scenario.method if self.format > 1 else "")
+                _check_judged(assessment, scenario, scenario.method)
                 # Options may disagree by chance. That doubt could be answered, so it does not count as a refusal.
                 supported[tallies] = assessment.nodes["top"].status in ("supported", "challenged")
             yield [supported[tallies], *([] if scenario in EDGES else rivals(draw, scenario, self.random))]
@@ -100,9 +98,7 @@ class Setup:
         for _ in range(trials):
             draws = [scenario.draw(self.random, scenario.false, scenario.size) for _ in range(TRIES)]
             with tempfile.TemporaryDirectory(dir=self.folder) as folder:
-                Path(folder, "case.yaml").write_text(
-                    json.dumps({"format": self.format, "argument": argument})
-                )
+                Path(folder, "case.yaml").write_text(json.dumps({"argument": argument}))
                 Path(folder, "eval.yaml").write_text(
                     json.dumps(experiment | {"measures": measures, "synthetic": True})
                 )
@@ -160,6 +156,12 @@ def reruns(setup: Setup, trials: int) -> Iterator[bool]:
     print(f"Samples with no failure that show 5%, on tries 1 to {TRIES}: {', '.join(map(str, faultless))}")
 
 
+def authors(setup: Setup, trials: int) -> Iterator[bool]:
+    _line("An author who makes 25 moves to get a false case supported", ["authors", "promise", "safetycase"])
+    won = [false_pass(setup.folder, seed) for seed in range(trials // 10)]
+    yield _kept("runs, pins, top-ups, comparisons, edits and renames", len(won), 2 * ALPHA, [np.mean(won)])
+
+
 def worst(setup: Setup, trials: int) -> Iterator[bool]:
     print("The highest exact chance of a false pass")
     for method, search in SEARCHES.items():
@@ -173,7 +175,7 @@ def looks(setup: Setup, trials: int) -> Iterator[bool]:
     years = [supported_in_a_year(setup.folder, setup.random, daily=year < 10) for year in range(trials // 4)]
     yield _kept("12 looks", len(years), ALPHA, [np.mean(years)])
     years = [supported_in_a_year(setup.folder, setup.random, counted=False) for _ in range(trials // 40)]
-    _line("Format 1, with no looks", [len(years), "none", f"{np.mean(years):.0%}"])
+    _line("No looks, if that doubt is answered", [len(years), "none", f"{np.mean(years):.0%}"])
 
 
 def decided(setup: Setup, trials: int) -> Iterator[bool]:
@@ -194,13 +196,13 @@ def price(setup: Setup, trials: int) -> Iterator[bool]:
     _line(f"Units for a true case to pass {POWER:.0%} of the time", ["truth", "limit", *METHODS])
     for each in SCENARIOS:
         _line(each.short, [f"{each.true:.1%}", f"{each.limit:.0%}", *setup.price(each, trials // 20)])
-        if size := setup.format > 1 and TARGETS.get(each.short):
+        if size := TARGETS.get(each.short):
             power = np.mean([passed[0] for passed in setup.verdicts(each, each.true, size, trials // 2)])
             print(f"  with {size} units it passes {power:.1%} of {trials // 2:,} trials")
             yield power >= POWER
 
 
-PARTS = {part.__name__: part for part in (false_cases, reruns, worst, looks, decided, price)}
+PARTS = {part.__name__: part for part in (false_cases, reruns, authors, worst, looks, decided, price)}
 
 
 def main() -> int:
@@ -211,13 +213,12 @@ def main() -> int:
     parser.add_argument(
         "--trials", type=int, default=2000, help="for each false case; slower parts take fewer"
     )
-    parser.add_argument("--format", type=int, choices=(1, 2), default=2)
     options, kept = parser.parse_args(), []
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()}")
     with tempfile.TemporaryDirectory(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None) as folder:
         for name in options.parts or PARTS:
-            kept += PARTS[name](Setup(Path(folder), np.random.default_rng(0), options.format), options.trials)
+            kept += PARTS[name](Setup(Path(folder), np.random.default_rng(0)), options.trials)
             print()
     return int(not all(kept))
 

@@ -27,15 +27,21 @@ def supported_in_a_year(folder: Path, random: Generator, *, counted: bool = True
         "unit": "independent", "measures": {"m": {"count": "bad", "out_of": "rows"}}, "require": "m <= 5%",
     }  # fmt: skip
     live |= {"since": str(START), "looks": LOOKS} if counted else {}
-    header = {"format": 2 if counted else 1, "policy": {"max_age": "90d"}}
+    header = {"policy": {"max_age": "90d"}}
     (folder / "case.yaml").write_text(json.dumps(header | {"argument": {"top": TOP, "e": live}}))
     case, cache = safetycase.load(folder / "case.yaml"), Cache()
 
     def supported(day: dt.date) -> bool:
         node = safetycase.assess(case, day, cache=cache).nodes["e"]
-        if node.status not in ("passed", "inconclusive", "failed", "stale"):
+        if node.status not in (
+            "passed",
+            "inconclusive",
+            "failed",
+            "stale",
+            *(() if counted else ["challenged"]),
+        ):
             raise SystemExit(f"the logs were not judged on {day}: {node.reasons}")
-        return node.holds
+        return node.status in ("passed", "challenged")
 
     if not counted:
         return any(map(supported, days[WINDOW:]))
@@ -60,7 +66,6 @@ def run_until_decided(
     experiment = {"kind": "monitor", "stop": "decided", "views": ["both"], "transcripts": transcripts}
     required = ["catch_rate >= 95%", "false_alarm_rate <= 90%"]
     case = {
-        "format": 2,
         "system": {"monitor": {"function": "monitor.py:score", "threshold": 50, "synthetic": True}},
         "argument": {"top": TOP, "e": {"evidence": "A run", "eval": "eval.yaml", "require": required}},
     }

@@ -37,7 +37,7 @@ class Scenario:
     keys: dict = field(default_factory=lambda: {"measures": {"m": {"count": "bad"}}})
     combine: Callable = max
     parts: int = 1
-    method: str = ""  # what format 2 must be seen to use
+    method: str = ""  # the bound that the verdict must be seen to use
     top: dict = field(default_factory=dict)  # keys of the top claim, where `combine` does not say it all
 
     @property

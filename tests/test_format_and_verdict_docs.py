@@ -108,7 +108,7 @@ def test_the_formulas(project):
 
 
 def test_the_table_of_tries():
-    for attempt, alpha, samples in rows(VERDICTS, "| try |"):
+    for attempt, alpha, samples in rows(VERDICTS, "| look |"):
         assert float(alpha[:-1]) == 10 / 2 ** int(attempt)
         assert (
             binom.cdf(0, int(samples), 0.05) <= float(alpha[:-1]) / 100 < binom.cdf(0, int(samples) - 1, 0.05)

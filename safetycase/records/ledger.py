@@ -93,6 +93,7 @@ class LookEntry(Record):
     figures: tuple[FormulaFigure, ...] = ()
     failure: str = ""  # the requirement or the formula that it ruled out, in words
     doubts: tuple[str, ...] = ()  # the code of each doubt that it raised, with a digest of the facts
+    challenged: bool = False  # one of those doubts had no answer
     rows: RowSketch | None = None
     tasks: tuple[str, ...] = ()  # the digests of a run's tasks, or a sample of them
     overlaps: tuple[str, ...] = ()  # the `data` of earlier looks that held some of these rows

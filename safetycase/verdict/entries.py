@@ -82,6 +82,7 @@ class Recorder:
         judged = {
             "question": self._question(result, spec, evidence),
             "bounds": {name: (each.lower, each.upper) for name, each in evidence.measures.items()},
+            "challenged": any(not doubt.answered_by for doubt in result.doubts),
             "figures": tuple(self._figures(node_id)),
             "doubts": tuple(sorted({facts_of(doubt, result.node) for doubt in result.doubts})),
         }
@@ -170,5 +171,16 @@ class Recorder:
 
 
 def _says_the_same(new: LookEntry, old: LookEntry) -> bool:
-    parts = ("node", "outcome", "contents", "dated", "setting", "question", "bounds", "failure", "doubts")
+    parts = (
+        "node",
+        "outcome",
+        "contents",
+        "dated",
+        "setting",
+        "question",
+        "bounds",
+        "failure",
+        "doubts",
+        "challenged",
+    )
     return all(getattr(new, part) == getattr(old, part) for part in parts)

@@ -37,6 +37,8 @@ def unpaid_after(unpaid: Sequence[Look], look: Look, *, passed: bool) -> tuple[L
         return tuple(unpaid)
     if not passed:
         return (*unpaid, look)
+    if look.last and look.last.challenged:  # it met the limit, but a doubt kept it from being a pass
+        return tuple(earlier for earlier in unpaid if earlier.time != look.time)
     return tuple(earlier for earlier in unpaid if not _cleared_by(look, earlier))
 
 

@@ -7,6 +7,7 @@ import pytest
 from tests.scripted_server import Raw, SumSolver
 
 SMALL = {"kind": "no-cot", "samples": 14}
+ARMS = ("direct", "filler", "repeat")
 REQUIRE = "success_rate <= 25%"
 FIXTURE = Path(__file__).parent.parent / "fixtures" / "format-1" / "runs"
 
@@ -169,9 +170,7 @@ def test_an_abandoned_run_is_a_try(lab):
         ),
         (lambda lab: lab.experiment.update(samples=99, seed=7, note="Hello", model="agent"), "passed"),
         (
-            lambda lab: lab.experiment.update(
-                arms={"cot": {"samples": 5}, "direct": None, "filler": None, "repeat": None}
-            ),
+            lambda lab: lab.experiment.update(arms={"cot": {"samples": 5}} | dict.fromkeys(ARMS)),
             "passed",
         ),
     ],
