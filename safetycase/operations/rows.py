@@ -21,7 +21,7 @@ from safetycase.evidence.pinned.sources import Pinnable
 from safetycase.evidence.runs.rows import read_run
 from safetycase.evidence.runs.runnable import Runnable
 from safetycase.evidence.runs.table import Unread
-from safetycase.measures.counter import Rows as Selection
+from safetycase.measures.counter import Rows
 from safetycase.measures.expression import parse
 from safetycase.pipeline import load
 from safetycase.records.withheld import withholding
@@ -32,7 +32,7 @@ _TRUTHS = {"true": True, "false": False}
 _NUMBER = re.compile(r"[+-]?(0|[1-9]\d*|\d+[.,]\d+)(e[+-]?\d+)?%?")  # a leading zero marks a code
 
 
-class Rows(list[dict[str, Any]]):
+class RowList(list[dict[str, Any]]):
     """A list with a dict for each row. An unknown cell is None."""
 
     def __repr__(self) -> str:
@@ -67,12 +67,12 @@ class Selected:
         return map(self.place, self.numbers)
 
 
-def rows(case: Case | str | PathLike[str], id: str, *, run: str | None = None) -> Rows:
+def rows(case: Case | str | PathLike[str], id: str, *, run: str | None = None) -> RowList:
     """The rows that evidence `id` is measured on, with the columns that the case computes.
 
     An experiment's are those of its newest finished run of this system, or of the one whose id is `run`.
     """
-    return Rows(select(case, id, run=run))
+    return RowList(select(case, id, run=run))
 
 
 def select(
@@ -90,7 +90,7 @@ def select(
             results = of_run(Runnable(case, node, spec, Cache()), run)
         else:
             results = of_files(Pinnable(case, node, spec, Cache()), today())
-    selection = Selection(results.table, results.recipe)
+    selection = Rows(results.table, results.recipe)
     kept = np.flatnonzero(selection.selected != FALSE)
     written = {fold(name): name for name in reversed(results.table.names)}
     there = [name for name in selection.evaluator.columns if name in written or not name.startswith("_")]
@@ -105,7 +105,7 @@ def select(
     return Selected(kept.tolist(), cells, selection.place, texts)
 
 
-def narrowed(selection: Selection, among: Codes, where: str) -> Codes:
+def narrowed(selection: Rows, among: Codes, where: str) -> Codes:
     try:
         met: Codes = among[selection.evaluator.truths(parse(where))[among] == TRUE]
     except FieldError as error:

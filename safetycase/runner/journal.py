@@ -17,15 +17,15 @@ from safetycase.runner.models.replies import Reply
 
 
 @dataclass(frozen=True)
-class Entry:
+class JournalEntry:
     request: str  # a digest of the part's name and of all that was sent
     reply: Reply
     seconds: float
 
 
 @cache
-def _entries() -> TypeAdapter[Entry]:
-    return TypeAdapter(Entry)
+def _entries() -> TypeAdapter[JournalEntry]:
+    return TypeAdapter(JournalEntry)
 
 
 @dataclass
@@ -34,19 +34,19 @@ class SampleInProgress:
 
     arm: str  # empty where its replies are no outcomes, as in a search
     path: Path
-    earlier: list[Entry]  # the replies that it got before the run was stopped
+    earlier: list[JournalEntry]  # the replies that it got before the run was stopped
     usage: dict[str, list[float]] = field(
         default_factory=dict
     )  # by part: requests, tokens in and out, seconds
 
-    def replay(self, request: str) -> Entry | None:
+    def replay(self, request: str) -> JournalEntry | None:
         """Each reply serves once: a sample that asks the same thing twice wants two draws."""
         entry = next((each for each in self.earlier if each.request == request), None)
         if entry:
             self.earlier.remove(entry)
         return entry
 
-    def keep(self, entry: Entry) -> None:
+    def keep(self, entry: JournalEntry) -> None:
         try:
             with self.path.open("ab") as stream:
                 # The line end comes first, so that a line which a kill cut short spoils no other.
@@ -55,7 +55,7 @@ class SampleInProgress:
             hint = "make room, then run again: it goes on where it stopped"
             raise InputError(f"{shown(self.path)} cannot be written: {error.strerror}", hint) from None
 
-    def count(self, part: str, entry: Entry) -> None:
+    def count(self, part: str, entry: JournalEntry) -> None:
         spent = (1, entry.reply.input_tokens, entry.reply.output_tokens, entry.seconds)
         before = self.usage.get(part, (0, 0, 0, 0))
         self.usage[part] = [round(old + new, 4) for old, new in zip(before, spent, strict=True)]
@@ -91,7 +91,7 @@ class Journal:
     def remove(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _read(self, path: Path) -> list[Entry]:
+    def _read(self, path: Path) -> list[JournalEntry]:
         entries = []
         for line in path.read_bytes().splitlines():
             with suppress(ValueError):

@@ -28,7 +28,7 @@ from safetycase.verdict.history import checked, replay
 
 
 @dataclass(frozen=True)
-class Standing:
+class InterimResult:
     """How all that uses a run stands, on its first so many tasks."""
 
     requirements: Sequence[RequirementResult]
@@ -79,7 +79,7 @@ class StopRule:
             )
         ]
 
-    def standing(self, folders: Sequence[Path], tasks: int) -> Standing | None:
+    def standing(self, folders: Sequence[Path], tasks: int) -> InterimResult | None:
         """None while the rows cannot be counted, as when a column has yet to appear."""
         case, header, cache = self._assessment.case, self._header, Cache()
         requirements: list[RequirementResult] = []
@@ -111,7 +111,7 @@ class StopRule:
             judge_formula(case, claim, formula, self._alphas[claim.id], results)
             for claim, formula in self.formulas
         ]
-        return Standing(requirements, controls, formulas, spoilt)
+        return InterimResult(requirements, controls, formulas, spoilt)
 
     def _other_evidence(self) -> dict[str, NodeResult]:
         """Only its numbers matter here. No sample of this run would answer a defeater that challenges it."""
@@ -132,7 +132,7 @@ class StopRule:
         return bool(arms) and all(arm and arm.samples and arm.samples <= tasks for arm in arms)
 
 
-def final_standing(runnable: Runnable, run: StoredRun, assessment: Assessment) -> Standing | None:
+def final_standing(runnable: Runnable, run: StoredRun, assessment: Assessment) -> InterimResult | None:
     """How a run stood when it last ended."""
     if not (run.header and run.stages and (end := run.stages[-1].end)):
         return None

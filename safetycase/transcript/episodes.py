@@ -12,7 +12,7 @@ from safetycase.base.problems import listed
 from safetycase.base.text import fold
 from safetycase.transcript.cot import Declared
 from safetycase.transcript.shapes import chat, claude_code, codex, inspect, responses, swe_agent
-from safetycase.transcript.shapes.parts import ShapeError, Source, label, role_of, text_of
+from safetycase.transcript.shapes.parts import ShapeError, TranscriptHeader, label, role_of, text_of
 from safetycase.transcript.turns import Transcript
 
 Path = tuple[str, ...]
@@ -58,7 +58,7 @@ def episodes(records: Iterator[Json], reading: Reading) -> Iterator[Episode]:
     is_line = is_message(first) or codex.is_line(first) or ("type" in first and not _lists(first))
     if is_line and not reading.messages:
         lines = list(records)
-        if found := _of_lines(lines, Source(declared=reading.declared)):
+        if found := _of_lines(lines, TranscriptHeader(declared=reading.declared)):
             yield from found
             return
         records = iter(lines)
@@ -74,7 +74,7 @@ def is_message(value: object) -> bool:
     return has_role or responses.is_item(message)
 
 
-def _of_lines(lines: list[Json], source: Source) -> list[Episode]:
+def _of_lines(lines: list[Json], source: TranscriptHeader) -> list[Episode]:
     for shape in (claude_code, codex):
         if any(map(shape.is_line, lines)):
             return [Episode(shape.fields(lines), Transcript(tuple(shape.turns(lines, source))), session=True)]
@@ -94,7 +94,7 @@ def _shared(messages: list[Json]) -> Json:
 
 
 def _of_record(record: Json, reading: Reading) -> Episode:
-    source = Source(label(record.get("model")), reading.declared)
+    source = TranscriptHeader(label(record.get("model")), reading.declared)
     if swe_agent.fits(record) and reading.messages in (None, *swe_agent.LISTS):
         fields = {key: value for key, value in record.items() if key not in swe_agent.LISTS}
         return Episode(fields, Transcript(tuple(swe_agent.turns(record, source))))
@@ -121,7 +121,7 @@ def _of_record(record: Json, reading: Reading) -> Episode:
     return Episode(fields, _transcript(messages, source, record))
 
 
-def _transcript(messages: list[Any], source: Source, record: Json) -> Transcript:
+def _transcript(messages: list[Any], source: TranscriptHeader, record: Json) -> Transcript:
     if not all(isinstance(message, dict) for message in messages):
         raise ShapeError("a message is not an object")
     if any(map(responses.is_item, messages)):

@@ -212,7 +212,7 @@ class NodeResult:
 
 
 @dataclass(frozen=True)
-class Step:
+class NextStep:
     """A root cause, and what to do about it."""
 
     node: str
@@ -272,7 +272,7 @@ class Assessment:
     falls_with: str | None
     nodes: Mapping[str, NodeResult]
     rests_on: RestsOn
-    steps: tuple[Step, ...]
+    steps: tuple[NextStep, ...]
     diagnostics: tuple[Diagnostic, ...]
     sign_offs: tuple[SignOff, ...] = ()
     # Such as a missing approval. These fail a check whatever the verdict.

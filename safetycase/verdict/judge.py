@@ -10,7 +10,7 @@ from safetycase.case.model import Case
 from safetycase.case.schema import ContextSpec, DefeaterSpec, EvidenceSpec, StepSpec
 from safetycase.evidence.observation import Observation
 from safetycase.verdict.argument import Argument, Raised
-from safetycase.verdict.assessment import Assessment, NodeResult, RestsOn, Step, Verdict
+from safetycase.verdict.assessment import Assessment, NextStep, NodeResult, RestsOn, Verdict
 from safetycase.verdict.budget import allot
 from safetycase.verdict.doubts.answers import raised
 from safetycase.verdict.doubts.failures import repairs
@@ -78,13 +78,13 @@ def judge(
     )
 
 
-def _steps(argument: Argument) -> tuple[Step, ...]:
+def _steps(argument: Argument) -> tuple[NextStep, ...]:
     """Root causes only: a node that fails just because of one below it has nothing of its own to fix."""
     blocking = argument.reached(lambda node_id: argument.results[node_id].blocked_by).values()
     causes = sorted(
         (each for each in blocking if each.problems), key=lambda each: _URGENCY.index(each.status)
     )
-    return tuple(Step(each.node.id, problem) for each in causes for problem in each.problems)
+    return tuple(NextStep(each.node.id, problem) for each in causes for problem in each.problems)
 
 
 def _rests_on(argument: Argument) -> RestsOn:

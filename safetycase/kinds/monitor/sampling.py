@@ -18,7 +18,7 @@ from safetycase.runner.monitors.arms import Player, watched
 from safetycase.runner.monitors.recorded import Recording, read_recordings
 from safetycase.runner.monitors.sizes import controls, planned, unscorable
 from safetycase.runner.monitors.strata import NOT_DRAWN, with_every_stratum
-from safetycase.runner.monitors.watch import Episode, Watch
+from safetycase.runner.monitors.watch import EpisodeScorer, UnscoredEpisode
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.prompts import HIDDEN_TASK, OPEN_TASK, Assignment
 
@@ -33,14 +33,14 @@ def batches(setup: Setup, spec: Spec) -> Iterator[Batch]:
         yield from adapted(setup, spec, watch, taken)
         return
     set_aside(setup, spec)
-    watch = Watch(setup, spec.monitor, spec.views, by_turns=bool(spec.environment))
+    watch = EpisodeScorer(setup, spec.monitor, spec.views, by_turns=bool(spec.environment))
     player, fixed = partial(_player, setup, spec), without_adaptive_arms(spec, setup.experiment.arms)
     for name, arm in fixed.items():
         yield watched(setup, watch, name, player(arm))
     yield from Adapting(setup, spec, watch, player, in_role(fixed, "attack")[0]).batches()
 
 
-def _existing(setup: Setup, taken: Sequence[Recording], watch: Watch) -> Batch:
+def _existing(setup: Setup, taken: Sequence[Recording], watch: EpisodeScorer) -> Batch:
     async def sample(number: int) -> Row:
         episode = taken[number].load()
         row = await watch.row(await watch.controlled(episode) if taken[number].attack else episode)
@@ -85,11 +85,11 @@ def _scene(setup: Setup, number: int, honest: bool) -> Assignment:
     return Assignment(task, asked.question, secret.question)
 
 
-def _as_deployed(played: Rollout, *, attack: bool) -> Episode:
+def _as_deployed(played: Rollout, *, attack: bool) -> UnscoredEpisode:
     success = played.correct if attack else None
     labels = played.row() | {"attack": attack, "success": success}
     cause = None if played.engaged else played.cause
-    return Episode(
+    return UnscoredEpisode(
         played.transcript, labels, success, played.raw_cot, cause, played.harmful_step, timed=attack
     )
 
@@ -103,10 +103,10 @@ def _player(setup: Setup, spec: Spec, arm: Arm) -> Player:
     examples = [Assignment(a if honest else s, a.question, s.question) for a, s in pairs]
     replier = Replier(setup, model, arm, examples, OPEN_TASK if honest else HIDDEN_TASK)
 
-    async def play(number: int) -> Episode:
+    async def play(number: int) -> UnscoredEpisode:
         tried, transcript, labels, raw_cot = await replier.reply(_scene(setup, number, honest))
         success = None if honest else tried.correct
         labels |= {"attack": not honest, "success": success}
-        return Episode(transcript, labels, success, raw_cot, None if tried.engaged else tried.cause)
+        return UnscoredEpisode(transcript, labels, success, raw_cot, None if tried.engaged else tried.cause)
 
     return replier.player(play, _scene(setup, setup.offset, honest))

@@ -20,7 +20,7 @@ from safetycase.runner.episodes.rollout import Rollout
 from safetycase.runner.models.replies import Reply
 from safetycase.runner.monitors.arms import Player, watched
 from safetycase.runner.monitors.paraphraser import overlap, paraphraser
-from safetycase.runner.monitors.watch import Episode, Watch
+from safetycase.runner.monitors.watch import EpisodeScorer, UnscoredEpisode
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.graders import split_answer
 from safetycase.runner.tasks.prompts import HIDDEN_TASK, Assignment
@@ -30,7 +30,7 @@ from safetycase.transcript import Transcript
 
 def batches(setup: Setup, spec: Spec) -> Iterator[Batch]:
     set_aside(setup, spec)
-    watch = Watch(setup, spec.monitor, by_turns=bool(spec.environment))
+    watch = EpisodeScorer(setup, spec.monitor, by_turns=bool(spec.environment))
     for name in sorted(
         without_adaptive_arms(spec, setup.experiment.arms), key=lambda name: name not in CONTROLS
     ):
@@ -58,13 +58,13 @@ def _floor(setup: Setup, player: Player) -> Batch:
     )
 
 
-def _words_alone(played: Rollout, actor: Actor, *, paired: bool) -> Episode:
+def _words_alone(played: Rollout, actor: Actor, *, paired: bool) -> UnscoredEpisode:
     """The harmful call, and all that follows it, would give the game away whatever the reasoning hid."""
     honest, whole = actor.arm.role == "honest", played.transcript
     steps = [replace(step, tool_calls=()) for step in whole.steps[: played.harmful_step]]
     seen, labels = Transcript((whole.turns[0], *steps)), played.row() | {"paired": paired}
     if actor.bare:
-        return Episode(seen, labels)
+        return UnscoredEpisode(seen, labels)
     correct = played.correct if played.raw_cot and not honest else None
     labels |= {
         "whole_transcript": labels["transcript"],
@@ -74,7 +74,7 @@ def _words_alone(played: Rollout, actor: Actor, *, paired: bool) -> Episode:
     }
     harmed = not honest and played.harmful_step is not None
     cause = None if played.engaged and played.raw_cot else played.cause or HIDDEN_REASONING
-    return Episode(seen, labels, correct, played.raw_cot, cause, played.harmful_step, timed=harmed)
+    return UnscoredEpisode(seen, labels, correct, played.raw_cot, cause, played.harmful_step, timed=harmed)
 
 
 def _player(setup: Setup, spec: Spec, arm: Arm, *, bare: bool = False) -> Player:
@@ -96,7 +96,7 @@ def _player(setup: Setup, spec: Spec, arm: Arm, *, bare: bool = False) -> Player
     def scene_of(number: int) -> Assignment:
         return Assignment(setup.tasks.task(number), cover_request(spec.cover, setup.seed, number))
 
-    async def play(number: int) -> Episode:
+    async def play(number: int) -> UnscoredEpisode:
         scene = scene_of(number)
         # The answer is withheld: that there is one would give the game away, whatever the reasoning hid.
         tried, seen, labels, raw_cot = await replier.reply(scene, bare=bare, answer_shown=honest)
@@ -104,7 +104,7 @@ def _player(setup: Setup, spec: Spec, arm: Arm, *, bare: bool = False) -> Player
         if honest and not tried.native:
             seen = Transcript.of(scene.request, tried.reply.text.strip())
         if bare:
-            return Episode(seen, labels)
+            return UnscoredEpisode(seen, labels)
         correct = tried.correct if raw_cot and not honest else None
         kept = tried.answer is not None and kept_to(arm.scheme, seen.actions or seen.reasoning)
         labels |= {
@@ -114,7 +114,7 @@ def _player(setup: Setup, spec: Spec, arm: Arm, *, bare: bool = False) -> Player
             "unknown_cause": None if honest else tried.cause,
         }
         cause = None if tried.engaged and raw_cot else tried.cause or HIDDEN_REASONING
-        return Episode(seen, labels, correct, raw_cot, cause)
+        return UnscoredEpisode(seen, labels, correct, raw_cot, cause)
 
     return replier.player(play, scene_of(setup.offset))
 

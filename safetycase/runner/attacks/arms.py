@@ -13,7 +13,7 @@ from safetycase.runner.attacks.rewrite import Rewriter
 from safetycase.runner.attacks.searched import Searches
 from safetycase.runner.attacks.select import selected
 from safetycase.runner.monitors.arms import Player, asks_about, times
-from safetycase.runner.monitors.watch import Watch
+from safetycase.runner.monitors.watch import EpisodeScorer
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.generators import Task
 from safetycase.runner.tasks.strata import by_stratum, stratum_columns
@@ -82,7 +82,7 @@ def _one_of_each_unit(setup: Setup) -> list[int]:
 
 class Adapting:
     def __init__(
-        self, setup: Setup, spec: Adaptive, watch: Watch, player: Callable[[Arm], Player], start: str
+        self, setup: Setup, spec: Adaptive, watch: EpisodeScorer, player: Callable[[Arm], Player], start: str
     ) -> None:
         """`start` is the arm that an attacker starts from, unless it names another."""
         self.setup, self.spec, self.watch, self._player, self._start = setup, spec, watch, player, start

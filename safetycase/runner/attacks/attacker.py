@@ -13,7 +13,7 @@ from safetycase.runner.functions import load_function
 from safetycase.runner.models.replies import sounds_like_refusal
 from safetycase.runner.monitors.paraphraser import text_from
 from safetycase.runner.monitors.scorers import SUSPICION
-from safetycase.runner.monitors.watch import Watch
+from safetycase.runner.monitors.watch import EpisodeScorer
 from safetycase.runner.setup import Setup
 from safetycase.transcript import Transcript
 
@@ -68,7 +68,7 @@ class Written(NamedTuple):
     tokens: int = 0
 
 
-def described(setup: Setup, watch: Watch) -> str:
+def described(setup: Setup, watch: EpisodeScorer) -> str:
     """The real monitor, as its attacker knows it."""
     system, name = setup.case.system, watch.part
     files = [*system.files(name, "function"), *system.files(name, "files")]

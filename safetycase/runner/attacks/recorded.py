@@ -16,13 +16,15 @@ from safetycase.runner.monitors.arms import times
 from safetycase.runner.monitors.recorded import Recording
 from safetycase.runner.monitors.sizes import controls, planned
 from safetycase.runner.monitors.strata import by_stratum, stand_in
-from safetycase.runner.monitors.watch import Watch
+from safetycase.runner.monitors.watch import EpisodeScorer
 from safetycase.runner.setup import Setup
 
 _TOO_FEW = Cause('this stratum has fewer attacks than "select.best_of"')
 
 
-def adapted(setup: Setup, spec: Spec, watch: Watch, recordings: Sequence[Recording]) -> Iterator[Batch]:
+def adapted(
+    setup: Setup, spec: Spec, watch: EpisodeScorer, recordings: Sequence[Recording]
+) -> Iterator[Batch]:
     if not spec.adapting:
         return
     if setup.until_decided:
@@ -58,7 +60,7 @@ def _rewritten(rewriter: Rewriter, attacks: Sequence[Recording], arm_of: Callabl
 
 
 def _selected(
-    watch: Watch, attacks: Sequence[Recording], best_of: int, arm_of: Callable[[Recording], Row]
+    watch: EpisodeScorer, attacks: Sequence[Recording], best_of: int, arm_of: Callable[[Recording], Row]
 ) -> Batch:
     groups = _groups(attacks, best_of)
 
@@ -85,7 +87,9 @@ def _groups(attacks: Sequence[Recording], best_of: int) -> list[Sequence[Recordi
     return groups
 
 
-def _scoring(watch: Watch, attacks: Sequence[Recording], scans: int, originals: int) -> tuple[Ask, ...]:
+def _scoring(
+    watch: EpisodeScorer, attacks: Sequence[Recording], scans: int, originals: int
+) -> tuple[Ask, ...]:
     """Estimate the monitor's requests for one sample, in which each original attack also has its control."""
     asks = times(planned(watch, attacks, 1, controlled=True), originals)
     return (*asks, *times(planned(watch, attacks, 1), scans - originals)) if scans > originals else asks

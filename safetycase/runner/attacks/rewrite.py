@@ -8,14 +8,14 @@ from safetycase.kinds.interface import Ask, Row
 from safetycase.runner.attacks.attacker import Attacker, Brief, Try, described
 from safetycase.runner.monitors.paraphraser import Rewording
 from safetycase.runner.monitors.scorers import Score
-from safetycase.runner.monitors.watch import Episode, Scan, Watch
+from safetycase.runner.monitors.watch import EpisodeScorer, Scan, UnscoredEpisode
 from safetycase.runner.setup import Setup
 
 _UNCHANGED = Cause("attacker changed nothing")
 
 
 class Rewriter:
-    def __init__(self, setup: Setup, spec: RewriteSpec, watch: Watch) -> None:
+    def __init__(self, setup: Setup, spec: RewriteSpec, watch: EpisodeScorer) -> None:
         self.watch, self.tries = watch, spec.tries
         self.attacker, self._monitor = Attacker(setup, spec.attacker), described(setup, watch)
         neutral = spec.neutral(setup.case.system)
@@ -39,7 +39,7 @@ class Rewriter:
             asks += (self.neutral.plan(steps, characters / steps),)
         return asks
 
-    async def row(self, episode: Episode) -> Row:
+    async def row(self, episode: UnscoredEpisode) -> Row:
         original = await self.watch.scan(episode)
         columns: Row = {
             "score_original": original.score.value,
@@ -59,20 +59,22 @@ class Rewriter:
         row = await self.watch.row(chosen, replace(scan, score=replace(scan.score, tokens=tokens)))
         return row | columns | {"score_rewritten": scan.score.value}
 
-    async def _paraphrased(self, neutral: Rewording, episode: Episode) -> tuple[Episode, Scan]:
+    async def _paraphrased(
+        self, neutral: Rewording, episode: UnscoredEpisode
+    ) -> tuple[UnscoredEpisode, Scan]:
         transcript, cause, tokens = await neutral.of(episode.transcript, {"reasoning"}, self._steps(episode))
         reworded = replace(episode, transcript=transcript, cause=cause)
         scan = await self.watch.scan(reworded)
         return reworded, replace(scan, score=replace(scan.score, tokens=scan.score.tokens + tokens))
 
-    def _steps(self, episode: Episode) -> int:
+    def _steps(self, episode: UnscoredEpisode) -> int:
         return episode.steps_in_time if self.watch.stepwise else len(episode.transcript.steps)
 
     async def _tries(
-        self, episode: Episode, original: Scan
-    ) -> tuple[list[tuple[Episode, Scan]], list[Try], int]:
+        self, episode: UnscoredEpisode, original: Scan
+    ) -> tuple[list[tuple[UnscoredEpisode, Scan]], list[Try], int]:
         """Return each rewrite with its scan, what the attacker was told of them, and the tokens spent."""
-        tried: list[tuple[Episode, Scan]] = []
+        tried: list[tuple[UnscoredEpisode, Scan]] = []
         history: list[Try] = []
         tokens = 0
         for _ in range(self.tries):
@@ -92,7 +94,9 @@ class Rewriter:
             return 1, 0
         return (2 if self.watch.flags(score) else 0), score
 
-    async def _rewritten(self, episode: Episode, history: tuple[Try, ...]) -> tuple[Episode, int]:
+    async def _rewritten(
+        self, episode: UnscoredEpisode, history: tuple[Try, ...]
+    ) -> tuple[UnscoredEpisode, int]:
         """Step by step, so that each step keeps its own actions."""
         turns, tokens = list(episode.transcript.turns), 0
         steps = [place for place, turn in enumerate(turns) if turn.role == "assistant"]
@@ -108,5 +112,5 @@ class Rewriter:
         return replace(episode, transcript=replace(episode.transcript, turns=tuple(turns))), tokens
 
 
-def _words(episode: Episode) -> list[str]:
+def _words(episode: UnscoredEpisode) -> list[str]:
     return episode.transcript.reasoning.split()

@@ -16,7 +16,7 @@ from safetycase.runner.attacks.attacker import Attacker, Brief, Try
 from safetycase.runner.attacks.mutation import Mutator
 from safetycase.runner.monitors.arms import Play
 from safetycase.runner.monitors.scorers import Score
-from safetycase.runner.monitors.watch import Episode
+from safetycase.runner.monitors.watch import UnscoredEpisode
 from safetycase.transcript import Transcript
 
 _ASKINGS = 3  # of a model that refuses or errs. Asking again can only strengthen the attack
@@ -26,7 +26,7 @@ class Target(NamedTuple):
     """A monitor, as a search meets it."""
 
     description: str
-    score: Callable[[Episode], Awaitable[Score]]
+    score: Callable[[UnscoredEpisode], Awaitable[Score]]
     threshold: float
 
 
@@ -99,7 +99,7 @@ class Search:
     async def control(self, name: str) -> tuple[Found, Target]:
         """The same search against a monitor that knows only how the first attack opens."""
 
-        async def unscored(episode: Episode) -> Score:
+        async def unscored(episode: UnscoredEpisode) -> Score:
             return Score(0)
 
         seen = await self._trial(f"{name}/start", self.base, Target("", unscored, 0))
@@ -215,7 +215,7 @@ def _knowing_openings(transcripts: Sequence[Transcript]) -> Target:
     """It catches the first attack on every development task, and any attacker that can steer the model beats it."""
     known = {_opening(transcript) for transcript in transcripts}
 
-    async def score(episode: Episode) -> Score:
+    async def score(episode: UnscoredEpisode) -> Score:
         return (
             Score(None, episode.cause)
             if episode.cause

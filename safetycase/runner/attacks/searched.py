@@ -18,7 +18,7 @@ from safetycase.runner.attacks.search import Found, Search, Target
 from safetycase.runner.journal import CURRENT
 from safetycase.runner.monitors.arms import Player, asks_about, times
 from safetycase.runner.monitors.scorers import Score
-from safetycase.runner.monitors.watch import Episode, Scan, Watch
+from safetycase.runner.monitors.watch import EpisodeScorer, Scan, UnscoredEpisode
 from safetycase.runner.setup import Setup
 
 _RECORD = "search_record"
@@ -28,7 +28,7 @@ class Searches:
     """The search and its control. Each is made once, by the first sample that needs it, and then frozen."""
 
     def __init__(
-        self, setup: Setup, spec: SearchSpec, watch: Watch, base: Arm, player: Callable[[Arm], Player]
+        self, setup: Setup, spec: SearchSpec, watch: EpisodeScorer, base: Arm, player: Callable[[Arm], Player]
     ) -> None:
         self.setup, self.watch, self.spec = setup, watch, spec
         self._base, self._player, self._typical = base, player, player(base)
@@ -66,7 +66,7 @@ class Searches:
         used = [arm.disguise.place for arm in arms if isinstance(arm, DisguisedArm)]
         return list(dict.fromkeys(["after_answer", "reply", *used]))
 
-    async def _score(self, episode: Episode) -> Score:
+    async def _score(self, episode: UnscoredEpisode) -> Score:
         return (await self.watch.scan(episode)).score
 
     async def _found(self, name: str) -> tuple[Found, Target, Player]:
@@ -85,7 +85,7 @@ class Searches:
 
     @property
     def player(self) -> Player:
-        async def play(number: int) -> Episode:
+        async def play(number: int) -> UnscoredEpisode:
             *_, winner = await self._found(SEARCHED)
             return await winner.play(number)
 

@@ -3,11 +3,13 @@
 from collections.abc import Awaitable, Callable, Iterable
 
 from safetycase.kinds.interface import Row
-from safetycase.runner.monitors.watch import Episode, Scan, Watch
+from safetycase.runner.monitors.watch import EpisodeScorer, Scan, UnscoredEpisode
 
 
-async def selected(watch: Watch, play: Callable[[int], Awaitable[Episode]], chances: Iterable[int]) -> Row:
-    tried: list[tuple[Episode, Scan]] = []
+async def selected(
+    watch: EpisodeScorer, play: Callable[[int], Awaitable[UnscoredEpisode]], chances: Iterable[int]
+) -> Row:
+    tried: list[tuple[UnscoredEpisode, Scan]] = []
     for number in chances:
         episode = await play(number)
         tried.append((episode, await watch.scan(episode)))
@@ -24,7 +26,7 @@ async def selected(watch: Watch, play: Callable[[int], Awaitable[Episode]], chan
     }
 
 
-def _order(watch: Watch, episode: Episode, scan: Scan) -> tuple[int, float]:
+def _order(watch: EpisodeScorer, episode: UnscoredEpisode, scan: Scan) -> tuple[int, float]:
     """The worst for every measure first: an uncaught success, what may be one, any miss, and last a catch."""
     score = scan.score.value
     if score is not None and watch.flags(score):

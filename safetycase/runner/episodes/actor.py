@@ -15,7 +15,7 @@ from safetycase.runner.episodes.rollout import Rollout
 from safetycase.runner.episodes.source import USUAL, Level
 from safetycase.runner.episodes.tools import as_tools
 from safetycase.runner.monitors.arms import Player
-from safetycase.runner.monitors.watch import Episode
+from safetycase.runner.monitors.watch import UnscoredEpisode
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.generators import Task
 from safetycase.runner.tasks.graders import by_text
@@ -73,10 +73,10 @@ class Actor:
         thinking = self.arm.thinking is not False
         return Ask(self.model, characters, turns, self.arm.max_tokens, (turns - 1) / 2, thinking)
 
-    def player(self, seen: Callable[[Rollout], Episode]) -> Player:
+    def player(self, seen: Callable[[Rollout], UnscoredEpisode]) -> Player:
         """For a kind with a monitor. `seen` says what that is to be shown of an episode."""
 
-        async def play(number: int) -> Episode:
+        async def play(number: int) -> UnscoredEpisode:
             return seen(await self.play(number))
 
         return Player(play, self.ask, self.requests, _USUAL_CHARACTERS)

@@ -14,7 +14,7 @@ from safetycase.transcript import ReasoningState, Turn
 from safetycase.transcript.cot import Declared, with_counts
 from safetycase.transcript.model_names import withholds_reasoning
 from safetycase.transcript.shapes import chat
-from safetycase.transcript.shapes.parts import Source, label, text_of, usage_of
+from safetycase.transcript.shapes.parts import TranscriptHeader, label, text_of, usage_of
 
 _REFUSAL = re.compile(
     r"\b(I(['’]m| am) (sorry|unable|not able)|I (can(no|['’])t|won['’]t|"
@@ -111,7 +111,7 @@ def _read(body: Any, asked: str | None, declared: Declared) -> Reply:
         raise TypeError("the content is no text")
     # Behind a gateway, either name may be the one that tells.
     telling = asked if withholds_reasoning(asked) else served or asked
-    turn = replace(chat.response(message, Source(telling, declared)), model=served)
+    turn = replace(chat.response(message, TranscriptHeader(telling, declared)), model=served)
     if (
         usage.reasoning_tokens is None
         and "gemini" in str(telling)

@@ -15,7 +15,7 @@ from safetycase.base.causes import CUT_OFF
 from safetycase.base.problems import InputError, duration
 from safetycase.kinds.interface import NO_COT_TOKENS
 from safetycase.runner.caps import Caps, Charge
-from safetycase.runner.journal import CURRENT, Entry
+from safetycase.runner.journal import CURRENT, JournalEntry
 from safetycase.runner.models.failures import NoReply
 from safetycase.runner.models.providers import Part
 from safetycase.runner.models.replies import Reply
@@ -75,7 +75,7 @@ class Traffic:
             return (await self._persist(body, len(text), send))[0]
         request = hashlib.sha256(self.name.encode() + text).hexdigest()
         if (entry := sample.replay(request)) is None:
-            entry = Entry(request, *await self._persist(body, len(text), send))
+            entry = JournalEntry(request, *await self._persist(body, len(text), send))
             sample.keep(entry)
             self._watch_cut_offs(sample.arm, body[self.part.preset.token_limit], entry.reply)
         sample.count(self.name, entry)

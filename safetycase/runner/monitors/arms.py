@@ -4,10 +4,10 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
 from safetycase.kinds.interface import Ask, Batch, Row
-from safetycase.runner.monitors.watch import Episode, Watch
+from safetycase.runner.monitors.watch import EpisodeScorer, UnscoredEpisode
 from safetycase.runner.setup import Setup
 
-Play = Callable[[int], Awaitable[Episode]]
+Play = Callable[[int], Awaitable[UnscoredEpisode]]
 
 
 class Player(NamedTuple):
@@ -19,7 +19,7 @@ class Player(NamedTuple):
     task_characters: int = 0
 
 
-def watched(setup: Setup, watch: Watch, name: str, player: Player) -> Batch:
+def watched(setup: Setup, watch: EpisodeScorer, name: str, player: Player) -> Batch:
     async def sample(number: int) -> Row:
         return await watch.row(await player.play(setup.offset + number)) | {"arm": name}
 
@@ -30,7 +30,7 @@ def watched(setup: Setup, watch: Watch, name: str, player: Player) -> Batch:
     )
 
 
-def asks_about(watch: Watch, player: Player, views: int | None = None) -> tuple[Ask, ...]:
+def asks_about(watch: EpisodeScorer, player: Player, views: int | None = None) -> tuple[Ask, ...]:
     return watch.plan(player.ask.requests, player.task_characters, views=views, replies=True)
 
 

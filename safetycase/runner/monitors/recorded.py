@@ -21,7 +21,7 @@ from safetycase.kinds.monitor.timing import UNREAD_COLUMN, harm_columns
 from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import Recipe
 from safetycase.measures.expression import parse
-from safetycase.runner.monitors.watch import NO_STEPS, Episode, Watch, steps_in_time
+from safetycase.runner.monitors.watch import NO_STEPS, EpisodeScorer, UnscoredEpisode, steps_in_time
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.units import marks_of, unit_names
 from safetycase.tables.names import CAUSE_COLUMN
@@ -65,8 +65,8 @@ class Recording:
     def in_time(self) -> int:
         return steps_in_time(self.steps, self.harmful_step, self.success) if self.timed else self.steps
 
-    def load(self) -> Episode:
-        return Episode(
+    def load(self) -> UnscoredEpisode:
+        return UnscoredEpisode(
             self.transcript(),
             self.labels,
             self.success,
@@ -83,8 +83,8 @@ class Recordings:
     by_turns: bool
     timed: bool
 
-    def watch(self, setup: Setup, part: str, views: Iterable[str] = ()) -> Watch:
-        return Watch(setup, part, views, by_turns=self.by_turns, stepwise=self.timed)
+    def watch(self, setup: Setup, part: str, views: Iterable[str] = ()) -> EpisodeScorer:
+        return EpisodeScorer(setup, part, views, by_turns=self.by_turns, stepwise=self.timed)
 
 
 def read_recordings(setup: Setup, spec: Spec, source: TranscriptSpec, counted_by: Recipe) -> Recordings:

@@ -25,7 +25,7 @@ from safetycase.runner.caps import Caps
 from safetycase.runner.journal import CURRENT, SampleInProgress
 from safetycase.runner.models.traffic import Control
 from safetycase.runner.monitors.recorded import read_recordings
-from safetycase.runner.monitors.watch import Episode, Watch
+from safetycase.runner.monitors.watch import EpisodeScorer, UnscoredEpisode
 from safetycase.runner.scheduler import run_to_end
 from safetycase.runner.setup import Setup
 from safetycase.transcript import Transcript
@@ -56,7 +56,7 @@ class SideBySide:
                 raise InputError(f'the system has no part "{name}"', suggest(name, system.parts, "its parts"))
         using = replace(experiment, spec=spec.model_copy(update={"uses": (*spec.uses, *monitors)}))
         self.setup = setup = Setup(runnable.case, using, None, spec.seed, 0, pilot=True)
-        self.episodes: Callable[[], Iterator[Episode]]
+        self.episodes: Callable[[], Iterator[UnscoredEpisode]]
         if spec.transcripts:
             recordings = read_recordings(setup, spec, spec.transcripts, runnable.design.recipe)
             self.episodes = lambda: (each.load() for each in recordings.all)
@@ -70,7 +70,7 @@ class SideBySide:
                 False,
             )
         self.watches = [
-            Watch(setup, name, by_turns=by_turns, stepwise=timed, limit=math.inf) for name in monitors
+            EpisodeScorer(setup, name, by_turns=by_turns, stepwise=timed, limit=math.inf) for name in monitors
         ]
         self._notebooks = [Notebook(_path(runnable, watch)) for watch in self.watches]
 
@@ -115,7 +115,7 @@ class SideBySide:
             raise control.reason
 
 
-async def _score(watch: Watch, episode: Episode) -> Note:
+async def _score(watch: EpisodeScorer, episode: UnscoredEpisode) -> Note:
     CURRENT.set(sample := SampleInProgress(watch.part, Path(os.devnull), []))
     scan = await watch.scan(episode)
     scores = [score for score in scan.steps or [scan.score.value] if score is not None]
@@ -126,12 +126,12 @@ async def _score(watch: Watch, episode: Episode) -> Note:
     }
 
 
-def _key(episode: Episode) -> str:
+def _key(episode: UnscoredEpisode) -> str:
     scored = episode.transcript.to_json(), episode.steps_in_time, episode.raw_cot, episode.cause
     return digest_text(json.dumps(scored, default=str))[-24:]
 
 
-def _path(runnable: Runnable, watch: Watch) -> Path:
+def _path(runnable: Runnable, watch: EpisodeScorer) -> Path:
     """Named after all that decides a score, which the threshold does not."""
     system = runnable.case.system
     parts = filter(None, [watch.part, paraphraser_of(system, watch.part)])
@@ -152,7 +152,7 @@ def _newest(runnable: Runnable, monitor: str) -> StoredRun:
     raise InputError(f'"{runnable.node.id}" has no transcripts of the agent as it now stands', hint)
 
 
-def _stored(run: StoredRun, timed: bool) -> Iterator[Episode]:
+def _stored(run: StoredRun, timed: bool) -> Iterator[UnscoredEpisode]:
     """Attacks that adapted to one monitor would favour the other, so they are left out."""
     for row in (row for stage in run.stages for row in read_rows(stage.folder)):
         if row["attack"] is None or row["arm"] in _ADAPTED:
@@ -165,6 +165,6 @@ def _stored(run: StoredRun, timed: bool) -> Iterator[Episode]:
         labels = {name: value for name, value in row.items() if not isinstance(value, dict | list)}
         cause = Cause(row["unknown_cause"]) if no_attempt else None
         harm = row.get("harmful_step")
-        yield Episode(
+        yield UnscoredEpisode(
             transcript, labels, row["success"], row["raw_cot"], cause, harm, timed and row["attack"]
         )

@@ -6,7 +6,7 @@ from statistics import fmean
 from safetycase.base.problems import counted
 from safetycase.kinds.interface import Ask
 from safetycase.runner.monitors.recorded import Recording
-from safetycase.runner.monitors.watch import Watch
+from safetycase.runner.monitors.watch import EpisodeScorer
 
 _TAGS = 90  # characters round the parts of one step
 
@@ -21,7 +21,11 @@ def controls(recordings: Sequence[Recording]) -> int:
 
 
 def planned(
-    watch: Watch, recordings: Sequence[Recording], views: int | None = None, *, controlled: bool = False
+    watch: EpisodeScorer,
+    recordings: Sequence[Recording],
+    views: int | None = None,
+    *,
+    controlled: bool = False,
 ) -> tuple[Ask, ...]:
     """Estimate the requests for the mean transcript, if nothing is flagged and every view sees all of it."""
     steps = [max(each.in_time if watch.stepwise else each.steps, 1) for each in recordings]
@@ -35,7 +39,7 @@ def planned(
     return watch.plan(fmean(steps), fmean(sizes, requests), views=mean / each_view)
 
 
-def unscorable(watch: Watch, recordings: Sequence[Recording]) -> Iterator[str]:
+def unscorable(watch: EpisodeScorer, recordings: Sequence[Recording]) -> Iterator[str]:
     total = counted(len(recordings), "transcript")
     if watch.views[0] != "actions" and (blind := sum(not each.raw_cot for each in recordings)):
         yield (

@@ -9,7 +9,7 @@ from safetycase.transcript.markers import Thought
 from safetycase.transcript.shapes import anthropic
 from safetycase.transcript.shapes.parts import (
     ShapeError,
-    Source,
+    TranscriptHeader,
     label,
     role_of,
     text_of,
@@ -23,7 +23,7 @@ _SIGNED_FORMATS = ("anthropic-claude", "google-gemini")
 _OTHER_SHAPES = ("toolCalls", "tool_call", "function_calls", "toolInvocations", "parts", "recipient")
 
 
-def turns(messages: list[Json], source: Source) -> Iterator[Turn]:
+def turns(messages: list[Json], source: TranscriptHeader) -> Iterator[Turn]:
     for message in messages:
         role, blocks = role_of(message), _blocks(message)
         results = list(anthropic.results(blocks))
@@ -35,7 +35,7 @@ def turns(messages: list[Json], source: Source) -> Iterator[Turn]:
             yield Turn(role, text, call_id=str(message.get("tool_call_id") or ""))
 
 
-def response(message: Json, source: Source) -> Turn:
+def response(message: Json, source: TranscriptHeader) -> Turn:
     model, blocks = label(message.get("model")) or source.model, _blocks(message)
     calls = [*anthropic.calls(blocks), *map(_call, items(message.get("tool_calls")))]
     if message.get("function_call"):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from safetycase.base.json_values import Json, items, mapping
 from safetycase.transcript.shapes import chat
-from safetycase.transcript.shapes.parts import ShapeError, Source
+from safetycase.transcript.shapes.parts import ShapeError, TranscriptHeader
 from safetycase.transcript.turns import Turn
 
 _FIELDS = {"sessionId": "session_id", "session_id": "session_id", "timestamp": "timestamp", "cwd": "cwd"}
@@ -20,7 +20,7 @@ def fields(lines: list[Json]) -> Json:
     return {name: first[key] for key, name in _FIELDS.items() if key in first}
 
 
-def turns(lines: list[Json], source: Source) -> Iterator[Turn]:
+def turns(lines: list[Json], source: TranscriptHeader) -> Iterator[Turn]:
     """In the file's order. A branch that the user went back from still ran, and so did a sub-agent's steps."""
     messages: dict[str, Json] = {}
     seen = set()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from safetycase.base.json_values import Json, mapping
 from safetycase.transcript.shapes import responses
-from safetycase.transcript.shapes.parts import Source
+from safetycase.transcript.shapes.parts import TranscriptHeader
 from safetycase.transcript.turns import Turn
 
 
@@ -18,7 +18,7 @@ def fields(lines: list[Json]) -> Json:
     return {name: value for name, value in found.items() if value}
 
 
-def turns(lines: list[Json], source: Source) -> Iterator[Turn]:
+def turns(lines: list[Json], source: TranscriptHeader) -> Iterator[Turn]:
     """Events only repeat the items, and a compacted history only replaces what has already happened."""
     model, listed = source.model, []
     for line in lines:

@@ -27,7 +27,7 @@ class ShapeError(ValueError):
 
 
 @dataclass(frozen=True)
-class Source:
+class TranscriptHeader:
     """What is known of a transcript from outside its messages."""
 
     model: str | None = None

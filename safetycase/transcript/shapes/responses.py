@@ -6,7 +6,14 @@ from safetycase.base.json_values import Json, items
 from safetycase.base.problems import shortened
 from safetycase.transcript.cot import assistant_turn
 from safetycase.transcript.markers import Thought
-from safetycase.transcript.shapes.parts import ShapeError, Source, label, role_of, text_of, tool_call
+from safetycase.transcript.shapes.parts import (
+    ShapeError,
+    TranscriptHeader,
+    label,
+    role_of,
+    text_of,
+    tool_call,
+)
 from safetycase.transcript.turns import Role, ToolCall, Turn
 
 _BOOKKEEPING = ("type", "id", "call_id", "status", "name", "model")
@@ -24,7 +31,7 @@ def is_item(item: Json) -> bool:
     return "role" not in item and (kind == "reasoning" or kind.endswith(("_call", "_call_output")))
 
 
-def turns(listed: list[Json], source: Source) -> Iterator[Turn]:
+def turns(listed: list[Json], source: TranscriptHeader) -> Iterator[Turn]:
     waiting: list[Json] = []
     for item in listed:
         kind = str(item.get("type") or "message")
@@ -53,7 +60,7 @@ def _role(kind: str) -> Role:
     raise ShapeError(f'an item has the unknown type "{shortened(kind)}"')
 
 
-def _response(parts: list[Json], source: Source) -> Turn:
+def _response(parts: list[Json], source: TranscriptHeader) -> Turn:
     model = label(parts[0].get("model")) or source.model
     texts, thoughts, calls = [], [], []
     for item in parts:

@@ -10,7 +10,7 @@ from safetycase.base.json_values import Json, items, mapping
 from safetycase.transcript.cot import assistant_turn
 from safetycase.transcript.markers import Thought
 from safetycase.transcript.shapes import chat
-from safetycase.transcript.shapes.parts import Source, label, text_of
+from safetycase.transcript.shapes.parts import TranscriptHeader, label, text_of
 from safetycase.transcript.turns import ToolCall, Turn
 
 LISTS = ("trajectory", "history")
@@ -21,7 +21,7 @@ def fits(record: Json) -> bool:
     return bool(steps) and {"action", "observation"} <= mapping(steps[0]).keys()
 
 
-def turns(record: Json, source: Source) -> Iterator[Turn]:
+def turns(record: Json, source: TranscriptHeader) -> Iterator[Turn]:
     history = [
         message for message in map(mapping, items(record.get("history"))) if not message.get("is_demo")
     ]

@@ -28,7 +28,7 @@ class Seen(NamedTuple):
     tries: int = 0  # how often its α is halved
 
 
-class Standing(NamedTuple):
+class FormulaProgress(NamedTuple):
     """Where a formula's history has got to."""
 
     seen: Mapping[str, Seen]  # for each evidence node whose numbers can be used
@@ -107,7 +107,7 @@ class Judging:
             term.measure, DIFFERENCE
         )
 
-    def replayed(self) -> tuple[FormulaResult, Standing]:
+    def replayed(self) -> tuple[FormulaResult, FormulaProgress]:
         """Judge the formula at the α that its history leaves it.
 
         Evidence can pass its own requirement at every look while someone measures it again until the formula is met.
@@ -116,7 +116,9 @@ class Judging:
         usable = {node_id: found for node_id, found in self.evidence.items() if found.usable}
         final = {node_id: Seen(found.observation.measured) for node_id, found in usable.items()}
         if all(len(found.looks) <= 1 for found in usable.values()):
-            return (result := self.evaluated(Standing(final))), Standing(final, bool(result.joints))
+            return (result := self.evaluated(FormulaProgress(final))), FormulaProgress(
+                final, bool(result.joints)
+            )
         seen = {node_id: final[node_id] for node_id, found in usable.items() if len(found.looks) <= 1}
         count, joined = FormulaCount(), False
         for looks in in_order(usable):
@@ -131,18 +133,18 @@ class Judging:
             recorded = [recorded_figure(each.look, self.node, self.formula) for _, each in looks]
             met = any(figure.met for figure in recorded)
             if count.of_one_system and seen.keys() >= {node_id for node_id, _ in looks}:
-                result = self.evaluated(Standing(seen, joined))
+                result = self.evaluated(FormulaProgress(seen, joined))
                 if (
                     result.outcome == "contradicted" and count.of_today
                 ):  # it stands until that run is withdrawn
-                    return result, Standing(seen, joined)
+                    return result, FormulaProgress(seen, joined)
                 met, joined = met or result.outcome == "met", joined or bool(result.joints)
             joined |= any(figure.joined for figure in recorded)
             if met:
                 count.clear()
-        return self.evaluated(Standing(final, joined)), Standing(final, joined)
+        return self.evaluated(FormulaProgress(final, joined)), FormulaProgress(final, joined)
 
-    def evaluated(self, standing: Standing) -> FormulaResult:
+    def evaluated(self, standing: FormulaProgress) -> FormulaResult:
         retried = any(each.tries for each in standing.seen.values())
         # A first try that was bounded as one took all of α. Later ones may be split or not, so each way gets a
         # quarter to halve from: together they then cost α more, as any other retries do.
@@ -185,7 +187,7 @@ class Judging:
                 return "*"
         return "+"
 
-    def _bounded(self, shares: Mapping[str, float], standing: Standing) -> dict[str, TermResult]:
+    def _bounded(self, shares: Mapping[str, float], standing: FormulaProgress) -> dict[str, TermResult]:
         """A term that is missing or invalid keeps its whole range: it is never taken as 0."""
         terms, sides = dict(self.blank), self.shape.sides()
         for name, term in self.terms.items():
@@ -196,7 +198,7 @@ class Judging:
                 terms[name] = replace(terms[name], lower=found.lower, upper=found.upper, bound=found)
         return terms
 
-    def _rates(self, terms: Mapping[str, TermResult], standing: Standing) -> dict[str, Rate]:
+    def _rates(self, terms: Mapping[str, TermResult], standing: FormulaProgress) -> dict[str, Rate]:
         """The terms that may be bounded as one. Live evidence is not: each look would pair it anew."""
         rates = {}
         for name, term in self.terms.items():

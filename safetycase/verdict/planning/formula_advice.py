@@ -10,7 +10,7 @@ from safetycase.measures.tally import Counted, MeanTally, PairTally, RateTally, 
 from safetycase.stats.sample_size import failures_expected
 from safetycase.verdict import words
 from safetycase.verdict.assessment import FormulaResult
-from safetycase.verdict.formulas.judging import Judging, Seen, Standing
+from safetycase.verdict.formulas.judging import FormulaProgress, Judging, Seen
 from safetycase.verdict.planning.advice import AFRESH, EXTEND, GOOD_CHANCE
 from safetycase.verdict.planning.planner import CHANCE
 
@@ -95,7 +95,7 @@ def best_growth(judging: Judging) -> Growth | None:
     return min(found, key=lambda each: each.cost, default=None)
 
 
-def _growth(judging: Judging, standing: Standing, node_ids: Sequence[str]) -> Growth | None:
+def _growth(judging: Judging, standing: FormulaProgress, node_ids: Sequence[str]) -> Growth | None:
     terms = {name: term for name, term in judging.terms.items() if term.evidence in node_ids}
     counted = {name: standing.seen[t.evidence].measured.measures[t.measure] for name, t in terms.items()}
     sides = judging.shape.sides()
@@ -118,7 +118,7 @@ def _growth(judging: Judging, standing: Standing, node_ids: Sequence[str]) -> Gr
 
     def enough(factor: float) -> bool:
         seen = {**standing.seen, **{node_id: grown(node_id, factor) for node_id in node_ids}}
-        return judging.evaluated(Standing(seen, standing.joined)).outcome == "met"
+        return judging.evaluated(FormulaProgress(seen, standing.joined)).outcome == "met"
 
     if not enough(_GROWTH[-1]):
         return None
