@@ -10,6 +10,7 @@ from scipy.stats import binom
 from safetycase import assess
 from safetycase.base import limits
 from safetycase.base.codes import CODES
+from safetycase.case.evidence_schema import EVIDENCE_SPECS
 from safetycase.case.schema import NODE_SPECS, CaseSpec
 from safetycase.measures.definitions import MeasureSpec, MonitorSpec
 from safetycase.measures.expression import FUNCTIONS
@@ -45,7 +46,7 @@ def test_every_key_and_function_is_in_the_manual():
     )
     keys = {
         key
-        for schema in (CaseSpec, MeasureSpec, MonitorSpec, *NODE_SPECS.values())
+        for schema in (CaseSpec, MeasureSpec, MonitorSpec, *NODE_SPECS.values(), *EVIDENCE_SPECS.values())
         for key in schema.model_fields
     }
     assert [

@@ -39,6 +39,11 @@ class Schema(BaseModel):
         return value
 
     @classmethod
+    def suggested_keys(cls) -> list[str]:
+        """Return the keys that a hint may offer in place of an unknown one."""
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+    @classmethod
     def __get_pydantic_json_schema__(
         cls, schema: CoreSchema, handler: GetJsonSchemaHandler
     ) -> dict[str, Any]:
@@ -157,6 +162,8 @@ def _keys_at(schema: type[BaseModel], path: Keys) -> list[str]:
     for key in path:
         if current is not None and key in current.model_fields:
             current = _model_in(current.model_fields[str(key)].annotation)
+    if current and issubclass(current, Schema):
+        return current.suggested_keys()
     return [field.alias or name for name, field in current.model_fields.items()] if current else []
 
 

@@ -5,47 +5,31 @@ from collections.abc import Iterator, Mapping
 from safetycase.base.diagnostics import Diagnostic
 from safetycase.base.graph import reachable
 from safetycase.base.problems import InputError, Problem, and_more, suggest
+from safetycase.case.evidence_schema import (
+    DocumentEvidence,
+    MeasuredEvidence,
+    ResultsEvidence,
+    UnsourcedEvidence,
+    requirements_of,
+)
 from safetycase.case.measured import out_of_range, ranges_of, recipe_of, terms_required, undefined
 from safetycase.case.model import Case, Node
-from safetycase.case.schema import SOURCES, EvidenceSpec
+from safetycase.measures.definitions import RowSpec
 from safetycase.measures.requirement import Requirement
 from safetycase.measures.tally import RATE
 from safetycase.stats.interval import Interval
 
-_ROWS = ("results", "eval")
-_GOES_WITH = {
-    **dict.fromkeys(("where", "unit", "by", "columns", "measures"), _ROWS),
-    **dict.fromkeys(("monitor", "oversight", "rows", "explode", "join", "decimal"), ("results",)),
-    **dict.fromkeys(("read_as", "messages", "reasoning_is"), ("results",)),
-    **dict.fromkeys(("window", "time", "since", "looks", "every"), ("results",)),
-    **dict.fromkeys(("require", "controls"), (*_ROWS, "counts", "reported")),
-    "date": ("results", "counts", "reported"),
-    "census": ("results", "counts"),
-    "attested": ("document",),
-}
-
 
 def sources(case: Case) -> Iterator[Diagnostic]:
     for node, spec in case.evidence():
-        given = [source for source in SOURCES if getattr(spec, source)]
-        if len(given) > 1:
-            message, hint = f'"{node.id}" has both {given[0]} and {given[1]}', "give each source its own node"
-            yield Diagnostic(node.place(given[1], of_key=True), "conflicting-keys", message, hint)
-        if len(given) != 1:
-            continue
-        for key in spec.model_fields_set & _GOES_WITH.keys():
-            if given[0] not in _GOES_WITH[key]:
-                message = f'"{key}" has no meaning for evidence from {given[0]}'
-                hint = f"remove it; it goes with {' or '.join(_GOES_WITH[key])}"
-                yield Diagnostic(node.place(key, of_key=True), "conflicting-keys", message, hint)
-        if node.whole and spec.document and not spec.attested:
+        if node.whole and isinstance(spec, DocumentEvidence) and not spec.attested:
             message, hint = "nobody attests this document", 'add "attested: {by: ROLE, date: YYYY-MM-DD}"'
             yield Diagnostic(node.place("document", of_key=True), "missing-key", message, hint)
-        if node.whole and spec.results:
+        if node.whole and isinstance(spec, ResultsEvidence):
             yield from _live_keys(node, spec)
 
 
-def _live_keys(node: Node, spec: EvidenceSpec) -> Iterator[Diagnostic]:
+def _live_keys(node: Node, spec: ResultsEvidence) -> Iterator[Diagnostic]:
     if spec.window and not spec.time:
         message, hint = "a window needs to know when each row happened", 'add "time: COLUMN"'
         yield Diagnostic(node.place("window", of_key=True), "missing-key", message, hint)
@@ -72,9 +56,9 @@ def _live_keys(node: Node, spec: EvidenceSpec) -> Iterator[Diagnostic]:
 
 def means(case: Case) -> Iterator[Diagnostic]:
     for node, spec in case.evidence():
-        for name in (
-            name for name, each in spec.measures.items() if each.mean and spec.results and node.whole
-        ):
+        if not (node.whole and isinstance(spec, ResultsEvidence)):
+            continue
+        for name in (name for name, each in spec.measures.items() if each.mean):
             try:
                 recipe_of(spec, case.system).range_of_mean(name)
             except InputError as error:
@@ -85,13 +69,14 @@ def means(case: Case) -> Iterator[Diagnostic]:
 
 def requirements(case: Case) -> Iterator[Diagnostic]:
     for node, spec in case.evidence():
-        if spec.document:
+        if not isinstance(spec, MeasuredEvidence):
             continue
         ranges = ranges_of(node, case.system)
+        measures = spec.measures if isinstance(spec, RowSpec) else {}
         for key in ("require", "controls"):
             for index, requirement in enumerate(getattr(spec, key)):
                 # Only the experiment can tell the range of a mean.
-                if ranges is None and (own := spec.measures.get(requirement.measure)) and own.mean:
+                if ranges is None and (own := measures.get(requirement.measure)) and own.mean:
                     continue
                 if problem := _fault_in(requirement, ranges):
                     yield Diagnostic(node.place(key, index), problem.code, problem.message, problem.hint)
@@ -117,7 +102,7 @@ def unrequired(case: Case) -> Iterator[Diagnostic]:
         return users(user) if user.kind == "strategy" else []
 
     for node, spec in case.evidence():
-        if not node.whole or spec.require or spec.source in (None, "document"):
+        if not node.whole or requirements_of(spec) or isinstance(spec, UnsourcedEvidence | DocumentEvidence):
             continue
         for user in reachable(users(node), through_strategies):
             uses_it = any(term.evidence == node.id for term in terms_required(user))

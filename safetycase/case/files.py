@@ -14,7 +14,9 @@ from safetycase.base.document import Document, Keys, read_document
 from safetycase.base.files import beside
 from safetycase.base.problems import listed, nearest, shortened
 from safetycase.base.schema import salvage
-from safetycase.case.schema import NODE_SPECS, CaseSpec, Kind, NodeSpec
+from safetycase.case.evidence_reading import read_evidence
+from safetycase.case.node_schema import NodeSpec
+from safetycase.case.schema import NODE_SPECS, CaseSpec, Kind
 
 ReadDocument = Callable[[Path, int], Document]
 
@@ -122,10 +124,19 @@ def _read_nodes(file: CaseFile, argument: dict[str, Any], found: list[Diagnostic
             found.append(_twice(name, file.document, keys))
         file.keys[name], file.nodes[name] = key, None
         if kind := _kind(data, file.document, keys, found):
-            spec, whole = salvage(NODE_SPECS[kind], data, file.document, keys, found)
+            spec, whole = _read_node(file, name, kind, data, found)
             if spec is None:  # its text is at fault, but its links can still be checked
-                spec, _ = salvage(NODE_SPECS[kind], {**data, kind: key}, file.document, keys, [])
+                spec, _ = _read_node(file, name, kind, {**data, kind: key}, [])
             file.nodes[name] = (kind, spec, whole) if spec else None
+
+
+def _read_node(
+    file: CaseFile, name: str, kind: Kind, data: dict[str, Any], found: list[Diagnostic]
+) -> tuple[NodeSpec | None, bool]:
+    keys = ("argument", file.keys[name])
+    if kind == "evidence":
+        return read_evidence(file.prefix + name, data, file.document, keys, found)
+    return salvage(NODE_SPECS[kind], data, file.document, keys, found)
 
 
 def _kind(data: Any, document: Document, keys: tuple[str, str], found: list[Diagnostic]) -> Kind | None:

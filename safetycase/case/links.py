@@ -10,8 +10,9 @@ from safetycase.base.fields import FieldError, parse_number
 from safetycase.base.problems import nearest, shortened, suggest
 from safetycase.case.files import CaseFile, canonical
 from safetycase.case.model import LINKS, Node, Term
+from safetycase.case.node_schema import NodeSpec
 from safetycase.case.numbers import Estimate
-from safetycase.case.schema import ClaimSpec, Kind, NodeSpec
+from safetycase.case.schema import ClaimSpec, Kind
 from safetycase.case.system import System, flattened
 
 _VERBS = {

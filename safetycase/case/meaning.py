@@ -14,8 +14,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from safetycase.base.files import digest_text
+from safetycase.case.evidence_schema import Pattern
 from safetycase.case.model import LINKS, Case, Node, Term
-from safetycase.case.schema import Pattern
 from safetycase.measures.expression import Constant, Expression, Name, Tree
 from safetycase.measures.requirement import Formula, Requirement
 from safetycase.tables.values import fold

@@ -4,11 +4,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from safetycase.base.problems import InputError, Problem, suggest
+from safetycase.case.evidence_schema import (
+    CountsEvidence,
+    DocumentEvidence,
+    ReportedEvidence,
+    ResultsEvidence,
+)
 from safetycase.case.model import Case, Node, Term
 from safetycase.case.numbers import Estimate
-from safetycase.case.schema import ClaimSpec, EvidenceSpec
+from safetycase.case.schema import ClaimSpec
 from safetycase.case.system import System
-from safetycase.measures.definitions import DESCRIPTIVE, MonitorSpec, Recipe, monitor_recipe
+from safetycase.measures.definitions import DESCRIPTIVE, MonitorSpec, Recipe, RowSpec, monitor_recipe
 from safetycase.measures.expression import Tree, names_in
 from safetycase.measures.implied import implied_limit
 from safetycase.measures.oversight import with_oversight
@@ -42,11 +48,12 @@ def threshold_of(monitor: MonitorSpec, system: System, depends_on: Sequence[str]
     return meant.pop() if len(meant) == 1 else None
 
 
-def recipe_of(spec: EvidenceSpec, system: System, base: Recipe | None = None) -> Recipe:
-    if monitor := spec.monitor:
-        base = monitor_recipe(monitor, threshold_of(monitor, system, spec.depends_on))
-    if spec.oversight:
-        base = with_oversight(base or Recipe(), spec.oversight)
+def recipe_of(spec: RowSpec, system: System, base: Recipe | None = None) -> Recipe:
+    if isinstance(spec, ResultsEvidence):
+        if monitor := spec.monitor:
+            base = monitor_recipe(monitor, threshold_of(monitor, system, spec.depends_on))
+        if spec.oversight:
+            base = with_oversight(base or Recipe(), spec.oversight)
     return (base or Recipe()).extended(spec)
 
 
@@ -64,12 +71,16 @@ def _range_in(recipe: Recipe, name: str) -> Interval:
 
 def ranges_of(node: Node, system: System) -> Mapping[str, Interval] | None:
     """All that each measure could be; None where only the experiment, or a repaired node, can tell."""
-    spec = node.spec
-    if not isinstance(spec, EvidenceSpec) or spec.source in (None, "eval") or not node.whole:
-        return None
-    if spec.reported:
-        return {name: each.tally.span for name, each in spec.reported.items()}
-    return ranges_in(recipe_of(spec, system)) if spec.results else dict.fromkeys(spec.counts, RATE)
+    match node.spec if node.whole else None:
+        case ResultsEvidence() as spec:
+            return ranges_in(recipe_of(spec, system))
+        case ReportedEvidence(reported=reported):
+            return {name: each.tally.span for name, each in reported.items()}
+        case CountsEvidence(counts=counts):
+            return dict.fromkeys(counts, RATE)
+        case DocumentEvidence():
+            return {}
+    return None
 
 
 def is_measured(tree: Tree, node: Node) -> bool:

@@ -5,17 +5,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from safetycase.base.diagnostics import Diagnostic, Place
 from safetycase.base.document import Document
 from safetycase.base.files import beside
 from safetycase.base.graph import reachable
 from safetycase.base.problems import InputError, suggest
+from safetycase.case.evidence_schema import EvidenceSpec, window_days
+from safetycase.case.node_schema import NodeSpec
 from safetycase.case.numbers import Estimate
-from safetycase.case.schema import CaseSpec, EvidenceSpec, Kind, NodeSpec, Policy
+from safetycase.case.schema import CaseSpec, Kind, Policy
 from safetycase.case.system import System
 
 LINKS = ("supported_by", "in_context_of", "challenges", "rebutted_by")
+E = TypeVar("E", bound=EvidenceSpec)
 
 
 @dataclass(frozen=True)
@@ -105,7 +109,11 @@ class Case:
         return self.spec.policy
 
     def evidence(self) -> list[tuple[Node, EvidenceSpec]]:
-        return [(node, node.spec) for node in self.nodes.values() if isinstance(node.spec, EvidenceSpec)]
+        return self.evidence_of(EvidenceSpec)
+
+    def evidence_of(self, *sources: type[E]) -> list[tuple[Node, E]]:
+        """Return the evidence nodes of these types, each with its keys."""
+        return [(node, node.spec) for node in self.nodes.values() if isinstance(node.spec, sources)]
 
     def below(self, node_id: str) -> tuple[str, ...]:
         """The nodes on whose status this one's depends directly."""
@@ -137,16 +145,17 @@ class Case:
     def max_age(self, spec: EvidenceSpec) -> int | None:
         """Live evidence also goes stale once a whole window passes with no row."""
         age = self.policy.max_age if spec.max_age is None else spec.max_age
-        return min((days for days in (age, spec.window) if days is not None), default=None)
+        return min((days for days in (age, window_days(spec)) if days is not None), default=None)
 
 
-def chosen(case: Case, ids: Sequence[str], sources: Sequence[str]) -> list[tuple[Node, EvidenceSpec]]:
+def chosen(case: Case, ids: Sequence[str], *sources: type[E]) -> list[tuple[Node, E]]:
     """The evidence with one of these sources: the nodes named, or all of them."""
-    able = {node.id: (node, spec) for node, spec in case.evidence() if spec.source in sources}
+    able = {node.id: (node, spec) for node, spec in case.evidence_of(*sources)}
     for node_id in ids:
         if node_id not in able:
             hint = suggest(node_id, able) or "this case has no such evidence"
             if node_id not in case.nodes:
                 raise InputError(f'"{node_id}" does not exist', hint)
-            raise InputError(f'"{node_id}" is not evidence from {" or ".join(sources)}', hint)
+            names = " or ".join(str(each.source) for each in sources)
+            raise InputError(f'"{node_id}" is not evidence from {names}', hint)
     return [able[node_id] for node_id in dict.fromkeys(ids or able)]

@@ -1,11 +1,9 @@
-"""The keys of a case file and of each kind of node."""
+"""The keys of a case file and of each kind of node. Those of evidence are in `evidence_schema`."""
 
-import re
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from safetycase.base import limits
 from safetycase.base.fields import (
     Date,
     Days,
@@ -15,36 +13,19 @@ from safetycase.base.fields import (
     Positive,
     Text,
     Verbatim,
-    as_list,
-    parse_days,
     parse_text,
     read_by,
-    scalar,
 )
 from safetycase.base.problems import shortened, suggest
 from safetycase.base.schema import OrText, Schema
-from safetycase.case.numbers import Confidence, Estimate, ReportedSpec
-from safetycase.measures.definitions import MeasureName, MonitorSpec, RowSpec, conflict, distinct_keys
-from safetycase.measures.oversight import OversightSpec
-from safetycase.measures.requirement import Require, RequireFormula
-from safetycase.tables.transcript_keys import TranscriptKeys
+from safetycase.case.evidence_schema import EvidenceSpec, evidence_keys
+from safetycase.case.node_schema import NodeSpec
+from safetycase.case.numbers import Confidence, Estimate
+from safetycase.measures.definitions import MeasureName, conflict, distinct_keys
+from safetycase.measures.requirement import RequireFormula
 
 FORMAT = 2  # the highest number that a file may state. All of them mean the same
 Kind = Literal["claim", "strategy", "evidence", "assumption", "context", "justification", "defeater"]
-Source = Literal["eval", "results", "counts", "reported", "document"]
-SOURCES: tuple[Source, ...] = ("eval", "results", "counts", "reported", "document")
-
-
-class Count(NamedTuple):
-    events: int
-    total: int
-
-
-class Pattern(NamedTuple):
-    """A path or a glob under `results`, with its name if it was given one."""
-
-    name: str | None
-    path: str
 
 
 def parse_format(value: object) -> int:
@@ -54,62 +35,7 @@ def parse_format(value: object) -> int:
     return int(text)
 
 
-def _window(value: object) -> int:
-    if not (days := parse_days(value)):
-        raise FieldError("a window of no days holds no rows", "write it like 30d")
-    return days
-
-
-def _count(value: object) -> Count:
-    text = scalar(value, "a count such as 24/71")
-    number = r"(\d{1,3}(?:[,_ ]\d{3}){1,4}|\d{1,13})"
-    if not (found := re.fullmatch(rf"\s*{number}\s*(?:/|of|out of)\s*{number}\s*", text)):
-        hint = "write events/samples, like 24/71; a rate without its sample size cannot be bounded"
-        raise FieldError(f'"{shortened(text)}" is not a count', hint)
-    count = Count(*(int(re.sub("[,_ ]", "", part)) for part in found.groups()))
-    if count.events > count.total:
-        raise FieldError(f"{text} has more events than samples", "write events/samples, like 24/71")
-    if count.total > limits.COUNT:
-        raise FieldError(f"{text} is over the limit of {limits.COUNT:,} samples", code="over-limit")
-    return count
-
-
-def _patterns(value: Any) -> tuple[Pattern, ...]:
-    named = distinct_keys(value).items() if isinstance(value, dict) else [(None, value)]
-    patterns = tuple(
-        Pattern(name, parse_text(path)) for name, paths in named for path in as_list(paths or "")
-    )
-    if not patterns:
-        raise FieldError("no file is named", "give a path or a glob")
-    return patterns
-
-
-def _monitor(value: object) -> object:
-    if isinstance(value, str) and value.strip().lower() == "controlarena":
-        return CONTROLARENA
-    return value
-
-
-# The Inspect reader supplies these columns for a ControlArena log.
-CONTROLARENA = MonitorSpec.model_validate(
-    {key: f"controlarena.{key}" for key in ("score", "attack", "success")}
-)
 Format = Annotated[int, *read_by(parse_format, "integer")]
-
-
-class NodeSpec(Schema):
-    """What every node may have."""
-
-    title: Text | None = None
-    """A short label."""
-    note: Verbatim | None = None
-    """Anything more that a reader should know."""
-    owner: Text | None = None
-    """Who answers for this node."""
-    url: Text | None = None
-    """Where to read more."""
-    meta: dict[str, Any] = Field(default_factory=dict)
-    """Fields of your own. They play no part in the verdict."""
 
 
 class AtLeast(Schema):
@@ -173,78 +99,6 @@ class StrategySpec(StepSpec):
 
     strategy: Text
     """The way of arguing."""
-
-
-class Attestation(Schema):
-    """Who stands behind a document."""
-
-    by: Text
-    """The person or role."""
-    date: Date
-    """The day of the judgement."""
-
-
-class EvidenceSpec(NodeSpec, TranscriptKeys, RowSpec):
-    """A result or a judgement. It has at most one source: `eval`, `results`, `counts`, `reported` or `document`."""
-
-    evidence: Text
-    """What the evidence is."""
-    eval: Text | None = None
-    """The file of an experiment that `safetycase run` executes."""
-    results: Annotated[tuple[Pattern, ...], *read_by(_patterns, "string", "array", "object")] = ()
-    """Per-sample results made elsewhere: a path, a glob, a list, or a mapping of names to paths."""
-    counts: Annotated[
-        dict[MeasureName, Annotated[Count, *read_by(_count, "string")]], BeforeValidator(distinct_keys)
-    ] = Field(default_factory=dict)
-    """Counts that someone reported, such as `catch_rate: 24/71`."""
-    reported: Annotated[dict[MeasureName, ReportedSpec], BeforeValidator(distinct_keys)] = Field(
-        default_factory=dict
-    )
-    """Intervals that someone published, each with `lower`, `upper` and `confidence`."""
-    document: Text | None = None
-    """The path or URL of a judgement. It needs `attested`."""
-    attested: Attestation | None = None
-    """Who stands behind the document, and since when."""
-    date: Date | None = None
-    """When the results or counts were measured. A date inside a log takes precedence."""
-    require: Many[Require] = ()
-    """What the bounds must show, such as `catch_rate >= 90%`."""
-    controls: Many[Require] = ()
-    """Requirements that show that the experiment worked. If one is not met, the evidence is invalid."""
-    max_age: Days | None = None
-    """How long the evidence stays fresh. Default: `policy.max_age`."""
-    depends_on: Many[Text] | None = None
-    """The parts of `system` that the evidence is about. Default: all of them."""
-    census: Flag = False
-    """The rows are the whole population that the claim is about, such as a fixed suite, and no sample of it."""
-    synthetic: Flag = False
-    """The data are made up, or come from a scripted model."""
-    monitor: Annotated[MonitorSpec, BeforeValidator(_monitor)] | None = None
-    """Shorthand for a monitor's measures, or `controlarena` for that tool's logs."""
-    oversight: OversightSpec | None = None
-    """Shorthand for the share of traffic that is monitored, and the share of flags that are met in time."""
-    rows: Text | None = None
-    """In JSON, the list that holds the rows, or "*" for an object's values. In a workbook, the sheet."""
-    explode: Text | None = None
-    """In JSON, a list in each row: each of its items becomes a row."""
-    join: Many[Text] = ()
-    """Columns on which named files are joined side by side, not stacked. Their columns become `NAME.COLUMN`."""
-    decimal: Literal[".", ","] | None = None
-    """In CSV, the decimal mark, for a file that does not settle it."""
-    window: Annotated[int, *read_by(_window, "string")] | None = None
-    """Makes `results` live: logs that keep growing, of which only the latest days count, such as `30d`."""
-    time: Text | None = None
-    """In live logs, the column that says when each row happened."""
-    since: Date | None = None
-    """In live logs, the first day on which all rows come from this system. Earlier rows are left out."""
-    looks: Positive | None = None
-    """In live logs, how many times the window is judged. They share α, and the first comes one window after `since`."""
-    every: Annotated[int, *read_by(_window, "string")] | None = None
-    """The time between looks. Default: `window`."""
-
-    @property
-    def source(self) -> Source | None:
-        return next((source for source in SOURCES if getattr(self, source)), None)
 
 
 class ContextSpec(NodeSpec):
@@ -326,6 +180,11 @@ NODE_SPECS: dict[Kind, type[NodeSpec]] = {
     "justification": JustificationSpec,
     "defeater": DefeaterSpec,
 }
+
+
+def node_keys_of(kind: Kind) -> list[str]:
+    """Return every key that a node of this kind may have."""
+    return evidence_keys() if kind == "evidence" else list(NODE_SPECS[kind].model_fields)
 
 
 class Policy(Schema):

@@ -5,6 +5,7 @@ import click
 from safetycase.base.clock import today
 from safetycase.base.files import shown, write_whole
 from safetycase.base.problems import InputError, counted
+from safetycase.case.evidence_schema import ExperimentEvidence, ResultsEvidence
 from safetycase.case.model import chosen
 from safetycase.cli.completion import node_ids
 from safetycase.cli.console import say, screen
@@ -58,9 +59,9 @@ def command(
     ):
         raise InputError(f"{shown(output)} exists, and is not an earlier plot", "choose another name")
     case = load(case_path)
-    [(node, spec)] = chosen(case, [node_id], ("eval", "results"))
+    [(node, spec)] = chosen(case, [node_id], ExperimentEvidence, ResultsEvidence)
     target = allowed_false_alarms(spec) if target is None else target
-    if spec.eval:
+    if isinstance(spec, ExperimentEvidence):
         runnable, caps = runnable_of(case, node_id), Caps.of(max_tokens, max_cost)
         with guarded(case, node_id):
             both = SideBySide(runnable, names)

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from safetycase.base.clock import today
+from safetycase.case.evidence_schema import ExperimentEvidence
 from safetycase.case.model import chosen
 from safetycase.cli.completion import node_ids
 from safetycase.cli.console import screen
@@ -26,7 +27,7 @@ def command(case_path: Path, node_id: str, run: str | None, reason: str) -> None
     looks that halve α starts again.
     """
     case = load(case_path)
-    [(node, spec)] = chosen(case, [node_id], ("eval",))
+    [(node, spec)] = chosen(case, [node_id], ExperimentEvidence)
     withdrawn = withdraw(Runnable(case, node, spec, Cache()).runs, run, reason, today())
     record(case, Cache())
     with screen() as page:

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from safetycase.base.problems import InputError
+from safetycase.case.evidence_schema import EvidenceSpec, ExperimentEvidence, window_days
 from safetycase.case.meaning import fingerprint, heading_meaning, meaning_of, node_meaning
 from safetycase.case.model import Case, Node
-from safetycase.case.schema import EvidenceSpec
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.observation import Observation
 from safetycase.records.reviews import Coverage
@@ -45,15 +45,15 @@ def _evidence(case: Case, node: Node, spec: EvidenceSpec, seen: Observation, cac
         "of another system": bool(seen.changed),
         "rebindings": [rebinding.model_dump(mode="json") for rebinding in seen.rebindings],
     }
-    if spec.window:  # what is approved of live logs is the indicator, not each day's rows
+    if window_days(spec):  # what is approved of live logs is the indicator, not each day's rows
         return facts
-    if spec.eval and not (seen.invalid or (seen.missing and not seen.files)):
+    if isinstance(spec, ExperimentEvidence) and not (seen.invalid or (seen.missing and not seen.files)):
         return facts | _experiment(case, node, spec, seen, cache)
     return facts | {"files": {file.name: file.digest for file in seen.files}}
 
 
 def _experiment(
-    case: Case, node: Node, spec: EvidenceSpec, seen: Observation, cache: Cache
+    case: Case, node: Node, spec: ExperimentEvidence, seen: Observation, cache: Cache
 ) -> dict[str, Any]:
     """The experiment counts by its meaning. Pilots, and runs that other cases made of other systems, do not count."""
     from safetycase.evidence.runs.runnable import Runnable

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from safetycase.case.schema import EvidenceSpec
+from safetycase.case.evidence_schema import EvidenceSpec, ResultsEvidence, is_census, window_days
 from safetycase.evidence.observation import Measured, Observation, RunSeen
 from safetycase.measures.sample import Origin
 from safetycase.measures.tally import Counted
@@ -13,12 +13,14 @@ Seeds = dict[str, int]  # of each run whose tasks were generated
 def designed(seen: Observation, spec: EvidenceSpec, seeds: Seeds) -> Observation:
     """Return the observation with each measure marked as a sample or a census, and with its origin."""
 
+    shape = (spec.rows, spec.explode, spec.join) if isinstance(spec, ResultsEvidence) else (None, None, ())
+
     def marked(measured: Measured | None, run: str | None) -> Measured | None:
         if measured is None:
             return None
         files = tuple(file.digest for file in seen.files)
-        table = run or (files, spec.rows, spec.explode, spec.join, measured.rows)
-        origin = None if spec.window else Origin(table, seeds.get(run or ""))
+        table = run or (files, *shape, measured.rows)
+        origin = None if window_days(spec) else Origin(table, seeds.get(run or ""))
         measures = {name: _marked(each, spec, origin) for name, each in measured.measures.items()}
         return replace(measured, measures=measures)
 
@@ -38,4 +40,4 @@ def _marked(counted: Counted, spec: EvidenceSpec, origin: Origin | None) -> Coun
     if counted.design == "sequential":  # it may have stopped on what it found, so it keeps its own bound
         return counted
     sample = counted.sample and replace(counted.sample, origin=origin)
-    return replace(counted, design="census" if spec.census else "fixed", sample=sample)
+    return replace(counted, design="census" if is_census(spec) else "fixed", sample=sample)

@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from safetycase.base.problems import InputError, Problem
+from safetycase.case.evidence_schema import EvidenceSpec, ExperimentEvidence, UnsourcedEvidence
 from safetycase.case.model import Case, Node
-from safetycase.case.schema import EvidenceSpec
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.designs import Seeds, designed
 from safetycase.evidence.history.answers import answering
@@ -31,7 +31,7 @@ def observe(case: Case, as_of: dt.date, cache: Cache, *, detail: bool = False) -
     for node, spec in case.evidence():
         seeds: Seeds = {}
         unlisted: Iterable[Problem] = ()
-        if spec.source is None:
+        if isinstance(spec, UnsourcedEvidence):
             hint = 'give it "eval", "results", "counts", "reported" or "document"'
             seen = Observation(missing=Problem("it has no source", hint), synthetic=spec.synthetic)
         elif isinstance(source := source_of(case, node, spec, cache), Pinnable):
@@ -59,7 +59,7 @@ def observe(case: Case, as_of: dt.date, cache: Cache, *, detail: bool = False) -
 
 
 def source_of(case: Case, node: Node, spec: EvidenceSpec, cache: Cache) -> "Pinnable | Runnable":
-    if not spec.eval:
+    if not isinstance(spec, ExperimentEvidence):
         return Pinnable(case, node, spec, cache)
     # Imported here because most of a large case's time is start-up, and many cases have no experiment.
     from safetycase.evidence.runs.runnable import Runnable

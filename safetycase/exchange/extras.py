@@ -5,9 +5,10 @@ from typing import Any
 
 from safetycase.base.problems import InputError
 from safetycase.base.tidy_yaml import as_written
+from safetycase.case.evidence_schema import SOURCES
 from safetycase.case.files import canonical
 from safetycase.case.model import LINKS, Case, Node, Term
-from safetycase.case.schema import FORMAT, NODE_SPECS, SOURCES, Kind
+from safetycase.case.schema import FORMAT, NODE_SPECS, Kind, node_keys_of
 from safetycase.exchange.draft import Draft, Element
 
 CARRIER = "safetycase"  # the name of the gsn2x layer, and the author of the TEA comment
@@ -39,7 +40,7 @@ def header_of(case: Case) -> dict[str, Any]:
 
 def node_keys(carried: Mapping[str, Any], kind: Kind) -> dict[str, Any]:
     """The carried keys that a node of this kind may have."""
-    known = NODE_SPECS[kind].model_fields
+    known = node_keys_of(kind)
     return {key: as_written(value) for key, value in carried.items() if key in known and key not in _SHAPE}
 
 

@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 
 from safetycase.base.problems import InputError, counted
+from safetycase.case.evidence_schema import ExperimentEvidence, ResultsEvidence
 from safetycase.case.model import Case, chosen
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.files.results import ResultSet
@@ -35,7 +36,7 @@ class TooFewScoresError(InputError):
 
 
 def calibrate(case: Case, node_id: str, target: float, today: dt.date) -> Calibration:
-    [(node, spec)] = chosen(case, [node_id], ("results", "eval"))
+    [(node, spec)] = chosen(case, [node_id], ResultsEvidence, ExperimentEvidence)
     source = source_of(case, node, spec, Cache())
     results = of_files(source, today) if isinstance(source, Pinnable) else _of_run(source)
     rows = Rows(results.table, results.recipe)

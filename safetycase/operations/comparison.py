@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from safetycase.base.problems import InputError, suggest
+from safetycase.case.evidence_schema import EvidenceSpec, requirements_of
 from safetycase.case.model import Case, Node
-from safetycase.case.schema import EvidenceSpec
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.pinned.sources import Pinnable
 from safetycase.measures.counter import Rows
@@ -78,7 +78,9 @@ class Scores(NamedTuple):
 
 
 def allowed_false_alarms(spec: EvidenceSpec) -> float:
-    limits = [each.limit for each in spec.require if each.measure == "false_alarm_rate" and each.at_most]
+    limits = [
+        each.limit for each in requirements_of(spec) if each.measure == "false_alarm_rate" and each.at_most
+    ]
     return min(limits, default=USUAL_FALSE_ALARMS)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from safetycase.base import limits
 from safetycase.base.files import digest_text, read_bytes
 from safetycase.base.problems import InputError
+from safetycase.case.evidence_schema import DocumentEvidence, stated_date, window_days
 from safetycase.evidence.files.paths import Located
 from safetycase.evidence.history.sketches import checksum
 from safetycase.evidence.pinned.sources import Pinnable
@@ -16,11 +17,11 @@ from safetycase.tables.table import Table
 def substance_of(source: Pinnable, files: list[Located]) -> tuple[dt.date | None, str | None]:
     """Its date and what it says. Logs need neither: they carry their own date, and name their model."""
     spec = source.spec
-    date = spec.attested.date if spec.attested else spec.date
-    if spec.window or not files:
+    date = stated_date(spec)
+    if window_days(spec) or not files:
         return None, None
     try:
-        if spec.document:
+        if isinstance(spec, DocumentEvidence):
             words = b"".join(read_bytes(files[0].path, limits.RECORD_BYTES).split())
             return date, digest_text(words.decode("latin-1"))
         results = source.read(files)

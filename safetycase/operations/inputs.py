@@ -4,6 +4,12 @@ from pathlib import Path
 
 from safetycase.base.files import beside, shown
 from safetycase.base.problems import InputError
+from safetycase.case.evidence_schema import (
+    DocumentEvidence,
+    EvidenceSpec,
+    ExperimentEvidence,
+    ResultsEvidence,
+)
 from safetycase.case.system import FILE_FIELDS
 from safetycase.records.comments import comments_path
 from safetycase.records.pins import lock_path
@@ -26,8 +32,7 @@ def files_read(assessment: Assessment) -> dict[Path, str]:
     for node, spec in case.evidence():
         evidence = assessment.nodes[node.id].evidence
         read = [file.path for file in evidence.observation.files] if evidence else []
-        named = filter(None, (spec.eval, spec.document, *(each.path for each in spec.results)))
-        for path in (*read, *map(node.path, named)):
+        for path in (*read, *map(node.path, _named_files(spec))):
             found.setdefault(path, f"evidence {node.id}")
     return found
 
@@ -36,3 +41,12 @@ def refuse_input(output: Path, assessment: Assessment) -> None:
     """No output may replace a file that the case reads, or stand where it would look for one."""
     if output.resolve() in map(Path.resolve, files_read(assessment)):
         raise InputError(f"{shown(output)} is a file that the case reads", "give the output another name")
+
+
+def _named_files(spec: EvidenceSpec) -> list[str]:
+    match spec:
+        case ExperimentEvidence(eval=path) | DocumentEvidence(document=path):
+            return [path]
+        case ResultsEvidence(results=patterns):
+            return [each.path for each in patterns]
+    return []

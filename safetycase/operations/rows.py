@@ -12,6 +12,7 @@ import numpy as np
 from safetycase.base.clock import today
 from safetycase.base.fields import FieldError
 from safetycase.base.problems import InputError, Problem, command, counted, listed
+from safetycase.case.evidence_schema import EvidenceSpec, ExperimentEvidence, ResultsEvidence
 from safetycase.case.model import Case, chosen
 from safetycase.case.system import within
 from safetycase.evidence.cache import Cache
@@ -84,9 +85,10 @@ def select(
     columns: Sequence[str] = (),
 ) -> Selected:
     case = case if isinstance(case, Case) else load(case)
-    [(node, spec)] = chosen(case, [id], ("eval",) if run else ("eval", "results"))
+    sources: list[type[EvidenceSpec]] = [ExperimentEvidence] if run else [ExperimentEvidence, ResultsEvidence]
+    [(node, spec)] = chosen(case, [id], *sources)
     with withholding(case.path):
-        if spec.eval:
+        if isinstance(spec, ExperimentEvidence):
             results = of_run(Runnable(case, node, spec, Cache()), run)
         else:
             results = of_files(Pinnable(case, node, spec, Cache()), today())
@@ -117,7 +119,7 @@ def of_files(source: Pinnable, day: dt.date) -> ResultSet:
     files, absent = source.locate()
     if absent:
         raise InputError(absent[0].message, absent[0].hint)
-    results, spec = source.read(files, everything=True), source.spec
+    results, spec = source.read(files, everything=True), source.results_spec
     if not spec.window:
         return results
     window = window_of(results, spec, source.case.max_age(spec), day)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from safetycase.base.document import Document, read_document
 from safetycase.base.files import stamp
+from safetycase.case.evidence_schema import ExperimentEvidence
 from safetycase.case.model import Case
 from safetycase.operations.inputs import files_read
 from safetycase.pipeline import load
@@ -40,7 +41,7 @@ class FileWatcher:
 
     def follow(self, assessment: Assessment) -> None:
         case = assessment.case
-        runs = [node.path(spec.eval).parent / "runs" for node, spec in case.evidence() if spec.eval]
+        runs = [node.path(spec.eval).parent / "runs" for node, spec in case.evidence_of(ExperimentEvidence)]
         self._add([*files_read(assessment), *runs])
 
     def _add(self, paths: Iterable[Path]) -> None:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from safetycase.base.files import shown
 from safetycase.base.problems import InputError
+from safetycase.case.evidence_schema import ExperimentEvidence
 from safetycase.case.model import Case, chosen
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.runs.runnable import Runnable
@@ -16,7 +17,7 @@ from safetycase.verdict.assessment import Assessment
 
 
 def runnable_of(case: Case, node_id: str) -> Runnable:
-    [(node, spec)] = chosen(case, [node_id], ("eval",))
+    [(node, spec)] = chosen(case, [node_id], ExperimentEvidence)
     return Runnable(case, node, spec, Cache())
 
 
@@ -26,7 +27,7 @@ def due(assessment: Assessment, ids: Sequence[str], *, everything: bool, pilot: 
     One that failed or fell short is not run again unasked: every try costs error budget.
     """
     nodes: dict[object, str] = {}
-    for node, spec in chosen(assessment.case, ids, ("eval",)):
+    for node, spec in chosen(assessment.case, ids, ExperimentEvidence):
         runnable, result = Runnable(assessment.case, node, spec, Cache()), assessment.nodes[node.id]
         runnable.check_measures()
         tries = [

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from safetycase.base.problems import InputError
+from safetycase.case.evidence_schema import ExperimentEvidence
 from safetycase.case.schema import ClaimSpec
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.history.looks import NOW
@@ -144,8 +145,8 @@ def final_standing(runnable: Runnable, run: StoredRun, assessment: Assessment) -
 def users_of(own: Runnable, header: Header) -> Iterator[Runnable]:
     """The evidence nodes for which this run will count. A node that cannot be read says so in `check`."""
     path = own.experiment.path.resolve()
-    for node, spec in own.case.evidence():
-        if spec.eval and node.path(str(spec.eval)).resolve() == path:
+    for node, spec in own.case.evidence_of(ExperimentEvidence):
+        if node.path(spec.eval).resolve() == path:
             with suppress(InputError):
                 if not (user := Runnable(own.case, node, spec, own.cache)).changes(header):
                     yield user

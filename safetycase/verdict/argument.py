@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from safetycase.base.doubts import Doubt
 from safetycase.base.graph import reachable
+from safetycase.case.evidence_schema import EvidenceSpec, requirements_of
 from safetycase.case.model import Case, Term
-from safetycase.case.schema import EvidenceSpec
 from safetycase.evidence.observation import Observation
 from safetycase.measures.expression import RISKS, Call, Name, walk
 from safetycase.measures.implied import implied_limit
@@ -144,7 +144,10 @@ def _demands(result: NodeResult) -> Iterator[Demand]:
                 demand = Demand(node.id, judged.formula.text, term.evidence, term.measure, leaning)
                 yield demand._replace(formula=judged, name=part.name, in_risk=id(part) in in_risk)
     if isinstance(node.spec, EvidenceSpec) and result.evidence:
-        for control, required in ((False, node.spec.require), (True, result.evidence.observation.controls)):
+        for control, required in (
+            (False, requirements_of(node.spec)),
+            (True, result.evidence.observation.controls),
+        ):
             for each in required:
                 yield Demand(
                     node.id, each.text, node.id, each.measure, DOWN if each.at_most else UP, each, control

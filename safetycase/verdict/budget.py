@@ -1,5 +1,6 @@
 """Shares out the chance of error, α, from the top of the argument down."""
 
+from safetycase.case.evidence_schema import planned_looks
 from safetycase.case.model import Case, Node
 from safetycase.case.schema import StepSpec
 
@@ -36,5 +37,5 @@ def allot(case: Case) -> dict[str, float]:
         for below, ways in divisors(case, node_id).items():
             alpha[below] = min(alpha[below], alpha[node_id] / ways)
     for node, spec in case.evidence():
-        alpha[node.id] /= spec.looks or 1
+        alpha[node.id] /= planned_looks(spec) or 1
     return alpha

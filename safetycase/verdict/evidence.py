@@ -6,8 +6,15 @@ from dataclasses import replace
 
 from safetycase.base.fields import days_after
 from safetycase.base.problems import Problem, command, counted
+from safetycase.case.evidence_schema import (
+    DocumentEvidence,
+    EvidenceSpec,
+    ReportedEvidence,
+    ResultsEvidence,
+    requirements_of,
+    window_days,
+)
 from safetycase.case.model import Case, Node
-from safetycase.case.schema import EvidenceSpec
 from safetycase.evidence.observation import Observation
 from safetycase.evidence.pinned.live import look_on
 from safetycase.verdict import words
@@ -23,7 +30,7 @@ def judge_evidence(
 ) -> NodeResult:
     """Its status before defeaters are considered."""
     share = alpha
-    looks = replay(seen, spec.require, share, case.policy.alpha)
+    looks = replay(seen, requirements_of(spec), share, case.policy.alpha)
     alpha_left = next_alpha(looks, share)
     alpha = next((each.alpha for each in looks if each.deciding), share)
     max_age = case.max_age(spec)
@@ -34,14 +41,14 @@ def judge_evidence(
     age = (as_of - seen.date).days if seen.date and not seen.missing else None
     result = EvidenceResult(seen, age, looks=looks, next_alpha=alpha_left, share=share)
     if not (seen.missing or seen.invalid) and seen.measured.measures:
-        sides = {each.measure: each.at_most for each in (*seen.controls, *spec.require)}
+        sides = {each.measure: each.at_most for each in (*seen.controls, *requirements_of(spec))}
         result = replace(
             result,
             measures={
                 name: measure(tallies, alpha, sides.get(name))
                 for name, tallies in seen.measured.measures.items()
             },
-            requirements=checked(spec.require, seen.measured, alpha),
+            requirements=checked(requirements_of(spec), seen.measured, alpha),
             controls=checked(seen.controls, seen.measured, case.policy.alpha),
         )
     broken = [*seen.invalid, *map(_broken_control, _with(result.controls, "inconclusive", "contradicted"))]
@@ -123,7 +130,9 @@ def _tripped(spec: EvidenceSpec, seen: Observation, alpha: float) -> list[Proble
     """Between looks, the newest rows can still fail live evidence."""
     if not seen.latest or seen.latest.measures == seen.measured.measures:
         return []
-    found = map(advice.contradiction, _with(checked(spec.require, seen.latest, alpha), "contradicted"))
+    found = map(
+        advice.contradiction, _with(checked(requirements_of(spec), seen.latest, alpha), "contradicted")
+    )
     return [
         replace(problem, message=f"in its newest window, {problem.message}", about="") for problem in found
     ]
@@ -132,7 +141,7 @@ def _tripped(spec: EvidenceSpec, seen: Observation, alpha: float) -> list[Proble
 def _looked_out(spec: EvidenceSpec, seen: Observation, as_of: dt.date, again: Renewal) -> list[Problem]:
     if not (seen.last_day and seen.date and as_of > seen.last_day):
         return []
-    if look_on(spec, seen.date, as_of).number == spec.looks:
+    if isinstance(spec, ResultsEvidence) and look_on(spec, seen.date, as_of).number == spec.looks:
         return [FURTHER_LOOKS.problem(f"its last look held through {seen.last_day}")]
     message = f"its look held through {seen.last_day}, and its logs end on {seen.date}, before the next"
     return [again.problem(message)]
@@ -148,7 +157,7 @@ def _aged(
         return [Problem("it has no date, so its age is unknown", hint, code="undated")]
     if as_of <= (expires := days_after(date, max_age)):
         return []
-    if spec.window is not None:
+    if window_days(spec) is not None:
         message = f"its logs have stopped: the newest row is of {date}, which was fresh through {expires}"
         return [again.problem(message)]
     message = f"it is {counted((as_of - date).days, 'day')} old, and was fresh through {expires}"
@@ -156,11 +165,11 @@ def _aged(
 
 
 def _shortfalls(result: EvidenceResult, spec: EvidenceSpec, alpha_left: float) -> list[Problem]:
-    if spec.document:
+    if isinstance(spec, DocumentEvidence):
         return []
     unmet = _with(result.requirements, "inconclusive")
-    if len(result.requirements) < len(spec.require) or not (
-        unmet or spec.reported or any(m.total for m in result.measures.values())
+    if len(result.requirements) < len(requirements_of(spec)) or not (
+        unmet or isinstance(spec, ReportedEvidence) or any(m.total for m in result.measures.values())
     ):
         return [
             Problem("it has no rows to count", 'check "where" and "among", or measure more', code="no-rows")

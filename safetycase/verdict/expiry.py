@@ -7,9 +7,16 @@ from functools import cached_property
 
 from safetycase.base.fields import days_after
 from safetycase.base.problems import Problem, command
+from safetycase.case.evidence_schema import (
+    DocumentEvidence,
+    EvidenceSpec,
+    ExperimentEvidence,
+    ReportedEvidence,
+    window_days,
+)
 from safetycase.case.model import Case, Node
 from safetycase.case.numbers import Estimate
-from safetycase.case.schema import ClaimSpec, DefeaterSpec, EvidenceSpec
+from safetycase.case.schema import ClaimSpec, DefeaterSpec
 from safetycase.evidence.doubts.origin import OLD_ROWS
 from safetycase.evidence.observation import Observation
 
@@ -106,21 +113,21 @@ def renewal(case: Case, node: Node) -> Renewal:
 
 def _evidence_renewal(case: Case, node: Node, spec: EvidenceSpec) -> Renewal:
     pin = command("pin", case.name, node.id)
-    if spec.eval:
+    if isinstance(spec, ExperimentEvidence):
         run = command("run", case.name, node.id)
         return Renewal("run the experiment again", "Have the experiment run again.", run)
-    if spec.window:
+    if window_days(spec):
         return Renewal(
             "check that the monitor still runs and that its logs still arrive",
             "Make sure that its logs keep arriving.",
         )
-    if spec.attested:
+    if isinstance(spec, DocumentEvidence) and spec.attested:
         return Renewal(
             f'ask {spec.attested.by} to judge it again, then update "attested" and pin it',
             f"Ask {spec.attested.by} to judge it again, and have the new date recorded.",
             pin,
         )
-    if spec.reported:
+    if isinstance(spec, ReportedEvidence):
         hint = 'find a newer interval, then update "date" and pin it'
         return Renewal(hint, "Have a newer interval found and recorded.", pin)
     hint = 'measure it again, then update "date" and pin it'

@@ -6,8 +6,9 @@ from typing import get_args
 
 from safetycase.base.diagnostics import Diagnostic
 from safetycase.base.doubts import Doubt
+from safetycase.case.evidence_schema import DocumentEvidence
 from safetycase.case.model import Case
-from safetycase.case.schema import ContextSpec, DefeaterSpec, EvidenceSpec, StepSpec
+from safetycase.case.schema import ContextSpec, DefeaterSpec, StepSpec
 from safetycase.evidence.observation import Observation
 from safetycase.verdict.argument import Argument, Raised
 from safetycase.verdict.assessment import Assessment, NextStep, NodeResult, RestsOn, Verdict
@@ -93,9 +94,7 @@ def _rests_on(argument: Argument) -> RestsOn:
     stated = [each for result in relied for each in unmeasured(result)]
     return RestsOn(
         assumptions=tuple(each.node.id for each in relied if each.node.kind == "assumption"),
-        judgements=tuple(
-            node.id for node, _ in seen if isinstance(node.spec, EvidenceSpec) and node.spec.document
-        ),
+        judgements=tuple(node.id for node, _ in seen if isinstance(node.spec, DocumentEvidence)),
         accepted_risks=tuple(each.node.id for each in relied if each.status == "accepted"),
         synthetic=tuple(node.id for node, observation in seen if observation.synthetic),
         rebound=tuple(each.node.id for each in relied if each.rebindings),

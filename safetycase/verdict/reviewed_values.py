@@ -7,9 +7,9 @@ from typing import Any
 
 from safetycase.base.files import digest_text
 from safetycase.base.problems import InputError, and_more
+from safetycase.case.evidence_schema import EvidenceSpec, ExperimentEvidence, requirements_of, window_days
 from safetycase.case.meaning import fingerprint, heading_meaning, node_meaning
 from safetycase.case.model import Case, Node
-from safetycase.case.schema import EvidenceSpec
 from safetycase.case.system import Change, differences
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.coverage import system_identity
@@ -54,24 +54,24 @@ def _source(
     case: Case, node: Node, spec: EvidenceSpec, evidence: EvidenceResult, cache: Cache
 ) -> dict[str, Any]:
     seen = evidence.observation
-    if spec.eval:
+    if isinstance(spec, ExperimentEvidence):
         from safetycase.evidence.runs.runnable import Runnable  # slow to import
 
         with suppress(InputError):
             return {"run": seen.deciding, "experiment": Runnable(case, node, spec, cache).experiment.identity}
-    elif seen.files and not spec.window:
+    elif seen.files and not window_days(spec):
         return {"the data": fingerprint(sorted(file.digest for file in seen.files))}
     return {}
 
 
 def _measures(spec: EvidenceSpec, evidence: EvidenceResult) -> dict[str, dict[str, str]]:
     kept: dict[str, dict[str, str]] = defaultdict(dict)
-    for name in dict.fromkeys(each.measure for each in spec.require):
-        required = sorted((each.op, each.limit) for each in spec.require if each.measure == name)
+    for name in dict.fromkeys(each.measure for each in requirements_of(spec)):
+        required = sorted((each.op, each.limit) for each in requirements_of(spec) if each.measure == name)
         is_mean = name in evidence.measures and evidence.measures[name].span is not None
         kept[name]["comparison"] = " and ".join(op for op, _ in required)
         kept[name]["limit"] = " and ".join((given if is_mean else exact_percent)(at) for _, at in required)
-    if not spec.window:  # the rows of live logs change daily, and a review does not cover them
+    if not window_days(spec):  # the rows of live logs change daily, and a review does not cover them
         for name, measure in evidence.measures.items():
             kept[name]["results"] = _results(measure)
     return kept

@@ -7,9 +7,10 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from safetycase.base.graph import reachable
+from safetycase.case.evidence_schema import EvidenceSpec, ResultsEvidence, window_days
 from safetycase.case.measured import terms_required
 from safetycase.case.numbers import Estimate
-from safetycase.case.schema import AssumptionSpec, ContextSpec, DefeaterSpec, EvidenceSpec
+from safetycase.case.schema import AssumptionSpec, ContextSpec, DefeaterSpec
 from safetycase.evidence.pinned.live import look_on
 from safetycase.verdict.argument import Argument
 from safetycase.verdict.assessment import Assessment, NodeResult
@@ -111,8 +112,11 @@ def _own_expiries(assessment: Assessment, result: NodeResult) -> Iterator[Expiry
             if not (seen.date and (last_day := evidence_last_day(case, node, spec, seen))):
                 return
             if last_day != seen.last_day:
-                yield replace(expiry(last_day, "evidence", seen.date), live=bool(spec.window))
-            elif look_on(spec, seen.date, assessment.as_of).number == spec.looks:
+                yield replace(expiry(last_day, "evidence", seen.date), live=bool(window_days(spec)))
+            elif (
+                isinstance(spec, ResultsEvidence)
+                and look_on(spec, seen.date, assessment.as_of).number == spec.looks
+            ):
                 yield replace(expiry(last_day, "look", seen.date), renewal=FURTHER_LOOKS)
             else:
                 yield replace(expiry(last_day, "look", seen.date), live=True)

@@ -4,9 +4,16 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple, get_args
 
 from safetycase.base.problems import listed, shortened
+from safetycase.case.evidence_schema import (
+    CensusKey,
+    ExperimentEvidence,
+    MeasuredEvidence,
+    ReportedEvidence,
+    ResultKeys,
+)
 from safetycase.case.model import Node
 from safetycase.case.numbers import Estimate
-from safetycase.case.schema import ClaimSpec, EvidenceSpec
+from safetycase.case.schema import ClaimSpec
 from safetycase.measures.expression import RISKS, Call, Constant, Name, names_in, walk
 from safetycase.stats.rounding import exact_percent, given
 from safetycase.verdict.assessment import Assessment, NodeResult
@@ -40,13 +47,13 @@ def stated_models(result: NodeResult) -> dict[str, str]:
     A monitor's model matters only to evidence that tests a monitor, or that is pinned to no other model.
     """
     spec = result.node.spec
-    if not (result.evidence and isinstance(spec, EvidenceSpec)) or spec.eval or spec.document:
+    if not (result.evidence and isinstance(spec, MeasuredEvidence)) or isinstance(spec, ExperimentEvidence):
         return {}
     seen = result.evidence.observation
     fields = ((*name.rpartition("."), value) for name, value in seen.system.items())
     models = {part: value for part, _, field, value in fields if field == "model"}
     agents = {part: value for part, value in models.items() if "monitor" not in part.lower()}
-    relevant = agents if agents and not spec.monitor else models
+    relevant = agents if agents and not (isinstance(spec, ResultKeys) and spec.monitor) else models
     return {f"{part}.model": value for part, value in relevant.items() if part not in seen.named_models}
 
 
@@ -60,14 +67,14 @@ def unmeasured(result: NodeResult) -> Iterator[Trusted]:
     match spec := node.spec:
         case ClaimSpec():
             yield from _in_formulas(node, spec)
-        case EvidenceSpec(census=True):
+        case CensusKey(census=True):
             yield Trusted(
                 "census",
                 node.id,
                 node.id,
                 "its rows are the whole population, so nothing is allowed for sampling",
             )
-        case EvidenceSpec() if spec.reported:
+        case ReportedEvidence():
             said = f"the interval on {listed(spec.reported, 4)} is its authors’, and cannot be checked here"
             yield Trusted("reported", node.id, node.id, said)
 

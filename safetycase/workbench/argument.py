@@ -10,7 +10,7 @@ from safetycase.base.clock import today
 from safetycase.base.problems import InputError, Problem
 from safetycase.case.links import TARGETS
 from safetycase.case.model import Case, Node
-from safetycase.case.schema import EvidenceSpec, Kind
+from safetycase.case.schema import Kind
 from safetycase.evidence.judgements import judgements
 from safetycase.operations.pin import PINNABLE, pin
 from safetycase.pipeline import load
@@ -32,9 +32,7 @@ BOTH = ["GET", "POST"]
 
 
 def can_pin(case: Case, node: Node) -> bool:
-    return node.id in judgements(case) or (
-        isinstance(node.spec, EvidenceSpec) and node.spec.source in PINNABLE
-    )
+    return node.id in judgements(case) or isinstance(node.spec, PINNABLE)
 
 
 def saved(edit: Saved, node: str | None = None, *, pins: tuple[str, ...] = ()) -> Response:

@@ -7,6 +7,7 @@ from flask import Blueprint, abort, request
 
 from safetycase.base.clock import today
 from safetycase.base.problems import InputError
+from safetycase.case.evidence_schema import ExperimentEvidence, ResultsEvidence
 from safetycase.case.model import chosen
 from safetycase.evidence.examples import Ranking
 from safetycase.evidence.pinned.sources import Pinnable
@@ -25,8 +26,8 @@ _MOST_GROUPS = 100
 
 def _ranking() -> Ranking:
     case, cache = this_case(), workspace().cache
-    [(node, spec)] = chosen(case, [this_node().id], ("eval", "results"))
-    if spec.eval:
+    [(node, spec)] = chosen(case, [this_node().id], ExperimentEvidence, ResultsEvidence)
+    if isinstance(spec, ExperimentEvidence):
         results = of_run(Runnable(case, node, spec, cache), request.args.get("run"))
     else:
         results = of_files(Pinnable(case, node, spec, cache), today())

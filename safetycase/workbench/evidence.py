@@ -11,8 +11,8 @@ from werkzeug import Response
 from safetycase.base.clock import today
 from safetycase.base.files import relative
 from safetycase.base.problems import InputError, shortened
+from safetycase.case.evidence_schema import EvidenceSpec
 from safetycase.case.model import Node
-from safetycase.case.schema import EvidenceSpec
 from safetycase.evidence.measurement import measure_rows
 from safetycase.evidence.pinned.sources import Pinnable
 from safetycase.operations.columns.declarations import drafted_unit

@@ -2,9 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
+from safetycase.case.evidence_schema import (
+    CountsEvidence,
+    DateKey,
+    DocumentEvidence,
+    EvidenceSpec,
+    ExperimentEvidence,
+    MeasuredEvidence,
+    ResultsEvidence,
+    window_days,
+)
 from safetycase.case.links import TARGETS
 from safetycase.case.model import Case, Node
-from safetycase.case.schema import DefeaterSpec, EvidenceSpec, Kind
+from safetycase.case.schema import DefeaterSpec, Kind
 from safetycase.workbench.forms import Field
 from safetycase.workbench.pages import name_of
 from safetycase.workbench.structure import resting_on, written_as
@@ -60,21 +70,21 @@ def node_fields(case: Case, node: Node) -> Iterator[Field]:
 
 
 def _evidence_fields(spec: EvidenceSpec) -> Iterator[Field]:
-    if spec.document:
+    if isinstance(spec, DocumentEvidence):
         yield Field("document", "Document", "file", "A file, or a web address.", required=True)
         yield Field("by", "Attested by", required=True, keys=("attested", "by"))
         yield Field("attested", "Attested on", "date", required=True, keys=("attested", "date"))
-    if len(spec.results) == 1:
+    if isinstance(spec, ResultsEvidence) and len(spec.results) == 1:
         yield Field("results", "Results", "file", required=True)
-    if spec.counts:
+    if isinstance(spec, CountsEvidence):
         yield Field("counts", "Counts", "pairs", "A line each, like  catch_rate: 95/100", required=True)
-    if spec.source not in ("document", "eval") and not spec.window:
+    if isinstance(spec, DateKey) and not window_days(spec):
         yield Field("date", "Measured on", "date")
-    if not spec.document:
+    if isinstance(spec, MeasuredEvidence):
         caution = "A line each, like  catch_rate >= 90%. Loosening one does not undo a failure."
         yield Field("require", "Limits", "lines", caution)
     yield Field("max_age", "Fresh for", help="Like 90d, 6mo or 1y. Blank: as the case says.")
-    if spec.results or spec.eval:
+    if isinstance(spec, ResultsEvidence | ExperimentEvidence):
         yield from _DECLARATIONS
 
 

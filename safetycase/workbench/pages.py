@@ -15,6 +15,7 @@ from werkzeug import Response
 from safetycase.base.diagnostics import MalformedError
 from safetycase.base.files import EscapeError, stamp
 from safetycase.base.problems import InputError, Problem, shortened
+from safetycase.case.evidence_schema import ExperimentEvidence
 from safetycase.case.model import Case, Node
 from safetycase.operations.inputs import files_read
 from safetycase.pipeline import assess, load
@@ -66,7 +67,9 @@ def judged(*, detail: bool = False) -> Assessment:
 
 def sources_of(assessment: Assessment) -> list[Path]:
     """The files whose change could move the verdict. A run's rows do not until it ends, which its ledger shows."""
-    runs = [node.path(spec.eval).parent / "runs" for node, spec in assessment.case.evidence() if spec.eval]
+    runs = [
+        node.path(spec.eval).parent / "runs" for node, spec in assessment.case.evidence_of(ExperimentEvidence)
+    ]
     files = [path for path in files_read(assessment) if not any(map(path.is_relative_to, runs))]
     folders = [path.parent for path in files if glob.has_magic(path.name)]
     return [*files, *folders, *(folder / LEDGER for folder in runs)]

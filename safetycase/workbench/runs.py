@@ -6,6 +6,7 @@ from flask import Blueprint, abort, request
 from werkzeug import Response
 
 from safetycase.base.problems import InputError, Problem
+from safetycase.case.evidence_schema import ExperimentEvidence
 from safetycase.case.model import Case, Node, chosen
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.runs.runnable import Runnable
@@ -34,7 +35,7 @@ def experiments() -> str:
         return page("running.html", job=job, progress=_progress(case, job.node))
     return page(
         "runs.html",
-        experiments=[_planned(case, node) for node, _ in chosen(case, [], ["eval"])],
+        experiments=[_planned(case, node) for node, _ in chosen(case, [], ExperimentEvidence)],
         job=job,
         allowed=workspace().allow_run,
         in_words=in_words,
@@ -52,7 +53,7 @@ def _planned(case: Case, node: Node) -> Experiment:
 def _progress(case: Case, node_id: str) -> tuple[int, int] | None:
     """The rows that the unfinished run has, and the most that it will have."""
     try:
-        [(node, spec)] = chosen(case, [node_id], ["eval"])
+        [(node, spec)] = chosen(case, [node_id], ExperimentEvidence)
         runs = Runnable(case, node, spec, Cache()).runs
         if not runs or runs[-1].end or not (header := runs[-1].header):
             return None

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from safetycase.base.fields import days_after
 from safetycase.base.text import fold
+from safetycase.case.evidence_schema import EvidenceSpec, controls_of, is_census, requirements_of
 from safetycase.case.measured import formulas_above, implied_limits, measures_wanted
 from safetycase.case.model import Case, Node
-from safetycase.case.schema import EvidenceSpec
 from safetycase.evidence.cache import Cache
 from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import MeasureSpec
@@ -53,11 +53,11 @@ class Setting:
         named = {part: model for part in parts if (model := system.fields(part).get("model"))}
         models = [(part, name) for part, model in named.items() for name in (model, *system.served_as(part))]
         fields = [pair for part in parts for pair in system.fields(part).items() if pair[0] in _RECORDED]
-        required = (*spec.require, *spec.controls)
+        required = (*requirements_of(spec), *controls_of(spec))
         formulas = cache.get(("formulas above", case), lambda: formulas_above(case)).get(node.id, ())
         implied = tuple(implied_limits(case, node.id, formulas))
         return Setting(
-            required, frozenset(wanted), tuple(models), spec.census, tuple(fields), implied=implied
+            required, frozenset(wanted), tuple(models), is_census(spec), tuple(fields), implied=implied
         )
 
     def dated(self, date: dt.date | None, max_age: int | None, as_of: dt.date) -> "Setting":

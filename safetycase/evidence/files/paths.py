@@ -11,7 +11,7 @@ from pathlib import Path
 from safetycase.base import limits
 from safetycase.base.files import beside, relative, shown, where_is
 from safetycase.base.problems import InputError, Problem
-from safetycase.case.schema import Pattern
+from safetycase.case.evidence_schema import Pattern
 from safetycase.tables.readers.interface import Request, Results
 from safetycase.tables.readers.lm_eval import results_beside
 

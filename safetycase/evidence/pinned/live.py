@@ -10,7 +10,7 @@ from safetycase.base.dates import read_day
 from safetycase.base.doubts import Rule
 from safetycase.base.fields import days_after
 from safetycase.base.problems import InputError, Problem, counted, shortened
-from safetycase.case.schema import EvidenceSpec
+from safetycase.case.evidence_schema import ResultKeys
 from safetycase.evidence.files.results import ResultSet
 from safetycase.measures.counter import Rows
 from safetycase.tables.table import FALSE, TRUE, Codes
@@ -23,7 +23,7 @@ class ScheduledLook(NamedTuple):
     last_day: dt.date  # on which it decides
 
 
-def look_on(spec: EvidenceSpec, newest: dt.date, as_of: dt.date) -> ScheduledLook:
+def look_on(spec: ResultKeys, newest: dt.date, as_of: dt.date) -> ScheduledLook:
     """The look that decides; number 0, with the day of the first, before there is one.
 
     A look waits for the logs to reach it. Otherwise bad rows would drop out of logs that had stopped.
@@ -37,7 +37,7 @@ def look_on(spec: EvidenceSpec, newest: dt.date, as_of: dt.date) -> ScheduledLoo
 
 
 def window_of(
-    results: ResultSet, spec: EvidenceSpec, max_age: int | None, as_of: dt.date
+    results: ResultSet, spec: ResultKeys, max_age: int | None, as_of: dt.date
 ) -> tuple[ResultSet, str] | Problem:
     """The rows that count on this day, or why there are none. Raises `InputError` for a row with no time.
 

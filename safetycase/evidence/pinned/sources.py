@@ -8,9 +8,19 @@ from safetycase.base.doubts import Rule
 from safetycase.base.fields import days_after
 from safetycase.base.files import digest_text, relative
 from safetycase.base.problems import InputError, Problem, command, counted, listed
+from safetycase.case.evidence_schema import (
+    CountsEvidence,
+    DocumentEvidence,
+    EvidenceSpec,
+    Pattern,
+    ReportedEvidence,
+    ResultsEvidence,
+    controls_of,
+    stated_date,
+    window_days,
+)
 from safetycase.case.measured import recipe_of
 from safetycase.case.model import Case, Node
-from safetycase.case.schema import EvidenceSpec, Pattern
 from safetycase.case.system import Change, differences, within, worded
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.doubts.origin import time_columns
@@ -47,6 +57,15 @@ class Pinnable:
     cache: Cache
 
     @property
+    def results_spec(self) -> ResultsEvidence:
+        """The node's keys, for code that reads its rows. Raises `InputError` for a source that has no rows."""
+        if not isinstance(self.spec, ResultsEvidence):
+            raise InputError(
+                f'"{self.node.id}" is not evidence from results', "choose evidence that has rows"
+            )
+        return self.spec
+
+    @property
     def parts(self) -> tuple[str, ...]:
         return tuple(self.case.system.parts) if self.spec.depends_on is None else self.spec.depends_on
 
@@ -73,44 +92,47 @@ class Pinnable:
 
     def redated(self, pin: Pin) -> list[str]:
         """The same results cannot become younger."""
-        date = self.spec.date if self.spec.results and not self.spec.window else None
+        date = self.spec.date if isinstance(self.spec, ResultsEvidence) and not self.spec.window else None
         later = date and pin.dated and date > pin.dated
         return [f"its date was {pin.dated} and is now {date}"] if later else []
 
     def locate(self) -> tuple[list[Located], list[Problem]]:
-        document = self.spec.document
-        is_file = document and not re.match(r"\w{2,}://", document)
-        patterns = [Pattern(None, str(document))] if is_file else self.spec.results
-        return locate(patterns, self.node.document.path) if patterns else ([], [])
+        match self.spec:
+            case ResultsEvidence(results=patterns):
+                return locate(patterns, self.node.document.path)
+            case DocumentEvidence(document=document) if not re.match(r"\w{2,}://", document):
+                return locate([Pattern(None, document)], self.node.document.path)
+        return [], []
 
     def seen(self, file: Located) -> FileSeen:
         return FileSeen(file.path, relative(file.path, self.case.path.parent), self.cache.digest(file.path))
 
-    def _live_places(self) -> list[str]:
-        return [relative(self.node.path(each.path), self.case.path.parent) for each in self.spec.results]
+    def _live_contents(self, spec: ResultsEvidence) -> dict[str, str]:
+        """Return where the live logs are, and their schedule. They grow, so a pin cannot hold their bytes."""
+        paths = (relative(self.node.path(each.path), self.case.path.parent) for each in spec.results)
+        places = {LIVE + path: digest_text(LIVE + path) for path in paths}
+        if spec.since:
+            places["since"] = str(spec.since)
+        if spec.looks:
+            places["looks"] = f"{spec.looks} of {spec.window}d, every {spec.every or spec.window}d"
+        return places
 
     def contents(self, files: list[Located]) -> tuple[dict[str, str], dict[str, str]]:
         """What a pin holds of the evidence itself: digests, and the names that files were given."""
-        if self.spec.window:  # live logs grow, so the pin holds only where they are
-            places = {LIVE + path: digest_text(LIVE + path) for path in self._live_places()}
-            if self.spec.since:
-                places["since"] = str(self.spec.since)
-            if self.spec.looks:
-                places["looks"] = (
-                    f"{self.spec.looks} of {self.spec.window}d, every {self.spec.every or self.spec.window}d"
-                )
-            return places, {}
-        if self.spec.counts:
-            return {f"counts.{name}": f"{c.events}/{c.total}" for name, c in self.spec.counts.items()}, {}
-        if self.spec.reported:
-            return {f"reported.{name}": str(each) for name, each in self.spec.reported.items()}, {}
-        if self.spec.document and not files:
-            return {"url": digest_text(self.spec.document)}, {}
+        match self.spec:
+            case ResultsEvidence() as spec if spec.window:
+                return self._live_contents(spec), {}
+            case CountsEvidence(counts=counts):
+                return {f"counts.{name}": f"{c.events}/{c.total}" for name, c in counts.items()}, {}
+            case ReportedEvidence(reported=reported):
+                return {f"reported.{name}": str(each) for name, each in reported.items()}, {}
+            case DocumentEvidence(document=document) if not files:
+                return {"url": digest_text(document)}, {}
         seen = [(self.seen(file), file) for file in files]
         return {s.name: s.digest for s, _ in seen}, {s.name: file.label for s, file in seen if file.named}
 
     def read(self, files: list[Located], *, detail: bool = False, everything: bool = False) -> ResultSet:
-        spec = self.spec
+        spec = self.results_spec
         request = Request(
             columns=frozenset([fold(spec.time)] if spec.time else ()),
             extra=frozenset([MODEL_COLUMN, *(TEXT_COLUMNS if detail else ())]),
@@ -131,16 +153,16 @@ class Pinnable:
     ) -> tuple[ResultSet, str] | Problem:
         """The rows that count on this day and, of live logs, how they were chosen; or why there are none."""
         results = self.read(files, detail=detail)
-        if not self.spec.window:
+        if not self.results_spec.window:
             return results, ""
-        return window_of(results, self.spec, self.case.max_age(self.spec), as_of)
+        return window_of(results, self.results_spec, self.case.max_age(self.spec), as_of)
 
 
 def observe_pinnable(source: Pinnable, as_of: dt.date, *, detail: bool) -> Observation:
     case, spec = source.case, source.spec
     seen = Observation(
-        date=spec.attested.date if spec.attested else spec.date,
-        controls=spec.controls,
+        date=stated_date(spec),
+        controls=controls_of(spec),
         synthetic=spec.synthetic,
     )
     try:
@@ -149,10 +171,10 @@ def observe_pinnable(source: Pinnable, as_of: dt.date, *, detail: bool) -> Obser
         if absent and not files and pin is None:
             return replace(seen, missing=absent[0])
         seen = replace(seen, invalid=tuple(absent), files=tuple(map(source.seen, files)))
-        if not spec.document:
+        if not isinstance(spec, DocumentEvidence):
             seen = replace(seen, contents=contents_digest(source.contents(files)[0]))
         seen = _unpinned(source, seen) if pin is None else _pinned(source, pin, files, seen)
-        if spec.results and not absent:
+        if isinstance(spec, ResultsEvidence) and not absent:
             return (
                 _with_look(source, files, seen, as_of, detail)
                 if spec.looks
@@ -160,9 +182,9 @@ def observe_pinnable(source: Pinnable, as_of: dt.date, *, detail: bool) -> Obser
             )
     except InputError as error:
         return replace(seen, invalid=(*seen.invalid, error.problem))
-    if spec.attested:
+    if isinstance(spec, DocumentEvidence) and spec.attested:
         return replace(seen, method=f"A judgement by {spec.attested.by}, recorded in {spec.document}.")
-    if spec.reported:
+    if isinstance(spec, ReportedEvidence):
         intervals = {name: Counted({"": each.tally}) for name, each in spec.reported.items()}
         said = (
             f"{name} from {exact_percent(each.lower)} to {exact_percent(each.upper)}, "
@@ -172,11 +194,13 @@ def observe_pinnable(source: Pinnable, as_of: dt.date, *, detail: bool) -> Obser
         return replace(
             seen, measured=Measured(intervals), method=f"As its authors reported: {'; '.join(said)}."
         )
+    if not isinstance(spec, CountsEvidence):
+        return seen
     counts = {
         name: Counted({"": RateTally.of(c.events, c.total - c.events)}) for name, c in spec.counts.items()
     }
     method = f"Reported counts, taken as {'the whole population' if spec.census else 'independent samples'}."
-    return replace(seen, measured=Measured(counts), method=method if counts else "")
+    return replace(seen, measured=Measured(counts), method=method)
 
 
 def _unpinned(source: Pinnable, seen: Observation) -> Observation:
@@ -216,7 +240,7 @@ def _pinned(source: Pinnable, pin: Pin, files: list[Located], seen: Observation)
         seen = replace(seen, invalid=(*seen.invalid, problem))
     if changes := source.changes_since(pin):
         hint = "measure the new system or, if the change cannot matter, say why"
-        if source.spec.window:
+        if window_days(source.spec):
             hint = 'set "since" to the first day of the new system and pin again or, if the change cannot matter, say why'
         message = f"the system has changed since it was pinned: {worded(changes)}"
         return replace(seen, changed=(Problem(message, hint, explained, "system-changed"),))
@@ -243,7 +267,7 @@ def _with_look(
         return look
     rolling = replace(source, spec=source.spec.model_copy(update={"looks": None}))
     latest = _with_results(rolling, files, seen, as_of, detail=False)
-    last_day = look_on(source.spec, look.date, as_of).last_day
+    last_day = look_on(source.results_spec, look.date, as_of).last_day
     return replace(
         look,
         latest=latest.measured,
@@ -255,7 +279,7 @@ def _with_look(
 def _with_results(
     source: Pinnable, files: list[Located], seen: Observation, as_of: dt.date, detail: bool
 ) -> Observation:
-    spec, system = source.spec, source.case.system
+    spec, system = source.results_spec, source.case.system
     changed = other_threshold(spec.monitor, system, source.parts)
     # Cases that share results, and ask the same of them, have them read and counted once.
     asked = (
@@ -300,7 +324,7 @@ def _with_results(
 
 
 def _setting(source: Pinnable, results: ResultSet, as_of: dt.date) -> Setting:
-    case, spec = source.case, source.spec
+    case, spec = source.case, source.results_spec
     setting = replace(
         Setting.of(case, source.node, spec, source.parts, source.cache), own_unit=results.summed
     )

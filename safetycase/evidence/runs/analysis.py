@@ -10,9 +10,9 @@ from pydantic import ValidationError
 
 from safetycase.base.fields import FieldError
 from safetycase.base.problems import InputError
+from safetycase.case.evidence_schema import ExperimentEvidence
 from safetycase.case.meaning import meaning_of
 from safetycase.case.model import Node
-from safetycase.case.schema import EvidenceSpec
 from safetycase.evidence.history.questions import formulas_above, recorded, written
 from safetycase.evidence.observation import Intended
 from safetycase.evidence.runs.rows import measure_run, read_run
@@ -35,10 +35,10 @@ def analyses(runnable: Runnable) -> dict[str, Analysis]:
     }
 
 
-def _sharing(runnable: Runnable) -> list[tuple[Node, EvidenceSpec]]:
+def _sharing(runnable: Runnable) -> list[tuple[Node, ExperimentEvidence]]:
     path = os.path.realpath(runnable.experiment.path)
-    runs = ((node, spec) for node, spec in runnable.case.evidence() if spec.eval)
-    return [(node, spec) for node, spec in runs if os.path.realpath(node.path(str(spec.eval))) == path]
+    runs = runnable.case.evidence_of(ExperimentEvidence)
+    return [(node, spec) for node, spec in runs if os.path.realpath(node.path(spec.eval)) == path]
 
 
 def _row_keys(node: Node) -> dict[str, Any]:

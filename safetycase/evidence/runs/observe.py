@@ -34,7 +34,7 @@ from safetycase.tables.table import Table
 
 def observe_runs(runnable: Runnable, as_of: dt.date, *, detail: bool) -> Observation:
     seen = Observation(synthetic=runnable.spec.synthetic)
-    path = runnable.node.path(str(runnable.spec.eval))
+    path = runnable.node.path(runnable.spec.eval)
     if not os.path.lexists(path):
         return replace(seen, missing=Problem(f"{shown(path)} does not exist", where_is(path), code="no-file"))
     try:

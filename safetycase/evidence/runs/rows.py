@@ -10,8 +10,8 @@ import numpy as np
 from safetycase.base.files import relative
 from safetycase.base.problems import InputError
 from safetycase.base.text import fold
+from safetycase.case.evidence_schema import Pattern
 from safetycase.case.measured import DIFFERENCE, ranges_in
-from safetycase.case.schema import Pattern
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.examples import TEXT_COLUMNS
 from safetycase.evidence.files.paths import Located, locate

@@ -7,9 +7,9 @@ from itertools import product
 
 from safetycase.base.files import relative, shown
 from safetycase.base.problems import InputError
+from safetycase.case.evidence_schema import ExperimentEvidence
 from safetycase.case.measured import measures_wanted, out_of_range, undefined
 from safetycase.case.model import Case, Node
-from safetycase.case.schema import EvidenceSpec
 from safetycase.case.system import Change, differences, within
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.history.questions import digested
@@ -29,12 +29,12 @@ class Runnable:
 
     case: Case
     node: Node
-    spec: EvidenceSpec
+    spec: ExperimentEvidence
     cache: Cache
 
     @cached_property
     def experiment(self) -> Experiment:
-        path = self.node.path(str(self.spec.eval))
+        path = self.node.path(self.spec.eval)
         return self.cache.get(
             ("experiment", path.absolute()), lambda: load_experiment(path, self.cache.digest)
         )

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from safetycase.base.problems import Problem
-from safetycase.case.schema import DefeaterSpec, EvidenceSpec
+from safetycase.case.evidence_schema import ExperimentEvidence
+from safetycase.case.schema import DefeaterSpec
 from safetycase.operations.audit.tasks import task_of
 from safetycase.verdict.assessment import Assessment, NodeResult
 from safetycase.verdict.expiry import Expiry
@@ -131,7 +132,7 @@ def _dated(item: Item, expiry: Expiry, as_of: dt.date, message: str = "") -> Ite
 def source_of(result: NodeResult) -> Hashable:
     """Return the experiment or the files behind evidence. Anything else is shared only by including its file."""
     node, spec = result.node, result.node.spec
-    if isinstance(spec, EvidenceSpec) and spec.eval:
+    if isinstance(spec, ExperimentEvidence):
         return os.path.realpath(node.path(spec.eval))
     if result.evidence and (files := result.evidence.observation.files):
         return frozenset(os.path.realpath(file.path) for file in files)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from safetycase.base.problems import InputError
+from safetycase.case.evidence_schema import ExperimentEvidence
 from safetycase.case.model import Case, Node
-from safetycase.case.schema import EvidenceSpec
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.runs.runnable import Runnable
 from safetycase.records.rows import read_rows
@@ -21,7 +21,7 @@ class Repeat:
     estimate: CostEstimate
 
 
-def repeat(case: Case, node: Node, spec: EvidenceSpec, run_id: str, cache: Cache) -> Repeat | None:
+def repeat(case: Case, node: Node, spec: ExperimentEvidence, run_id: str, cache: Cache) -> Repeat | None:
     """That run again at the changed case's prices. None for a program, whose requests are its own."""
     runnable = Runnable(case, node, spec, cache)
     try:

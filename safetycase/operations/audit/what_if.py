@@ -9,9 +9,9 @@ from typing import Any
 from safetycase.base.document import Document
 from safetycase.base.fields import FieldError, parse_number
 from safetycase.base.problems import InputError, Problem, nearest, suggest
+from safetycase.case.evidence_schema import EvidenceSpec, ExperimentEvidence, requirements_of, window_days
 from safetycase.case.files import ReadDocument
 from safetycase.case.model import Case, Node
-from safetycase.case.schema import EvidenceSpec
 from safetycase.case.system import NUMERIC_FIELDS, flattened
 from safetycase.evidence.cache import Cache
 from safetycase.operations.audit.figures import ChangedFigure, changed_figures, numbers_in
@@ -186,10 +186,16 @@ def _voided(before: Assessment, after: Assessment, cache: Cache) -> Iterator[Voi
             ),
         )
         # Evidence that only a formula uses has no limit of its own to plan by.
-        sizes = [each.samples for each in needs] if spec.require else [m.units for m in old.measures.values()]
+        sizes = (
+            [each.samples for each in needs]
+            if requirements_of(spec)
+            else [m.units for m in old.measures.values()]
+        )
         action = replace(_cure(after.case, new, spec), message=(changes or new.problems)[0].message)
         finished = [each.run.id for each in old.evidence.runs if each.run.finished and not each.run.pilot]
-        again = repeat(after.case, node, spec, finished[-1], cache) if finished else None
+        again = None
+        if finished and isinstance(spec, ExperimentEvidence):
+            again = repeat(after.case, node, spec, finished[-1], cache)
         yield Voided(
             after.case.name,
             node.id,
@@ -205,6 +211,6 @@ def _voided(before: Assessment, after: Assessment, cache: Cache) -> Iterator[Voi
 def _cure(case: Case, result: NodeResult, spec: EvidenceSpec) -> Problem:
     return (
         Problem("", 'set "since" to the first day of the new system, and pin it')
-        if spec.window
+        if window_days(spec)
         else renewal(case, result.node).problem("", code="")
     )

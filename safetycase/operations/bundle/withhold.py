@@ -17,6 +17,7 @@ from safetycase.base.files import EscapeError, confined, digest, digest_text, sh
 from safetycase.base.limits import UNLIMITED
 from safetycase.base.problems import InputError, shortened
 from safetycase.base.text import fold, printable, read_text
+from safetycase.case.evidence_schema import DocumentEvidence, ExperimentEvidence, ResultsEvidence
 from safetycase.case.floor import Floor
 from safetycase.case.measured import recipe_of
 from safetycase.case.model import Case
@@ -154,12 +155,12 @@ class _Copier:
                 self.secret[path.resolve()] = f"the prompt or the source of {part}"
         for node, spec in self.case.evidence():
             with suppress(InputError):  # what cannot be read is left out, and the caller sees what that does
-                if spec.document and (evidence := whole.nodes[node.id].evidence):
+                if isinstance(spec, DocumentEvidence) and (evidence := whole.nodes[node.id].evidence):
                     self.plain |= {file.path.resolve() for file in evidence.observation.files}
-                elif spec.eval:
+                elif isinstance(spec, ExperimentEvidence):
                     self._sort(runnable := Runnable(self.case, node, spec, cache))
                     recipes.append(runnable.design.recipe)
-                elif spec.results:
+                elif isinstance(spec, ResultsEvidence):
                     recipes.append(recipe_of(spec, system))
         self.extractor = Extractor(recipes)
         self.redactor = Redactor(edition, system.parts, self.words)

@@ -5,9 +5,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from safetycase.base.problems import listed, shortened
+from safetycase.case.evidence_schema import (
+    SOURCES,
+    DocumentEvidence,
+    EvidenceSpec,
+    ReportedEvidence,
+    controls_of,
+    is_census,
+    planned_looks,
+    requirements_of,
+)
 from safetycase.case.meaning import node_meaning
 from safetycase.case.model import LINKS, Node, Term
-from safetycase.case.schema import SOURCES, ClaimSpec, ContextSpec, DefeaterSpec, EvidenceSpec, StepSpec
+from safetycase.case.schema import ClaimSpec, ContextSpec, DefeaterSpec, StepSpec
 from safetycase.case.system import differences
 from safetycase.evidence.observation import Observation
 from safetycase.kinds.schema import Arm
@@ -153,13 +163,13 @@ def _step(pair: Pair, old: Node, new: Node, then: StepSpec, now: StepSpec) -> Fo
 
 
 def _evidence(pair: Pair, old: Node, new: Node, then: EvidenceSpec, now: EvidenceSpec) -> Found:
-    yield from limit_changes(then.require, now.require, "requirement")
+    yield from limit_changes(requirements_of(then), requirements_of(now), "requirement")
     before, after = pair.old.experiments.get(old.id), pair.new.experiments.get(new.id)
     if before and after:
         yield from limit_changes(before.controls, after.controls, "control")
         yield from _experiment(before.arms, after.arms, before.identity, after.identity)
     else:
-        yield from limit_changes(then.controls, now.controls, "control")
+        yield from limit_changes(controls_of(then), controls_of(now), "control")
     if (
         then.max_age is not None or now.max_age is not None
     ):  # otherwise it follows the policy, which is compared once
@@ -180,24 +190,26 @@ def _evidence(pair: Pair, old: Node, new: Node, then: EvidenceSpec, now: Evidenc
             if marked[1]
             else ("unclear", "it is no longer marked synthetic")
         )
-    if then.census != now.census:
-        if now.census:
+    if is_census(then) != is_census(now):
+        if is_census(now):
             yield "weakened", "it is now a census, so nothing is allowed for sampling"
         else:
             yield "strengthened", "it is no longer a census"
-    if then.looks != now.looks:
-        fewer = (now.looks or 0) < (then.looks or 0)
+    looks_then, looks_now = planned_looks(then), planned_looks(now)
+    if looks_then != looks_now:
+        fewer = (looks_now or 0) < (looks_then or 0)
         yield (
             "weakened" if fewer else "strengthened",
-            f"its α was shared among {then.looks or 'no'} looks, and is now among {now.looks or 'none'}",
+            f"its α was shared among {looks_then or 'no'} looks, and is now among {looks_now or 'none'}",
         )
-    for name in sorted({*then.reported, *now.reported}):
-        if (first := then.reported.get(name, "nothing")) != (second := now.reported.get(name, "nothing")):
+    said, says = (spec.reported if isinstance(spec, ReportedEvidence) else {} for spec in (then, now))
+    for name in sorted({*said, *says}):
+        if (first := said.get(name, "nothing")) != (second := says.get(name, "nothing")):
             yield "unclear", f"its interval on {name} went from {first} to {second}"
     if then.source != now.source:
         effect: Effect = (
             "weakened"
-            if now.source in ("document", "reported") and then.source
+            if isinstance(now, DocumentEvidence | ReportedEvidence) and then.source
             else "unclear"
             if then.source
             else "other"

@@ -10,6 +10,7 @@ from pathlib import Path
 from safetycase.base.diagnostics import MalformedError
 from safetycase.base.files import shown, shown_from
 from safetycase.base.problems import InputError
+from safetycase.case.evidence_schema import ExperimentEvidence
 from safetycase.case.model import Case
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.coverage import system_identity
@@ -92,7 +93,7 @@ def _version(label: str, path: Path, as_of: dt.date) -> Version:
     cache, experiments, signers = Cache(), {}, ""
     assessment = assess(case, as_of, cache=cache)
     for node, spec in case.evidence():
-        if spec.eval:
+        if isinstance(spec, ExperimentEvidence):
             with suppress(InputError):  # the node is then invalid, and says why
                 runnable = Runnable(case, node, spec, cache)
                 experiment = runnable.experiment

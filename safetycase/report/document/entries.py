@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from safetycase.case.evidence_schema import DocumentEvidence, EvidenceSpec
 from safetycase.case.model import Node
-from safetycase.case.schema import ContextSpec, DefeaterSpec, EvidenceSpec
+from safetycase.case.schema import ContextSpec, DefeaterSpec
 from safetycase.records.comments import Comment
 from safetycase.report.document import charts
 from safetycase.report.document.blocks import (
@@ -54,7 +55,7 @@ class Entries:
 
     def entry(self, result: NodeResult) -> Entry:
         node = result.node
-        kind = "judgement" if isinstance(node.spec, EvidenceSpec) and node.spec.document else node.kind
+        kind = "judgement" if isinstance(node.spec, DocumentEvidence) else node.kind
         badge, blocks = Badge.of(result.status), list(self._blocks(result))
         return Entry(
             anchor(node.id), node.id, kind, badge, node.spec.title, node.text, blocks, _cause(result)

@@ -3,9 +3,15 @@
 from collections.abc import Iterator, Mapping
 
 from safetycase.base.problems import and_more, counted, listed
-from safetycase.case.schema import EvidenceSpec
+from safetycase.case.evidence_schema import (
+    DocumentEvidence,
+    EvidenceSpec,
+    ExperimentEvidence,
+    UnsourcedEvidence,
+)
 from safetycase.case.system import worded_briefly
 from safetycase.evidence.observation import Measured
+from safetycase.measures.definitions import RowSpec
 from safetycase.measures.tally import Scores
 from safetycase.report.document import charts
 from safetycase.report.document.blocks import (
@@ -109,27 +115,28 @@ class Findings:
         self, result: NodeResult, spec: EvidenceSpec, evidence: EvidenceResult
     ) -> Iterator[tuple[str, Rich]]:
         seen, node = evidence.observation, result.node
-        if spec.eval:
+        if isinstance(spec, ExperimentEvidence):
             yield "Experiment", [Span(self.wording.path(node.path(spec.eval)), "code")]
-        if spec.document and "://" in spec.document:
+        if isinstance(spec, DocumentEvidence) and "://" in spec.document:
             yield "Document", [address(spec.document)]
         said = str(seen.date or "None")
         said += "" if evidence.age is None else f", {counted(evidence.age, 'day')} before this report"
         yield "Date", [said + (f"; fresh through {result.expires}" if result.expires else "")]
         if seen.measured.rows:
             left_out = f", of which {seen.measured.left_out:,} are left out" if seen.measured.left_out else ""
-            where: Rich = [" by ", Span(str(spec.where), "code")] if spec.where and left_out else []
+            condition = spec.where if isinstance(spec, RowSpec) else None
+            where: Rich = [" by ", Span(str(condition), "code")] if condition and left_out else []
             yield "Rows", [f"{seen.measured.rows:,}{left_out}", *where]
         if evidence.measures:
             yield "Error allowed", [f"{_alpha(result.alpha)} for each bound"]
-        if spec.source not in ("eval", None):
+        if not isinstance(spec, ExperimentEvidence | UnsourcedEvidence):
             yield "Pinned", [str(seen.pinned or "No")]
         if seen.system:
             stated = dict.fromkeys(stated_models(result), Span(" (on the author’s word)", "muted"))
             fields: list[Rich] = [
                 [f"{name}: ", *_value(value), stated.get(name, "")] for name, value in seen.system.items()
             ]
-            yield "System measured" if spec.eval else "Pinned to", chained(fields)
+            yield "System measured" if isinstance(spec, ExperimentEvidence) else "Pinned to", chained(fields)
         if seen.files:
             # The newest run comes last, and is the one to trace.
             files: list[Rich] = [[Span(f.name, "code"), "\n", Span(f.digest, "digest")] for f in seen.files]

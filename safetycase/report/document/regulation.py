@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from safetycase.base.problems import counted
-from safetycase.case.schema import EvidenceSpec
+from safetycase.case.evidence_schema import DocumentEvidence, EvidenceSpec, ReportedEvidence
 from safetycase.evidence.samples import SAMPLES
 from safetycase.report.document.blocks import Block, Heading, Paragraph, Rich, Span, Table, chained
 from safetycase.report.document.references import cite_all
@@ -149,7 +149,7 @@ def _samples(assessment: Assessment, options: Options) -> Clause:
     full: list[str] = []
     short: list[str] = []
     for node, spec in assessment.case.evidence():
-        if not spec.document:
+        if not isinstance(spec, DocumentEvidence):
             evidence = assessment.nodes[node.id].evidence
             measured = evidence.observation.measured if evidence and evidence.measures else None
             enough = measured and measured.has_texts and len(measured.samples) == SAMPLES
@@ -167,7 +167,9 @@ def _samples(assessment: Assessment, options: Options) -> Clause:
 
 def _outsiders(assessment: Assessment) -> tuple[Rich, list[Rich]]:
     specs: dict[str, EvidenceSpec] = {node.id: spec for node, spec in assessment.case.evidence()}
-    if others := [node_id for node_id, spec in specs.items() if spec.document or spec.reported]:
+    if others := [
+        node_id for node_id, spec in specs.items() if isinstance(spec, DocumentEvidence | ReportedEvidence)
+    ]:
         found: Rich = ["Documents and reported results: ", *cite_all(others, 12), "."]
         return found, [["Whether their authors are independent, and how they were chosen."]]
     return [], [["Any outside evaluation, or the reason for having none."]]

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from safetycase.base.problems import shortened
-from safetycase.case.schema import DefeaterSpec, EvidenceSpec
+from safetycase.case.evidence_schema import DocumentEvidence
+from safetycase.case.schema import DefeaterSpec
 from safetycase.report.document.blocks import Badge, Rich, Span
 from safetycase.report.document.kinds import label
 from safetycase.report.document.references import cite, sentence
@@ -55,7 +56,7 @@ def trust(assessment: Assessment, most: int) -> Iterator[TrustRow]:
             said = f"accepted by {shortened(accepted.by)} until {accepted.until}: {shortened(accepted.reason, most)}"
             yield row("accepted risk", node_id, said)
     for node_id in rests_on.judgements:
-        if isinstance(spec := results[node_id].node.spec, EvidenceSpec) and spec.attested:
+        if isinstance(spec := results[node_id].node.spec, DocumentEvidence) and spec.attested:
             yield row("judgement", node_id, f"by {shortened(spec.attested.by)} on {spec.attested.date}")
     for stated in trusted(assessment):
         said = shortened(stated.text, 2 * most)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 
 from safetycase.base import fields
+from safetycase.case.evidence_schema import EVIDENCE_SPECS
 from safetycase.case.schema import NODE_SPECS, CaseSpec, Policy, parse_format
 from safetycase.report.machine.models import Case, UnjudgedCase
 
@@ -70,7 +71,13 @@ def editor_line(schema_path: str) -> str:
 
 
 def case_schema() -> Json:
-    definitions = _definitions({"case": CaseSpec, **{str(kind): spec for kind, spec in NODE_SPECS.items()}})
+    nodes = {str(kind): spec for kind, spec in NODE_SPECS.items()}
+    sources = {f"evidence from {source}": spec for source, spec in EVIDENCE_SPECS.items()}
+    definitions = _definitions({"case": CaseSpec, **nodes, **sources})
+    # Editors offer the keys of every source, because a node may be written before its source is chosen.
+    for name in sources:
+        for key, field in definitions.pop(name)["properties"].items():
+            definitions["evidence"]["properties"].setdefault(key, field)
     case = definitions.pop("case")
     for kind in NODE_SPECS:
         node = definitions[kind]

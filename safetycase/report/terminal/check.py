@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from safetycase.base.diagnostics import Diagnostic, errors
 from safetycase.base.doubts import Doubt
 from safetycase.base.problems import Problem, counted, listed, shortened
+from safetycase.case.evidence_schema import DocumentEvidence
 from safetycase.case.model import Case
-from safetycase.case.schema import DefeaterSpec, EvidenceSpec
+from safetycase.case.schema import DefeaterSpec
 from safetycase.report.checked import cure, shared_causes
 from safetycase.report.terminal.screen import LISTED, Screen, mark, write_diagnostics
 from safetycase.report.terminal.tree import Tree
@@ -153,7 +154,7 @@ def taken_on_trust(assessment: Assessment) -> Iterator[str]:
         if isinstance(spec := results[node_id].node.spec, DefeaterSpec) and (accepted := spec.accepted):
             yield f"the risk {node_id}, accepted by {accepted.by} until {accepted.until}: {shortened(accepted.reason, 200)}"
     for node_id in rests_on.judgements:
-        if isinstance(spec := results[node_id].node.spec, EvidenceSpec) and spec.attested:
+        if isinstance(spec := results[node_id].node.spec, DocumentEvidence) and spec.attested:
             yield f"the judgement {node_id}, by {spec.attested.by} on {spec.attested.date}"
     for stated in trusted(assessment):
         yield f"{_STATED[stated.kind]} {stated.node}: {stated.text}"

@@ -5,7 +5,11 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from safetycase.base.problems import counted
-from safetycase.case.schema import EvidenceSpec
+from safetycase.case.evidence_schema import (
+    DocumentEvidence,
+    ExperimentEvidence,
+    ResultsEvidence,
+)
 from safetycase.case.system import worded_briefly
 from safetycase.evidence.observation import Example
 from safetycase.report import episodes
@@ -109,12 +113,12 @@ def _measure(page: Sections, name: str, measure: MeasureResult, checks: Sequence
 
 def _source(result: NodeResult, evidence: EvidenceResult) -> Iterator[str]:
     spec, seen = result.node.spec, evidence.observation
-    if isinstance(spec, EvidenceSpec):
-        if spec.eval:
+    match spec:
+        case ExperimentEvidence():
             yield f"The experiment {spec.eval}."
-        if spec.results:
+        case ResultsEvidence():
             yield f"Results in {', '.join(each.path for each in spec.results)}."
-        if spec.document and spec.attested:
+        case DocumentEvidence() if spec.attested:
             yield f"A judgement, not a measurement: {spec.document}, attested by {spec.attested.by}."
     if seen.method:
         yield seen.method

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from safetycase.base.diagnostics import Diagnostic
 from safetycase.base.graph import reachable
 from safetycase.base.problems import InputError, Problem, command, counted, shortened, suggest
+from safetycase.case.evidence_schema import MeasuredEvidence, planned_looks
 from safetycase.case.files import canonical
 from safetycase.case.model import Case, Node
-from safetycase.case.schema import DefeaterSpec, EvidenceSpec, StepSpec
+from safetycase.case.schema import DefeaterSpec, StepSpec
 from safetycase.report.terminal.check import write_cure, write_synthetic
 from safetycase.report.terminal.evidence_explanation import Sections, alpha_text, write_evidence
 from safetycase.report.terminal.glossary import STATUSES
@@ -41,7 +42,7 @@ def write_explanation(screen: Screen, assessment: Assessment, node_id: str, *, u
     _why(page, assessment, result)
     _formulas(page, result)
     _neighbours(page, assessment, result)
-    if isinstance(node.spec, StepSpec) or (isinstance(node.spec, EvidenceSpec) and not node.spec.document):
+    if isinstance(node.spec, StepSpec | MeasuredEvidence):
         page.screen.heading("Its chance of error, α")
         for sentence in _alpha(assessment.case, result):
             page.line(sentence)
@@ -193,8 +194,8 @@ def _alpha(case: Case, result: NodeResult) -> Iterator[str]:
     if shared:
         yield "Several paths lead here, and that is the one with the smallest share."
     share, spec = shares[result.node.id], result.node.spec
-    if isinstance(spec, EvidenceSpec) and spec.looks:
-        yield f"It is shared among {counted(spec.looks, 'look')}: {alpha_text(share)} each."
+    if looks := planned_looks(spec):
+        yield f"It is shared among {counted(looks, 'look')}: {alpha_text(share)} each."
     elif result.alpha < share:
         times = "earlier runs"
         if result.alpha:

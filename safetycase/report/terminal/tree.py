@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from safetycase.base.doubts import Doubt
 from safetycase.base.problems import counted, listed, shortened
-from safetycase.case.schema import DefeaterSpec, EvidenceSpec, StepSpec
+from safetycase.case.evidence_schema import DocumentEvidence, EvidenceSpec
+from safetycase.case.schema import DefeaterSpec, StepSpec
 from safetycase.report.terminal.screen import Screen, Span, mark
 from safetycase.report.terms import remarks, shown_term
 from safetycase.stats.rounding import percent
@@ -140,7 +141,7 @@ def _asides(result: NodeResult) -> Iterator[str]:
     elif isinstance(spec, EvidenceSpec) and result.evidence:
         if result.evidence.observation.synthetic:
             yield "synthetic"
-        if spec.document:
+        if isinstance(spec, DocumentEvidence):
             yield "a judgement"
         if result.evidence.age is not None:
             yield f"{counted(result.evidence.age, 'day')} old"

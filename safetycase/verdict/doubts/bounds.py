@@ -1,9 +1,9 @@
 """Rules on bounds that are right for their rows, and are used for more than they show."""
 
 from safetycase.base.doubts import Rule
+from safetycase.case.evidence_schema import ResultKeys
 from safetycase.case.measured import terms_required
 from safetycase.case.model import Case, Node
-from safetycase.case.schema import EvidenceSpec
 from safetycase.measures.rates import DOWN, UP
 from safetycase.verdict.argument import Argument, Raised
 from safetycase.verdict.budget import enough, options
@@ -40,7 +40,7 @@ def uncounted_looks(argument: Argument) -> Raised:
 
 def _is_tripwire(node: Node) -> bool:
     spec = node.spec
-    return isinstance(spec, EvidenceSpec) and bool(spec.window) and not (spec.looks or spec.census)
+    return isinstance(spec, ResultKeys) and bool(spec.window) and not (spec.looks or spec.census)
 
 
 def _enough_alone(case: Case, node: Node, alone: dict[str, list[str]]) -> list[str]:

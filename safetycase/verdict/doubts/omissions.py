@@ -1,8 +1,9 @@
 """Doubts about what the verdict would otherwise pass over: failures off its path, and included settings."""
 
 from safetycase.base.doubts import Rule
+from safetycase.case.evidence_schema import EvidenceSpec, ExperimentEvidence
 from safetycase.case.model import Node
-from safetycase.case.schema import AssumptionSpec, EvidenceSpec
+from safetycase.case.schema import AssumptionSpec
 from safetycase.verdict import words
 from safetycase.verdict.argument import Argument, Raised
 from safetycase.verdict.assessment import MeasureResult, NodeResult
@@ -146,5 +147,7 @@ def included_settings(argument: Argument) -> Raised:
 def _speaks_of(node: Node, part: str) -> bool:
     """A run records its own system, so it needs no file's word."""
     if isinstance(spec := node.spec, EvidenceSpec):
-        return not spec.eval and (spec.depends_on is None or part in spec.depends_on)
+        return not isinstance(spec, ExperimentEvidence) and (
+            spec.depends_on is None or part in spec.depends_on
+        )
     return isinstance(spec, AssumptionSpec)

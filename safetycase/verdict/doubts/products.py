@@ -5,7 +5,8 @@ from itertools import product
 
 from safetycase.base.doubts import Rule
 from safetycase.case.model import Node, Term
-from safetycase.case.schema import ClaimSpec, EvidenceSpec
+from safetycase.case.schema import ClaimSpec
+from safetycase.measures.definitions import RowSpec
 from safetycase.measures.expression import Call, Constant, Name
 from safetycase.measures.rates import DOWN
 from safetycase.measures.requirement import Formula
@@ -112,7 +113,7 @@ def _rows(argument: Argument, term: Term) -> set[str]:
 def _selection(argument: Argument, term: Term) -> dict[str, str | None]:
     """The value that its rows must have, in each column where `where` or `among` says so outright."""
     spec = argument.case.nodes[term.evidence].spec
-    if not isinstance(spec, EvidenceSpec):
+    if not isinstance(spec, RowSpec):
         return {}
     among = measure.among if (measure := spec.measures.get(term.measure)) else None
     waiting, values = [each.tree for each in (spec.where, among) if each], {}

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from safetycase.case.evidence_schema import EvidenceSpec, is_census, planned_looks, window_days
 from safetycase.case.measured import is_measured, ranges_of
 from safetycase.case.model import Case, Node, Term
 from safetycase.case.numbers import Estimate
-from safetycase.case.schema import ClaimSpec, EvidenceSpec
+from safetycase.case.schema import ClaimSpec
 from safetycase.evidence.observation import Measured
 from safetycase.measures.expression import RISKS, Call, Constant, Tree
 from safetycase.measures.requirement import Formula, compare, evaluate
@@ -80,7 +81,7 @@ class Judging:
 
     @cached_property
     def shape(self) -> Shape:
-        sampled = frozenset(name for name, term in self.terms.items() if not self._spec(term).census)
+        sampled = frozenset(name for name, term in self.terms.items() if not is_census(self._spec(term)))
         return Shape(self.formula, _values(self.blank), sampled)
 
     def shares(self, alpha: float) -> dict[str, float]:
@@ -193,7 +194,7 @@ class Judging:
         for name, term in self.terms.items():
             seen = standing.seen.get(term.evidence)
             if seen and (counted := seen.measured.measures.get(term.measure)):
-                alpha = halved(shares[name] / (self._spec(term).looks or 1), seen.tries)
+                alpha = halved(shares[name] / (planned_looks(self._spec(term)) or 1), seen.tries)
                 found = measure(counted, alpha, sides[name] > 0 if sides[name] else None)
                 terms[name] = replace(terms[name], lower=found.lower, upper=found.upper, bound=found)
         return terms
@@ -202,7 +203,7 @@ class Judging:
         """The terms that may be bounded as one. Live evidence is not: each look would pair it anew."""
         rates = {}
         for name, term in self.terms.items():
-            if (bound := terms[name].bound) and not self._spec(term).window:
+            if (bound := terms[name].bound) and not window_days(self._spec(term)):
                 measured, tries = standing.seen[term.evidence]
                 rates[name] = Rate(term, measured.measures[term.measure], bound.alpha, tries)
         return rates
