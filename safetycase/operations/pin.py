@@ -9,6 +9,14 @@ from typing import Literal
 
 from safetycase.base import clock
 from safetycase.base.problems import InputError
+from safetycase.case.evidence_schema import (
+    CountsEvidence,
+    DocumentEvidence,
+    ExperimentEvidence,
+    ReportedEvidence,
+    ResultsEvidence,
+    window_days,
+)
 from safetycase.case.model import Case, chosen
 from safetycase.case.system import worded
 from safetycase.evidence.cache import Cache
@@ -23,7 +31,7 @@ from safetycase.recording import append, record_looks, record_windows
 from safetycase.records.pins import Pin, Rebinding, lock_path, read_lock, write_lock
 from safetycase.records.stored import exclusive
 
-PINNABLE = ("results", "counts", "reported", "document")
+PINNABLE = (ResultsEvidence, CountsEvidence, ReportedEvidence, DocumentEvidence)
 Outcome = Literal["pinned", "unchanged", "rebound", "repaired"]
 _Pinner = Callable[[Pin | None, list[Pin], str | None, dt.date], tuple[Pin, Outcome]]
 
@@ -36,15 +44,15 @@ def pin(
     cache, bound = Cache(), judgements(case)
     # With a reason, an experiment or an answer can be named too, though neither has anything to pin.
     excusable = {node.id for node, _ in answering(case)} | {
-        node.id for node, spec in case.evidence() if spec.eval
+        node.id for node, _ in case.evidence_of(ExperimentEvidence)
     }
     named = [each for each in ids if each not in bound and not (reason and each in excusable)]
     sources = [
-        Pinnable(case, *each, cache) for each in (chosen(case, named, PINNABLE) if named or not ids else [])
+        Pinnable(case, *each, cache) for each in (chosen(case, named, *PINNABLE) if named or not ids else [])
     ]
     outcomes: dict[str, Outcome | InputError] = dict.fromkeys(ids, "unchanged")
     with exclusive(lock_path(case.path)):
-        for source in (each for each in sources if each.spec.window):
+        for source in (each for each in sources if window_days(each.spec)):
             record_windows(case, source.node.id, today, cache)
         record_looks(case, today, cache)
         cache.look_again()
@@ -132,7 +140,7 @@ def _pin(
         date=today, contents=contents, names=names, system=source.identity(), dated=dated, substance=substance
     )
     marks = {mark for key, mark in contents.items() if key not in ("since", "looks")}
-    if live := bool(source.spec.window):  # logs that were pinned by their bytes are the same logs
+    if live := bool(window_days(source.spec)):  # logs that were pinned by their bytes are the same logs
         marks |= {source.seen(file).digest for file in files}
     known = ([own] if own else []) + others
     of_same_rows = rows.note(source, files, fresh, known)
@@ -152,7 +160,7 @@ def _pin(
         ):
             return own, "unchanged"
         return fresh.model_copy(update={"rebindings": earlier.rebindings}), "pinned"
-    since = source.spec.since
+    since = source.spec.since if isinstance(source.spec, ResultsEvidence) else None
     if since and since > earlier.date and str(since) > earlier.contents.get("since", ""):
         return fresh, "pinned"  # none of the rows that the old pin spoke for count any more
     if not reason:
@@ -173,7 +181,9 @@ def _pin(
 
 def _resaved(source: Pinnable, old: Pin, new: Pin) -> bool:
     """Whether the files say what they said before. A document with a later date has been judged again."""
-    judged_again = source.spec.document and new.dated and old.dated and new.dated > old.dated
+    judged_again = (
+        isinstance(source.spec, DocumentEvidence) and new.dated and old.dated and new.dated > old.dated
+    )
     return bool(new.substance) and new.substance == old.substance and not judged_again
 
 

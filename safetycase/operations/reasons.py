@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from safetycase.base import clock
 from safetycase.base.problems import counted
-from safetycase.case.schema import EvidenceSpec
+from safetycase.case.evidence_schema import EvidenceSpec, ExperimentEvidence
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.history.answers import answering
 from safetycase.evidence.history.ledger import read_ledger
@@ -34,7 +34,7 @@ def record_reason(
         spec = result.node.spec
         if node_id in pinned:
             looks = [look for look in seen.looks if not look.excused and not (look.run and look.deciding)]
-        elif not isinstance(spec, EvidenceSpec) or spec.eval:
+        elif not isinstance(spec, EvidenceSpec) or isinstance(spec, ExperimentEvidence):
             looks = [look for look in seen.looks if look.failure and not (look.excused or look.run)]
         else:
             continue

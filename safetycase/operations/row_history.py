@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from safetycase.base.problems import InputError
+from safetycase.case.evidence_schema import ResultsEvidence
 from safetycase.evidence.files.paths import Located
 from safetycase.evidence.history.ledger import Ledger
 from safetycase.evidence.history.sketches import Relation, relation, sketch_of
@@ -26,7 +27,7 @@ class RowHistory:
 
     def note(self, source: Pinnable, files: list[Located], fresh: Pin, known: Sequence[Pin]) -> Pin | None:
         """Note how the rows stand to earlier ones, and return the last pin of any of them."""
-        if not source.spec.results:
+        if not isinstance(source.spec, ResultsEvidence):
             return None
         contents = contents_digest(fresh.contents)
         entry = LookEntry(
@@ -71,7 +72,7 @@ class RowHistory:
 
     def _note_live(self, source: Pinnable, entry: LookEntry) -> None:
         """A new schedule judges rows that have been seen, unless the system is new or `since` is still to come."""
-        since, own = source.spec.since, self._ledger.by_node.get(entry.node, {}).values()
+        since, own = source.results_spec.since, self._ledger.by_node.get(entry.node, {}).values()
         earlier = {old.data for old in own if old.kind == "window" and _system(old) == _system(entry)}
         if earlier and entry.data not in earlier and not (since and since > self._today):
             self.entries.append(entry.model_copy(update={"overlaps": tuple(sorted(earlier))}))

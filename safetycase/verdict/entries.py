@@ -5,9 +5,10 @@ import heapq
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
+from safetycase.case.evidence_schema import DateKey, EvidenceSpec, requirements_of, window_days
 from safetycase.case.measured import is_measured
 from safetycase.case.model import Node
-from safetycase.case.schema import DefeaterSpec, EvidenceSpec
+from safetycase.case.schema import DefeaterSpec
 from safetycase.evidence.history.answers import answering, facts_of
 from safetycase.evidence.history.questions import counting_keys, formulas_above, recorded, schedule_of
 from safetycase.measures.requirement import Formula
@@ -74,7 +75,7 @@ class Recorder:
         evidence, spec = result.evidence, result.node.spec
         assert evidence and isinstance(spec, EvidenceSpec)
         look, seen = next((each for each in evidence.looks if each.deciding), None), evidence.observation
-        if not look or not (evidence.measures or (spec.window and seen.pinned)):
+        if not look or not (evidence.measures or (window_days(spec) and seen.pinned)):
             return None
         failure = self._failures.get(node_id, "")
         if any(each.failure == failure and each.look.run and not each.deciding for each in evidence.looks):
@@ -88,7 +89,7 @@ class Recorder:
         if look.look.run:
             entry = self._of_run(result, look)
             return entry.model_copy(update=judged | {"failure": entry.failure or failure})
-        kind: LookKind = "window" if spec.window else "pin"
+        kind: LookKind = "window" if window_days(spec) else "pin"
         return LookEntry(
             kind=kind,
             time=self._time,
@@ -98,7 +99,7 @@ class Recorder:
             if evidence.measures
             else "unjudged",
             contents=seen.contents,
-            dated=spec.date,
+            dated=spec.date if isinstance(spec, DateKey) else None,
             setting=dict(seen.setting),
             measures=self._measures(result),
             failure=failure,
@@ -111,7 +112,7 @@ class Recorder:
 
     def _question(self, result: NodeResult, spec: EvidenceSpec, evidence: EvidenceResult) -> Question:
         return Question(
-            required=tuple(each.text for each in spec.require),
+            required=tuple(each.text for each in requirements_of(spec)),
             controls=tuple(each.text for each in evidence.observation.controls),
             formulas=tuple(recorded(*each) for each in self._above.get(result.node.id, ())),
             keys=counting_keys(spec),

@@ -8,6 +8,7 @@ import datetime as dt
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from safetycase.case.evidence_schema import requirements_of
 from safetycase.case.measured import measures_wanted
 from safetycase.case.model import Case
 from safetycase.evidence.history.ledger import Ledger
@@ -29,7 +30,7 @@ def inherited(case: Case, ledger: Ledger, data: Mapping[str, set[str]]) -> dict[
         return found
     wanted = measures_wanted(case)
     measures = {
-        node.id: {*wanted.get(node.id, ()), *(each.measure for each in spec.require)}
+        node.id: {*wanted.get(node.id, ()), *(each.measure for each in requirements_of(spec))}
         for node, spec in case.evidence()
         if node.id in data
     }

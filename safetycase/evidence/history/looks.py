@@ -9,8 +9,8 @@ from pydantic import ValidationError
 
 from safetycase.base.fields import FieldError
 from safetycase.base.problems import InputError
+from safetycase.case.evidence_schema import EvidenceSpec
 from safetycase.case.model import Node
-from safetycase.case.schema import EvidenceSpec
 from safetycase.evidence.history.inheritance import Inherited
 from safetycase.evidence.history.ledger import Ledger
 from safetycase.evidence.history.questions import counting_keys, written

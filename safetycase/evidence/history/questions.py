@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from safetycase.case.evidence_schema import EvidenceSpec, ResultKeys
 from safetycase.case.meaning import meaning_of
 from safetycase.case.measured import terms_required
 from safetycase.case.model import Case, Node, Term
 from safetycase.case.numbers import Estimate
-from safetycase.case.schema import ClaimSpec, EvidenceSpec
+from safetycase.case.schema import ClaimSpec
 from safetycase.evidence.observation import WrittenFormula
 from safetycase.measures.requirement import Formula, parse_formula
 from safetycase.records.ledger import RecordedFormula, Schedule, short_digest
@@ -41,7 +42,7 @@ def counting_keys(spec: EvidenceSpec) -> dict[str, str]:
 def schedule_of(spec: EvidenceSpec) -> Schedule | None:
     return (
         Schedule(window=spec.window, since=spec.since, looks=spec.looks, every=spec.every)
-        if spec.window
+        if isinstance(spec, ResultKeys) and spec.window
         else None
     )
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import InputError, counted
-from safetycase.case.schema import EvidenceSpec
+from safetycase.case.evidence_schema import EvidenceSpec, ResultsEvidence
 from safetycase.evidence.history.looks import NOW, History
 from safetycase.evidence.history.questions import counting_keys
 from safetycase.evidence.history.sketches import relation
@@ -64,7 +64,7 @@ def reused_rows(history: History, looks: tuple[Look, ...], source: Pinnable) -> 
     choices = (
         [(entry, entry.rows) for entry in _choices(history, deciding, True) if entry.rows] if deciding else []
     )
-    if not (choices and source.spec.results):
+    if not (choices and isinstance(source.spec, ResultsEvidence)):
         return
     with suppress(InputError):  # the node's own status reports rows that cannot be read
         if isinstance(found := source.counting(source.locate()[0], history.as_of), tuple):

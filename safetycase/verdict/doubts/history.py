@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from safetycase.base.doubts import Rule
 from safetycase.base.problems import command, listed
+from safetycase.case.evidence_schema import ResultsEvidence
 from safetycase.case.meaning import meaning_of
 from safetycase.case.model import Term
-from safetycase.case.schema import EvidenceSpec
 from safetycase.evidence.history.looks import CUT
 from safetycase.evidence.history.questions import counting_keys
 from safetycase.evidence.observation import Intended, WrittenFormula
@@ -184,13 +184,7 @@ def shared_results(argument: Argument) -> Raised:
     for demand in argument.demands:
         result = argument.results[demand.evidence]
         spec, counted = result.node.spec, argument.counted(demand.evidence, demand.measure)
-        if not (
-            isinstance(spec, EvidenceSpec)
-            and spec.results
-            and spec.depends_on
-            and counted
-            and result.evidence
-        ):
+        if not (isinstance(spec, ResultsEvidence) and spec.depends_on and counted and result.evidence):
             continue
         files = frozenset(file.digest for file in result.evidence.observation.files)
         keys = {
