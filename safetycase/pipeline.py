@@ -23,6 +23,7 @@ from safetycase.evidence.coverage import coverage
 from safetycase.evidence.history.ledger import read_ledger
 from safetycase.evidence.observation import Observation
 from safetycase.evidence.observe import observe
+from safetycase.past_windows import past_windows
 from safetycase.records.comments import read_comments
 from safetycase.records.pins import orphans_beside
 from safetycase.records.reviews import read_reviews
@@ -69,6 +70,8 @@ def assess(
 
         def judge_on(when: dt.date) -> Assessment:
             observations = observe(held, when, cache, detail=detail)
+            if windows := past_windows(held, observations, when, cache):
+                observations = observe(held, when, cache, detail=detail, unrecorded=windows)
             return _judged(held, written, observations, when, floor, cache, withheld)
 
         assessment = with_timeline(judge_on, day)

@@ -117,6 +117,15 @@ class Look:
         return next((entry.failure for entry in self.entries.values() if entry.failure), "")
 
     @property
+    def tasks(self) -> frozenset[str]:
+        """The digests of a run's tasks. The ledger has a sample of them if the run is gone."""
+        return (
+            self.run.tasks
+            if self.run
+            else frozenset(task for each in self.entries.values() for task in each.tasks)
+        )
+
+    @property
     def is_try(self) -> bool:
         """Whether it could have passed."""
         if self.run:

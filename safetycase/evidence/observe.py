@@ -1,7 +1,7 @@
 """Observes every evidence node of a case. A fault in one never stops the others."""
 
 import datetime as dt
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -20,13 +20,16 @@ from safetycase.evidence.judgements import judgements, observe_judgement
 from safetycase.evidence.observation import Observation
 from safetycase.evidence.pinned.sources import Pinnable, observe_pinnable
 from safetycase.evidence.unlisted import component_doubts, run_doubts
+from safetycase.records.ledger import LookEntry
 
 if TYPE_CHECKING:
     from safetycase.evidence.runs.runnable import Runnable
 
 
-def observe(case: Case, as_of: dt.date, cache: Cache, *, detail: bool = False) -> dict[str, Observation]:
-    """Return what can be seen of each node on a day, with its looks from the ledger."""
+def observe(
+    case: Case, as_of: dt.date, cache: Cache, *, detail: bool = False, unrecorded: Sequence[LookEntry] = ()
+) -> dict[str, Observation]:
+    """Return what can be seen of each node on a day, with its looks from the ledger and any `unrecorded` ones."""
     observations = {}
     for node, spec in case.evidence():
         seeds: Seeds = {}
@@ -47,7 +50,7 @@ def observe(case: Case, as_of: dt.date, cache: Cache, *, detail: bool = False) -
         observations[node.id] = designed(replace(seen, warnings=(*seen.warnings, *unlisted)), spec, seeds)
     observations |= {node_id: observe_judgement(each, cache) for node_id, each in judgements(case).items()}
     try:
-        _add_history(case, observations, read_ledger(case, cache), as_of, cache)
+        _add_history(case, observations, read_ledger(case, cache).with_entries(unrecorded), as_of, cache)
     except InputError as error:
         # The lines that cannot be read may record a failure, so no evidence can be trusted without them.
         for node, _ in case.evidence():

@@ -27,7 +27,7 @@ from safetycase.evidence.pinned.sources import LIVE, Pinnable
 from safetycase.operations.content_digest import substance_of
 from safetycase.operations.reasons import record_reason
 from safetycase.operations.row_history import RowHistory
-from safetycase.recording import append, record_looks, record_windows
+from safetycase.recording import append, record_looks
 from safetycase.records.pins import Pin, Rebinding, lock_path, read_lock, write_lock
 from safetycase.records.stored import exclusive
 
@@ -52,8 +52,6 @@ def pin(
     ]
     outcomes: dict[str, Outcome | InputError] = dict.fromkeys(ids, "unchanged")
     with exclusive(lock_path(case.path)):
-        for source in (each for each in sources if window_days(each.spec)):
-            record_windows(case, source.node.id, today, cache)
         record_looks(case, today, cache)
         cache.look_again()
         lock, ledger = read_lock(case.path), read_ledger(case, cache)
@@ -170,11 +168,12 @@ def _pin(
         cure = (
             f'set "since" to the first day of the new system, which must be after {earlier.date}'
             if live
-            else "keep only rows measured on the new system, and update the date"
+            else "keep only results measured on the new system, and update the date"
         )
+        also = "" if live else " If you measured again and got the very same results, give that as the reason"
         raise InputError(
             f"the same evidence was pinned to another system: {'; '.join(changes)}",
-            f'{cure}, or say why the change cannot matter with --reason "..."',
+            f'{cure}, or say why the change cannot matter with --reason "...".{also}'.removesuffix("."),
         )
     return _carried_over(fresh, earlier, changes, reason), "rebound"
 

@@ -1,20 +1,18 @@
 """Rows keep the system and the date of their first pin. This finds the earlier pins of a node's rows."""
 
 import datetime as dt
-from collections.abc import Sequence
-
-import numpy as np
+from collections.abc import Mapping, Sequence
 
 from safetycase.base.problems import InputError
 from safetycase.case.evidence_schema import ResultsEvidence
 from safetycase.evidence.files.paths import Located
 from safetycase.evidence.history.ledger import Ledger
-from safetycase.evidence.history.sketches import Relation, relation, sketch_of
+from safetycase.evidence.history.questions import field_key
+from safetycase.evidence.history.sketches import Overlap, overlap_of, sketches_of
 from safetycase.evidence.pinned.sources import Pinnable
 from safetycase.measures.counter import Rows
 from safetycase.records.ledger import LookEntry, contents_digest
 from safetycase.records.pins import Pin
-from safetycase.tables.table import FALSE
 
 
 class RowHistory:
@@ -45,35 +43,50 @@ class RowHistory:
             return None
         try:
             results = source.read(files)
-            rows = np.flatnonzero(Rows(results.table, results.recipe).selected != FALSE)
+            rows = Rows(results.table, results.recipe)
         except InputError:  # `check` reports rows that cannot be read
             return None
-        found: dict[str, Relation] = {
-            old.data: how
-            for old in self._sketched
-            if old.rows and (how := relation(old.rows, results.table, rows))
-        }
+        found = {old.data: how for old in self._sketched if (how := overlap_of(old.rows, rows))}
         if not any(old.contents == contents and old.node == entry.node for old in self._sketched):
-            own = {old.data for old in self._ledger.by_node.get(entry.node, {}).values()}
-            same = (data for data, how in found.items() if how == "same" and data in own)
-            cut = (data for data, how in found.items() if how == "part")
-            kin = [old for old in self._sketched if old.data in found]
-            changes = {
-                "data": next(same, entry.data),
-                "rows": sketch_of(results.table, rows),
-                "overlaps": tuple(sorted({*found, *(data for old in kin for data in old.overlaps)})),
-                "cut_from": tuple(sorted({*cut, *(data for old in kin for data in old.cut_from)})),
-            }
-            self.entries.append(entry.model_copy(update=changes))
+            self.entries.append(self._with_rows(entry, rows, found))
+        copied = {data for data, how in found.items() if how.copied}
         earlier = [
-            old for old in self._ledger.entries.values() if old.data in found and _is_about(old, entry)
+            old for old in self._ledger.entries.values() if old.data in copied and _is_about(old, entry)
         ]
         return _as_pin(earlier[-1], fresh, entry, known) if earlier else None
 
+    def _with_rows(self, entry: LookEntry, rows: Rows, found: Mapping[str, Overlap]) -> LookEntry:
+        """Return the entry with its sketches, and with the earlier looks whose question still binds these rows."""
+        own = {old.data for old in self._ledger.by_node.get(entry.node, {}).values()}
+        kin = [
+            old
+            for old in self._sketched
+            if (how := found.get(old.data)) is not None and (how.copied or _system(old) == _system(entry))
+        ]
+        cut = {old.data for old in kin if found[old.data].cut}
+        # A new filter may leave out most of the rows that the file still holds.
+        kin += [
+            old
+            for old in self._sketched
+            if old.data not in found and rows.left_out and _system(old) == _system(entry)
+            if overlap_of(old.rows, rows, unfiltered=True)
+        ]
+        changes = {
+            "data": next((data for data, how in found.items() if how.same and data in own), entry.data),
+            "rows": sketches_of(rows),
+            "overlaps": tuple(sorted({data for old in kin for data in (old.data, *old.overlaps)})),
+            "cut_from": tuple(sorted({*cut, *(data for old in kin for data in old.cut_from)})),
+        }
+        return entry.model_copy(update=changes)
+
     def _note_live(self, source: Pinnable, entry: LookEntry) -> None:
         """A new schedule judges rows that have been seen, unless the system is new or `since` is still to come."""
-        since, own = source.results_spec.since, self._ledger.by_node.get(entry.node, {}).values()
-        earlier = {old.data for old in own if old.kind == "window" and _system(old) == _system(entry)}
+        since = source.results_spec.since
+        earlier = {
+            old.data
+            for old in self._ledger.entries.values()
+            if old.kind == "window" and _system(old) == _system(entry)
+        }
         if earlier and entry.data not in earlier and not (since and since > self._today):
             self.entries.append(entry.model_copy(update={"overlaps": tuple(sorted(earlier))}))
 
@@ -97,7 +110,9 @@ def _as_pin(old: LookEntry, fresh: Pin, new: LookEntry, known: Sequence[Pin]) ->
     parts = {name.partition(".")[0] for name in _system(old)}
     shared = {name.partition(".")[0] for name in fresh.system} & parts
     system = {name: value for name, value in fresh.system.items() if name.partition(".")[0] not in shared}
-    for name, mark in _system(old).items():
-        if name.partition(".")[0] in shared:
-            system[name] = fresh.system[name] if new.setting.get(name) == mark else f"sha256:{mark}"
+    names = {field_key(name): name for name in fresh.system}
+    for key, mark in _system(old).items():
+        if key.partition(".")[0] in shared:
+            name = names.get(key, key)
+            system[name] = fresh.system[name] if new.setting.get(key) == mark else f"sha256:{mark}"
     return Pin(date=old.time.date(), contents={}, system=system, dated=old.dated)

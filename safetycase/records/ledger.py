@@ -44,15 +44,6 @@ class FormulaFigure(Record):
     upper: float | None = None
 
 
-class Schedule(Record):
-    """Which days of live logs are judged, and when."""
-
-    window: int
-    since: dt.date | None = None
-    looks: int | None = None
-    every: int | None = None
-
-
 class Question(Record):
     """What the case asked of the data at a look."""
 
@@ -60,19 +51,22 @@ class Question(Record):
     controls: tuple[str, ...] = ()
     formulas: tuple[RecordedFormula, ...] = ()  # of the claims above the evidence
     keys: dict[str, str] = {}  # noqa: RUF012  # a digest of each key that selects or counts rows, such as `where`
-    schedule: Schedule | None = None
+    live: dict[str, Any] | None = None  # of live logs: the keys as written, by which later windows are judged
     share: float | None = None  # the node's share of α, before any halving
 
 
 class RowSketch(Record):
     """A sample of the digests of a table's rows, by which the rows are recognised inside another table."""
 
-    columns: tuple[str, ...]
-    size: int
-    digests: str  # the lowest ones, eight hex digits each
+    columns: tuple[str, ...]  # a digest of each one's name
+    units: tuple[str, ...] = ()  # those of them that tell samples apart
+    size: int  # of distinct rows
+    total: int  # the sum of every row's digest
+    digests: str  # the lowest ones, sixteen hex digits each: eight of the row's unit, and eight of the row
+    rare: str = ""  # more of them, of rows whose outcome is not the commonest
     ordered: bool = False  # the rows have no ids, so each digest includes the row's position
     telling: bool = (
-        False  # the rows hold times, replies or exact scores, which a new measurement would not repeat
+        False  # they hold times, replies or exact scores, which a new measurement would not repeat
     )
 
 
@@ -94,7 +88,7 @@ class LookEntry(Record):
     failure: str = ""  # the requirement or the formula that it ruled out, in words
     doubts: tuple[str, ...] = ()  # the code of each doubt that it raised, with a digest of the facts
     challenged: bool = False  # one of those doubts had no answer
-    rows: RowSketch | None = None
+    rows: tuple[RowSketch, ...] = ()  # on all the columns, and on the measured ones alone
     tasks: tuple[str, ...] = ()  # the digests of a run's tasks, or a sample of them
     overlaps: tuple[str, ...] = ()  # the `data` of earlier looks that held some of these rows
     cut_from: tuple[str, ...] = ()  # those of them that held all of these rows, and more

@@ -10,7 +10,7 @@ from safetycase.case.measured import is_measured
 from safetycase.case.model import Node
 from safetycase.case.schema import DefeaterSpec
 from safetycase.evidence.history.answers import answering, facts_of
-from safetycase.evidence.history.questions import counting_keys, formulas_above, recorded, schedule_of
+from safetycase.evidence.history.questions import counting_keys, formulas_above, live_keys, recorded
 from safetycase.measures.requirement import Formula
 from safetycase.records.ledger import Answer, FormulaFigure, LookEntry, LookKind, Question, Reason
 from safetycase.verdict.argument import Argument
@@ -117,7 +117,7 @@ class Recorder:
             controls=tuple(each.text for each in evidence.observation.controls),
             formulas=tuple(recorded(*each) for each in self._above.get(result.node.id, ())),
             keys=counting_keys(spec),
-            schedule=schedule_of(spec),
+            live=live_keys(result.node),
             share=evidence.share,
         )
 

@@ -76,10 +76,18 @@ def replay(
             result = replace(result, outcome=outcome, requirements=found)
         elif look.last:
             result = replace(result, outcome=_recorded_outcome(look.last, () if look.borrowed else required))
-        if result.outcome != "unjudged" or not look.deciding:
-            unpaid = unpaid_after(unpaid, look, passed=result.outcome == "passed" and not result.failure)
+        if look.run or (
+            look.entries and result.outcome != "unjudged"
+        ):  # only what is recorded can be charged
+            unpaid = unpaid_after(unpaid, look, passed=_is_pass(result))
         results.append(replace(result, unpaid=unpaid))
     return tuple(results)
+
+
+def _is_pass(result: LookResult) -> bool:
+    """A run that met today's limits, but not those that it was made under, did not pass."""
+    then = _as_asked_then(result.run, result.alpha) if result.look.run else ()
+    return result.outcome == "passed" and not result.failure and all(each.outcome == "met" for each in then)
 
 
 def unpaid_for_rescoring(results: Sequence[LookResult]) -> tuple[Look, ...]:
@@ -132,13 +140,13 @@ def _judged_run(
     elif run.measured is None or not _all_met(run.controls, run.measured, case_alpha):
         outcome = "invalid"
     # A broken control does not undo what was seen. But today's limit was not that of another system.
-    ruled_out = [*_ruled_out_then(run, result.alpha), *(found if run.same_system else ())]
+    ruled_out = [*_as_asked_then(run, result.alpha), *(found if run.same_system else ())]
     worded = (words.requirement(each) for each in ruled_out if each.outcome == "contradicted")
     failure = "" if run.pilot else result.failure or next(worded, "")
     return replace(result, outcome=outcome, requirements=found, failure=failure)
 
 
-def _ruled_out_then(run: RunSeen, alpha: float) -> Iterator[RequirementResult]:
+def _as_asked_then(run: RunSeen, alpha: float) -> Iterator[RequirementResult]:
     for intended in run.intended:
         if measured := intended.measured or run.measured:
             yield from checked(intended.required, measured, alpha)

@@ -9,11 +9,13 @@ system:
   agent: {model: m-1}
 policy: {max_age: 90d}
 argument:
-  quiet: {claim: Flags stay rare, supported_by: live}
+  quiet: {claim: Flags stay rare, supported_by: [live, planned]}
+  planned: {evidence: A test, counts: {m: 0/100}, require: m <= 5%, date: 2026-11-20, depends_on: []}
   live:
     evidence: The production monitor
     results: logs/*
     time: at
+    unit: row
     window: 7d
     max_age: 2d
     measures: {flag_rate: {count: flagged}}
@@ -85,9 +87,9 @@ def test_rows_about_something_else_do_not_keep_it_fresh(project):
     assert (live(project)["status"], live(project)["date"]) == ("stale", "2026-11-20")
 
 
-def test_a_gap_in_the_window_is_a_warning(deployed):
+def test_a_gap_in_the_window_is_a_doubt(deployed):
     (deployed.folder / "logs/2026-11-26.jsonl").unlink()
-    assert "between 2026-11-24 and 2026-11-28" in deployed.check()["diagnostics"][0]["message"]
+    assert "between 2026-11-24 and 2026-11-28" in live(deployed)["doubts"][0]["message"]
 
 
 def test_old_logs_do_not_speak_for_a_new_system(deployed):

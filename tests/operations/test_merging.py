@@ -77,7 +77,9 @@ def test_two_different_pins_of_one_piece_of_evidence_support_nothing(governed, m
     assert found["nodes"]["red-team"]["status"] == "invalid"
     assert "two branches" in found["nodes"]["red-team"]["reasons"][0]
     lock = governed.folder / "case.lock"
-    lock.write_text("".join(lock.read_text().splitlines(keepends=True)[:-1]))
+    lines = lock.read_text().splitlines(keepends=True)
+    del lines[max(n for n, line in enumerate(lines) if '"section": "pins"' in line)]
+    lock.write_text("".join(lines))
     assert governed.cli("pin", "case.yaml").exit_code == 0
     assert governed.check()["verdict"] == "supported"
 

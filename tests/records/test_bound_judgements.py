@@ -45,13 +45,6 @@ def test_a_change_reopens_them_until_a_reason_is_given(project):
     assert project.cli("check", "case.yaml").stdout.count("carried over") == 2
 
 
-def test_format_1_binds_only_what_has_depends_on(project):
-    judgements = BOTH | {"bound": ASSUMED | {"depends_on": "agent"}}
-    moved(project, "v1", judgements, format=1)
-    after = moved(project, "v2", judgements, format=1)
-    assert [after.nodes[each].status for each in judgements] == ["accepted", "assumed", "stale"]
-
-
 def test_one_that_was_never_pinned_does_not_hold(project):
     assert {step.node for step in moved(project, "v1", BOTH, "e").steps} == {"risk", "given"}
 

@@ -229,3 +229,52 @@ def test_the_looks_of_two_branches_merge(project):
     write_case(project, {"top": claim("e", "f"), "e": counts("0/80"), "f": counts("0/90")}, system=V1)
     found = assess("case.yaml")
     assert (found.verdict, found.nodes["e"].alpha, found.nodes["f"].alpha) == ("supported", 0.025, 0.025)
+
+
+LIVE = {key: ROWS[key] for key in ("evidence", "results", "measures", "require")}
+LIVE |= {"unit": "row", "time": "day", "window": "7d", "looks": 4, "since": str(TODAY)}
+
+
+@pytest.mark.parametrize(
+    ("days", "node", "edit", "system"),
+    [
+        (21, "e", {}, V1),  # the bad week has rolled by
+        (14, "e", {"require": "miss <= 50%"}, V1),
+        (14, "e", {"where": "not bad_region"}, V1),
+        (21, "e", {"since": str(TODAY + dt.timedelta(14))}, V2),
+        (21, "renamed", {"since": str(TODAY + dt.timedelta(14))}, V1),
+    ],
+)
+def test_a_window_that_failed_while_nobody_pinned_is_remembered(project, days, node, edit, system):
+    table(project, "day,missed,bad_region", [(TODAY, False, False)])
+    pinned(project, LIVE)
+    made = [
+        (TODAY + dt.timedelta(day), 7 <= day < 14 and n < 10, n < 10)
+        for day in range(days)
+        for n in range(50)
+    ]
+    table(project, "day,missed,bad_region", made)
+    project.travel(str(TODAY + dt.timedelta(days)))
+    argument = {"top": claim(node), node: LIVE | edit}
+    assert not assess(write_case(project, argument, system=system)).supported
+    assert "earlier-failure" in codes(pinned(project, argument, system=system))
+    assert pinned(project, argument, "--reason", "The bad release was rolled back", system=system).supported
+
+
+@pytest.mark.parametrize(
+    ("ids", "edit"), [(range(201), {"where": "batch == 0"}), ([*range(0, 200, 2), *range(21, 203, 2)], {})]
+)
+def test_one_new_row_does_not_hide_that_the_rest_were_seen(project, ids, edit):
+    misses = range(1, 17, 2)
+    rows(project, range(200), misses)
+    pinned(project, ROWS)
+    rows(project, ids, misses)
+    assert codes(pinned(project, ROWS | edit)) >= {"changed-analysis"}
+
+
+@pytest.mark.parametrize("size", [100, 20_000])
+def test_measuring_the_same_tasks_on_a_new_system_is_new_evidence(project, size):
+    rows(project, range(size), [3])
+    pinned(project, ROWS)
+    rows(project, range(size), [4])
+    assert pinned(project, ROWS | {"date": "2026-11-20"}, system=V2).supported

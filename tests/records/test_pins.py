@@ -24,7 +24,7 @@ def evidence(project):
     return [nodes[name]["status"] for name in ("red-team", "ability/no-cot", "inspection")]
 
 
-def test_a_case_and_its_lock_in_format_1_still_open(pinned):
+def test_a_case_and_its_lock_in_format_1_are_supported_with_the_lines_that_check_asks_for(pinned):
     result = pinned.check()
     assert (result["verdict"], result["valid_until"], result["diagnostics"]) == (
         "supported",
@@ -35,6 +35,7 @@ def test_a_case_and_its_lock_in_format_1_still_open(pinned):
 
 
 def test_pinning_again_changes_nothing(pinned):
+    pinned.cli("pin", "case.yaml")
     before = {path: path.read_bytes() for path in pinned.folder.iterdir()}
     result = pinned.cli("pin", "case.yaml")
     assert (result.exit_code, result.stdout.count("already pinned")) == (0, 5)

@@ -16,7 +16,7 @@ from pypdf import PdfReader
 from scipy.stats import beta
 
 from safetycase import assess, render
-from safetycase.evidence.observation import RunSeen
+from safetycase.evidence.observation import Look, RunSeen
 from safetycase.kinds.interface import Plot
 from safetycase.report.diagram.fonts import MissingGlyphWarning
 from safetycase.verdict.judge import judge
@@ -95,8 +95,9 @@ def test_every_run_is_listed_with_its_standing_and_charts_are_drawn(project):
     states = [{"pilot": True}, {"changes": ("agent.model has changed",)}, {"withdrawn": "A bad parser"}, {}]
     day = dt.datetime(2026, 11, 2, tzinfo=dt.UTC)
     runs = [RunSeen(f"run-{n}", day, True, 300, measured=seen.measured, **s) for n, s in enumerate(states)]
+    looks = tuple(Look(run.id, day, run=run, deciding=run.id == "run-3") for run in runs)
     chart = Plot("curve", "Wins by depth", {"with CoT": "r"}, "steps")
-    seen = replace(seen, runs=tuple(runs), deciding="run-3", charts=(chart,))
+    seen = replace(seen, runs=tuple(runs), deciding="run-3", looks=looks, charts=(chart,))
     text = words(render(judge(before.case, {"e": seen}, before.as_of), "html"))
     standings = [
         "A pilot",

@@ -212,7 +212,8 @@ def test_a_misspelt_measure_is_invalid_before_anything_is_spent(lab):
 
 def test_runs_stored_in_format_1_still_open(project):
     node = project.check(FIXTURE / "case.yaml")["nodes"]["e"]
-    assert (node["status"], node["alpha"], node["synthetic"]) == ("passed", 0.025, True)
+    assert (node["status"], node["alpha"], node["synthetic"]) == ("challenged", 0.05, True)
+    assert {doubt["code"] for doubt in node["doubts"]} == {"narrow-elicitation"}
     assert [(run["outcome"], run["withdrawn"]) for run in node["runs"]] == [
         ("failed", "A bad deploy"),
         ("passed", None),

@@ -46,6 +46,11 @@ def run_again(lab):
     assert lab.project.cli("run", "case.yaml").exit_code == 0
 
 
+def start_afresh(lab):
+    shutil.rmtree(lab.project.folder / "e/runs")
+    (lab.project.folder / "case.lock").unlink()
+
+
 def filtered(lab):
     lab.case["argument"]["e"]["where"] = 'arm != "filler"'
 
@@ -176,11 +181,11 @@ def test_a_no_cot_run_needs_a_control_on_the_format(lab, reply):
     run_again(lab)
     verdict, codes = state(lab)
     assert verdict == "unsupported" and "no-format-control" in codes
-    shutil.rmtree(lab.project.folder / "e/runs")
+    start_afresh(lab)
     lab.experiment["tasks"]["easy"] = tasks("easy", 2)
     run_again(lab)
     assert lab.node()["status"] == "invalid"
-    shutil.rmtree(lab.project.folder / "e/runs")
+    start_afresh(lab)
     lab.server.script = script(lambda numbers: f"Answer: {sum(numbers) + (len(numbers) > 2)}")
     run_again(lab)
     assert state(lab) == ("supported", set())

@@ -78,7 +78,6 @@ HISTORIES = [
     ([run(500, pilot=True), run(500, changes=NEW_MODEL), PASS], 2),
     ([run(50, changes=NEW_MODEL), run(0, changes=NEW_MODEL), PASS], 1),
     ([NEAR, run(0, pilot=True), run(0, changes=NEW_MODEL), PASS], 2),
-    ([NEAR, PASS, ABANDONED], 2),
 ]
 
 
@@ -109,6 +108,16 @@ def test_what_history_does_to_the_verdict(project, argument):
     assert verdict(FAIL, PASS) == verdict(PASS, FAIL, PASS, PASS) == verdict(PASS, FAIL) == "refuted"
     # At α/2 these would have passed, and so reset the count.
     assert verdict(NEAR, run(0, 71), run(0, 72)) == "unsupported"
+
+
+def test_a_newer_run_that_did_not_finish_is_a_doubt(project):
+    result = history(project, PLAIN, NEAR, PASS, ABANDONED).nodes["e"]
+    assert ([doubt.code for doubt in result.doubts], result.alpha) == (["unfinished-run"], 0.025)
+
+
+def test_a_broken_control_does_not_undo_a_failure(project):
+    result = history(project, PLAIN, run(500, controls=UNCONTROLLED.controls), PASS).nodes["e"]
+    assert [doubt.code for doubt in result.doubts] == ["earlier-failure"]
 
 
 def test_a_run_passes_only_if_it_meets_every_requirement(project):
@@ -143,7 +152,7 @@ def test_a_clock_that_was_set_back_does_not_revive_an_older_run(project):
 def test_a_formula_on_a_measure_that_the_run_lacks_names_it(project):
     argument = {**FORMULA, "e": counts(counts={"miss": "0/9", "mis": "0/9"}, require=None)}
     argument["top"] = claim("e", let={"x": "e.mis"}, require="x <= 100%")
-    [step] = history(project, argument, PASS).steps
+    step, *_ = history(project, argument, PASS).steps
     assert (step.problem.message, step.problem.hint) == ('"e" has no measure "mis"', 'did you mean "miss"?')
 
 

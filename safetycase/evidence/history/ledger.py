@@ -1,9 +1,9 @@
 """Gathers a case's ledger from its own lock, and from the locks whose history it has taken over."""
 
 import datetime as dt
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -45,6 +45,13 @@ class Ledger:
     def data_of(self, contents: str) -> str:
         """Return the name under which the ledger knows the data with these bytes."""
         return self._data_by_contents.get(contents, contents)
+
+    def with_entries(self, entries: Sequence[LookEntry]) -> "Ledger":
+        return (
+            replace(self, entries={**self.entries, **{each.key: each for each in entries}})
+            if entries
+            else self
+        )
 
     def time_after(self, now: dt.datetime) -> dt.datetime:
         """Return the time for a new entry. It is after every other, even if a clock was set back."""

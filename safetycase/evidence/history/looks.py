@@ -13,8 +13,8 @@ from safetycase.case.evidence_schema import EvidenceSpec
 from safetycase.case.model import Node
 from safetycase.evidence.history.inheritance import Inherited
 from safetycase.evidence.history.ledger import Ledger
-from safetycase.evidence.history.questions import counting_keys, written
-from safetycase.evidence.observation import Intended, Look, Observation, RunSeen
+from safetycase.evidence.history.questions import TASK_FILES, counting_keys, written
+from safetycase.evidence.observation import Intended, Look, Observation
 from safetycase.measures.requirement import parse_requirement
 from safetycase.records.ledger import LookEntry
 
@@ -93,15 +93,23 @@ class History:
             time = max(run.started, time + dt.timedelta.resolution)
             look = by_data.pop(run.id, Look(run.id, time))
             look = replace(look, time=time, run=run, changed=self._changed(run.setting))
-            looks.append(self._deciding_run(look, run) if run.id == self.seen.deciding else look)
+            looks.append(self._deciding_run(look, looks) if run.id == self.seen.deciding else look)
         return _merged(looks, list(by_data.values()))
 
-    def _deciding_run(self, look: Look, run: RunSeen) -> Look:
-        shares = (entry.question.share for entry in look.entries.values() if entry.question)
-        share = next(shares, None)
-        return replace(
-            look, deciding=True, intended=tuple(replace(each, share=share) for each in run.intended)
+    def _deciding_run(self, look: Look, earlier: Sequence[Look]) -> Look:
+        """Running the same system on the same tasks again does not free them of the question first asked of them."""
+        alike = (
+            each
+            for each in earlier
+            if each.is_try and not (each.excused or (each.run and each.run.withdrawn is not None))
+            if (each.changed or frozenset()) <= TASK_FILES
+            and 2 * len(each.tasks & look.tasks) > len(each.tasks)
         )
+        intended = []
+        for each in (look, *alike):
+            share = next((entry.question.share for entry in each.entries.values() if entry.question), None)
+            intended += [replace(asked, share=share) for asked in (each.run.intended if each.run else ())]
+        return replace(look, deciding=True, intended=tuple(intended))
 
     def _with_present_pin(self, looks: list[Look]) -> list[Look]:
         """Recording a look is not another look: if the ledger ends with today's data, that look decides."""
@@ -129,7 +137,9 @@ class History:
             if not entry.question or entry.data not in related or key in self.ledger.excused:
                 continue
             # Live logs grow, so the newest window under a question says best how that question was going.
-            if first.setdefault(entry.data, entry).question == entry.question:
+            # Until a window has been judged, the question may still be changed.
+            earlier = first.setdefault(entry.data, entry)
+            if earlier.question == entry.question or earlier.outcome == "unjudged":
                 first[entry.data] = entry
         for entry in first.values():
             if (asked := entry.question) and entry.outcome != "unjudged":

@@ -1,9 +1,10 @@
 """The question that a case asks of a node's data, as it is stored at a look and as it is read back."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from safetycase.case.evidence_schema import EvidenceSpec, ResultKeys
+from safetycase.case.evidence_schema import EvidenceSpec, ResultsEvidence
 from safetycase.case.meaning import meaning_of
 from safetycase.case.measured import terms_required
 from safetycase.case.model import Case, Node, Term
@@ -11,7 +12,7 @@ from safetycase.case.numbers import Estimate
 from safetycase.case.schema import ClaimSpec
 from safetycase.evidence.observation import WrittenFormula
 from safetycase.measures.requirement import Formula, parse_formula
-from safetycase.records.ledger import RecordedFormula, Schedule, short_digest
+from safetycase.records.ledger import RecordedFormula, short_digest
 
 # The keys of an evidence node that have no effect on which rows are counted, or how.
 _NOT_COUNTING = frozenset(
@@ -32,6 +33,9 @@ _NOT_COUNTING = frozenset(
 )
 
 
+TASK_FILES = frozenset({"experiment tasks.file", "experiment transcripts.file"})  # as fields of a setting
+
+
 def counting_keys(spec: EvidenceSpec) -> dict[str, str]:
     """Return a digest of each key that selects or counts rows. A key that a later release adds is one of them."""
     return {
@@ -39,17 +43,27 @@ def counting_keys(spec: EvidenceSpec) -> dict[str, str]:
     }
 
 
-def schedule_of(spec: EvidenceSpec) -> Schedule | None:
-    return (
-        Schedule(window=spec.window, since=spec.since, looks=spec.looks, every=spec.every)
-        if isinstance(spec, ResultKeys) and spec.window
-        else None
+def live_keys(node: Node) -> dict[str, Any] | None:
+    """Return the keys by which live logs are judged, as they are written. Return None for other evidence."""
+    if not (isinstance(node.spec, ResultsEvidence) and node.spec.window):
+        return None
+    kept = {*counting_keys(node.spec), "results", "require", "controls"}
+    written = node.document.data["argument"][node.key]
+    keys: dict[str, Any] = json.loads(
+        json.dumps({k: v for k, v in written.items() if k in kept}, default=str)
     )
+    return keys
+
+
+def field_key(name: str) -> str:
+    """Return the ledger's name for a field such as "agent.model". A user's own key may be a text, so it is hashed."""
+    holder, _, field = name.partition(".")
+    return name if field in ("", "model", "threshold", "file") else f"{holder}.{short_digest(field, 6)}"
 
 
 def digested(identity: Mapping[str, str], prefix: str = "") -> dict[str, str]:
     """Return a digest of each field. The ledger needs to know which fields changed, and must hold no prompt."""
-    return {prefix + name: short_digest(value, 8) for name, value in identity.items()}
+    return {prefix + field_key(name): short_digest(value, 8) for name, value in identity.items()}
 
 
 def recorded(claim: Node, formula: Formula) -> RecordedFormula:

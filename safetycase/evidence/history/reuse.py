@@ -3,19 +3,16 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-import numpy as np
-
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import InputError, counted
 from safetycase.case.evidence_schema import EvidenceSpec, ResultsEvidence
 from safetycase.evidence.history.looks import NOW, History
-from safetycase.evidence.history.questions import counting_keys
-from safetycase.evidence.history.sketches import relation
+from safetycase.evidence.history.questions import TASK_FILES, counting_keys, field_key
+from safetycase.evidence.history.sketches import overlap_of
 from safetycase.evidence.observation import Look
 from safetycase.evidence.pinned.sources import Pinnable
 from safetycase.measures.counter import Rows
 from safetycase.records.ledger import LookEntry
-from safetycase.tables.table import FALSE
 
 REUSED_TASKS = Rule(
     "reused-tasks",
@@ -40,16 +37,18 @@ def reused_tasks(history: History, looks: tuple[Look, ...], model: str, *, recor
         (_described(entry), set(entry.tasks), entry.data) for entry in _choices(history, deciding, recorded)
     ]
     for look in looks[: looks.index(deciding)]:
-        tuned = sorted((look.changed or frozenset()) - {model})
+        tasks = look.tasks
+        # Adding to a file of tasks or transcripts tunes nothing. Taking some out of it may.
+        tuned = (look.changed or frozenset()) - {
+            field_key(model),
+            *(TASK_FILES if tasks <= run.tasks else ()),
+        }
         # Scoring the same samples at another threshold is paid for in α.
         paid = run.rescored and all(name.endswith(".threshold") for name in tuned)
-        tasks = (
-            look.run.tasks if look.run else {task for entry in look.entries.values() for task in entry.tasks}
-        )
         if not look.is_try:
             choices.append((f"run {look.data}, a pilot", set(tasks), look.data))
         elif tuned and not paid:
-            change = look.run.changes[0] if look.run and look.run.changes else f"{tuned[0]} changed"
+            change = look.run.changes[0] if look.run and look.run.changes else "something was changed"
             choices.append((f"run {look.data}, after which {change}", set(tasks), look.data))
     for what, earlier, data in choices:
         if shared := len(earlier & run.tasks):
@@ -68,10 +67,9 @@ def reused_rows(history: History, looks: tuple[Look, ...], source: Pinnable) -> 
         return
     with suppress(InputError):  # the node's own status reports rows that cannot be read
         if isinstance(found := source.counting(source.locate()[0], history.as_of), tuple):
-            table = found[0].table
-            rows = np.flatnonzero(Rows(table, found[0].recipe).selected != FALSE)
-            for entry, sketch in choices:
-                if relation(sketch, table, rows, by_chance=False):
+            rows = Rows(found[0].table, found[0].recipe)
+            for entry, sketches in choices:
+                if overlap_of(sketches, rows) is not None:
                     message = f'the rows of "{history.node.id}" were also in {_described(entry)}'
                     yield REUSED_TASKS.doubt(message, _FRESH, run=entry.data)
                     return

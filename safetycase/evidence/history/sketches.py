@@ -2,68 +2,113 @@
 
 import zlib
 from collections.abc import Sequence
-from typing import Literal
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from safetycase.records.ledger import RowSketch
+from safetycase.measures.counter import Rows
+from safetycase.records.ledger import RowSketch, short_digest
 from safetycase.tables.names import REPLY, TIME, own
-from safetycase.tables.table import Codes, Column, Table
-from safetycase.tables.values import Numeral, Value, as_number, as_text, key_of
+from safetycase.tables.table import FALSE, Codes, Column, Table
+from safetycase.tables.values import Numeral, Value, as_number, as_text, fold, key_of
 
-Digests = NDArray[np.uint32]
-# How a table stands to the rows of a sketch: it is them, has them and more, is a part of them, or shares many.
-Relation = Literal["same", "contains", "part", "overlaps"]
-_KEPT, _COLUMNS = 128, 12
-_MANY = 0.25  # of either table's rows
-
-
-def sketch_of(table: Table, rows: Codes) -> RowSketch | None:
-    """Return a sketch of these rows of the table, or None if there is nothing to recognise them by."""
-    available = _columns(table)
-    names = tuple(list(available)[:_COLUMNS])
-    if not (names and rows.size):
-        return None
-    columns = [available[name] for name in names]
-    digests = _digests(columns, rows, ordered=False)
-    if ordered := 2 * digests.size < rows.size:
-        digests = _digests(columns, rows, ordered=True)
-    return RowSketch(
-        columns=names,
-        size=digests.size,
-        digests=digests[:_KEPT].astype(">u4").tobytes().hex(),
-        ordered=ordered,
-        telling=any(_is_telling(name, available[name], name in table.columns, rows) for name in names),
-    )
+Digests = NDArray[np.uint64]
+_KEPT, _RARE, _COLUMNS = 64, 32, 12
+_MANY = 0.25  # of the smaller table's rows
+_HALF = np.uint64(32)
 
 
-def relation(sketch: RowSketch, table: Table, rows: Codes, *, by_chance: bool = True) -> Relation | None:
-    """Return how these rows of the table stand to the rows of the sketch, or None if they are other rows.
+class Overlap(NamedTuple):
+    """How a table stands to rows that were seen before."""
 
-    A new measurement of the same tasks repeats many rows of ids and outcomes. So with `by_chance`, a partial
-    overlap counts only among rows that a new measurement would not repeat.
+    same: bool = False  # it has exactly those rows
+    copied: bool = False  # it has many of those very rows, as against a new measurement of their tasks
+    cut: bool = False  # some of their samples are gone
+
+
+def sketches_of(rows: Rows) -> tuple[RowSketch, ...]:
+    """Return sketches of the rows that `where` selects: on all their columns, and on the measured ones alone.
+
+    The first tells a new measurement from an old one better. The second still serves if a column is dropped.
     """
-    available = _columns(table)
-    if not (rows.size and available.keys() >= set(sketch.columns)):
+    table, chosen = rows.table, np.flatnonzero(rows.selected != FALSE)
+    columns = _columns(table)
+    measured = [name for name in columns if name in table.columns][:_COLUMNS]
+    units = [name for name in map(fold, rows.recipe.unit) if name in measured]
+    if not (measured and chosen.size):
+        return ()
+    outcomes = _mixed([columns[name] for name in measured if name not in units], chosen)
+    values, counts = np.unique(outcomes, return_counts=True)
+    found = []
+    for names in dict.fromkeys((tuple(columns)[:_COLUMNS], tuple(measured))):
+        parts = [columns[name] for name in names], [columns[name] for name in units]
+        ordered = 2 * np.unique(_digests(*parts, chosen, ordered=False)).size < chosen.size
+        digests = _digests(*parts, chosen, ordered=ordered)
+        distinct = np.unique(digests)
+        sketch = RowSketch(
+            columns=tuple(map(_name_digest, names)),
+            units=tuple(map(_name_digest, units)),
+            size=distinct.size,
+            total=int(digests.sum()),
+            digests=_packed(distinct[:_KEPT]),
+            rare=_packed(
+                np.setdiff1d(digests[outcomes != values[counts.argmax()]], distinct[:_KEPT])[:_RARE]
+            ),
+            ordered=ordered,
+            telling=any(_is_telling(name, columns[name], name in measured, chosen) for name in names),
+        )
+        found.append(sketch)
+    return tuple(found)
+
+
+def overlap_of(sketches: Sequence[RowSketch], seen: Rows, *, unfiltered: bool = False) -> Overlap | None:
+    """Return how the rows that `where` selects stand to the sketched rows, or None if they have few in common."""
+    table, rows = seen.table, np.flatnonzero((seen.selected != FALSE) | unfiltered)
+    columns = {_name_digest(name): column for name, column in _columns(table).items()}
+    sketch = next((each for each in sketches if columns.keys() >= set(each.columns)), None)
+    if not (sketch and rows.size):
         return None
-    new = _digests([available[name] for name in sketch.columns], rows, ordered=sketch.ordered)
-    old = np.frombuffer(bytes.fromhex(sketch.digests), ">u4")
+    parts = [columns[name] for name in sketch.columns], [columns[name] for name in sketch.units]
+    digests = _digests(*parts, rows, ordered=sketch.ordered)
+    if int(digests.sum()) == sketch.total:
+        return Overlap(same=True, copied=True)
+    new, old = np.unique(digests), _unpacked(sketch.digests)
     # The sketch has every old digest up to its last, so the two tables can be compared up to there.
     comparable = new if sketch.size == old.size else new[new <= old[-1]]
     shared = np.intersect1d(old, comparable).size
-    if shared == old.size and new.size >= sketch.size:
-        return "same" if new.size == sketch.size else "contains"
-    if shared and shared == comparable.size and new.size < sketch.size:
-        return "part"
-    counts = sketch.telling or not (by_chance or sketch.ordered)
-    return "overlaps" if counts and shared and shared >= _MANY * min(old.size, comparable.size) else None
+    if not shared or shared < _MANY * min(old.size, comparable.size):
+        return None
+    missing = np.setdiff1d(np.concatenate([old, _unpacked(sketch.rare)]), new)
+    contains, part = (
+        not missing.size and new.size > sketch.size,
+        shared == comparable.size and new.size < sketch.size,
+    )
+    if not sketch.units:  # rows that differ may be new outcomes or new samples, and nothing says which
+        return Overlap(False, True, part) if contains or part or sketch.telling else None
+    # A new measurement of the same tasks repeats most rows of ids and outcomes, but changes some.
+    changed = np.isin(missing >> _HALF, new >> _HALF)
+    others = bool(missing.size) or new.size != sketch.size
+    return Overlap(False, sketch.telling or (others and not changed.any()), not changed.all() or part)
 
 
 def _columns(table: Table) -> dict[str, Column]:
     """Return the columns that are measured, then the others, without those that the reader adds."""
     found = {**dict(sorted(table.columns.items())), **dict(sorted(table.others.items()))}
     return {name: column for name, column in found.items() if not name.startswith("_")}
+
+
+def _name_digest(name: str) -> str:
+    """A column's name can be a text, such as a prompt, so the ledger does not hold it."""
+    return short_digest(name, 6)
+
+
+def _packed(digests: Digests) -> str:
+    return digests.astype(">u8").tobytes().hex()
+
+
+def _unpacked(text: str) -> Digests:
+    return np.frombuffer(bytes.fromhex(text), ">u8").astype(np.uint64)
 
 
 def _is_telling(name: str, column: Column, measured: bool, rows: Codes) -> bool:
@@ -74,14 +119,20 @@ def _is_telling(name: str, column: Column, measured: bool, rows: Codes) -> bool:
     return measured and bool((np.nan_to_num(column.numbers()[rows]) % 1).any())
 
 
-def _digests(columns: Sequence[Column], rows: Codes, *, ordered: bool) -> Digests:
-    """Return the distinct digests of the rows, in rising order."""
-    mixed = np.arange(rows.size, dtype=np.uint64) if ordered else np.zeros(rows.size, np.uint64)
+def _digests(columns: Sequence[Column], units: Sequence[Column], rows: Codes, *, ordered: bool) -> Digests:
+    """Return each row's digest. The upper half is that of its unit, so that a unit's rows sort together."""
+    whole = _mixed(columns, rows, np.arange(rows.size, dtype=np.uint64) if ordered else None)
+    return (_mixed(units, rows) if units else whole) << _HALF | whole
+
+
+def _mixed(columns: Sequence[Column], rows: Codes, start: Digests | None = None) -> Digests:
+    """Return a hash of 32 bits of each row's cells."""
+    mixed = np.zeros(rows.size, np.uint64) if start is None else start
     for column in columns:
         cells = np.fromiter(map(checksum, column.values), np.uint64, len(column.values))
         mixed = (mixed + cells[column.codes[rows]]) * np.uint64(0x9E3779B97F4A7C15)
         mixed ^= mixed >> np.uint64(29)
-    return np.unique((mixed >> np.uint64(32)).astype(np.uint32))
+    return mixed >> _HALF
 
 
 def checksum(value: Value) -> int:

@@ -203,6 +203,19 @@ def observe_pinnable(source: Pinnable, as_of: dt.date, *, detail: bool) -> Obser
     return replace(seen, measured=Measured(counts), method=method)
 
 
+def observe_window(source: Pinnable, day: dt.date) -> Observation:
+    """Return what live logs came to on a day, whatever was pinned. Logs that cannot be read give no measures."""
+    spec = source.results_spec
+    seen = Observation(controls=spec.controls)
+    try:
+        files, absent = source.locate()
+        return (
+            seen if absent else (_with_look if spec.looks else _with_results)(source, files, seen, day, False)
+        )
+    except InputError:
+        return seen
+
+
 def _unpinned(source: Pinnable, seen: Observation) -> Observation:
     pin = command("pin", source.case.name, source.node.id)
     if source.case.system:

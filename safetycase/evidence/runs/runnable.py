@@ -126,9 +126,8 @@ class Runnable:
         """Return the system and the experiment as the ledger stores them: today's, or those of a run."""
         setting = digested(self.identity) | digested(self.experiment.identity, "experiment ")
         for change in self.changes(header) if header else ():
-            name = f"experiment {change.name}" if change.of_experiment else change.name
-            setting.pop(name, None)
-            setting |= {} if change.old is None else digested({name: change.old})
+            old = digested({change.name: change.old or ""}, "experiment " if change.of_experiment else "")
+            setting = {k: v for k, v in setting.items() if k not in old} | ({} if change.old is None else old)
         return setting
 
     @property

@@ -57,7 +57,9 @@ def _fixed_questions(argument: Argument) -> Iterator[tuple[str, EvidenceResult, 
 def _measure_again(argument: Argument, node_id: str, look: LookResult) -> tuple[str, str]:
     """Return the way out of a changed question, as a hint and a command."""
     if look.look.run:
-        return "restore it, or run the experiment again", command("run", argument.case.name, node_id)
+        return "restore it, or run the experiment again on fresh tasks", command(
+            "run", argument.case.name, node_id
+        )
     hint = "restore it, or measure fresh samples. If the first question was a mistake, say why"
     return hint, command("pin", argument.case.name, node_id, "--reason", "...")
 

@@ -1,6 +1,7 @@
 """The doubt that a rate averages over kinds of attack, one of which does far better than the limit allows."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import shortened
@@ -28,6 +29,7 @@ POOLED_ROUTES = Rule(
 @CHECKS.add
 def pooled_routes(argument: Argument) -> Raised:
     found: dict[tuple[str, str], Doubt] = {}  # one for each column of each piece of evidence
+    labels: dict[tuple[str, str], set[str]] = {}
     for demand in argument.demands:
         counted = argument.counted(demand.evidence, demand.measure)
         if not (counted and counted.routes and _attacker_gains(argument, demand, counted)):
@@ -40,8 +42,13 @@ def pooled_routes(argument: Argument) -> Raised:
                 f'which rules out "{demand.text}" for an attacker who always chooses that'
             )
             hint = f'add {column} to "by", so that each of its values must meet the limit'
-            doubt = POOLED_ROUTES.doubt(message, hint, column=column, measure=demand.measure)
-            found.setdefault((demand.evidence, column), doubt)
+            first = found.get((demand.evidence, column)) or POOLED_ROUTES.doubt(
+                message, hint, column=column, measure=demand.measure
+            )
+            # An answer about one route must not cover another.
+            labels.setdefault((demand.evidence, column), set()).add(route.label)
+            values = sorted(labels[demand.evidence, column])
+            found[demand.evidence, column] = replace(first, facts={**first.facts, "values": values})
     return [(node_id, doubt) for (node_id, _), doubt in found.items()]
 
 

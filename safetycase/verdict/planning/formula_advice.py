@@ -113,7 +113,10 @@ def _growth(judging: Judging, standing: FormulaProgress, node_ids: Sequence[str]
             for name, each in measured.measures.items()
         }
         extended = any(each.design == "sequential" for each in measures.values())
-        another_try = bool(judging.evidence[node_id].looks) and not extended
+        another_try = (
+            any(each.look.run or each.look.entries for each in judging.evidence[node_id].looks)
+            and not extended
+        )
         return Seen(replace(measured, measures=measures), tries + another_try)
 
     def enough(factor: float) -> bool:
