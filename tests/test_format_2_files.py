@@ -1,6 +1,7 @@
 """What format 2 stored must open whole. The fixtures were written by the commands, and are never written again."""
 
 import json
+import shutil
 
 import pytest
 
@@ -23,3 +24,19 @@ def test_a_bundle_still_verifies(project, name):
     found = json.loads(project.cli("verify", FIXTURES / "bundle" / name, "--format", "json").stdout)
     assert (found["verified"], found["then"]["verdict"]) == (True, "supported")
     assert found["then"]["sign_offs"][0]["state"] == "current"
+
+
+def test_the_failures_and_repairs_of_a_lock_become_looks(project):
+    shutil.copytree(FIXTURES / "failures", project.folder, dirs_exist_ok=True)
+    for _ in range(2):  # as it was stored, and once the ledger has been written to
+        found = project.check()
+        nodes = {
+            name: (each["status"], each["alpha"]) for name, each in found["nodes"].items() if name != "top"
+        }
+        assert nodes == {
+            "repaired": ("passed", 0.05),
+            "replaced": ("challenged", 0.025),
+            "failing": ("failed", 0.05),
+        }
+        assert [each["reason"] for each in found["repairs"]] == ["The grader was wrong"]
+        assert project.cli("pin", "case.yaml").exit_code == 0

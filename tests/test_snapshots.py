@@ -18,6 +18,7 @@ STORED = {
     "pins": ("case", "case.yaml"),
     "reviews": ("reviews", "case.yaml"),
     "runs": ("runs", "case.yaml"),
+    "approved": ("../format-2/case", "case.yaml"),
 }
 TEMPLATES = ("minimal", "inability", "control", "cot-monitoring", "layered-defence")
 

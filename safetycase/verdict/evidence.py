@@ -84,7 +84,8 @@ def _paid(case: Case, node: Node, result: EvidenceResult) -> list[Problem]:
     required, measured = [each.requirement for each in result.requirements], result.observation.measured
     if not result.paid or _with(checked(required, measured, result.share), "inconclusive", "contradicted"):
         return []
-    message = f"it would pass as a first look, but {counted(result.paid, 'earlier look')} did not show today's limits, and each halves α"
+    earlier = counted(result.paid, "earlier look")
+    message = f"it would pass as a first look, but {earlier} did not show today's limits, and each halves α"
     hint = "if the system or the test was repaired since then, say how. Every report will show the reason"
     return [Problem(message, hint, command("pin", case.name, node.id, "--reason", "..."), "not-shown")]
 

@@ -1,5 +1,6 @@
 """Two branches in real git."""
 
+import json
 import shutil
 import subprocess
 
@@ -114,9 +115,9 @@ def test_files_of_format_1_merge_and_stay_current(governed, merged):
 
 def test_a_lock_of_format_1_merges(governed, merged):
     from safetycase.records.pins import read_lock
-    from safetycase.records.stored import write_record
 
-    write_record(read_lock(governed.folder / "case.yaml"), governed.folder / "case.lock")
+    pins = read_lock(governed.folder / "case.yaml").model_dump(mode="json", include={"format", "pins"})
+    governed.write("case.lock", json.dumps(pins, indent=2))
     ours, theirs = (
         repin(governed, "red-team", "a1,", "z1,", "red.csv"),
         repin(governed, "outages", "0/500", "0/600"),

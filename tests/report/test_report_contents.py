@@ -16,6 +16,7 @@ from pypdf import PdfReader
 from scipy.stats import beta
 
 from safetycase import assess, render
+from safetycase.case.system import Change
 from safetycase.evidence.observation import Look, RunSeen
 from safetycase.kinds.interface import Plot
 from safetycase.report.diagram.fonts import MissingGlyphWarning
@@ -92,7 +93,12 @@ def test_every_run_is_listed_with_its_standing_and_charts_are_drawn(project):
     node = {"evidence": "e", "results": "rows.csv", "date": DAY, "by": "depth", "require": "r <= 10%"}
     before = judged(project, {"top": claim("e"), "e": node | {"measures": {"r": {"count": "won"}}}})
     seen = before.nodes["e"].evidence.observation
-    states = [{"pilot": True}, {"changes": ("agent.model has changed",)}, {"withdrawn": "A bad parser"}, {}]
+    states = [
+        {"pilot": True},
+        {"changes": (Change("agent.model", "sha256:1", "sha256:2"),)},
+        {"withdrawn": "A bad parser"},
+        {},
+    ]
     day = dt.datetime(2026, 11, 2, tzinfo=dt.UTC)
     runs = [RunSeen(f"run-{n}", day, True, 300, measured=seen.measured, **s) for n, s in enumerate(states)]
     looks = tuple(Look(run.id, day, run=run, deciding=run.id == "run-3") for run in runs)

@@ -23,8 +23,8 @@ def test_check_and_what_if_agree_on_a_conditional_rate_in_units(project):
     write_case(project, argument, system={"agent": {"model": "this"}})
     project.cli("pin", "case.yaml")
     advised = re.search(r"run of (\d+) units", " ".join(project.cli("check", "case.yaml").stdout.split()))
-    # With no failure, the bound at α/2 meets 5% once 0.95^n is under 2.5%.
-    assert int(advised[1]) == what_if(project)["at_last_rate"] == math.ceil(math.log(0.025, 0.95))
+    # The pin did not pass, so the next look has α/2. Hits and misses share that, so 0.95^n must be under 1.25%.
+    assert int(advised[1]) == what_if(project)["at_last_rate"] == math.ceil(math.log(0.0125, 0.95))
 
 
 def test_check_and_the_plan_agree_on_the_size_of_a_second_run(lab):

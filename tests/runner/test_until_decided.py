@@ -42,6 +42,7 @@ def mixed(size, missed=lambda n: False):
 
 def test_it_stops_at_the_first_look_that_meets_everything(lab):
     lab.set_up(DECIDED, REQUIRE, agent=lab.model(concurrency=1))
+    lab.accept("narrow-elicitation")
     node = lab.run()
     measure = node["measures"]["success_rate"]
     assert wealth(0, 85) < 20 <= wealth(0, 86)
@@ -116,6 +117,7 @@ def test_an_extension_outdates_a_review_and_is_bundled(lab):
 
 def test_an_interrupted_extension_goes_on_and_is_no_try(lab):
     lab.set_up({**DECIDED, "samples": 40}, REQUIRE, agent=lab.model(max_tokens=100))
+    lab.accept("narrow-elicitation")
     lab.run()
     assert lab.project.cli("run", "case.yaml", "--more", 100, "--max-tokens", 1200).exit_code == 1
     assert (lab.runs[0] / "more-1").exists() and lab.node()["measures"]["success_rate"]["total"] == 40
@@ -170,7 +172,7 @@ def test_a_unit_chosen_afterwards_that_the_run_did_not_keep_together_is_refused(
         f"Answer: {request.turn[1:] if 'no working' not in request.system else -1}"
     )
     lab.set_up({**DECIDED, "tasks": {"file": "tasks.csv"}, "arms": ["direct"]}, "success_rate <= 10%")
-    assert lab.run()["status"] == "passed"
+    assert {each["outcome"] for each in lab.run()["runs"]} == {"passed"}
     lab.case["argument"]["e"]["unit"] = "topic"
     lab.save()
     assert lab.node()["status"] == "invalid"

@@ -13,7 +13,7 @@ from safetycase.case.evidence_schema import EvidenceSpec
 from safetycase.case.model import Node
 from safetycase.evidence.history.inheritance import Inherited
 from safetycase.evidence.history.ledger import Ledger
-from safetycase.evidence.history.questions import TASK_FILES, counting_keys, written
+from safetycase.evidence.history.questions import counting_keys, is_task_file, written
 from safetycase.evidence.observation import Intended, Look, Observation
 from safetycase.measures.requirement import parse_requirement
 from safetycase.records.ledger import LookEntry
@@ -87,7 +87,7 @@ class History:
 
     def _with_runs(self, recorded: list[Look]) -> list[Look]:
         """Runs keep the order that their own records give them, whatever a clock said."""
-        by_data, looks = {look.data: look for look in recorded}, []
+        by_data, looks = {look.data: look for look in recorded}, list[Look]()
         time = dt.datetime.min.replace(tzinfo=dt.UTC)
         for run in self.seen.runs:
             time = max(run.started, time + dt.timedelta.resolution)
@@ -102,7 +102,7 @@ class History:
             each
             for each in earlier
             if each.is_try and not (each.excused or (each.run and each.run.withdrawn is not None))
-            if (each.changed or frozenset()) <= TASK_FILES
+            if all(map(is_task_file, each.changed or ()))
             and 2 * len(each.tasks & look.tasks) > len(each.tasks)
         )
         intended = []

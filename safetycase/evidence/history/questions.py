@@ -1,6 +1,7 @@
 """The question that a case asks of a node's data, as it is stored at a look and as it is read back."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -33,7 +34,9 @@ _NOT_COUNTING = frozenset(
 )
 
 
-TASK_FILES = frozenset({"experiment tasks.file", "experiment transcripts.file"})  # as fields of a setting
+def is_task_file(field: str) -> bool:
+    """Return whether a field of a setting is one of an experiment's files of tasks or transcripts."""
+    return field.startswith(("experiment tasks.file", "experiment transcripts.file"))
 
 
 def counting_keys(spec: EvidenceSpec) -> dict[str, str]:
@@ -58,7 +61,11 @@ def live_keys(node: Node) -> dict[str, Any] | None:
 def field_key(name: str) -> str:
     """Return the ledger's name for a field such as "agent.model". A user's own key may be a text, so it is hashed."""
     holder, _, field = name.partition(".")
-    return name if field in ("", "model", "threshold", "file") else f"{holder}.{short_digest(field, 6)}"
+    return (
+        name
+        if re.fullmatch(r"|model|threshold|file(\.\d+)?", field)
+        else f"{holder}.{short_digest(field, 6)}"
+    )
 
 
 def digested(identity: Mapping[str, str], prefix: str = "") -> dict[str, str]:

@@ -7,7 +7,7 @@ from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import InputError, counted
 from safetycase.case.evidence_schema import EvidenceSpec, ResultsEvidence
 from safetycase.evidence.history.looks import NOW, History
-from safetycase.evidence.history.questions import TASK_FILES, counting_keys, field_key
+from safetycase.evidence.history.questions import counting_keys, field_key, is_task_file
 from safetycase.evidence.history.sketches import overlap_of
 from safetycase.evidence.observation import Look
 from safetycase.evidence.pinned.sources import Pinnable
@@ -39,9 +39,9 @@ def reused_tasks(history: History, looks: tuple[Look, ...], model: str, *, recor
     for look in looks[: looks.index(deciding)]:
         tasks = look.tasks
         # Adding to a file of tasks or transcripts tunes nothing. Taking some out of it may.
-        tuned = (look.changed or frozenset()) - {
-            field_key(model),
-            *(TASK_FILES if tasks <= run.tasks else ()),
+        grown = tasks <= run.tasks
+        tuned = {name for name in look.changed or () if not (grown and is_task_file(name))} - {
+            field_key(model)
         }
         # Scoring the same samples at another threshold is paid for in α.
         paid = run.rescored and all(name.endswith(".threshold") for name in tuned)

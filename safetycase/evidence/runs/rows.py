@@ -1,6 +1,7 @@
 """Reads the rows of a finished run, and measures them as its experiment's design says."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from safetycase.base.files import relative
+from safetycase.base.placeholders import WithheldError
 from safetycase.base.problems import InputError
 from safetycase.base.text import fold
 from safetycase.case.evidence_schema import Pattern
@@ -61,7 +63,11 @@ def read_run(
     extra = frozenset(("item", *REPLY_COLUMNS, *design.remarks_use, *(TEXT_COLUMNS if detail else ())))
     request = Request(extra=extra, everything=everything)
     if (output := design.output) is None:
-        stages, request = run.stages or [run], request.also(*_route_columns(run))
+        stages = run.stages or [run]
+        with suppress(
+            WithheldError
+        ):  # then the extract that stands in for the rows has these columns already
+            request = request.also(*_route_columns(run))
         results = _logged(design, run.header, [stage.folder for stage in stages], request, cache)
         if run.end and results.table.size != sum(stage.end.rows for stage in stages if stage.end):
             raise InputError(f"run {run.id} has lost rows", "restore it from version control")
