@@ -40,6 +40,10 @@ class Column:
         used, codes = renumbered(self.codes[rows], len(self.values))
         return Column([self.values[code] for code in used.tolist()], codes)
 
+    def count_distinct(self) -> int:
+        """Return how many different values the cells have as they are written. It is cheap, whatever the size."""
+        return len(set(self.values))
+
     def truths(self) -> Truths:
         by_truth = {False: FALSE, None: UNKNOWN, True: TRUE}
         return np.array([by_truth[as_truth(value)] for value in self.values], np.int8)[self.codes]
