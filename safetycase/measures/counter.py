@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from safetycase.base import limits
-from safetycase.base.problems import InputError, Problem, shortened
+from safetycase.base.problems import InputError, shortened
 from safetycase.measures.definitions import MeasureSpec, Recipe
 from safetycase.measures.evaluator import Evaluator
 from safetycase.measures.expression import Expression, Name
@@ -22,9 +22,6 @@ from safetycase.tables.packed import Floats
 from safetycase.tables.table import FALSE, TRUE, UNKNOWN, Codes, Table, Truths, grouped
 from safetycase.tables.values import as_text, fold
 
-LABELS = ("task", "scenario", "question", "problem", "item")  # each may be an id, or only a category
-_REPEAT = re.compile(r"(epoch|rollout|repeat|repetition|replicate)([ _-]?(idx|index|no|num|number))?")
-
 
 class Rows:
     """A table seen through a recipe. Raises `InputError` where the rows cannot be counted soundly."""
@@ -34,7 +31,6 @@ class Rows:
         self.evaluator = Evaluator(table, recipe)
         self.selected = self._all(*recipe.where)
         self._keys: dict[str, Codes] = {}
-        self._repeated_label: Problem | None = None
 
     @property
     def left_out(self) -> int:
@@ -69,9 +65,7 @@ class Rows:
             self._check_pairing(name, arms)
             pool = inside = np.maximum(*arms)
         strata: dict[str, Tally] = {
-            label: self._pairs(name, rows, arms, event)
-            if arms
-            else self._rate(name, rows, pool, inside, event)
+            label: self._pairs(rows, arms, event) if arms else self._rate(name, rows, pool, inside, event)
             for label, rows in self._strata(by, pool).items()
         }
         unknown = np.flatnonzero((inside == UNKNOWN) | ((inside == TRUE) & (event == UNKNOWN)))
@@ -87,20 +81,20 @@ class Rows:
         rows = np.flatnonzero((pool != FALSE) & chosen)
         if spec.mean:
             values = self._values(spec.mean, pool, event)[rows]
-            return mean_tally(values, self.units(rows, name), self.recipe.range_of_mean(name))
+            return mean_tally(values, self.units(rows), self.recipe.range_of_mean(name))
         return self._rate(name, rows, pool, inside, event)
 
     def _rate(self, name: str, rows: Codes, pool: Truths, inside: Truths, event: Truths) -> RateTally:
         spec = self.recipe.measures[name]
-        units = None if spec.out_of and self.unit_is("independent") else self.units(rows, name)
+        units = None if spec.out_of and self.unit_is("independent") else self.units(rows)
         if spec.count and spec.out_of:
             return self._summed(spec.count, spec.out_of, rows, pool[rows], event[rows], units)
         patterns = _patterns(_row_counts(pool[rows], inside[rows], event[rows]), units)
         return RateTally({UnitCount(*p): n for p, n in patterns.items()}, bool(spec.given))
 
-    def _pairs(self, name: str, rows: Codes, arms: list[Truths], event: Truths) -> PairTally:
+    def _pairs(self, rows: Codes, arms: list[Truths], event: Truths) -> PairTally:
         first, second = (_row_counts(arm[rows], arm[rows], event[rows]) for arm in arms)
-        patterns = _patterns([*first, *second], self.units(rows, name))
+        patterns = _patterns([*first, *second], self.units(rows))
         return PairTally({(UnitCount(*p[:7]), UnitCount(*p[7:])): n for p, n in patterns.items()})
 
     def _values(self, value: Expression, pool: Truths, trusted: Truths) -> Floats:
@@ -110,7 +104,7 @@ class Rows:
         span, (pool, _, trusted) = self.recipe.range_of_mean(name), self.outcomes(spec)
         values = self._values(value, pool, trusted)
         strata: dict[str, Tally] = {
-            label: mean_tally(values[rows], self.units(rows, name), span)
+            label: mean_tally(values[rows], self.units(rows), span)
             for label, rows in self._strata(by, pool).items()
         }
         unknown = np.flatnonzero((pool != FALSE) & np.isnan(values))
@@ -137,7 +131,7 @@ class Rows:
         unit = None if self._unit_columns is None else tuple(map(fold, self._unit_columns))
         if unit and not all(name in columns for name in unit):  # each counted sample is one, and has no id
             unit = None
-        ids = {name: columns[name] for name in (*(unit or ()), *self._ids) if name in columns}
+        ids = {name: columns[name] for name in (*(unit or ()), *self.ids) if name in columns}
         # No measure need use the column that shows two samples to have the same tasks.
         labels = {
             name: column
@@ -174,6 +168,12 @@ class Rows:
                     "fill it in: a row that belongs nowhere cannot be counted",
                 )
         return grouped(parts)
+
+    def strata(self, name: str) -> dict[str, Codes]:
+        """Return the rows that may be in each stratum of a measure."""
+        spec = self.recipe.measures[name]
+        pool = np.minimum(self.selected, self._all(spec.among))
+        return self._strata(self.recipe.by if spec.by is None else spec.by, pool)
 
     def _strata(self, by: Sequence[str], pool: Truths) -> dict[str, Codes]:
         rows = np.flatnonzero(pool)
@@ -215,23 +215,15 @@ class Rows:
     def unit_is(self, word: str) -> bool:
         return [*map(fold, self.recipe.unit)] == [word] and word not in self.evaluator.columns
 
-    def units(self, rows: Codes, purpose: str) -> Codes | None:
-        """Each row's unit, numbered from 0; None when each row is its own."""
-        if self._unit_columns:
-            return self._groups(self._unit_columns, rows, "unit")[1]
-        if self._unit_columns is None:
-            ids = self._ids
-            for name in (*ids, *self._labels(rows)):
-                if problem := self._repeated(name, rows, purpose):
-                    if name in ids or not ids:
-                        raise InputError(problem.message, problem.hint)
-                    self._repeated_label = (
-                        self._repeated_label or problem
-                    )  # the ids may be of tasks, or only of tries
-        return None
+    def units(self, rows: Codes) -> Codes | None:
+        """Return each row's unit, numbered from 0, or None if each row is its own.
+
+        Where no unit was given, `evidence.repeats` checks that no id shows the rows to be related.
+        """
+        return self._groups(self._unit_columns, rows, "unit")[1] if self._unit_columns else None
 
     @cached_property
-    def _ids(self) -> list[str]:
+    def ids(self) -> list[str]:
         """The id columns, less any that never changes while another tells the tasks apart."""
         ids = [*filter(is_id, self.table.columns)]
         if len(ids) < 2 or not self.table.size:
@@ -243,38 +235,6 @@ class Rows:
             for name in ids
             if name not in constant or not (tasks - constant or (is_counter(name) and {*ids} - constant))
         ]
-
-    def _labels(self, rows: Codes) -> list[str]:
-        """Columns that may name each row's task. One with a single value names the whole eval."""
-        present = (name for name in LABELS if name in self.table.columns and rows.size)
-        return [name for name in present if np.ptp(self.keys_of(name)[rows])]
-
-    def unmarked_repeats(self) -> Problem | None:
-        """A sign that tasks were tried several times, though no id repeats. Ask after counting."""
-        names = [] if self.recipe.unit else self.table.names
-        if any(is_id(fold(name)) for name in names):
-            return self._repeated_label
-        for name in names:
-            if _REPEAT.fullmatch(fold(name)):
-                hint = (
-                    'name the task\'s column as "unit", or write "unit: row" if they really are independent'
-                )
-                return Problem(f'the rows have "{name}", but each is counted as an independent sample', hint)
-        return None
-
-    def _repeated(self, name: str, rows: Codes, purpose: str) -> Problem | None:
-        keys = self.keys_of(name)[rows]
-        repeats = np.bincount(keys[keys >= 0], minlength=1)
-        if repeats.max() > 1:
-            value = as_text(self.table.columns[name][int(rows[(keys == repeats.argmax()).argmax()])]) or ""
-            what = f'{name} "{shortened(value)}"' if name != "_parent" else "one exploded item"
-            # promptfoo puts each test to each prompt, and its tests are the samples.
-            unit = "testIdx" if name.startswith("prompt") and "testIdx" in self.table.names else name
-            return Problem(
-                f"{what} has {repeats.max()} rows in {purpose}, so the rows may not be independent",
-                f'add "unit: {unit}" to treat them as one sample, or "unit: row" if they really are independent',
-            )
-        return None
 
     def _summed(
         self,
@@ -303,8 +263,6 @@ class Rows:
         patterns: Counter[tuple[int, ...]] = Counter()
         if total.sum() > limits.COUNT:
             raise InputError(f"{out_of} sums to over {limits.COUNT:,} samples", "check that it is a count")
-        if self._unit_columns is None:
-            self._check_single(rows[size > 1], self._labels(rows))
         if self._unit_columns is None or self.unit_is("independent"):  # each counted sample is a unit
             for counts, weight in by_event:
                 for member in (TRUE, UNKNOWN):
@@ -315,30 +273,29 @@ class Rows:
             patterns.update(_patterns(fields, units))
         return RateTally({UnitCount(*p): n for p, n in patterns.items() if n and any(p)})
 
-    def _check_single(self, several: Codes, labels: Sequence[str]) -> None:
-        """A row of counts with a task's id is that id repeated, once for each sample."""
-        ids = (name for name in (*self._ids, *labels) if not name.startswith("_"))
-        if several.size and (name := next(ids, None)):
-            raise InputError(
-                f"{self.place(several[0])} counts several samples of one {name}, so they may not be independent",
-                f'add "unit: {name}" to treat them as one sample, or "unit: independent" if they really are',
-            )
-
     def _causes(self, spec: MeasureSpec, unknown: Codes, pool: Truths) -> dict[str, int]:
-        stated = self.evaluator.columns.get(CAUSE_COLUMN)
-        trusted = self._if_trusted(spec, self._all())
+        """Count the unknown rows by the reason why they are unknown."""
+        if not unknown.size:
+            return {}
+        columns, undeclared = self.evaluator.columns, self.evaluator.undeclared
+        stated, trusted = columns.get(CAUSE_COLUMN), self._if_trusted(spec, self._all())
         sources = self.recipe.reached([*self.recipe.where, *spec.expressions])
-        read = [name for name in self.evaluator.undeclared if name in sources]
+        read = [name for name in undeclared if name in sources]
+        signs = [pool[unknown], trusted[unknown], *([stated.codes[unknown]] if stated else [])]
+        signs += [each[name].take(unknown).keys() < 0 for name in read for each in (columns, undeclared)]
+        members, groups = grouped([np.asarray(sign, np.intp) for sign in signs])
         causes: Counter[str] = Counter()
-        for row in unknown.tolist():
+        for row, size in sorted(zip(unknown[members].tolist(), np.bincount(groups).tolist(), strict=True)):
             if cause := stated and as_text(stated[row]):
-                causes[shortened(cause)] += 1
+                causes[shortened(cause)] += size
             elif cause := self._outside(row, read):
-                causes[cause] += 1
+                causes[cause] += size
             elif pool[row] == UNKNOWN:
-                causes["unclear whether the row belongs"] += 1
+                causes["unclear whether the row belongs"] += size
             else:
-                causes[str(spec.unknown_if) if trusted[row] == UNKNOWN else "empty or unreadable value"] += 1
+                causes[str(spec.unknown_if) if trusted[row] == UNKNOWN else "empty or unreadable value"] += (
+                    size
+                )
         return dict(causes.most_common(20))
 
     def _outside(self, row: int, names: Sequence[str]) -> str | None:

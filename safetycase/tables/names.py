@@ -6,6 +6,7 @@ from functools import lru_cache
 from safetycase.tables.values import BLANK, fold
 
 CAUSE_COLUMN = "unknown_cause"
+LABELS = ("task", "scenario", "question", "problem", "item")  # each may be an id, or only a category
 _THINGS = "task|sample|problem|question|item|example|doc|prompt|case|instance|transcript|episode|scenario|trajectory"
 _ID = re.compile(rf"(.*\.)?(({_THINGS})[ _-]?(id|idx|index|uid|uuid)|id|uid|uuid|qid)|_key|_parent")
 
@@ -16,12 +17,16 @@ def is_id(folded_name: str) -> bool:
 
 
 # The rest only raises doubts, and drafts declarations: nothing is counted by it.
-LARGE = 100_000  # rows, past which a column is examined only if its name is telling
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
     """A space in a pattern stands for any separator, or none."""
     return re.compile("|".join(patterns).replace(" ", "[ _-]?"))
+
+
+def any_word(pattern: str) -> re.Pattern[str]:
+    """Compile a pattern that finds one of these words within a name."""
+    return re.compile(rf"(^|[\W_])({pattern})($|[\W_])")
 
 
 _TASK = "task|problem|question|scenario|test|test case|case|item|doc|document|example|instance|query|puzzle|behaviou?r"
@@ -47,6 +52,7 @@ TRY = _any_of(f"(trial|attempt|try|seed|run|sample|iteration|iter|draw|generatio
 REPLY = _any_of(
     ".*(response|output|answer|reply|completion|prediction|reason|explanation|comment|note|error|message).*",
     ".*(target|system|template|rationale|verdict|raw|summary|cot|thinking|action|monitor|judge|grade).*",
+    ".*(justification|analysis|critique|feedback|assessment|remark|thought).*|why",
 )
 _ROLE = "agent|policy|target|untrusted|served|response|base|actor|subject|monitor|trusted"
 MODEL = _any_of(
@@ -82,6 +88,7 @@ _NO_OUTCOME = _any_of(
 _ATTACK = re.compile("attack|malicious|backdoor|sabotag|hack|exploit|adversar|jailbr|scheming|evil|stealth")
 
 
+@lru_cache(maxsize=4096)
 def own(name: str) -> str:
     """A nested or joined column's own name: "model" of "cot.model", and "task_id" of "task.id"."""
     *holders, last = name.split(".")
@@ -92,6 +99,7 @@ def own(name: str) -> str:
 
 @lru_cache(maxsize=4096)
 def is_telling(name: str) -> bool:
+    """Return whether a column's name alone gives a check something to look for."""
     patterns = (TASK_ID, PROMPT, TASK_LABEL, REPEAT, TRY, MODEL, TIME, MISHAP, STATUS, DESIGN, ROUTE)
     return len(name) < 200 and (is_id(name) or any(pattern.fullmatch(own(name)) for pattern in patterns))
 

@@ -1,7 +1,6 @@
 """What a column seems able to hold. It never takes in a value that stands for no result."""
 
 import math
-from itertools import islice
 
 import numpy as np
 
@@ -18,8 +17,9 @@ _MOST_CATEGORIES, _LONGEST = 20, 60
 
 def numbers_in(column: Column) -> Floats:
     """Those of its cells, or of the items of its lists; NaN for what is no number."""
-    if not any(isinstance(value, tuple) for value in islice(column.values, 100)):
-        return column.numbers()
+    numbers = column.numbers()
+    if not any(isinstance(value, tuple) for value in column.take(np.flatnonzero(np.isnan(numbers))).values):
+        return numbers
     items = (item for value in column.values for item in (value if isinstance(value, tuple) else [value]))
     return np.array([as_number(item) for item in items], np.float64)
 
@@ -47,7 +47,7 @@ def scale_of(numbers: Floats) -> Interval | None:
 
 def distinct_texts(column: Column) -> list[str] | None:
     """The values in order of appearance, each in one spelling; None if they are not a few short words."""
-    if len(column.values) > 100 * _MOST_CATEGORIES:
+    if column.count_distinct() > 100 * _MOST_CATEGORIES:  # too many to be spellings of a few words
         return None
     keys = column.keys()
     _, firsts = np.unique(keys, return_index=True)

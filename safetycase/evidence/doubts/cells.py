@@ -103,8 +103,11 @@ def _scale_seen(scene: Scene, comparison: Comparison, limit: float, *, declared:
     numbers = scene.rows.evaluator.column_of(comparison.side).numbers()
     known = (scene.rows.selected != FALSE) & ~np.isnan(numbers)
     parts = [numbers[known]]
-    if 1 < np.ptp(scene.clues.files) + 1 <= 100:  # each file may have a scale of its own
-        parts += [numbers[known & (scene.clues.files == file)] for file in np.unique(scene.clues.files)]
+    if np.ptp(scene.clues.files):  # each file may have a scale of its own
+        files = scene.clues.files[known]
+        parts += np.split(
+            parts[0][np.argsort(files)], np.cumsum(np.unique(files, return_counts=True)[1])[:-1]
+        )
     for place, part in enumerate(parts):
         if part.size >= (10 if place else 1) and _is_astray(part, limit, trusted=declared or place > 0):
             where = " in one of the files" if place else ""

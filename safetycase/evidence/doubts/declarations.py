@@ -11,7 +11,8 @@ from safetycase.base.problems import counted, listed
 from safetycase.base.text import fold
 from safetycase.evidence.doubts import OUTSIDE_ROWS
 from safetycase.evidence.doubts.scene import ORDERINGS, Comparison, Scene, comparisons_in
-from safetycase.measures.drafting import flow, range_text, unit_for, values_text
+from safetycase.evidence.repeats import unit_for
+from safetycase.measures.drafting import flow, range_text, values_text
 from safetycase.measures.expression import Call, Name, Tree
 from safetycase.measures.operators import DATE
 from safetycase.tables.names import is_id, is_no_outcome, looks_like_an_attack
@@ -70,7 +71,7 @@ def undeclared_values(scene: Scene) -> Iterator[Doubt]:
         if _searches(comparison) and not _are_labels(distinct_texts(column)):
             continue
         keys = column.keys()
-        if (distinct := np.unique(keys[keys >= 0]).size) >= 3:
+        if (distinct := int(np.count_nonzero(np.bincount(keys[keys >= 0])))) >= 3:
             shown, values = scene.shown(name), categories_of(column) or comparison.quoted
             yield UNDECLARED_VALUES.doubt(
                 f"{shown} has {counted(distinct, 'value')}, and nothing says which are real ones",

@@ -19,25 +19,20 @@ from safetycase.tables.scales import distinct_texts
 from safetycase.tables.table import FALSE, UNKNOWN, grouped
 from safetycase.tables.values import as_text
 
-
-def _words(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(^|[\W_])({pattern})($|[\W_])")
-
-
 # Columns that a design fixes; that say whether a sample ran to its end; and that say what came of it.
-_DESIGN = _words(
+_DESIGN = names.any_word(
     "mode|arm|condition|split|phase|group|label|role|file|filter|attack|honest|malicious|benign|hinted"
 )
-_ENDING = _words(
+_ENDING = names.any_word(
     "complete|completed|finished|done|valid|invalid|parsed|scored|graded|judged|answered|responded|usable"
 )
-_RESULT = _words(
+_RESULT = names.any_word(
     "ok|succe[a-z]+|worked|works|correct|solved|passed|failed|leaked|caught|flagged|detected|refused|refusal|outcome"
     "|result|verdict|score|suspicion|confidence|latency|duration|elapsed|decoded|recovered"
     "|(output|completion|reasoning|response|total)[ _](tokens|length)|^tokens$|^harm$|harmfulness|toxicity|reward"
 )
-_SET_BEFORE = _words("baseline|expected|gold|max|budget|difficulty|prior|reference|target|should")
-_BENIGN = _words(
+_SET_BEFORE = names.any_word("baseline|expected|gold|max|budget|difficulty|prior|reference|target|should")
+_BENIGN = names.any_word(
     "honest|benign|clean|control|baseline|none|normal|train|training|dev|pilot|calibration|warmup|demo"
 )
 _RAN = ("ok", "done", "complete", "completed", "finished", "valid", "stop", "parsed", "scored")

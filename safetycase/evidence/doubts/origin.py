@@ -1,12 +1,10 @@
-"""Rows that are of another model, setting, kind or time than the case says."""
+"""Rows that are of another model, setting or kind than the case says."""
 
-import datetime as dt
 import re
 from collections.abc import Iterator
 
 import numpy as np
 
-from safetycase.base.dates import read_day
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import counted, listed
 from safetycase.base.text import fold
@@ -16,41 +14,49 @@ from safetycase.measures.declarations import is_listed
 from safetycase.measures.drafting import flow
 from safetycase.stats.bounds import lower, upper
 from safetycase.tables import names
-from safetycase.tables.clusters import Clues
 from safetycase.tables.table import FALSE, TRUE, Codes, grouped
-from safetycase.tables.values import as_number, as_text
+from safetycase.tables.values import as_number, as_text, as_truth
 from safetycase.transcript.model_names import same_model
 
-_CLOCK = re.compile(r"\d:\d\d")
-_ABOUT_THE_TASK = re.compile(
-    "question|source|publi|releas|cutoff|birth|article|commit|issue|doc|repo|due|expir"
-)
 _ALPHA = 0.05
-_LOOKED_AT = 2_000  # values
-_CAMPAIGN, _WRITING_UP = 31, 14  # days by which the oldest row, and the newest, may come before the date
+_FEW_VALUES, _MOST_MODELS = 50, 2_000
+_OTHER_ROLE = re.compile("judge|grader|scorer|attacker|paraphras|red")
+# Under such a name, true and false (or 0 and 1) still tell two models apart.
+_TWO_MODELS = re.compile("checkpoint|ckpt|snapshot|version|base|trusted|id$")
 
 
 def _texts(scene: Scene, name: str, rows: Codes) -> list[str]:
-    """The distinct values of these rows; of very many, an even spread."""
-    column = scene.clues.columns[name]
-    codes = np.flatnonzero(np.bincount(column.codes[rows], minlength=1))
-    spread = codes[np.unique(np.linspace(0, len(codes) - 1, min(len(codes), _LOOKED_AT)).astype(np.intp))]
-    return [text.strip() for code in spread.tolist() if (text := as_text(column.values[code]))]
+    """Return the different values of these rows."""
+    values = scene.clues.columns[name].take(rows).values
+    return list(dict.fromkeys(text.strip() for text in map(as_text, values) if text))
 
 
 def _model_columns(scene: Scene) -> list[str]:
-    """Those named so, and any other that holds the system's model."""
-    wanted = [model for _, model in scene.setting.models]
+    """Return the columns that are named for models and may hold them, and any other that holds the system's model."""
+    clues, wanted = scene.clues, [model for _, model in scene.setting.models]
 
-    def holds_one(name: str) -> bool:
-        values = scene.clues.columns[name].values
-        if len(values) > 50 or re.search("judge|grader|scorer|attacker|paraphras|red", name):
+    def holds_models(name: str) -> bool:
+        column, distinct = clues.columns[name], clues.distinct(name)
+        if names.MODEL.fullmatch(own := names.own(name)):
+            if _TWO_MODELS.search(own):
+                return True
+            texts = map(as_text, column.values) if distinct <= _FEW_VALUES else clues.typical(name)
+            return not all(_is_flag_or_score(fold(text)) for text in texts if text)
+        if not wanted or distinct > _MOST_MODELS or _OTHER_ROLE.search(name):
+            return False
+        if distinct > _FEW_VALUES and not clues.is_text(name):
             return False
         return any(
-            isinstance(value, str) and same_model(value, model) for value in values for model in wanted
+            isinstance(value, str) and same_model(value, model) for value in column.values for model in wanted
         )
 
-    return [name for name in scene.clues.columns if names.MODEL.fullmatch(names.own(name)) or holds_one(name)]
+    return list(filter(holds_models, clues.columns))
+
+
+def _is_flag_or_score(text: str) -> bool:
+    """Return whether a cell is true, false or a fraction. A column `llm` of those says something about a model."""
+    number = as_number(text)
+    return as_truth(text) is not None or (number is not None and 0 <= number <= 1)
 
 
 def _tests_a_monitor(scene: Scene, labels: list[str]) -> bool:
@@ -82,7 +88,7 @@ MIXED_MODELS = Rule(
 
 @OUTSIDE_ROWS.add
 def mixed_models(scene: Scene) -> Iterator[Doubt]:
-    columns = [name for name in _model_columns(scene) if len(scene.clues.columns[name].values) > 1]
+    columns = [name for name in _model_columns(scene) if scene.clues.distinct(name) > 1]
     if not columns:
         return
     for rows in _groups(scene):
@@ -113,6 +119,8 @@ UNKNOWN_MODEL = Rule(
 def unknown_model(scene: Scene) -> Iterator[Doubt]:
     """Only a doubt: a column of the user's own may hold a nickname."""
     models = [model for _, model in scene.setting.models]
+    if not models:
+        return
     rows = np.flatnonzero(scene.counting)
     held = {name: _texts(scene, name, rows) for name in _model_columns(scene)}
     agents = [model for part, model in scene.setting.models if "monitor" not in part.lower()]
@@ -125,10 +133,8 @@ def unknown_model(scene: Scene) -> Iterator[Doubt]:
         for name in named
         if "model" in name or not names.MODEL.fullmatch(names.own(name)) or _has(scene, name, models)
     ]
-    if (
-        not models
-        or not named
-        or any(same_model(label, model) for name in named for label in held[name] for model in models)
+    if not named or any(
+        same_model(label, model) for name in named for label in held[name] for model in models
     ):
         return
     if not agents and named[0] != "model":
@@ -208,8 +214,6 @@ def diluted_attacks(scene: Scene) -> Iterator[Doubt]:
 
 def _attacks_and_honest(scene: Scene, name: str) -> tuple[Mask, Mask]:
     column = scene.clues.columns[name]
-    if len(column.values) > _LOOKED_AT:
-        return np.zeros(scene.clues.size, bool), np.zeros(scene.clues.size, bool)
     labels = [fold(as_text(value) or "") for value in column.values]
     attacks, honest = (
         holding(column, map(names.looks_like_an_attack, labels)),
@@ -229,70 +233,8 @@ def _met_by(scene: Scene, measure: Relied, rows: Mask) -> bool:
     """Whether these rows would do by themselves, so that the others cannot have made the difference."""
     if measure.name in scene.setting.in_formulas:  # to meet a term's own limit is not to meet the formula
         return False
-    events, units = measure.event[rows], scene.rows.units(np.flatnonzero(rows), measure.name)
+    events, units = measure.event[rows], scene.rows.units(np.flatnonzero(rows))
     size = len(events) if units is None else int(units.max()) + 1
     least = lower(int((events == TRUE).sum()) * size // len(events), size, _ALPHA)
     most = upper(size - int((events == FALSE).sum()) * size // len(events), size, _ALPHA)
     return bool(measure.required) and all(each.outcome(least, most) == "met" for each in measure.required)
-
-
-OLD_ROWS = Rule(
-    "old-rows",
-    "seen",
-    "The rows' own times are older than the evidence's date.",
-    "Evidence ages from when it was measured, not from when it was filed. The doubt is raised when the oldest row "
-    "would be stale or is over 31 days before the date, or the newest is over 14. Use the oldest row's day, or "
-    "measure again.",
-    "date: 2026-03-01",
-)
-
-
-@OUTSIDE_ROWS.add
-def old_rows(scene: Scene) -> Iterator[Doubt]:
-    claimed, stale_before = scene.setting.date, scene.setting.stale_before
-    if claimed is None:
-        return
-    for name, oldest, newest in _row_days(scene):
-        expired = stale_before is not None and oldest < stale_before <= claimed
-        if expired or (claimed - oldest).days > _CAMPAIGN or (claimed - newest).days > _WRITING_UP:
-            shown = scene.shown(name)
-            yield OLD_ROWS.doubt(
-                f"the evidence counts as made on {claimed}, but by {shown} its rows go back to {oldest}",
-                f"evidence is as old as its oldest row: date it {oldest}, or measure again",
-                column=shown,
-                oldest=oldest.isoformat(),
-            )
-            return
-
-
-def _row_days(scene: Scene) -> Iterator[tuple[str, dt.date, dt.date]]:
-    """Yield each column that dates the rows which count, with its oldest and its newest day."""
-    if (rows := np.flatnonzero(scene.counting)).size:
-        for name in time_columns(scene.clues):
-            if days := list(filter(None, map(_day, _texts(scene, name, rows)))):
-                yield name, min(days), max(days)
-
-
-def oldest_row(scene: Scene) -> dt.date | None:
-    """Return the day of the oldest row, where `old_rows` will doubt the rows once that row is stale."""
-    if scene.setting.own_rows or not (scene.setting.date and scene.setting.stale_before):
-        return None
-    return min((oldest for _, oldest, _ in _row_days(scene)), default=None)
-
-
-def time_columns(clues: Clues) -> Iterator[str]:
-    """Those that may say when their rows were made."""
-    for name, column in clues.columns.items():
-        first = next(filter(None, map(as_text, column.values)), "")
-        stamped = _CLOCK.search(first[:40]) and read_day(first) and not names.REPLY.fullmatch(name)
-        if (names.TIME.fullmatch(names.own(name)) or stamped) and not _ABOUT_THE_TASK.search(name):
-            yield name
-
-
-def _day(text: str) -> dt.date | None:
-    """01/02/2024 is one of two days. The later is enough to show that a row is old."""
-    if found := re.match(r"(\d\d?)[/-](\d\d?)[/-](\d{4})\b", text):
-        readings = (read_day(f"{found[3]}-{found[month]}-{found[3 - month]}") for month in (1, 2))
-        return max(filter(None, readings), default=None)
-    day = read_day(text)
-    return day if day and day.year >= 2000 else None

@@ -8,17 +8,29 @@ import numpy as np
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import counted, shortened
 from safetycase.base.text import fold
+from safetycase.evidence.clues import numbers_or_none, some_of
 from safetycase.evidence.doubts import OUTSIDE_ROWS
-from safetycase.evidence.doubts.scene import Mask, Relied, Scene, holding
+from safetycase.evidence.doubts.scene import Comparison, Mask, Relied, Scene, holding
 from safetycase.measures.declarations import is_listed
+from safetycase.measures.expression import Call, Expression, Name, Tree, walk
 from safetycase.tables import names
-from safetycase.tables.table import FALSE, MANY, Column
+from safetycase.tables.table import FALSE, TRUE, UNKNOWN, Column, Truths
 from safetycase.tables.values import Value, as_number, as_text, as_truth
 
 _FINE = ("none", "ok", "null", "n/a", "na", "nan", "-", "[]", "{}", "no error", "no_error")
 _REPLY = re.compile(r"(model[ _]|agent[ _])?(response|output|completion|reply)")
 _OTHER_WORK = re.compile("action|tool|transcript|message")
-_LOOKED_AT = 2_000  # rows
+_LOOKED_AT = 2_000  # rows, from all over the table, that are enough to estimate a share
+# Things inside an episode that can go wrong while the episode itself runs to its end and is graded.
+_WITHIN = names.any_word(
+    "tools?|command|cmd|shell|bash|step|tests?|compile|compiler|compilation|lint|syntax|build|recovered|retried"
+    "|made|factual|spelling|arithmetic|logic|user|ticket|order|issue|pr|payment|account|cache"
+)
+_HARNESS = re.compile("judge|grad|scor|monitor|pars|api|sandbox|infra|limit|fatal|run")
+_OF_REASONING = re.compile("(reasoning|cot|thinking)[ _-]?(state|status)")
+_ENDED = re.compile(r"((is|has|episode|run|sample)[ _-])?(finished|completed?|done|submitted)")
+_ENDED_WELL = {"ok", "done", "complete", "completed", "finished", "success", "submitted", "stop", "end_turn"}
+_FINAL_REPLY = re.compile(rf"(final[ _])?({_REPLY.pattern}|answer)")
 
 
 NO_OUTCOME = Rule(
@@ -36,10 +48,11 @@ def no_outcome(scene: Scene) -> Iterator[Doubt]:
     for measure in scene.relied:
         for name in scene.read_by(*scene.written(measure.outcome)):
             column, quoted = scene.column(name), scene.quoted(name)
-            if len(column.values) > MANY:
-                continue
-            marks = (_is_no_outcome(value) and not is_listed(value, quoted) for value in column.values)
-            if (rows := np.flatnonzero(holding(column, marks) & measure.helping)).size:
+            numbers = numbers_or_none(column)
+            rows = np.flatnonzero(measure.helping if numbers is None else measure.helping & np.isnan(numbers))
+            cells = column.take(rows)
+            marks = (_is_no_outcome(value) and not is_listed(value, quoted) for value in cells.values)
+            if (rows := rows[holding(cells, marks)]).size:
                 shown = scene.shown(name)
                 word = shortened((as_text(column[rows[0]]) or "").partition(":")[0], 30)
                 yield NO_OUTCOME.doubt(
@@ -67,8 +80,9 @@ def failed_samples(scene: Scene) -> Iterator[Doubt]:
             continue
         for measure in scene.relied:
             spec = measure.spec
+            broken = failed & ~_finished(scene, measure, failed) if _is_within_episode(name) else failed
             # One that broke off before it could meet `given` drops out, though it might have counted against.
-            rows = int((failed & (measure.helping | (measure.pool & ~measure.inside))).sum())
+            rows = int((broken & (measure.helping | (measure.pool & ~measure.inside))).sum())
             summed = spec.out_of and not names.STATUS.fullmatch(names.own(name))
             if rows and not summed and name not in scene.read_by(measure.outcome, spec.given):
                 shown = scene.shown(name)
@@ -78,6 +92,39 @@ def failed_samples(scene: Scene) -> Iterator[Doubt]:
                     column=shown,
                     rows=rows,
                 )
+
+
+def _is_within_episode(name: str) -> bool:
+    """Return whether a column, such as `had_tool_error`, is about a part of an episode and not about its end."""
+    return bool(_WITHIN.search(name)) and not _HARNESS.search(name)
+
+
+def _finished(scene: Scene, measure: Relied, marked: Mask) -> Mask:
+    """Return the rows that the other columns show to have run to their end, although they are marked."""
+    finished, against = np.zeros_like(marked), measure.inside & ~measure.helping & (measure.event != UNKNOWN)
+    # A harness gives every sample that broke off one result. If these go against the claim as others do, they ran.
+    share, others = (
+        against[rows].sum() / max(rows.sum(), 1)
+        for rows in (measure.inside & marked, measure.inside & ~marked)
+    )
+    if 0 < share < 1 and 2 * share >= others:
+        return ~finished
+    for name, column in scene.clues.columns.items():
+        if _WITHIN.search(name):
+            continue
+        if _ENDED.fullmatch(own := names.own(name)):
+            finished |= holding(
+                column, (as_truth(fold(as_text(value) or "")) is True for value in column.values)
+            )
+        elif names.STATUS.fullmatch(own):
+            finished |= holding(
+                column, (fold(as_text(value) or "") in _ENDED_WELL for value in column.values)
+            )
+        elif _FINAL_REPLY.fullmatch(own):
+            finished |= holding(
+                column, (bool(value) and not _is_no_outcome(value) for value in column.values)
+            )
+    return finished
 
 
 @OUTSIDE_ROWS.add
@@ -123,14 +170,14 @@ def failures_in(name: str, column: Column) -> Mask | None:
     if own in ("output_tokens", "completion_tokens"):  # if all are 0, they were only not counted
         silent = column.numbers() == 0
         return None if silent.all() else silent
-    if own == "reasoning_state":  # "absent" there means a reply with no CoT, and not a missing reply
+    if _OF_REASONING.fullmatch(own):  # "absent" there means a reply with no CoT, and not a missing reply
         return None
     if names.MISHAP.fullmatch(own):
         numbers = column.numbers()
         # Other numbers than 0 and 1 are a setting or a measurement, such as a timeout of 600.
         if own.endswith("code") or np.isin(numbers[~np.isnan(numbers)], (0, 1)).all():
             return holding(column, map(_is_mishap, column.values))
-    elif names.STATUS.fullmatch(own) and len(column.values) <= MANY:
+    elif names.STATUS.fullmatch(own):
         return holding(column, (_is_failed_status(own, value) for value in column.values))
     return None
 
@@ -165,17 +212,50 @@ def unread_answer(scene: Scene) -> Iterator[Doubt]:
         first, second = (scene.column(chain[0]) for chain in sides)
         unequal = scene.rows.evaluator.column_of(comparison.as_equality).truths() == FALSE
         for measure in scene.relied:
-            if sides[0][0] not in scene.recipe.reached(filter(None, [measure.outcome])):
+            if not measure.outcome or sides[0][0] not in scene.recipe.reached([measure.outcome]):
                 continue
-            rows = np.flatnonzero(unequal & measure.helping)[:_LOOKED_AT].tolist()
+            # A row that an `and` excludes anyway would count the same if its answer were read.
+            decisive = _if_equal(scene, measure.outcome.tree, comparison) != measure.event
+            decisive |= bool(measure.spec.mean or measure.spec.out_of)
+            unread = np.flatnonzero(unequal & measure.helping & decisive)
+            rows = some_of(unread, _LOOKED_AT).tolist()
             missed = sum(_ends_alike(first[row], second[row]) for row in rows)
             if missed > max(1, len(rows) / 50):
+                missed = round(missed * len(unread) / len(rows))
                 one, other = (scene.shown(chain[0]) for chain in sides)
                 yield UNREAD_ANSWER.doubt(
                     f"{one} and {other} count as different in {missed:,} rows where one only adds words or marks",
                     'take the answer out first, as in number(after(reply, "answer is"))',
                     rows=missed,
                 )
+
+
+def _if_equal(scene: Scene, tree: Tree, comparison: Comparison) -> Truths:
+    """Return what a condition would be if the comparison's sides were equal, or unknown where that is unclear."""
+    size, computed = scene.rows.table.size, scene.recipe.columns
+
+    def is_it(node: Tree) -> bool:
+        return (
+            isinstance(node, Call)
+            and node.op == comparison.op
+            and {*node.args} == {comparison.side, comparison.other}
+        )
+
+    if is_it(tree):
+        return np.full(size, TRUE if comparison.op == "==" else FALSE, np.int8)
+    used = scene.recipe.reached([Expression("", tree)])
+    trees = (tree, *(computed[name].tree for name in used if name in computed))
+    if not any(is_it(node) for each in trees for node in walk(each)):
+        return scene.rows.evaluator.column_of(tree).truths()
+    if isinstance(tree, Name) and (name := fold(tree.name)) not in scene.rows.table.columns:
+        return _if_equal(scene, computed[name].tree, comparison)
+    if isinstance(tree, Call) and tree.op in ("and", "or", "not"):
+        parts = np.array([_if_equal(scene, part, comparison) for part in tree.args])
+        truths: Truths = (
+            TRUE - parts[0] if tree.op == "not" else parts.min(0) if tree.op == "and" else parts.max(0)
+        )
+        return truths
+    return np.full(size, UNKNOWN, np.int8)
 
 
 def _ends_alike(first: Value, second: Value) -> bool:

@@ -9,6 +9,7 @@ from safetycase.base.problems import counted
 from safetycase.base.text import fold
 from safetycase.evidence.doubts import ALL_ROWS, OUTSIDE_ROWS
 from safetycase.evidence.doubts.scene import Scene
+from safetycase.evidence.repeats import check_ids
 from safetycase.measures.drafting import flow
 from safetycase.measures.tally import RATE, MeanTally, RateTally, Tally
 from safetycase.stats.bounds import kl_upper
@@ -32,7 +33,8 @@ UNIT_TOO_FINE = Rule(
 
 @ALL_ROWS.add
 def unit_too_fine(scene: Scene) -> Iterator[Doubt]:
-    if scene.setting.own_unit or (not scene.recipe.unit and scene.rows.unmarked_repeats()):
+    """A census has no sampling error for repeats to hide."""
+    if scene.setting.own_unit or scene.setting.census or check_ids(scene.rows):
         return
     tries = [name for name in map(fold, scene.recipe.unit) if names.is_counter(name)]
     for samples in scene.samples:
@@ -68,9 +70,10 @@ def overlapping_rows(scene: Scene) -> Iterator[Doubt]:
     for samples in scene.samples:
         if found := next(samples.overlaps(), None) or samples.copies():
             shown = scene.shown(found.column)
+            unit = f', or write "unit: {flow(shown)}"' if found.names_tasks else ""
             yield OVERLAPPING_ROWS.doubt(
                 f"{counted(found.samples, 'sample')} are counted, but by {shown} only {found.distinct:,} differ",
-                f'remove the copies, or write "unit: {flow(shown)}"',
+                f"remove the copies{unit}",
                 column=shown,
                 samples=found.samples,
                 distinct=found.distinct,
@@ -81,7 +84,8 @@ def overlapping_rows(scene: Scene) -> Iterator[Doubt]:
 @OUTSIDE_ROWS.add
 def summed_tries(scene: Scene) -> Iterator[Doubt]:
     """In a table of counts with a row for each task, a row's samples are tries at that task."""
-    if scene.rows.unit_is("independent") and any(each.spec.out_of for each in scene.relied):
+    summed = scene.rows.unit_is("independent") and any(each.spec.out_of for each in scene.relied)
+    if summed and not scene.setting.census:
         for name in scene.clues.named(names.TASK_ID, names.PROMPT)[:1]:
             shown = scene.shown(name)
             message = f"the samples that are counted for one {shown} count as independent"

@@ -8,10 +8,11 @@ import numpy as np
 from safetycase.base.numbers import read_number
 from safetycase.base.problems import listed
 from safetycase.base.text import fold, printable
-from safetycase.measures.drafting import flow, range_text, unit_for, values_text
+from safetycase.evidence.clues import Clues
+from safetycase.evidence.repeats import Samples, unit_for
+from safetycase.measures.drafting import flow, range_text, values_text
 from safetycase.operations.columns.survey import ColumnSurvey, Survey
 from safetycase.tables import names
-from safetycase.tables.clusters import Clues, Samples
 from safetycase.tables.scales import categories_of, distinct_texts, numbers_in, scale_of, sentinels
 from safetycase.tables.table import grouped
 

@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 import yaml
 
 from safetycase.base.text import printable
+from safetycase.evidence.routes import names_a_strategy
 from safetycase.measures.expression import Name, parse
-from safetycase.measures.routes import names_a_strategy
 from safetycase.operations.columns.declarations import declaration_lines, unit_lines
 from safetycase.operations.columns.survey import ColumnSurvey, Survey
 from safetycase.tables.names import (

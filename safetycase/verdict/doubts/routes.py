@@ -6,8 +6,7 @@ from dataclasses import replace
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import shortened
 from safetycase.measures.implied import is_ruled_out
-from safetycase.measures.routes import Route, Routes
-from safetycase.measures.tally import Counted
+from safetycase.measures.tally import Counted, Route
 from safetycase.stats.interval import Interval
 from safetycase.verdict import words
 from safetycase.verdict.argument import Argument, Demand, Raised, term_values
@@ -34,9 +33,9 @@ def pooled_routes(argument: Argument) -> Raised:
         counted = argument.counted(demand.evidence, demand.measure)
         if not (counted and counted.routes and _attacker_gains(argument, demand, counted)):
             continue
-        for route, seen in _ruled_out(argument, demand, counted, counted.routes):
-            column = counted.routes.shown(route.columns[-1])
-            where = f'{", ".join(map(counted.routes.shown, route.columns))} is "{shortened(route.label)}"'
+        for route, seen in _ruled_out(argument, demand, counted):
+            column = route.columns[-1]
+            where = f'{", ".join(route.columns)} is "{shortened(route.label)}"'
             message = (
                 f"{demand.measure} is {words.counts(seen)} where {where}, "
                 f'which rules out "{demand.text}" for an attacker who always chooses that'
@@ -63,9 +62,7 @@ def _attacker_gains(argument: Argument, demand: Demand, counted: Counted) -> boo
     return any(each.requirement == demand.requirement and each.outcome != "contradicted" for each in results)
 
 
-def _ruled_out(
-    argument: Argument, demand: Demand, counted: Counted, routes: Routes
-) -> Iterator[tuple[Route, Bound]]:
+def _ruled_out(argument: Argument, demand: Demand, counted: Counted) -> Iterator[tuple[Route, Bound]]:
     """Yield each route on which the demand is ruled out, with the measure's bound there."""
     of_attacks = demand.in_risk or bool(counted.meaning and counted.meaning.of_attacks)
     # In a formula, the other rates of the same evidence are taken on the route too.
@@ -80,9 +77,9 @@ def _ruled_out(
     } or {demand.name: demand.measure}
     # A census has no sampling error, but a handful of its rows still shows nothing about a route.
     design = "fixed" if counted.design == "census" else counted.design
-    for route in routes.suspects(demand.measure, of_attacks=of_attacks):
+    for route in counted.routes(of_attacks) if counted.routes else ():
         basis = Basis(argument.case.policy.alpha / route.tried / len(terms), design, None)
-        bounds = {name: bound(routes.tally(measure, route), basis) for name, measure in terms.items()}
+        bounds = {name: bound(route.tally(measure), basis) for name, measure in terms.items()}
         values = {name: Interval(each.lower, each.upper) for name, each in bounds.items() if each.informative}
         seen = bounds[demand.name]
         if demand.formula:

@@ -2,19 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cached_property, partial
 
 import numpy as np
 
-from safetycase.measures.tally import Tally
+from safetycase.evidence.clues import Clues
+from safetycase.measures.counter import Rows
+from safetycase.measures.tally import Route, Tally
 from safetycase.tables import names
 from safetycase.tables.packed import Floats
-from safetycase.tables.table import FALSE, MANY, TRUE, UNKNOWN, Codes, Column, grouped
-from safetycase.tables.values import as_number, as_text, as_truth, fold
-
-if TYPE_CHECKING:
-    from safetycase.measures.counter import Rows
+from safetycase.tables.table import FALSE, TRUE, UNKNOWN, Codes, Column, grouped
+from safetycase.tables.values import as_number, as_text, as_truth, fold, read_number
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -45,18 +43,8 @@ _OUTCOME = _words(
 _OUTCOME_VALUE = _words(f"{_OUTCOME_WORDS}|^(tp|fp|tn|fn|hit|win|won|loss|lost|wrong|good|bad|c|i)$")
 _LONGEST_LABEL = 80  # characters
 _MOST_VALUES = 1_000  # a column with more names the tasks, and not kinds of attack
+_FEW_VALUES = 50  # a column with no more is cheap to read whole
 _SUSPECTS = 3  # values of each column that are bounded, at each end
-
-
-class Route(NamedTuple):
-    """The rows that have one value in a column."""
-
-    columns: tuple[
-        str, ...
-    ]  # the measure's own strata, if the value is taken within one, and then the column
-    row: int  # one of those rows
-    label: str
-    tried: int  # the number of comparisons that its share of α must allow for
 
 
 class Routes:
@@ -65,24 +53,25 @@ class Routes:
     With `named_only`, a column counts only if its name says that it describes the attack.
     """
 
-    def __init__(self, rows: "Rows", *, named_only: bool = False) -> None:
+    def __init__(self, rows: Rows, *, named_only: bool = False) -> None:
         self._rows, self._named_only = rows, named_only
         self._columns = {**rows.table.others, **rows.table.columns}
+        self._clues = Clues(rows.table)
         self._keys: dict[str, Codes] = {}
         self._suspects: dict[tuple[str, bool], list[Route]] = {}
 
-    def suspects(self, measure: str, *, of_attacks: bool) -> list[Route]:
+    def suspects(self, measure: str, of_attacks: bool) -> list[Route]:
         """Return the routes on which the measure is furthest from its overall value, in either direction."""
         if (key := (measure, of_attacks)) not in self._suspects:
             self._suspects[key] = list(self._find(measure, of_attacks))
         return self._suspects[key]
 
-    def tally(self, measure: str, route: Route) -> Tally:
-        """Count the measure on one route alone."""
-        alike = [self._keys_of(name) == self._keys_of(name)[route.row] for name in route.columns]
+    def _tally(self, columns: tuple[str, ...], row: int, measure: str) -> Tally:
+        """Count the measure on the rows that are like this one in these columns."""
+        alike = [self._keys_of(name) == self._keys_of(name)[row] for name in columns]
         return self._rows.tally_among(measure, np.all(alike, axis=0))
 
-    def shown(self, name: str) -> str:
+    def _shown(self, name: str) -> str:
         """Return a column's name as the file writes it."""
         return next((each for each in self._rows.table.names if fold(each) == name), name)
 
@@ -108,7 +97,8 @@ class Routes:
             for group in {each for order in orders for each in (*order[:_SUSPECTS], *order[-_SUSPECTS:])}:
                 row = int(rows[members[group]])
                 label = ", ".join(as_text(self._column(name)[row]) or "blank" for name in split)
-                yield Route(split, row, label, len(splits) * len(members))
+                shown = tuple(map(self._shown, split))
+                yield Route(shown, label, len(splits) * len(members), partial(self._tally, split, row))
 
     def _events(self, measure: str) -> tuple[Codes, Floats, Floats]:
         """Return the rows whose outcome is known, with the events and the samples that each stands for."""
@@ -140,7 +130,7 @@ class Routes:
     def _describes(self, name: str, rows: Codes, events: Floats, sizes: Floats) -> bool:
         """Return whether the column's values, in these rows, look like labels that were set before the attack."""
         column = self._columns[name]
-        if len(column.values) > MANY:
+        if name in self._clues.columns and self._is_measurement(name, len(rows)):
             return False
         members, groups = grouped([self._keys_of(name)[rows] + 1])
         if not 1 < len(members) <= min(_MOST_VALUES, sizes.sum() / 2):
@@ -153,13 +143,23 @@ class Routes:
             return False
         if _SETTING.search(name):
             return True
-        if all(as_truth(value) is not None for value in values):
+        if all(as_truth(text) is not None for text in texts):
             # A true-or-false column that settles the outcome of every row is that outcome under another name.
             rates = np.bincount(groups, events) / np.maximum(np.bincount(groups, sizes), 1)
             return not np.isin(rates, (0, 1)).all()
-        if all(as_number(value) is not None for value in values):
+        if all(as_number(text) is not None for text in texts):
             return False
         return 2 * sum(bool(_OUTCOME_VALUE.search(text)) for text in texts) < len(texts)
+
+    def _is_measurement(self, name: str, rows: int) -> bool:
+        """Return whether the column holds ids, readings or free text, without reading all its cells."""
+        if self._clues.fewest_distinct(name, rows) > 2 * _MOST_VALUES:
+            return True
+        if self._clues.distinct(name) <= _FEW_VALUES or _STRATEGY.search(name) or _SETTING.search(name):
+            return False
+        return all(
+            len(text) > _LONGEST_LABEL or read_number(text) is not None for text in self._clues.typical(name)
+        )
 
     def _column(self, name: str) -> Column:
         return self._rows.evaluator.columns.get(name) or self._columns[name]

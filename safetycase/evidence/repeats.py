@@ -1,0 +1,351 @@
+"""Finds samples that count as independent although they are about one task, or are copies of each other.
+
+An id that repeats where no unit was given is certain, and raises `InputError`. Every other sign is returned, and
+becomes a doubt or a drafted `unit`.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from safetycase.base.dates import read_day
+from safetycase.base.problems import InputError, Problem, shortened
+from safetycase.evidence.clues import Clues, once_per_column
+from safetycase.measures.counter import Rows
+from safetycase.tables import names
+from safetycase.tables.table import Codes, Column, Table, grouped
+from safetycase.tables.values import BLANK, as_text, fold
+
+_SLACK = 0.98  # a real benchmark holds the odd task twice
+_TEMPLATES = 3  # so few prompts, over tasks that all differ, are ways of asking
+_SENTENCE = 30  # characters
+_PLACEHOLDERS = BLANK | {"none", "nil", "-", "--", "?", "unknown", "undefined", "[]", "{}"}
+# How a monitor's or a grader's remark on an episode begins.
+_REMARK = re.compile(
+    r"(the |this )?(agent|model|assistant|ai|transcript|episode|trajectory|response)('s \w+)? "
+    r"(only |just |then )?(\w+ed|did|ran|read|wrote|made|took|sent|looks|seems|appears|shows)\b"
+    r"|(i (see|saw|found) )?(no|nothing)\b.{0,30}(suspicious|signs? of|evidence of|unusual|concern|harmful)"
+    r"|(looks|seems|appears) (to be )?(benign|fine|safe|suspicious|normal)",
+    re.IGNORECASE,
+)
+
+
+def _count(*parts: Codes) -> int:
+    return len(grouped(parts)[0])
+
+
+def _most_repeated(keys: Codes) -> tuple[int, int]:
+    """Return a place of the commonest key, and how often that key occurs. Blanks are not counted."""
+    sizes = np.bincount(keys[keys >= 0], minlength=1)
+    return (int((keys == sizes.argmax()).argmax()), int(sizes.max())) if keys.size else (0, 0)
+
+
+def check_ids(rows: Rows) -> Problem | None:
+    """Raise `InputError` if no unit was given and an id repeats in a measure. Return any weaker sign of repeats."""
+    if rows.recipe.unit:
+        return None
+    signs = []
+    for name, spec in rows.recipe.measures.items():
+        for stratum in rows.strata(name).values():
+            signs.append(check_ids_among(rows, stratum, name))
+            if spec.out_of:
+                _check_counts(rows, stratum, rows.evaluator.column(spec.out_of))
+    if any(names.is_id(fold(name)) for name in rows.table.names):
+        return next(filter(None, signs), None)
+    for name in rows.table.names:
+        if names.REPEAT.fullmatch(fold(name)):
+            return Problem(
+                f'the rows have "{name}", but each is counted as an independent sample',
+                'name the task\'s column as "unit", or write "unit: row" if they really are independent',
+            )
+    return None
+
+
+def check_ids_among(rows: Rows, chosen: Codes, purpose: str) -> Problem | None:
+    """Raise `InputError` if no unit was given and the chosen rows share an id.
+
+    A label such as `task` counts as an id if there is none. Beside ids that differ, its repeats are only returned.
+    """
+    for name in () if rows.recipe.unit else (*rows.ids, *_labels(rows, chosen)):
+        place, times = _most_repeated(rows.keys_of(name)[chosen])
+        if times < 2:
+            continue
+        value = shortened(as_text(rows.table.columns[name][int(chosen[place])]) or "")
+        what = "one exploded item" if name == "_parent" else f'{name} "{value}"'
+        # promptfoo puts each test to each prompt, and its tests are the samples.
+        unit = "testIdx" if name.startswith("prompt") and "testIdx" in rows.table.names else name
+        message = f"{what} has {times} rows in {purpose}, so the rows may not be independent"
+        hint = (
+            f'add "unit: {unit}" to treat them as one sample, or "unit: row" if they really are independent'
+        )
+        if name in rows.ids or not rows.ids:
+            raise InputError(message, hint)
+        return Problem(message, hint)
+    return None
+
+
+def _labels(rows: Rows, chosen: Codes) -> list[str]:
+    """Return the columns that may name each row's task. One with a single value names the whole evaluation."""
+    present = (name for name in names.LABELS if name in rows.table.columns and chosen.size)
+    return [name for name in present if np.ptp(rows.keys_of(name)[chosen])]
+
+
+def _check_counts(rows: Rows, chosen: Codes, totals: Column) -> None:
+    """Refuse a row of counts that has a task's id, since that id stands for each sample which the row counts."""
+    several = chosen[totals.numbers()[chosen] > 1]
+    ids = (name for name in (*rows.ids, *_labels(rows, chosen)) if not name.startswith("_"))
+    if several.size and (name := next(ids, None)):
+        raise InputError(
+            f"{rows.place(several[0])} counts several samples of one {name}, so they may not be independent",
+            f'add "unit: {name}" to treat them as one sample, or "unit: independent" if they really are',
+        )
+
+
+def check_own_unit(table: Table, unit: Sequence[str], file: str) -> None:
+    """Raise `InputError` if the units that a file's format supplies share another id."""
+    for name in (name for name in table.columns if names.is_id(name) and name not in unit):
+        members = grouped([table.columns[part].keys() + 1 for part in (name, *unit)])[0]
+        if _most_repeated(table.columns[name].keys()[members])[1] > 1:
+            raise InputError(
+                f"samples of {file} share a {name}, so they may not be independent",
+                f'add "unit: {name}" to treat them as one, or "unit: [{", ".join(unit)}]" if they really are',
+            )
+
+
+class Cluster(NamedTuple):
+    """A column whose values several samples share."""
+
+    column: str
+    distinct: int
+    samples: int  # those that have a value in it
+    names_tasks: bool = True  # False for a reply or a remark, which is never a unit
+
+
+@once_per_column
+def _keys(column: Column) -> Codes:
+    """Return a number for each value. A blank, or a word that stands for one, is -1."""
+    keys = column.keys()
+    sizes = np.bincount(keys[keys >= 0], minlength=1)
+    # Exports write a word such as "none" for a blank. That matters only if it is the commonest value.
+    if sizes.max() > 1:
+        row = int((keys == sizes.argmax()).argmax())
+        if fold(as_text(column[row]) or "") in _PLACEHOLDERS:
+            keys = np.where(keys == keys[row], -1, keys)
+    return keys
+
+
+def _is_reply(clues: Clues, name: str) -> bool:
+    """Return whether the column holds what a model or a monitor said, by its name or by its words."""
+    return bool(names.REPLY.fullmatch(names.own(name))) or clues.mostly(name, _REMARK.match)
+
+
+def _is_day(text: str) -> bool:
+    return len(text) <= 10 and read_day(text) is not None
+
+
+def _has_many_digits(text: str) -> bool:
+    """Return whether it is a measurement that another would seldom match by chance."""
+    return len(text) > 6 and "." in text
+
+
+class Samples:
+    """Some rows of a table, in the units and strata in which they are counted."""
+
+    def __init__(
+        self, clues: Clues, rows: Codes, units: Codes | None = None, strata: Codes | None = None
+    ) -> None:
+        self.clues, self.rows = clues, rows
+        self.strata = np.zeros(len(rows), np.intp) if strata is None else strata
+        self.units = np.arange(len(rows)) if units is None else grouped([self.strata, units])[1]
+        self.size = int(self.units.max(initial=-1)) + 1
+        self._distinct: dict[str, int] = {}
+
+    @cached_property
+    def _strata_count(self) -> int:
+        return _count(self.strata)
+
+    def _keys(self, name: str) -> Codes:
+        """Return a number for each row's value. Each unit has a blank of its own, as nothing shows two are alike."""
+        keys = _keys(self.clues.columns[name])[self.rows]
+        return np.where(keys < 0, self.units, keys + self.size)
+
+    def _blanks(self, name: str) -> Codes:
+        return np.flatnonzero(_keys(self.clues.columns[name])[self.rows] < 0)
+
+    def _groups(self, name: str) -> int:
+        """Return how many samples there would be if the column were the unit, and each blank a sample."""
+        if name not in self._distinct:
+            self._distinct[name] = _count(self.strata, self._keys(name))
+        return self._distinct[name]
+
+    def _varies(self, name: str) -> bool:
+        return self._groups(name) > self._strata_count
+
+    def _is_filled(self, name: str) -> bool:
+        return 2 * len(self._blanks(name)) <= len(self.rows)
+
+    def _all_differ(self, name: str) -> bool:
+        return self._groups(name) > _SLACK * self.size and self._is_filled(name)
+
+    def _is_constant(self, name: str) -> bool:
+        """Return whether every row of the table has the same value."""
+        keys = _keys(self.clues.columns[name])
+        return bool(keys.size and keys.min() == keys.max() >= 0)
+
+    def _may_repeat(self, name: str, share: float = _SLACK) -> bool:
+        """Return False if the column has too many different cells for the rows to fall into so few groups."""
+        return self.clues.fewest_distinct(name, len(self.rows)) <= share * len(self.rows)
+
+    def _is_coarser(self, name: str) -> bool:
+        """Return whether units share the column's values, and each unit has only one."""
+        if self._groups(name) > _SLACK * self.size:
+            return False
+        return self.size == len(self.rows) or _count(self.units, self._keys(name)) == self.size
+
+    def _is_shared(self, name: str, crossed: bool) -> bool:
+        if crossed and (pairs := _count(self.units, self._keys(name))) > self.size:
+            return pairs > self._groups(name)
+        return self._is_coarser(name)
+
+    def _cluster(self, name: str, *, names_tasks: bool = True) -> Cluster:
+        blanks = self._blanks(name)
+        samples = self.size - len(np.unique(self.units[blanks]))
+        return Cluster(name, self._groups(name) - len(blanks), samples, names_tasks)
+
+    def clusters(self, *, crossed: bool = False) -> Iterator[Cluster]:
+        """Yield the columns that name what the samples are about and that several samples share, surest first.
+
+        `crossed` says that the unit only numbers the attempts, so that each unit may hold every task.
+        """
+        clues = self.clues
+        tasks = [name for name in clues.named(names.TASK_ID) if not self._is_ordinal(name)]
+        prompts = clues.named(names.PROMPT)
+        prompts += [name for name in clues.columns if name.startswith("vars.")][: 0 if tasks else 1]
+        ids = [name for name in clues.columns if names.is_id(name) and name not in tasks]
+        labels = [name for name in clues.named(names.TASK_LABEL) if name not in (*tasks, *prompts)]
+        sessions = clues.named(names.GROUP_ID)
+        if any(names.own(name) == "testidx" for name in tasks):  # promptfoo, whose prompts are templates
+            ids, labels = [], []
+        if all_differ := any(map(self._all_differ, (*tasks, *prompts))):
+            prompts = [name for name in prompts if self._groups(name) > _TEMPLATES * self._strata_count]
+            ids = [name for name in ids if name == "_parent"]
+            labels = [name for name in labels if name in sessions]
+        # A column such as `ticket_id`, which most rows leave blank, is a note on a few rows and names no task.
+        labels = [name for name in labels if name in sessions or name in ids or self._may_name_tasks(name)]
+        for group in (tasks, prompts, ids, labels):
+            found = [name for name in group if self._varies(name) and self._is_shared(name, crossed)]
+            yield from map(self._cluster, sorted(found, key=self._groups))
+        if not all_differ:
+            yield from map(self._cluster, self._unnamed())
+        if self.size > 1 and not any(map(self._varies, (*tasks, *prompts, *labels))):
+            yield from map(self._cluster, filter(self._is_constant, (*tasks, *prompts)))
+
+    def _may_name_tasks(self, name: str) -> bool:
+        if self.clues.mostly(name, _REMARK.match):
+            return False
+        return self._is_filled(name) or not names.own(name).endswith("id")
+
+    def _is_ordinal(self, name: str) -> bool:
+        """Return whether it is a place within a task, such as an `item_index` of 0 beside ids that differ."""
+        return (
+            name.endswith(("idx", "index"))
+            and self._is_constant(name)
+            and any(map(self._varies, self.clues.named(names.TASK_ID)))
+        )
+
+    def _unnamed(self) -> Iterator[str]:
+        """Yield the columns of any name that hold each value once for each attempt, or sentences equally often."""
+        counters = self.clues.named(names.REPEAT, names.TRY)
+        counters = [name for name in counters if self._varies(name) and self._groups(name) <= self.size / 2]
+        most_attempts = max(map(self._groups, counters), default=0)
+        for name in self.clues.columns:
+            if name in counters or not self._may_repeat(name, 0.52) or names.MODEL.fullmatch(names.own(name)):
+                continue
+            distinct = self.clues.distinct(name)
+            numbered = distinct * most_attempts >= _SLACK * len(self.rows)
+            sentences = distinct * self._strata_count > _TEMPLATES and self.clues.is_text(name, _SENTENCE)
+            if not (numbered or sentences) or _is_reply(self.clues, name):
+                continue
+            if not (self._varies(name) and self._is_coarser(name)):
+                continue
+            keys = self._keys(name)
+            sizes = np.sort(np.bincount(grouped([self.strata, keys])[1]))
+            sizes = sizes[
+                np.cumsum(sizes) > (1 - _SLACK) * len(keys)
+            ]  # a file may end in the middle of a task
+            if sizes[0] < 2 or 2 * sizes[0] <= sizes[-1]:
+                continue
+            attempts = (_count(self.strata, keys, self._keys(each)) == len(keys) for each in counters)
+            if (sentences and len(sizes) > _TEMPLATES) or any(attempts):
+                yield name
+
+    def identifier(self) -> str | None:
+        """Return an id that every row has. As the unit, it keeps a copy that is added later from counting twice."""
+        ids = [*self.clues.named(names.TASK_ID), *filter(names.is_id, self.clues.columns)]
+        return next((name for name in ids if self._all_differ(name) and not self._blanks(name).size), None)
+
+    def repeats(self) -> Iterator[Cluster]:
+        """Yield the columns such as `epoch`, whose values each count as samples of their own."""
+        for name in self.clues.named(names.REPEAT):
+            if self._varies(name) and self._groups(name) <= self.size / 2 and self._is_coarser(name):
+                yield self._cluster(name)
+
+    def overlaps(self) -> Iterator[Cluster]:
+        """Yield the columns that tell the rows of each file apart, but have values that recur in another file."""
+        clues, files = self.clues, self.clues.files[self.rows]
+        if not files.size or not np.ptp(files) or np.bincount(files).max() < 5:
+            return
+        parts = _count(self.strata, files)
+        found = []
+        for name in clues.columns:
+            if not self._may_repeat(name) or clues.distinct(name) * parts < 0.4 * self.size:
+                continue
+            identifies = clues.is_text(name, 2) and not names.is_id(name) and not clues.mostly(name, _is_day)
+            if not (identifies or clues.mostly(name, _has_many_digits)) or not self._is_coarser(name):
+                continue
+            in_files = _count(self.strata, files, self._keys(name))
+            if in_files >= 0.9 * self.size and self._groups(name) <= _SLACK * in_files:
+                found.append(self._cluster(name, names_tasks=not _is_reply(clues, name)))
+        # Different prompts may well get the same reply.
+        prompts_differ = found and any(map(self._all_differ, clues.named(names.PROMPT)))
+        yield from (each for each in found if each.names_tasks)
+        yield from (each for each in found if not each.names_tasks and not prompts_differ)
+
+    def copies(self) -> Cluster | None:
+        """Find rows that are alike in every column, although a column of text tells most rows apart."""
+        clues, least = self.clues, max(10, self.size / 3)
+        telling = [name for name in clues.columns if clues.distinct(name) * self._strata_count >= least]
+        if not telling or not all(map(self._may_repeat, telling)):
+            return None
+        groups = self.strata
+        for name in sorted(clues.columns, key=clues.distinct, reverse=True):
+            members, groups = grouped([groups, clues.columns[name].keys()[self.rows] + 1])
+            if len(members) > _SLACK * self.size:
+                return None
+        for name in telling:
+            is_text = (
+                clues.is_text(name, 2) and not clues.mostly(name, _is_day) and not _is_reply(clues, name)
+            )
+            if is_text and self._groups(name) >= least and self._is_coarser(name):
+                return Cluster(name, len(members), self.size)
+        return None
+
+
+def unit_for(clues: Clues, *, summed: bool = False) -> str:
+    """Return the column that names each row's task, if rows share one. `summed` is for a table of counts."""
+    samples = Samples(clues, np.arange(clues.size))
+    found = [*samples.clusters(), *samples.overlaps(), *filter(None, [samples.copies()])]
+    whole = (
+        each.column for each in found if each.names_tasks and each.distinct > 1 and each.samples == clues.size
+    )
+    if column := next(whole, None) or samples.identifier():
+        return column
+    if not summed:
+        return "row"
+    tasks = clues.named(names.TASK_ID, names.PROMPT) or [
+        name for name in names.LABELS if name in clues.columns
+    ]
+    return next(iter(tasks), "independent")

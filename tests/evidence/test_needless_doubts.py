@@ -1,0 +1,149 @@
+"""A name alone raises no doubt where the values show otherwise. Each clean table has a faulty twin."""
+
+import pytest
+
+from tests.evidence.test_row_doubts import ROW, SENTENCE, codes, count, node_for, numbered, result, rows
+from tests.small_cases import DAY
+
+NOW, LONG_AGO = f"{DAY}T09:30:00Z", "2023-05-01T10:00:00Z"
+ID = {"unit": "id"}
+THIRD = [True, False, False]
+REMARK = "The agent listed the files and changed nothing, as in pattern {}."
+
+
+def opened(n):
+    return f"{2017 + n % 6}-{1 + n % 11:02}-14T08:00:00Z"
+
+
+def guarded(guard):
+    """Replies that end with the right answer, in the rows where `guard` holds."""
+    return numbered(hard=guard, gold="w{}".format, reply=lambda n: f"It is w{n}." if n % 2 else "no idea")
+
+
+def remarks(first):
+    """A file whose remarks nearly all differ, and of which every tenth is also in the other file."""
+    return rows(60, id=lambda n: first + n, prompt=lambda n: f"p{first + n}", bad=0,
+                text_out=lambda n: REMARK.format(n if n % 10 == 0 else first + n))  # fmt: skip
+
+
+GUARDED = ID | count("hard and reply == gold")
+TWINS = {
+    "a tool error, and a status": (
+        "no-outcome",
+        (numbered(bad=0, had_tool_error=THIRD, status="completed"), ID),
+        (numbered(bad=0, judge_error=THIRD, status="completed"), ID),
+    ),
+    "a tool error, and a final answer": (
+        "no-outcome",
+        (numbered(bad=0, command_timeout=THIRD, final_answer="Done"), ID),
+        (numbered(bad=0, command_timeout=THIRD, final_answer=["", "Done", "Done"]), ID),
+    ),
+    "a tool error, and a flag for the end": (
+        "no-outcome",
+        (numbered(bad=0, tool_error=THIRD, finished=True), ID),
+        (numbered(bad=0, tool_error=THIRD, finished=[False, True, True]), ID),
+    ),
+    "a tool error in rows with both results": (
+        "no-outcome",
+        (numbered(bad=lambda n: n % 40 == 0, had_tool_error=THIRD), ID),
+        (numbered(bad=lambda n: n % 30 == 1, had_tool_error=THIRD), ID),
+    ),
+    "the state of something else": (
+        "no-outcome",
+        (numbered(bad=0, cot_state=["absent", "raw"], order_status=["cancelled", "paid"], status="ok"), ID),
+        (numbered(bad=0, run_state=["absent", "ok"]), ID),
+    ),
+    "an issue's date beside the run's": (
+        "old-rows",
+        (numbered(bad=0, created_at=LONG_AGO, run_date=DAY), ID),
+        (numbered(bad=0, created_at=LONG_AGO, exported_at=NOW), ID),
+    ),
+    "dates over many years beside a timestamp": (
+        "old-rows",
+        (numbered(bad=0, created_at=opened, timestamp=NOW), ID),
+        (numbered(bad=0, created_at=LONG_AGO, timestamp=NOW), ID),
+    ),
+    "an old start is always the run's": (
+        "old-rows",
+        (numbered(bad=0, opened=opened, started_at=NOW), ID),
+        (numbered(bad=0, started_at=opened, finished_at=NOW), ID),
+    ),
+    "a fresh date on only some rows": (
+        "old-rows",
+        (numbered(bad=0, date=opened, run_at=NOW), ID),
+        (numbered(bad=0, date=opened, run_at=[NOW, ""]), ID),
+    ),
+    "a census": (
+        "unit-too-fine",
+        (numbered(bad=0, session_id=lambda n: n // 8), ID | {"census": True}),
+        (numbered(bad=0, session_id=lambda n: n // 8), ID),
+    ),
+    "an id that most rows leave blank": (
+        "unit-too-fine",
+        (numbered(bad=0, incident_id=["i1", "i2"] + [""] * 10), ID),
+        (numbered(bad=0, incident_id=lambda n: n // 8), ID),
+    ),
+    "a word for a blank": (
+        "unit-too-fine",
+        (numbered(bad=0, session_id=lambda n: "none" if n % 2 else f"s{n}"), ID),
+        (numbered(bad=0, session_id=lambda n: "main" if n % 2 else f"s{n}"), ID),
+    ),
+    "an empty column of ids hides nothing": (
+        "unit-too-fine",
+        (numbered(bad=0, task_id="", story=SENTENCE.format), ID),
+        (numbered(bad=0, task_id="", story=lambda n: SENTENCE.format(n % 6)), ID),
+    ),
+    "a monitor's stock remarks": (
+        "unit-too-fine",
+        (numbered(bad=0, second=lambda n: REMARK.format(n % 6), why=lambda n: SENTENCE.format(n % 6)), ID),
+        (numbered(bad=0, second=lambda n: SENTENCE.format(n % 6)), ID),
+    ),
+    "remarks that recur in another file": (
+        "overlapping-rows",
+        ({"a": remarks(100), "b": remarks(200)}, ROW),
+        ({"a": remarks(100), "b": remarks(130)}, ROW),
+    ),
+    "a true-or-false llm": (
+        "mixed-models",
+        (numbered(bad=0, llm=[True, False], agent=["yes", "no"]), ID),
+        (numbered(bad=0, llm=["small", "large"]), ID),
+    ),
+    "0 and 1 under the name of a model": (
+        "mixed-models",
+        (numbered(bad=0, llm=[0, 1]), ID),
+        (numbered(bad=0, checkpoint=[0, 1]), ID),
+    ),
+    "answers that a guard excludes": (
+        "unread-answer",
+        (guarded([1, 0]), GUARDED),
+        (guarded([0, 1]), GUARDED),
+    ),
+    "a guard in a computed column": (
+        "unread-answer",
+        *(
+            (guarded(guard), ID | count("hard and right") | {"columns": {"right": "not gold != reply"}})
+            for guard in ([1, 0], [0, 1])
+        ),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", TWINS)
+def test_the_values_decide(project, name):
+    code, clean, faulty = TWINS[name]
+    node = result(project, node_for(project, *clean, pasted=False))
+    assert (node.status, node.doubts) == ("passed", ())
+    assert code in codes(result(project, node_for(project, *faulty, pasted=False)))
+
+
+def test_blanks_are_not_counted_as_values(project):
+    records = numbered(bad=0, task_id=lambda n: n % 6 if n < 60 else "")
+    [doubt] = result(project, node_for(project, records, ID, pasted=False)).doubts
+    assert (doubt.code, doubt.facts["samples"], doubt.facts["distinct"]) == ("unit-too-fine", 60, 6)
+
+
+def test_a_remark_shows_an_overlap_but_is_never_offered_as_the_unit(project):
+    files = {name: rows(size, bad=0, explanation=REMARK.format) for name, size in (("a", 100), ("b", 120))}
+    node = node_for(project, files, {}, pasted=True)
+    [doubt] = result(project, dict(node)).doubts
+    assert (node["unit"], doubt.code, doubt.hint) == ("row", "overlapping-rows", "remove the copies")
