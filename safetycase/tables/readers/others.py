@@ -8,7 +8,6 @@ from safetycase.tables.readers.interface import Request
 from safetycase.tables.table import Column, ColumnBuilder
 from safetycase.tables.values import fold
 
-_MOST, _MOST_TELLING = 40, 100  # columns
 _LONG = 100  # characters
 _SCALARS = {str, int, float, bool, type(None)}
 
@@ -19,12 +18,7 @@ class Others:
         self._builders: dict[str, ColumnBuilder] = {}
 
     def wants(self, name: str, rows_so_far: int) -> bool:
-        if not self._asked or not name:
-            return False
-        telling = names.is_telling(name)
-        if rows_so_far > names.LARGE and not telling:
-            return False
-        return name in self._builders or len(self._builders) < (_MOST_TELLING if telling else _MOST)
+        return bool(self._asked and name)
 
     def add(self, name: str, cells: Sequence[Any], rows_so_far: int) -> None:
         if (builder := self._builders.get(name)) is None:
