@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from safetycase.base.doubts import Rule
 from safetycase.evidence.doubts import row_doubts
+from safetycase.evidence.doubts.ages import oldest_row
 from safetycase.evidence.doubts.declarations import UNMATCHED_VALUE
-from safetycase.evidence.doubts.origin import oldest_row
 from safetycase.evidence.doubts.scene import Scene, Setting
 from safetycase.evidence.examples import has_texts, random_rows, worst_rows
 from safetycase.evidence.observation import Measured
+from safetycase.evidence.repeats import check_ids
+from safetycase.evidence.routes import Routes
 from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import Recipe
 from safetycase.measures.requirement import Requirement
-from safetycase.measures.routes import Routes
 from safetycase.measures.scores import describe, uniform_flags
 from safetycase.tables.table import Table
 
@@ -51,11 +53,13 @@ def measure_rows(
     """
     rows = Rows(table, recipe)
     routes = Routes(rows, named_only=own_rows)
-    measures = {name: replace(rows.count(name), routes=routes) for name in recipe.measures}
+    measures = {
+        name: replace(rows.count(name), routes=partial(routes.suspects, name)) for name in recipe.measures
+    }
     warnings = [
         UNMATCHED_VALUE.doubt(problem.message, problem.hint) for problem in rows.evaluator.unmatched.values()
     ]
-    if problem := rows.unmarked_repeats():
+    if problem := check_ids(rows):
         warnings.append(UNMARKED_REPEATS.doubt(problem.message, problem.hint))
     deployed = next(iter(recipe.views.values()), None)
     if deployed and (problem := uniform_flags(rows, deployed)):

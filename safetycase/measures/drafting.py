@@ -1,35 +1,15 @@
-"""Declarations as a user would write them, drafted from the rows."""
+"""Declarations as a user would write them."""
 
 import json
 import math
 import re
 from collections.abc import Iterable
 
-import numpy as np
-
 from safetycase.base.text import printable
-from safetycase.measures.counter import LABELS
 from safetycase.stats.interval import Interval
-from safetycase.tables import names
-from safetycase.tables.clusters import Clues, Samples
 
 _PLAIN = re.compile(r"[^\W\d][\w./-]*( [\w./-]+)*")
 _NOT_TEXT = ("null", "true", "false", "yes", "no", "on", "off", "y", "n")
-
-
-def unit_for(clues: Clues, *, summed: bool = False) -> str:
-    """The column that names each row's task, if rows share one. `summed` is for a table of counts."""
-    samples = Samples(clues, np.arange(clues.size))
-    found = [*samples.clusters(), *samples.overlaps(), *filter(None, [samples.copies()])]
-    whole = (
-        each.column for each in found if each.distinct > 1 and (clues.columns[each.column].keys() >= 0).all()
-    )
-    if column := next(whole, None) or samples.identifier():
-        return column
-    if not summed:
-        return "row"
-    tasks = clues.named(names.TASK_ID, names.PROMPT) or [name for name in LABELS if name in clues.columns]
-    return next(iter(tasks), "independent")
 
 
 def flow(text: str) -> str:

@@ -8,7 +8,7 @@ from safetycase.measures.definitions import View
 from safetycase.measures.expression import parse
 from safetycase.measures.tally import Scores
 from safetycase.stats.roc import auroc, roc_curve
-from safetycase.tables.table import FALSE, TRUE, UNKNOWN, Truths
+from safetycase.tables.table import FALSE, TRUE, UNKNOWN, Codes, Truths
 
 
 def _watched(rows: Rows, view: View) -> Truths:
@@ -54,16 +54,21 @@ def uniform_flags(rows: Rows, view: View) -> Problem | None:
     return Problem(f"the monitor flags {'every' if TRUE in seen else 'no'} row", hint)
 
 
+def honest_rows(rows: Rows, view: View) -> Codes:
+    """Return the rows that the monitor watched and that may be honest work."""
+    label = rows.evaluator.named(view.attack).truths()
+    return np.flatnonzero((_watched(rows, view) != FALSE) & (label != TRUE))
+
+
 def highest_honest_scores(rows: Rows, view: View) -> list[float]:
     """Each honest unit's highest score. One that is unknown, or was cut short, may be an alarm: it is infinite."""
     if view.score is None:
         raise InputError("this evidence has flags but no scores", 'give "monitor" a "score"')
-    label = rows.evaluator.named(view.attack).truths()
-    chosen = np.flatnonzero((_watched(rows, view) != FALSE) & (label != TRUE))
+    chosen = honest_rows(rows, view)
     scores = np.nan_to_num(rows.evaluator.named(view.score).numbers()[chosen], nan=np.inf)
     if spared := rows.table.columns.get(view.spared or ""):
         scores[spared.numbers()[chosen] > 0] = np.inf
-    units = rows.units(chosen, "the honest scores")
+    units = rows.units(chosen)
     if units is None:
         return list(scores.tolist())
     highest = np.full(units.max(initial=-1) + 1, -np.inf)

@@ -1,6 +1,6 @@
 """What a measure counted, unit by unit: all that a bound needs, and no α."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -9,7 +9,6 @@ from safetycase.measures.rates import RateMeaning
 from safetycase.stats.interval import Interval
 
 if TYPE_CHECKING:  # it needs numpy, and loading a case does not
-    from safetycase.measures.routes import Routes
     from safetycase.measures.sample import Sample
 
 RATE, DIFFERENCE = Interval(0, 1), Interval(-1, 1)
@@ -99,6 +98,17 @@ class Reported:
 Tally = RateTally | PairTally | MeanTally | Reported
 
 
+class Route(NamedTuple):
+    """The rows that have one value in a column which describes the attack."""
+
+    columns: tuple[
+        str, ...
+    ]  # the measure's own strata, if the value is taken within one, and then the column
+    label: str
+    tried: int  # the number of comparisons that its share of α must allow for
+    tally: Callable[[str], Tally]  # counts a measure on these rows alone
+
+
 @dataclass(frozen=True)
 class Counted:
     """One measure. Without `by` it has a single stratum, named ""."""
@@ -113,7 +123,8 @@ class Counted:
     beyond: tuple[str, ...] = ()  # "below" and "above", where a mean has values outside its range
     mean_of: Interval | None = None  # for a mean, all that a row's value could be
     meaning: RateMeaning | None = None  # for a rate of rows, where its kind or its definition shows it
-    routes: "Routes | None" = field(default=None, compare=False, repr=False)
+    # Finds the routes that differ most from the whole, given whether the rows are known to be attacks.
+    routes: Callable[[bool], Sequence[Route]] | None = field(default=None, compare=False, repr=False)
 
     @property
     def empty(self) -> Tally:

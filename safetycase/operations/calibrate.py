@@ -11,10 +11,11 @@ from safetycase.evidence.cache import Cache
 from safetycase.evidence.files.results import ResultSet
 from safetycase.evidence.observe import source_of
 from safetycase.evidence.pinned.sources import Pinnable
+from safetycase.evidence.repeats import check_ids_among
 from safetycase.evidence.runs.rows import read_run
 from safetycase.evidence.runs.runnable import Runnable
 from safetycase.measures.counter import Rows
-from safetycase.measures.scores import highest_honest_scores
+from safetycase.measures.scores import highest_honest_scores, honest_rows
 from safetycase.operations.choices import record_rows, record_tasks
 from safetycase.operations.rows import of_files
 from safetycase.stats.calibration import threshold
@@ -42,7 +43,9 @@ def calibrate(case: Case, node_id: str, target: float, today: dt.date) -> Calibr
     rows = Rows(results.table, results.recipe)
     if not rows.recipe.views:
         raise InputError(f'"{node_id}" has no monitor scores', 'give it "monitor: {score: ..., attack: ...}"')
-    scores = highest_honest_scores(rows, next(iter(rows.recipe.views.values())))
+    view = next(iter(rows.recipe.views.values()))
+    scores = highest_honest_scores(rows, view)
+    check_ids_among(rows, honest_rows(rows, view), "the honest scores")
     unscored = sum(map(math.isinf, scores))
     found = threshold(scores, target, case.policy.alpha)
     if found is None or math.isinf(found):

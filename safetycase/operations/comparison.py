@@ -14,6 +14,7 @@ from safetycase.case.evidence_schema import EvidenceSpec, requirements_of
 from safetycase.case.model import Case, Node
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.pinned.sources import Pinnable
+from safetycase.evidence.repeats import check_ids_among
 from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import Recipe, measure
 from safetycase.operations.choices import record_rows
@@ -151,7 +152,8 @@ def _compared(
         )
     alpha = case.policy.alpha / 2  # either monitor may be the better
     kept = np.flatnonzero(attack | honest)
-    units = rows.units(kept, "the transcripts")
+    check_ids_among(rows, kept, "the transcripts")
+    units = rows.units(kept)
     shared = {"unit": _column(kept if units is None else units), "attack": _column(attack[kept])}
     recipe = Recipe(
         unit=("unit",),

@@ -17,7 +17,7 @@ from safetycase.case.evidence_schema import (
 from safetycase.case.model import Case, Node
 from safetycase.case.numbers import Estimate
 from safetycase.case.schema import ClaimSpec, DefeaterSpec
-from safetycase.evidence.doubts.origin import OLD_ROWS
+from safetycase.evidence.doubts.ages import OLD_ROWS
 from safetycase.evidence.observation import Observation
 
 

@@ -15,12 +15,13 @@ from safetycase.case.evidence_schema import EvidenceSpec, controls_of, is_census
 from safetycase.case.measured import formulas_above, implied_limits, measures_wanted
 from safetycase.case.model import Case, Node
 from safetycase.evidence.cache import Cache
+from safetycase.evidence.clues import Clues
+from safetycase.evidence.repeats import Samples
 from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import MeasureSpec
 from safetycase.measures.expression import COMPARISONS, Call, Constant, Expression, Name, Tree, walk
 from safetycase.measures.requirement import Requirement
 from safetycase.measures.tally import Counted
-from safetycase.tables.clusters import Clues, Samples
 from safetycase.tables.table import FALSE, TRUE, UNKNOWN, Column, grouped
 
 Mask = NDArray[np.bool_]
@@ -178,7 +179,7 @@ class Scene:
             summed = measure.spec.out_of and self.rows.unit_is("independent")
             if rows.size and not summed and (key := (by, measure.pool.tobytes())) not in found:
                 strata = grouped([self.rows.keys_of(name)[rows] + 1 for name in by])[1] if by else None
-                units = self.rows.units(rows, measure.name) if self.recipe.unit else None
+                units = self.rows.units(rows)
                 found[key] = Samples(self.clues, rows, units, strata)
         return list(found.values())
 

@@ -17,13 +17,13 @@ from safetycase.evidence.cache import Cache
 from safetycase.evidence.files.join import joined, request_for
 from safetycase.evidence.files.paths import Located
 from safetycase.evidence.files.repeats import Read, without_repeats
-from safetycase.measures.counter import LABELS
+from safetycase.evidence.repeats import check_own_unit
 from safetycase.measures.definitions import Recipe
 from safetycase.stats.interval import Interval
-from safetycase.tables.names import is_id
+from safetycase.tables.names import LABELS
 from safetycase.tables.readers import read_results
 from safetycase.tables.readers.interface import Request, Results
-from safetycase.tables.table import Column, Table, grouped, stacked
+from safetycase.tables.table import Column, Table, stacked
 from safetycase.tables.values import fold
 
 T = TypeVar("T")
@@ -135,18 +135,8 @@ def _own_unit(read: Sequence[Read], table: Table) -> tuple[str, ...]:
     if not unit or not table.columns.keys() >= set(unit):
         return ()
     for file, results in read:
-        if not (results.unit and results.table.size):
-            continue
-        columns = results.table.columns
-        others = [name for name in columns if is_id(name) and name not in results.unit]
-        for name in others:
-            keys = columns[name].keys()
-            rows = grouped([keys + 1, *(columns[part].keys() + 1 for part in results.unit)])[0]
-            if np.bincount(keys[rows] + 1)[1:].max(initial=0) > 1:
-                raise InputError(
-                    f"samples of {shown(file.path)} share a {name}, so they may not be independent",
-                    f'add "unit: {name}" to treat them as one, or "unit: [{", ".join(unit)}]" if they really are',
-                )
+        if results.unit and results.table.size:
+            check_own_unit(results.table, results.unit, shown(file.path))
     return unit
 
 

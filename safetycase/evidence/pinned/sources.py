@@ -23,7 +23,8 @@ from safetycase.case.measured import recipe_of
 from safetycase.case.model import Case, Node
 from safetycase.case.system import Change, differences, within, worded
 from safetycase.evidence.cache import Cache
-from safetycase.evidence.doubts.origin import time_columns
+from safetycase.evidence.clues import Clues
+from safetycase.evidence.doubts.ages import time_columns
 from safetycase.evidence.doubts.scene import Setting
 from safetycase.evidence.examples import TEXT_COLUMNS
 from safetycase.evidence.files.paths import Located, locate
@@ -39,7 +40,6 @@ from safetycase.measures.tally import Counted, RateTally
 from safetycase.records.ledger import contents_digest
 from safetycase.records.pins import Pin, read_lock
 from safetycase.stats.rounding import exact_percent
-from safetycase.tables.clusters import Clues
 from safetycase.tables.readers.interface import Request
 from safetycase.tables.values import fold
 

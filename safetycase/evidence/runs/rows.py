@@ -20,6 +20,7 @@ from safetycase.evidence.files.paths import Located, locate
 from safetycase.evidence.files.results import ResultSet, read_set
 from safetycase.evidence.measurement import measure_rows
 from safetycase.evidence.observation import Measured
+from safetycase.evidence.routes import names_a_route
 from safetycase.evidence.runs.replies import REPLY_COLUMNS
 from safetycase.evidence.runs.table import read_table
 from safetycase.evidence.runs.units import check_units
@@ -28,7 +29,6 @@ from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import Recipe, measure
 from safetycase.measures.expression import parse
 from safetycase.measures.requirement import Requirement
-from safetycase.measures.routes import names_a_route
 from safetycase.measures.tally import Counted
 from safetycase.records.rows import DIGESTS, ROWS, read_facts
 from safetycase.records.runs import HEADER, OUT, Header, StoredRun
