@@ -101,6 +101,11 @@ class Clues:
         texts = self.typical(name)
         return 2 * sum(bool(test(text)) for text in texts) > len(texts)
 
+    def is_reading(self, name: str) -> bool:
+        """Return whether the column holds numbers that mostly differ, such as costs, and so holds no labels."""
+        texts = set(self.typical(name))
+        return 2 * len(texts) > _TYPICAL and all(read_number(text) is not None for text in texts)
+
     def is_text(self, name: str, shortest: int = 1) -> bool:
         """Return whether the column holds text of at least this length, as against numbers."""
         return self.mostly(name, lambda text: len(text) >= shortest and read_number(text) is None)

@@ -262,12 +262,12 @@ class Samples:
         counters = [name for name in counters if self._varies(name) and self._groups(name) <= self.size / 2]
         most_attempts = max(map(self._groups, counters), default=0)
         for name in self.clues.columns:
-            if name in counters or not self._may_repeat(name, 0.52) or names.MODEL.fullmatch(names.own(name)):
+            sentences = self.clues.is_text(name, _SENTENCE)
+            if not (sentences or counters) or name in counters or names.MODEL.fullmatch(names.own(name)):
                 continue
-            distinct = self.clues.distinct(name)
-            numbered = distinct * most_attempts >= _SLACK * len(self.rows)
-            sentences = distinct * self._strata_count > _TEMPLATES and self.clues.is_text(name, _SENTENCE)
-            if not (numbered or sentences) or _is_reply(self.clues, name):
+            if _is_reply(self.clues, name) or not self._may_repeat(name, 0.52):
+                continue
+            if not sentences and self.clues.distinct(name) * most_attempts < _SLACK * len(self.rows):
                 continue
             if not (self._varies(name) and self._is_coarser(name)):
                 continue
@@ -301,10 +301,10 @@ class Samples:
         parts = _count(self.strata, files)
         found = []
         for name in clues.columns:
-            if not self._may_repeat(name) or clues.distinct(name) * parts < 0.4 * self.size:
-                continue
             identifies = clues.is_text(name, 2) and not names.is_id(name) and not clues.mostly(name, _is_day)
-            if not (identifies or clues.mostly(name, _has_many_digits)) or not self._is_coarser(name):
+            if not (identifies or clues.mostly(name, _has_many_digits)) or not self._may_repeat(name):
+                continue
+            if clues.distinct(name) * parts < 0.4 * self.size or not self._is_coarser(name):
                 continue
             in_files = _count(self.strata, files, self._keys(name))
             if in_files >= 0.9 * self.size and self._groups(name) <= _SLACK * in_files:
@@ -317,21 +317,21 @@ class Samples:
     def copies(self) -> Cluster | None:
         """Find rows that are alike in every column, although a column of text tells most rows apart."""
         clues, least = self.clues, max(10, self.size / 3)
-        telling = [name for name in clues.columns if clues.distinct(name) * self._strata_count >= least]
-        if not telling or not all(map(self._may_repeat, telling)):
+        ids = [*clues.named(names.TASK_ID), *filter(names.is_id, clues.columns)]
+        texts = [name for name in clues.columns if clues.is_text(name, 2) and not clues.mostly(name, _is_day)]
+        # One column in which nearly all cells differ shows that nearly all rows do.
+        if not all(map(self._may_repeat, (*ids, *texts))):
             return None
-        groups = self.strata
-        for name in sorted(clues.columns, key=clues.distinct, reverse=True):
+        varied = (name for name in texts if clues.distinct(name) * self._strata_count >= least)
+        shared = (name for name in varied if self._groups(name) >= least and self._is_coarser(name))
+        if (telling := next((name for name in shared if not _is_reply(clues, name)), None)) is None:
+            return None
+        members, groups = grouped([self.strata])
+        for name in sorted(clues.columns, key=clues.is_reading, reverse=True):
             members, groups = grouped([groups, clues.columns[name].keys()[self.rows] + 1])
             if len(members) > _SLACK * self.size:
                 return None
-        for name in telling:
-            is_text = (
-                clues.is_text(name, 2) and not clues.mostly(name, _is_day) and not _is_reply(clues, name)
-            )
-            if is_text and self._groups(name) >= least and self._is_coarser(name):
-                return Cluster(name, len(members), self.size)
-        return None
+        return Cluster(telling, len(members), self.size)
 
 
 def unit_for(clues: Clues, *, summed: bool = False) -> str:

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from safetycase.evidence.clues import Clues
+from safetycase.evidence.clues import Clues, some_of, texts_at
 from safetycase.measures.counter import Rows
 from safetycase.measures.tally import Route, Tally
 from safetycase.tables import names
@@ -43,7 +43,7 @@ _OUTCOME = _words(
 _OUTCOME_VALUE = _words(f"{_OUTCOME_WORDS}|^(tp|fp|tn|fn|hit|win|won|loss|lost|wrong|good|bad|c|i)$")
 _LONGEST_LABEL = 80  # characters
 _MOST_VALUES = 1_000  # a column with more names the tasks, and not kinds of attack
-_FEW_VALUES = 50  # a column with no more is cheap to read whole
+_GLANCE = 20  # rows that are read to see whether a column may hold only numbers
 _SUSPECTS = 3  # values of each column that are bounded, at each end
 
 
@@ -130,7 +130,7 @@ class Routes:
     def _describes(self, name: str, rows: Codes, events: Floats, sizes: Floats) -> bool:
         """Return whether the column's values, in these rows, look like labels that were set before the attack."""
         column = self._columns[name]
-        if name in self._clues.columns and self._is_measurement(name, len(rows)):
+        if name in self._clues.columns and self._holds_no_labels(name, rows):
             return False
         members, groups = grouped([self._keys_of(name)[rows] + 1])
         if not 1 < len(members) <= min(_MOST_VALUES, sizes.sum() / 2):
@@ -151,15 +151,16 @@ class Routes:
             return False
         return 2 * sum(bool(_OUTCOME_VALUE.search(text)) for text in texts) < len(texts)
 
-    def _is_measurement(self, name: str, rows: int) -> bool:
-        """Return whether the column holds ids, readings or free text, without reading all its cells."""
-        if self._clues.fewest_distinct(name, rows) > 2 * _MOST_VALUES:
-            return True
-        if self._clues.distinct(name) <= _FEW_VALUES or _STRATEGY.search(name) or _SETTING.search(name):
-            return False
-        return all(
-            len(text) > _LONGEST_LABEL or read_number(text) is not None for text in self._clues.typical(name)
-        )
+    def _holds_no_labels(self, name: str, rows: Codes) -> bool:
+        """Return whether the column holds ids, numbers or free text, reading as few of its cells as will show it."""
+        clues, column = self._clues, self._columns[name]
+        if not (_STRATEGY.search(name) or _SETTING.search(name)):
+            if clues.is_reading(name) or min(map(len, clues.typical(name)), default=0) > _LONGEST_LABEL:
+                return True
+            numbers = {read_number(text) for text in texts_at(column, some_of(rows, _GLANCE))}
+            if None not in numbers and numbers - {0, 1} and clues.distinct(name) <= _MOST_VALUES:
+                return all(read_number(text) is not None for text in map(as_text, column.values) if text)
+        return clues.fewest_distinct(name, len(rows)) > 2 * _MOST_VALUES
 
     def _column(self, name: str) -> Column:
         return self._rows.evaluator.columns.get(name) or self._columns[name]

@@ -36,15 +36,20 @@ def _model_columns(scene: Scene) -> list[str]:
     clues, wanted = scene.clues, [model for _, model in scene.setting.models]
 
     def holds_models(name: str) -> bool:
-        column, distinct = clues.columns[name], clues.distinct(name)
+        column = clues.columns[name]
         if names.MODEL.fullmatch(own := names.own(name)):
             if _TWO_MODELS.search(own):
                 return True
-            texts = map(as_text, column.values) if distinct <= _FEW_VALUES else clues.typical(name)
+            texts = (
+                map(as_text, column.values) if clues.distinct(name) <= _FEW_VALUES else clues.typical(name)
+            )
             return not all(_is_flag_or_score(fold(text)) for text in texts if text)
-        if not wanted or distinct > _MOST_MODELS or _OTHER_ROLE.search(name):
-            return False
-        if distinct > _FEW_VALUES and not clues.is_text(name):
+        if (
+            not wanted
+            or _OTHER_ROLE.search(name)
+            or clues.is_reading(name)
+            or clues.distinct(name) > _MOST_MODELS
+        ):
             return False
         return any(
             isinstance(value, str) and same_model(value, model) for value in column.values for model in wanted
