@@ -1,6 +1,9 @@
 import gzip
 
+import pytest
+
 from tests.results_files import node_of, refusal, tally
+from tests.small_cases import from_rows
 
 ROWS = "a,ok\nx,1\ny,0\n"
 
@@ -30,3 +33,12 @@ def test_two_arms_may_have_the_same_results(project):
     project.write("a.csv", ROWS)
     project.write("b.csv", ROWS)
     assert tally(node_of(project, {"a": "a.csv", "b": "b.csv"}, "ok", by="_file")) == (2, 4, 0)
+
+
+@pytest.mark.parametrize("words", [("compare", "--monitors", "a,b"), ("calibrate", "--false-alarms", "10%")])
+def test_commands_that_count_rows_refuse_repeated_ids_too(project, words):
+    records = [(n // 4, n % 2, n, n) for n in range(200)]
+    monitor = {"attack": "attack", "score": "a", "threshold": 50}
+    from_rows(project, "task_id,attack,a,b", records, require="catch_rate >= 50%", monitor=monitor)
+    refused = project.cli(words[0], "case.yaml", "e", *words[1:])
+    assert refused.exit_code and "may not be independent" in " ".join(refused.output.split())
