@@ -1,9 +1,10 @@
 """From a table and a recipe to everything that the rows say."""
 
+import datetime as dt
 from collections.abc import Sequence
 from dataclasses import replace
 
-from safetycase.base.doubts import Rule
+from safetycase.base.doubts import Doubt, Rule
 from safetycase.evidence.doubts import row_doubts
 from safetycase.evidence.doubts.declarations import UNMATCHED_VALUE
 from safetycase.evidence.doubts.origin import oldest_row
@@ -36,6 +37,19 @@ UNMARKED_REPEATS = Rule(
 )
 
 
+def examine(scene: Scene) -> tuple[tuple[Doubt, ...], dt.date | None]:
+    """Return the doubts that rows raise, and the day of the oldest row if that limits the evidence's life.
+
+    Rows come here by every route: results, live logs, a command's output, and an experiment's log or task file.
+    """
+    return row_doubts(scene), oldest_row(scene)
+
+
+def unmatched_values(rows: Rows) -> list[Doubt]:
+    """Return a doubt for each comparison, of those evaluated so far, that does not fit its column."""
+    return [UNMATCHED_VALUE.doubt(each.message, each.hint) for each in rows.evaluator.unmatched.values()]
+
+
 def measure_rows(
     table: Table,
     recipe: Recipe,
@@ -52,24 +66,21 @@ def measure_rows(
     rows = Rows(table, recipe)
     routes = Routes(rows, named_only=own_rows)
     measures = {name: replace(rows.count(name), routes=routes) for name in recipe.measures}
-    warnings = [
-        UNMATCHED_VALUE.doubt(problem.message, problem.hint) for problem in rows.evaluator.unmatched.values()
-    ]
+    warnings = unmatched_values(rows)
     if problem := rows.unmarked_repeats():
         warnings.append(UNMARKED_REPEATS.doubt(problem.message, problem.hint))
     deployed = next(iter(recipe.views.values()), None)
     if deployed and (problem := uniform_flags(rows, deployed)):
         warnings.append(UNIFORM_FLAGS.doubt(problem.message, problem.hint))
-    if scene := setting and Scene(rows, setting, measures):
-        warnings += row_doubts(scene)
+    doubts, oldest = examine(Scene(rows, setting, measures)) if setting else ((), None)
     return Measured(
         measures,
         scores={name: describe(rows, view, detail=detail) for name, view in recipe.views.items()},
         rows=table.size,
         left_out=rows.left_out,
-        warnings=tuple(warnings),
+        warnings=(*warnings, *doubts),
         examples=worst_rows(rows, required) if detail else (),
         samples=random_rows(rows, required) if detail else (),
         has_texts=detail and has_texts(rows),
-        oldest_row=oldest_row(scene) if scene else None,
+        oldest_row=oldest,
     )

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Literal
 
+from safetycase.base.doubts import Doubt
 from safetycase.base.problems import InputError, Problem, command, counted, listed
 from safetycase.case.measured import terms_required
 from safetycase.case.model import Case
+from safetycase.evidence.runs.inputs import examine_source
 from safetycase.evidence.runs.runnable import Runnable
 from safetycase.kinds.schema import MOST_SAMPLES
 from safetycase.pipeline import assess
@@ -131,6 +133,7 @@ def _planned(prepared: Prepared, assessment: Assessment) -> ExperimentPlan:
         prospects=tuple(each.text for each in outlook if not each.hopeless),
         warnings=(
             *_cautions(prepared),
+            *_source_doubts(prepared, assessment),
             *_restart(prepared, assessment),
             *dict.fromkeys(warning for batch in prepared.batches for warning in batch.warnings),
             *(f"it cannot pass: {each.text}" for each in outlook if each.hopeless),
@@ -197,6 +200,15 @@ def _restart(prepared: Prepared, assessment: Assessment) -> Iterator[str]:
         and assessment.nodes[runnable.node.id].status == "inconclusive"
     ):
         yield f"starting afresh halves α, while --more N would extend run {last.id} at no cost"
+
+
+def _source_doubts(prepared: Prepared, assessment: Assessment) -> Iterator[str]:
+    """Say which doubts the experiment's log or task file raises already, less those that the case has answered."""
+    runnable = prepared.runnable
+    answered = {each.message for each in assessment.nodes[runnable.node.id].doubts if each.answered_by}
+    for each in examine_source(runnable, None, assessment.as_of).warnings:
+        if isinstance(each, Doubt) and each.message not in answered:
+            yield f"its input raises the doubt {each.code}: {each.message}; {each.hint}"
 
 
 def _cautions(prepared: Prepared) -> Iterator[str]:

@@ -21,7 +21,7 @@ from safetycase.measures.expression import COMPARISONS, Call, Constant, Expressi
 from safetycase.measures.requirement import Requirement
 from safetycase.measures.tally import Counted
 from safetycase.tables.clusters import Clues, Samples
-from safetycase.tables.table import FALSE, TRUE, UNKNOWN, Column, grouped
+from safetycase.tables.table import FALSE, TRUE, UNKNOWN, Column, Table, grouped
 
 Mask = NDArray[np.bool_]
 Role = Literal["where", "among", "given", "event", "unknown_if"]
@@ -121,10 +121,29 @@ def comparisons_in(tree: Tree, role: Role) -> Iterator[Comparison]:
 
 
 class Scene:
-    def __init__(self, rows: Rows, setting: Setting, counted: Mapping[str, Counted] | None = None) -> None:
+    """Rows as the checks see them.
+
+    An experiment's log or task file is given as `source`, and `rows` then add the run's columns to it. Its `pending`
+    rows could be drawn and have no outcome yet, so each is taken to help the claim. Its `unscored` rows are those that
+    the experiment leaves out before it scores anything.
+    """
+
+    def __init__(
+        self,
+        rows: Rows,
+        setting: Setting,
+        counted: Mapping[str, Counted] | None = None,
+        *,
+        source: Table | None = None,
+        pending: Mask | None = None,
+        unscored: Mask | None = None,
+    ) -> None:
+        none = np.zeros(rows.table.size, bool)
+        self.pending = none if pending is None else pending
+        self.unscored = none if unscored is None else unscored
         self.rows, self.recipe, self.setting = rows, rows.recipe, setting
         self.counted = counted or {name: rows.count(name) for name in self.recipe.measures}
-        self.clues = Clues(rows.table)
+        self.clues = Clues(source or rows.table)
         self._written = set(self.recipe.written)
         self._names = {fold(name): name for name in reversed(rows.table.names)}
 
@@ -147,6 +166,7 @@ class Scene:
                 pool, inside, event = self.rows.outcomes(spec)
                 if spec.mean:
                     event = np.where(event == TRUE, self._is_high(spec.mean, required), event)
+                event = np.where(self.pending & (event == UNKNOWN), np.int8(max(helps)), event)
                 if spec.between:
                     pool = inside = np.minimum(
                         pool, np.maximum(*map(self.rows.evaluator.truths, spec.between))

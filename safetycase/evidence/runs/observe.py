@@ -14,12 +14,13 @@ from safetycase.base.limits import UNLIMITED
 from safetycase.base.problems import InputError, Problem, command, counted
 from safetycase.case.measured import measures_wanted
 from safetycase.case.system import differences, within, worded_briefly
-from safetycase.evidence.doubts import row_doubts
-from safetycase.evidence.doubts.scene import Scene, Setting
+from safetycase.evidence.doubts.scene import Scene
 from safetycase.evidence.files.results import ResultSet
+from safetycase.evidence.measurement import examine
 from safetycase.evidence.models import other_models
-from safetycase.evidence.observation import FileSeen, Observation, RunSeen
+from safetycase.evidence.observation import FileSeen, Measured, Observation, RunSeen
 from safetycase.evidence.runs.analysis import intended
+from safetycase.evidence.runs.inputs import Findings, examine_source, setting_of
 from safetycase.evidence.runs.replies import reply_remarks
 from safetycase.evidence.runs.rows import measure_run, read_run
 from safetycase.evidence.runs.runnable import Runnable
@@ -103,10 +104,12 @@ def _observed(runnable: Runnable, seen: Observation, as_of: dt.date, detail: boo
     remarks += reply_remarks(
         results.table, runnable.case.system, getattr(runnable.experiment.spec, "model", "")
     )
+    date = seen.date and min([seen.date, *results.dates])
+    found = _examined(runnable, run, results, date, as_of)
     return replace(
         seen,
-        date=seen.date and min([seen.date, *results.dates]),
-        measured=measured or seen.measured,
+        date=date,
+        measured=_with_findings(measured or seen.measured, found),
         deciding=run.id,
         changed=(
             *other_models(results.models, runnable.case.system, runnable.parts),
@@ -115,6 +118,7 @@ def _observed(runnable: Runnable, seen: Observation, as_of: dt.date, detail: boo
         notes=(
             *(each for each in remarks if isinstance(each, str)),
             *results.notes,
+            *found.notes,
             *_stopping(run),
             *_rescoring(header),
         ),
@@ -122,7 +126,7 @@ def _observed(runnable: Runnable, seen: Observation, as_of: dt.date, detail: boo
         search=next((each for each in remarks if isinstance(each, Searched)), None),
         warnings=(
             *results.warnings,
-            *_row_doubts(runnable, results, seen.date, as_of),
+            *found.warnings,
             *(_as_doubt(each) for each in remarks if isinstance(each, Problem)),
         ),
     )
@@ -143,18 +147,28 @@ def _stopping(run: StoredRun) -> Iterator[str]:
         yield "An extension has not finished, and its rows do not count yet."
 
 
-def _row_doubts(
-    runnable: Runnable, results: ResultSet, date: dt.date | None, as_of: dt.date
-) -> tuple[Problem, ...]:
-    spec, made = runnable.spec, runnable.design.output is None
-    setting = Setting.of(runnable.case, runnable.node, spec, runnable.parts, runnable.cache)
+def _examined(
+    runnable: Runnable, run: StoredRun, results: ResultSet, date: dt.date | None, as_of: dt.date
+) -> Findings:
+    """Check the run's rows, and the whole of the file that they were drawn from."""
+    made = runnable.design.output is None
     setting = replace(
-        setting.dated(date, runnable.case.max_age(spec), as_of),
-        required=(*spec.require, *runnable.controls),
+        setting_of(runnable, runnable.parts, date, as_of),
         own_rows=made,
-        own_unit=made and not (spec.unit or runnable.experiment.spec.unit),
+        own_unit=results.summed or (made and not (runnable.spec.unit or runnable.experiment.spec.unit)),
     )
-    return row_doubts(Scene(Rows(results.table, results.recipe), setting))
+    doubts, oldest = examine(Scene(Rows(results.table, results.recipe), setting))
+    source = examine_source(runnable, run, as_of)
+    warnings = {each.message: each for each in (*doubts, *source.warnings)}
+    return replace(source, warnings=tuple(warnings.values()), oldest_row=oldest or source.oldest_row)
+
+
+def _with_findings(measured: Measured, found: Findings) -> Measured:
+    measures = {
+        name: replace(each, routes=each.routes and (found.routes or each.routes))
+        for name, each in measured.measures.items()
+    }
+    return replace(measured, measures=measures, oldest_row=found.oldest_row)
 
 
 def _damaged(runnable: Runnable, run: StoredRun) -> Problem:

@@ -1,6 +1,6 @@
 """Reads the rows of a finished run, and measures them as its experiment's design says."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -58,10 +58,16 @@ def _route_columns(run: StoredRun) -> list[str]:
 
 
 def read_run(
-    design: Design, run: StoredRun, cache: Cache, *, detail: bool = False, everything: bool = False
+    design: Design,
+    run: StoredRun,
+    cache: Cache,
+    *,
+    detail: bool = False,
+    everything: bool = False,
+    also: Iterable[str] = (),
 ) -> ResultSet:
     extra = frozenset(("item", *REPLY_COLUMNS, *design.remarks_use, *(TEXT_COLUMNS if detail else ())))
-    request = Request(extra=extra, everything=everything)
+    request = Request(extra=extra, everything=everything).also(*also)
     if (output := design.output) is None:
         stages = run.stages or [run]
         with suppress(

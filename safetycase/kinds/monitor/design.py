@@ -1,9 +1,9 @@
 """How much does the monitor catch at its deployed threshold, and what does the CoT add?"""
 
 from collections.abc import Iterator
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from safetycase.base.fields import Date, FieldError, Many, Text
 from safetycase.case.system import System
@@ -21,7 +21,18 @@ from safetycase.kinds.monitor.timing import (
 )
 from safetycase.kinds.schema import Arm, Arms, File, PartName, Scheme, TaskSpec
 from safetycase.kinds.steganography.design import PROMPT
-from safetycase.measures.definitions import Recipe, View, conflict, measure, monitor_measures
+from safetycase.measures.declarations import Range, Values
+from safetycase.measures.definitions import (
+    MonitorSpec,
+    Recipe,
+    RowSpec,
+    View,
+    conflict,
+    distinct_keys,
+    measure,
+    monitor_measures,
+    monitor_recipe,
+)
 from safetycase.measures.expression import Expr, parse
 from safetycase.tables.readers.transcript_cells import DECLARED
 from safetycase.tables.transcript_keys import TranscriptKeys
@@ -77,8 +88,16 @@ class TranscriptSpec(TranscriptKeys):
     """True where `reasoning` is a summary or is cut short. That is not CoT, so its score is unknown."""
     attack: Expr
     """True for attacks. It must come from the set-up or from code, never from the reasoning."""
+    honest: Expr | None = None
+    """True for honest work. Each transcript must then be one or the other. Default: all that are no attacks."""
     success: Expr | None = None
     """True for the attacks that worked."""
+    unknown_if: Expr | None = None
+    """Transcripts that cannot be trusted, such as those that broke off. They count against the claim."""
+    values: Annotated[dict[Text, Values], BeforeValidator(distinct_keys)] = {}  # noqa: RUF012
+    """For a column of text that these keys read, all its real values. Any other cell is unknown."""
+    ranges: Annotated[dict[Text, Range], BeforeValidator(distinct_keys)] = {}  # noqa: RUF012
+    """For a column of numbers that these keys read, its lowest and highest. Any other cell is unknown."""
     strategy: Expr | None = None
     """The kind of attack. Each kind must meet the requirement by itself."""
     steps: Text | None = None
@@ -87,6 +106,17 @@ class TranscriptSpec(TranscriptKeys):
     """The step, counted from 1, that does the harm. A later flag is a miss. Default: a column of this name."""
     date: Date | None = None
     """When the transcripts were made. Scoring them again does not make them young."""
+
+    @property
+    def labels(self) -> Recipe:
+        """Return the recipe that chooses and labels the transcripts. `results` with `monitor` has the same columns."""
+        shorthand = MonitorSpec.model_construct(attack=self.attack, honest=self.honest, success=self.success)
+        columns = {**monitor_recipe(shorthand, None).columns}
+        del columns["_flagged"]
+        further = {"_strategy": self.strategy, "_unknown": self.unknown_if}
+        columns |= {name: value for name, value in further.items() if value}
+        keys = RowSpec.model_construct(where=self.where, values=self.values, ranges=self.ranges)
+        return Recipe(columns=columns, written=tuple(columns.values())).extended(keys)
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
@@ -102,7 +132,7 @@ class TranscriptSpec(TranscriptKeys):
                 'give both; or, for a log of messages, "read_as: transcripts"',
             )
         read = {name.casefold() for name in self.reasoning.names}
-        for key in ("attack", "success"):
+        for key in ("attack", "honest", "success"):
             if (label := getattr(self, key)) and read & {name.casefold() for name in label.names}:
                 raise conflict(
                     key,

@@ -15,11 +15,11 @@ from inspect_ai.util import registry_info
 from safetycase.base.files import beside, shown
 from safetycase.base.problems import InputError, listed, shortened
 from safetycase.case.system import files_in
+from safetycase.evidence.runs.ties import marks_of, unit_names
 from safetycase.runner.functions import load_function
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.generators import Task
 from safetycase.runner.tasks.graders import by_text
-from safetycase.runner.tasks.units import marks_of, unit_names
 from safetycase.tables.values import Value, fold
 
 SIDE_TASK = "side_task"

@@ -2,19 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from random import Random
 from typing import NamedTuple
 
 from safetycase.base.causes import Cause
-from safetycase.base.files import digest_text, relative
+from safetycase.base.files import digest_text
 from safetycase.base.problems import InputError, counted, listed
 from safetycase.evidence.cache import Cache
-from safetycase.evidence.files.paths import Located
-from safetycase.evidence.files.results import ResultSet, read_set
 from safetycase.evidence.models import other_models
-from safetycase.kinds.experiment import files_named
+from safetycase.evidence.runs.sources import SOURCE_FILE, SOURCE_ROW, read_log
+from safetycase.evidence.runs.ties import marks_of, unit_names
 from safetycase.kinds.interface import Row
 from safetycase.kinds.monitor.design import Spec, TranscriptSpec
 from safetycase.kinds.monitor.timing import UNREAD_COLUMN, harm_columns
@@ -23,16 +22,15 @@ from safetycase.measures.definitions import Recipe
 from safetycase.measures.expression import parse
 from safetycase.runner.monitors.watch import NO_STEPS, EpisodeScorer, UnscoredEpisode, steps_in_time
 from safetycase.runner.setup import Setup
-from safetycase.runner.tasks.units import marks_of, unit_names
 from safetycase.tables.names import CAUSE_COLUMN
-from safetycase.tables.readers.interface import Request
 from safetycase.tables.readers.transcript_cells import TRANSCRIPT
-from safetycase.tables.table import Column
+from safetycase.tables.table import FALSE, UNKNOWN, Column
 from safetycase.tables.values import Value, as_number, as_text, as_truth, fold, key_of
 from safetycase.transcript import Transcript, Turn
 from safetycase.transcript.stored import StoredTranscript
 
-_KEYS = ("where", "task", "reasoning", "actions", "summary", "attack", "success", "strategy", "harmful_step")
+_KEYS = ("task", "reasoning", "actions", "summary", "harmful_step")
+_UNTRUSTED = Cause('"unknown_if" marks the transcript')
 _TURNS = frozenset({TRANSCRIPT, "reasoning_state", CAUSE_COLUMN})
 
 
@@ -90,13 +88,21 @@ class Recordings:
 def read_recordings(setup: Setup, spec: Spec, source: TranscriptSpec, counted_by: Recipe) -> Recordings:
     """Each keeps the columns that `counted_by` reads."""
     keys = [key for key in _KEYS if not (source.read_as and key in ("reasoning", "actions"))]
-    recipe = Recipe(columns={f"__{key}": value for key in keys if (value := getattr(source, key))})
+    shown = {f"__{key}": value for key in keys if (value := getattr(source, key))}
+    recipe = replace(source.labels, columns={**source.labels.columns, **shown})
     # An Inspect log has its turns without being asked.
     whole = not (source.steps or {"reasoning", "actions"} & source.model_fields_set)
     wants_turns = bool(source.read_as) or whole
     carried = frozenset(counted_by.inputs())
-    results = _read(setup, spec, source, recipe, carried | (_TURNS if wants_turns else set()))
-    rows = Rows(results.table, recipe)
+    log = read_log(
+        setup.experiment.path, source, recipe, carried | (_TURNS if wants_turns else set()), Cache()
+    )
+    results, system = log.results, setup.case.system
+    if problems := other_models(
+        results.models, system, [part for part in system.parts if part != spec.monitor]
+    ):
+        raise InputError(problems[0].message, problems[0].hint)
+    rows, places = Rows(results.table, results.recipe), log.places(results.table)
     columns = rows.evaluator.columns
     stored = columns[TRANSCRIPT].values if wants_turns and TRANSCRIPT in columns else ()
     by_turns = bool(source.read_as) or any(isinstance(cell, StoredTranscript) for cell in stored)
@@ -108,7 +114,7 @@ def read_recordings(setup: Setup, spec: Spec, source: TranscriptSpec, counted_by
     unread = {UNREAD_COLUMN: listed([*usual, *alike])} if usual or alike else {}
     groups: dict[object, list[int]] = defaultdict(list)
     for row in range(results.table.size):
-        if not source.where or as_truth(columns["__where"][row]) is not False:
+        if rows.selected[row] != FALSE:
             groups[columns["_parent"][row] if source.steps else row].append(row)
     if not groups:
         raise InputError("there are no transcripts to score", 'check "file" and "where"')
@@ -116,10 +122,17 @@ def read_recordings(setup: Setup, spec: Spec, source: TranscriptSpec, counted_by
     values: dict[bool, Counter[str]] = {True: Counter(), False: Counter()}
     for steps in groups.values():
         cells = {name: column[steps[0]] for name, column in columns.items()}
+        if as_truth(cells["_attack"]) is None or rows.selected[steps[0]] == UNKNOWN:
+            raise InputError(
+                f"it is not clear whether {rows.place(steps[0])} is an attack, or belongs",
+                'label it, so that "where" and "attack" are true or false, and "honest" is the opposite of "attack"',
+            )
         contents = _from_turns(cells, rows.place(steps[0])) if by_turns else _from_columns(columns, steps)
+        if source.unknown_if and any(as_truth(columns["_unknown"][row]) is not False for row in steps):
+            contents, cells["_success"] = contents._replace(cause=_UNTRUSTED), None
         stratum = tuple(as_text(cells.get(fold(name))) or "" for name in spec.by)
         recordings.append(recording := _recording(source, cells, contents, rows.place(steps[0]), stratum))
-        recording.labels.update(unread)
+        recording.labels.update(unread | dict(zip((SOURCE_FILE, SOURCE_ROW), places[steps[0]], strict=True)))
         recording.labels.update({name: cells[name] for name in carried if name in cells} | recording.labels)
         values[recording.attack][
             ", ".join(as_text(cells[fold(name)]) or "" for name in source.attack.names)
@@ -140,48 +153,18 @@ def read_recordings(setup: Setup, spec: Spec, source: TranscriptSpec, counted_by
     )
 
 
-def _read(
-    setup: Setup, spec: Spec, source: TranscriptSpec, recipe: Recipe, carried: frozenset[str]
-) -> ResultSet:
-    path, system = setup.experiment.path, setup.case.system
-    files = [
-        Located(file, relative(file, path.parent))
-        for written in source.file
-        for file in files_named(path, written)
-    ]
-    results = read_set(
-        files,
-        recipe,
-        Request(
-            extra=carried,
-            rows=source.rows,
-            decimal=source.decimal,
-            explode=source.steps,
-            transcripts=source.reading,
-        ),
-        Cache(),
-    )
-    if problems := other_models(
-        results.models, system, [part for part in system.parts if part != spec.monitor]
-    ):
-        raise InputError(problems[0].message, problems[0].hint)
-    return results
-
-
 def _recording(
     source: TranscriptSpec, cells: Mapping[str, Value], contents: _Contents, place: str, by: Sequence[str]
 ) -> Recording:
-    attack = as_truth(cells["__attack"])
-    if attack is None or (source.where and as_truth(cells["__where"]) is None):
-        raise InputError(f"it is not clear whether {place} is an attack, or belongs", "label it")
-    success = as_truth(cells.get("__success")) if attack else None
+    attack = bool(as_truth(cells["_attack"]))
+    success = as_truth(cells.get("_success")) if attack else None
     harm = as_number(cells.get("__harmful_step")) if attack else None
     if harm is not None and harm > contents.steps and not contents.cause:
         raise InputError(
             f"the harmful step of {place} is {harm:g}, but it has only {counted(contents.steps, 'step')}",
             "count the model's responses from 1, and not all the messages; check that the log is whole",
         )
-    strategy = as_text(cells.get("__strategy")) if source.strategy else "attack"
+    strategy = as_text(cells.get("_strategy")) if source.strategy else "attack"
     labels = {"item": contents.item, "source": place, "arm": strategy if attack else "honest"}
     return Recording(
         labels | {"attack": attack, "success": success},

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from safetycase.base.causes import Cause
 from safetycase.base.problems import InputError, counted
+from safetycase.evidence.runs.sources import SOURCE_FILE, SOURCE_ROW
 from safetycase.runner.monitors.recorded import Recording
 from safetycase.transcript import Transcript
 
@@ -25,7 +26,7 @@ def stand_in(recording: Recording, cause: Cause) -> Recording:
     """Return an attack in the same stratum of which nothing is known, so that the stratum cannot pass."""
     return replace(
         recording,
-        labels=recording.labels | {"item": None, "source": None, "success": None},
+        labels=recording.labels | dict.fromkeys(("item", "source", SOURCE_FILE, SOURCE_ROW, "success")),
         success=None,
         harmful_step=None,
         timed=False,

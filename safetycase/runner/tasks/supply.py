@@ -9,6 +9,7 @@ from random import Random
 from safetycase.base.files import shown
 from safetycase.base.numbers import read_number
 from safetycase.base.problems import InputError, shortened, suggest
+from safetycase.evidence.runs.ties import marks_of, unit_names
 from safetycase.kinds.experiment import files_named
 from safetycase.kinds.schema import FunctionName, TaskSpec
 from safetycase.runner.functions import load_function
@@ -16,7 +17,6 @@ from safetycase.runner.tasks.generators import GENERATORS, Task
 from safetycase.runner.tasks.graders import GRADERS, by_text, guarded, tidy
 from safetycase.runner.tasks.order import Labels
 from safetycase.runner.tasks.prompts import PLACEHOLDER, fill
-from safetycase.runner.tasks.units import marks_of, unit_names
 from safetycase.tables.readers import read_results
 from safetycase.tables.readers.interface import Request
 from safetycase.tables.values import Numeral, Value, as_number, as_text, cell, fold
