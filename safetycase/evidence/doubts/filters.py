@@ -150,7 +150,7 @@ def _why_an_outcome(scene: Scene, each: _Filter) -> str:
     counted_from = scene.read_by(measure.outcome)
     if outcomes := [name for name in each.columns if name in counted_from or _is_outcome(name)]:
         return f"by {scene.shown(outcomes[0])}, which is an outcome"
-    blank = measure.event == UNKNOWN
+    blank = (measure.event == UNKNOWN) & ~scene.unscored
     if each.role == "where" and blank[each.dropped].mean() > 0.5 > blank[measure.inside].sum() / max(
         measure.inside.sum(), 1
     ):
@@ -182,9 +182,10 @@ def dropped_stratum(scene: Scene) -> Iterator[Doubt]:
             scene, each
         ):
             rows = int(each.dropped.sum())
-            message = (
-                f"{said} {counted(rows, 'row')} whose {each.measure.name} is far worse than that of the rest"
-            )
+            how = f"whose {each.measure.name} is far worse than that of the rest"
+            if scene.unscored[each.dropped].all():
+                how = "before they are scored, so nothing shows that they do as well as the rest"
+            message = f"{said} {counted(rows, 'row')} {how}"
             yield DROPPED_STRATUM.doubt(message, hint, rows=rows)
 
 
