@@ -24,6 +24,7 @@ from safetycase.case.model import Case
 from safetycase.case.system import FILE_FIELDS
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.coverage import coverage
+from safetycase.evidence.runs.inputs import log_of
 from safetycase.evidence.runs.runnable import Runnable
 from safetycase.operations.bundle.cells import Extractor, is_plain_name
 from safetycase.operations.bundle.contents import Content, contents_of
@@ -160,6 +161,7 @@ class _Copier:
                 elif isinstance(spec, ExperimentEvidence):
                     self._sort(runnable := Runnable(self.case, node, spec, cache))
                     recipes.append(runnable.design.recipe)
+                    recipes += [log.labels] if (log := log_of(runnable)) else []
                 elif isinstance(spec, ResultsEvidence):
                     recipes.append(recipe_of(spec, system))
         self.extractor = Extractor(recipes)
