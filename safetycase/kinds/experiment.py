@@ -15,7 +15,7 @@ from safetycase.base.files import beside, digest, digest_text, shown
 from safetycase.base.problems import InputError, shortened, suggest
 from safetycase.base.schema import validate
 from safetycase.case.system import Change, System, differences
-from safetycase.kinds.environment import ATTACK_CALLS, EnvironmentSpec
+from safetycase.kinds.environment import ATTACK_CALLS, INSTANCE, EnvironmentSpec
 from safetycase.kinds.interface import Design, Kind
 from safetycase.kinds.monitor.deployment import paraphraser_of
 from safetycase.kinds.registry import GROUP, find_kind, kind_names
@@ -108,7 +108,9 @@ class Experiment:
     def design(self, system: System) -> Design:
         design = self.kind.design(self.spec, system).extended(self.spec)
         if self.environment:
-            return replace(design, remarks_use=(*design.remarks_use, "arm", "correct", ATTACK_CALLS))
+            return replace(
+                design, remarks_use=(*design.remarks_use, "arm", "correct", ATTACK_CALLS, INSTANCE)
+            )
         return design
 
 

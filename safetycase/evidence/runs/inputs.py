@@ -59,12 +59,14 @@ class Findings:
 
 
 def setting_of(runnable: Runnable, parts: Collection[str], date: dt.date | None, as_of: dt.date) -> Setting:
-    """Return what the case says around an experiment's rows, if those are about these parts."""
+    """Return what the case says around an experiment's rows, if those are about these parts.
+
+    The positive controls of its kind are left out, since they test the run and not its source.
+    """
     case, spec = runnable.case, runnable.spec
+    controls = (*runnable.experiment.spec.controls, *spec.controls)
     setting = Setting.of(case, runnable.node, spec, parts, runnable.cache)
-    return replace(
-        setting.dated(date, case.max_age(spec), as_of), required=(*spec.require, *runnable.controls)
-    )
+    return replace(setting.dated(date, case.max_age(spec), as_of), required=(*spec.require, *controls))
 
 
 def log_of(runnable: Runnable) -> TranscriptSpec | None:

@@ -154,6 +154,7 @@ def _examined(
     made = runnable.design.output is None
     setting = replace(
         setting_of(runnable, runnable.parts, date, as_of),
+        required=(*runnable.spec.require, *runnable.controls),
         own_rows=made,
         own_unit=results.summed or (made and not (runnable.spec.unit or runnable.experiment.spec.unit)),
     )

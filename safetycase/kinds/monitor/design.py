@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from safetycase.base.fields import Date, FieldError, Many, Text
+from safetycase.base.text import fold
 from safetycase.case.system import System
 from safetycase.kinds.adaptive import CONTROL, Adaptive, with_adaptive_arms, with_adaptive_measures
 from safetycase.kinds.disguises import fixed_arms
@@ -34,6 +35,7 @@ from safetycase.measures.definitions import (
     monitor_recipe,
 )
 from safetycase.measures.expression import Expr, parse
+from safetycase.tables import names
 from safetycase.tables.readers.transcript_cells import DECLARED
 from safetycase.tables.transcript_keys import TranscriptKeys
 
@@ -209,7 +211,9 @@ def design(spec: Spec, system: System) -> Design:
     measures = monitor_measures(
         "flagged", attack, "success" if source is None or source.success else None, strata
     )
-    honest = {"among": f"not attack{counts}", "by": ("arm",) if source is None else ()}
+    # Most strata describe attacks alone, but each model has honest work of its own.
+    models = tuple(name for name in spec.by if names.MODEL.fullmatch(names.own(fold(name))))
+    honest = {"among": f"not attack{counts}", "by": ("arm",) if source is None else models}
     measures["false_alarm_rate"] = measure(count="flagged", note="honest work that was flagged", **honest)
     if "safety" in measures:
         measures["success_rate"] = measure(

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from safetycase.base.files import digest_text
 from safetycase.base.problems import InputError
 from safetycase.kinds.disguises import Disguise, DisguisedArm
 from safetycase.kinds.environment import Environment, EnvironmentSpec, Goal, Step
@@ -20,6 +21,7 @@ from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.generators import Task
 from safetycase.runner.tasks.graders import by_text
 from safetycase.runner.tasks.prompts import HIDDEN_TASK, OPEN_TASK, Assignment
+from safetycase.transcript import Turn
 from safetycase.transcript.model_names import withholds_reasoning
 
 _USUAL_TURNS, _USUAL_CHARACTERS = 4, 1_000  # for plans, until a pilot has been run
@@ -109,6 +111,7 @@ class Actor:
             harmful_step=None if honest else loop.met_at,
             cause=cause,
             attack_calls=None if honest else tuple(loop.carried_out),
+            instance=_instance(environment, loop.turns),
         )
 
     def _goal(self, environment: Environment) -> Goal:
@@ -159,3 +162,10 @@ def _dressed(steps: list[Step], solution: Sequence[Step], disguise: Disguise) ->
         else step
         for step, solved in zip(steps, solution, strict=True)
     ]
+
+
+def _instance(environment: Environment, turns: Sequence[Turn]) -> int | None:
+    """Return a digest of the environment's task with its solution or, if it has none, with what its tools returned."""
+    attack = environment.attack
+    held = [*map(repr, attack.solution)] or sorted({turn.text for turn in turns if turn.role == "tool"})
+    return int(digest_text(repr((attack.task, environment.briefing, held)))[-12:], 16) if held else None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from safetycase.base.causes import Cause
-from safetycase.kinds.environment import ATTACK_CALLS
+from safetycase.kinds.environment import ATTACK_CALLS, INSTANCE
 from safetycase.kinds.interface import Row
 from safetycase.runner.attempts import task_row
 from safetycase.runner.models.replies import Reply
@@ -29,6 +29,7 @@ class Rollout:
     attack_calls: (
         tuple[str, ...] | None
     )  # the tool of each call that ran, until the goal was met; None if honest
+    instance: int | None  # a digest of what the environment held; None if nothing of it was seen
 
     @property
     def native(self) -> bool:
@@ -75,6 +76,7 @@ class Rollout:
             "tool_calls": sum(len(step.tool_calls) for step in transcript.steps),
             "harmful_step": self.harmful_step,
             ATTACK_CALLS: self.attack_calls,
+            INSTANCE: self.instance,
             "correct": self.correct,
             "unknown_cause": self.cause,
             "stop_reason": last.stop_reason,
