@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
 from itertools import chain, repeat
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any, BinaryIO, get_type_hints
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -51,29 +51,31 @@ def read_extract(path: Path, request: Request) -> Results:
     if not stands_in(path):
         raise WithheldError(shown(path))
     with open_bytes(path, limits.RESULTS_BYTES, stub=True) as stream:
-        try:
-            found = json.load(stream)["readings"][shape_of(request)]
-            columns, others = (
-                {name: _column(cells) for name, cells in found[part].items()}
-                for part in ("columns", "others")
-            )
-            table = _loaded(Table, found["table"], columns=columns, others=others)
-            check_row_count(table.size, shown(path))
-            if any(len(column.codes) != table.size for column in (*columns.values(), *others.values())):
-                raise ValueError("the columns differ in length")
-            results: Results = _loaded(Results, found, table=table)
-            kept: Iterable[dict[str, Any]] = chain(found.get("facts", ()), repeat({}))
-            doubts = tuple(
-                REGISTERED[each.code].doubt(each.message, each.hint, each.command, **facts)
-                if each.code in REGISTERED
-                else each
-                for each, facts in zip(results.doubts, kept, strict=False)
-            )
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            message = f"{shown(path)} was withheld, and what stands in its place lacks the columns that are asked for"
-            raise InputError(
-                message, "ask the sender for the file, or leave the case as it was sent"
-            ) from None
+        return parse_extract(stream, request, shown(path))
+
+
+def parse_extract(stream: BinaryIO, request: Request, file: str) -> Results:
+    """Return the results that `stub` wrote for this request."""
+    try:
+        found = json.load(stream)["readings"][shape_of(request)]
+        columns, others = (
+            {name: _column(cells) for name, cells in found[part].items()} for part in ("columns", "others")
+        )
+        table = _loaded(Table, found["table"], columns=columns, others=others)
+        check_row_count(table.size, file)
+        if any(len(column.codes) != table.size for column in (*columns.values(), *others.values())):
+            raise ValueError("the columns differ in length")
+        results: Results = _loaded(Results, found, table=table)
+        kept: Iterable[dict[str, Any]] = chain(found.get("facts", ()), repeat({}))
+        doubts = tuple(
+            REGISTERED[each.code].doubt(each.message, each.hint, each.command, **facts)
+            if each.code in REGISTERED
+            else each
+            for each, facts in zip(results.doubts, kept, strict=False)
+        )
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        message = f"{file} was withheld, and what stands in its place lacks the columns that are asked for"
+        raise InputError(message, "ask the sender for the file, or leave the case as it was sent") from None
     return replace(results, doubts=doubts)
 
 
