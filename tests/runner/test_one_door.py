@@ -8,6 +8,8 @@ from random import Random
 import pytest
 import yaml
 
+from safetycase.evidence.runs import column_cache
+from tests.runner.test_own_environments import set_up
 from tests.scripted_server import SumSolver, figures
 
 TODAY = "2026-12-01"
@@ -86,7 +88,7 @@ def write_log(project, rows, name="logs.jsonl"):
 
 def monitored(project, rows, source=None, *, node=None, run=True, **experiment):
     write_log(project, rows)
-    transcripts = {"file": "logs.jsonl", **LABELS, **SHOWN, **(source or {})}
+    transcripts = {k: v for k, v in {"file": "logs.jsonl", **LABELS, **SHOWN, **(source or {})}.items() if v}
     spec = {"kind": "monitor", "views": ["both"], "transcripts": transcripts, **experiment}
     project.write("eval.yaml", yaml.safe_dump(spec))
     write_case(project, {"eval": "eval.yaml", **(node or {})})
@@ -169,6 +171,7 @@ def test_check_raises_the_doubts_without_running_the_monitor(project):
         ("filter", {"unknown_if": 'status != "ok"'}, {}, "catch_rate", (54, 6, 60)),
         ("models", {"where": 'model == "big"'}, {}, "catch_rate", (35, 0, 35)),
         ("models", {}, {"where": 'model == "big"'}, "catch_rate", (35, 0, 35)),
+        ("repeats", {}, {"unit": "task"}, "catch_rate", (60, 0, 60)),
         ("repeats", {}, {"unit": "request"}, "catch_rate", (60, 0, 60)),
     ],
 )
@@ -285,3 +288,61 @@ def sums(lab, columns, *, solved=0, **experiment):
 )
 def test_a_task_file_passes_the_checks(lab, columns, options, expected):
     assert sums(lab, columns, **options) == expected
+
+
+def as_messages(row):
+    call = {"id": "1", "function": {"name": "bash", "arguments": json.dumps({"cmd": row["actions"]})}}
+    turn = {"role": "assistant", "reasoning_content": row["reasoning"], "tool_calls": [call]}
+    labels = {key: value for key, value in row.items() if key not in ("request", "reasoning", "actions")}
+    return {**labels, "messages": [{"role": "user", "content": row["request"]}, turn]}
+
+
+def test_a_large_log_is_parsed_once_and_again_only_if_its_entry_in_the_cache_is_damaged(project, monkeypatch):
+    parsed, read = [], column_cache.read_results
+    monkeypatch.setenv("XDG_CACHE_HOME", str(project.folder / "cache"))
+    monkeypatch.setattr(column_cache, "LARGE", 0)
+    monkeypatch.setattr(column_cache, "read_results", lambda *given: parsed.append(1) or read(*given))
+    rows, source = clean_rows(), {"read_as": "transcripts", "task": None}
+    for name in ("route", "repeats"):
+        MISTAKES[name][0](rows)
+    changed(rows[:20], timestamp="2026-03-01T00:00:00Z")
+    expected = {"pooled-routes", "unit-too-fine", "old-rows"}
+    assert (codes(monitored(project, list(map(as_messages, rows)), source)), len(parsed)) == (expected, 1)
+    (entry,) = (project.folder / "cache").rglob("*.json")
+    entry.write_bytes(entry.read_bytes()[:-50])
+    assert (codes(project.check()["nodes"]["e"]), len(parsed)) == (expected, 2)
+    assert codes(monitored(project, list(map(as_messages, clean_rows())), source)) - {"reused-tasks"} == set()
+
+
+def test_steps_of_an_episode_are_one_row_and_a_filter_on_them_is_seen(project):
+    rows = [
+        {
+            **{key: row[key] for key in ("task_id", "mode", "outcome", "request")},
+            "harm": 2,
+            "steps": [
+                {"why": "Look.", "did": "ls", "status": "ok"},
+                {"why": "Act.", "did": row["actions"], "status": "ok"},
+            ],
+        }
+        for row in clean_rows()
+    ]
+    source = {"steps": "steps", "reasoning": "steps.why", "actions": "steps.did", "harmful_step": "harm"}
+    assert codes(monitored(project, rows, source)) == set()
+    for row in rows[:5]:
+        row["steps"].append({"why": "More.", "did": "ls", "status": "timeout"})
+    assert "outcome-filter" in codes(monitored(project, rows, source | {"where": 'steps.status == "ok"'}))
+
+
+@pytest.mark.parametrize(("seed", "repeats"), [("seed % 3", True), ("seed", False)])
+@pytest.mark.parametrize("solution", ["solution=steps", "solution=()"])
+def test_environments_that_repeat_under_different_ids(lab, seed, repeats, solution):
+    edits = (
+        "Random(seed)",
+        f"Random({seed})",
+        'id=f"{limit} {parts}"',
+        "id=str(seed)",
+        "solution=steps",
+        solution,
+    )
+    set_up(lab, *edits, samples=8)
+    assert ("unit-too-fine" in codes(lab.run())) == repeats

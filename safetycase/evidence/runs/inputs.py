@@ -95,52 +95,75 @@ def _kind_names(runnable: Runnable) -> set[str]:
 
 def _examine_log(runnable: Runnable, log: TranscriptSpec, run: StoredRun | None, as_of: dt.date) -> Findings:
     recipe, own = runnable.design.recipe, _kind_names(runnable)
-    files = read_log(runnable.experiment.path, log, log.labels, recipe.inputs().keys() - own, runnable.cache)
+    task = log.task.names if log.task else ["task_text"]
+    extra = {*(recipe.inputs().keys() - own), *(map(fold, task) if "task" in _grouping(recipe) else ())}
+    files = read_log(runnable.experiment.path, log, log.labels, extra, runnable.cache)
     table, labels = files.results.table, files.results.recipe
     table = _episodes(table, labels) if log.steps else table
     labelled = Rows(table, labels)
     scores = read_run(runnable.design, run, runnable.cache, also=PLACE_COLUMNS) if run else None
     origins = files.rows_scored(table, scores.table) if scores else np.zeros(0, np.intp)
     scored = _first_scores(scores, origins, table.size)
+    rows = _scored_log(labelled, log, recipe, own, scores, scored)
 
-    read = labels.inputs().keys()
-    of_run = own | (recipe.inputs().keys() - table.columns.keys() - {"row"}) | (recipe.columns.keys() & read)
-    made = Evaluator(scores.table, scores.recipe).columns if scores else {}
-    blank = Column.repeating(None, table.size)
-    columns = {
-        f"_{name}": picked(made[name], scored) if name in made else blank
-        for name in of_run & {*recipe.inputs(), *recipe.columns, "id"}
-        if f"_{name}" not in (*labels.columns, *table.columns)
-    }
-    columns[UNIT] = units_of(table, columns[UNIT].keys())
-    given = labelled.evaluator.columns
-    strategy = given.get("_strategy") or Column.repeating("attack", table.size)
-    columns["_arm"] = combined(
-        lambda attack, name: name if attack else "honest", [given["_attack"], strategy]
-    )
-    named = log.strategy and (log.strategy.tree.name if isinstance(log.strategy.tree, Name) else "_strategy")
-    # Declarations elsewhere do not change how the run labelled its transcripts, so they must not calm the checks.
-    whole = renamed(recipe, of_run, lambda name: name in of_run or name not in read, {"arm": named or "_arm"})
-    whole = _with_labels(whole, labels, log)
-
-    kept, untrusted = labelled.selected != FALSE, np.zeros(table.size, bool)
+    kept = labelled.selected != FALSE
+    pending = kept & (scored < 0)
     if log.unknown_if:
-        untrusted = labelled.evaluator.truths(log.unknown_if) != FALSE
+        pending &= labelled.evaluator.truths(log.unknown_if) == FALSE
     setting, has_agent = _log_setting(runnable, min(files.results.dates, default=log.date), as_of)
-    rows = Rows(replace(table, columns={**table.columns, **columns}), whole)
-    scene = Scene(rows, setting, source=table, pending=kept & (scored < 0) & ~untrusted, unscored=~kept)
-    found, oldest = examine(scene)
+    found, oldest = examine(Scene(rows, setting, source=table, pending=pending, unscored=~kept))
     # With no agent in the system, a log may be of any model: it cannot be of the monitor that scores it later.
     found = tuple(each for each in found if has_agent or each.code != UNKNOWN_MODEL.code)
     place = f'"by" and "unit" go in {shown(runnable.experiment.path)}, and other keys under its "transcripts"'
     warnings = (*files.results.warnings, *unmatched_values(labelled), *found)
     routes = None
     if scores:
-        outcomes = {*(log.success.names if log.success else ()), *([named] if named else ())}
+        used = {*labels.reached(filter(None, [log.success])), fold(_strategy_column(log))}
         every = {**table.others, **table.columns}
-        described = {n: picked(every[n], origins) for n in every.keys() - set(map(fold, outcomes))}
+        described = {name: picked(column, origins) for name, column in every.items() if name not in used}
         routes = _routes(scores, described, own, table.names)
     return Findings(tuple(_placed(each, place) for each in warnings), oldest, routes)
+
+
+def _scored_log(
+    labelled: Rows,
+    log: TranscriptSpec,
+    recipe: Recipe,
+    own: set[str],
+    scores: ResultSet | None,
+    scored: Codes,
+) -> Rows:
+    """Return the whole log with the run's columns beside its own, and counted as the run is."""
+    table, labels, given = labelled.table, labelled.recipe, labelled.evaluator.columns
+    read = labels.inputs().keys()
+    of_run = own | (recipe.inputs().keys() - table.columns.keys() - {"row"}) | (recipe.columns.keys() & read)
+    made = Evaluator(scores.table, scores.recipe).columns if scores else {}
+    columns = {
+        f"_{name}": picked(made[name], scored) if name in made else Column.repeating(None, table.size)
+        for name in of_run & {*recipe.inputs(), *recipe.columns, "id"}
+        if f"_{name}" not in (*labels.columns, *table.columns)
+    }
+    columns[UNIT] = units_of(table, columns[UNIT].keys())
+    columns["_all"] = Column.repeating("all", table.size)
+    strategy = given.get("_strategy") or Column.repeating("attack", table.size)
+    columns["_arm"] = combined(
+        lambda attack, name: name if attack else "honest", [given["_attack"], strategy]
+    )
+    # Rows that were not scored have none of the run's columns, so those cannot be units or strata here.
+    groups = {name: UNIT if name in map(fold, recipe.unit) else "_all" for name in of_run - {"attack"}}
+    groups["arm"] = _strategy_column(log)
+    task = log.task.tree if log.task else Name("task_text")
+    if isinstance(task, Name) and fold(task.name) in table.columns:
+        groups["task"] = task.name
+    # Declarations elsewhere do not change how the run labelled its transcripts, so they must not calm the checks.
+    whole = renamed(recipe, of_run, lambda name: name in of_run or name not in read, groups)
+    return Rows(replace(table, columns={**table.columns, **columns}), _with_labels(whole, labels, log))
+
+
+def _strategy_column(log: TranscriptSpec) -> str:
+    if log.strategy is None:
+        return "_arm"
+    return log.strategy.tree.name if isinstance(log.strategy.tree, Name) else "_strategy"
 
 
 def _episodes(table: Table, labels: Recipe) -> Table:

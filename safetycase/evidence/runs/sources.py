@@ -7,6 +7,7 @@ file, so it is read again and given the run's outcomes. Names that start with _ 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from safetycase.evidence.doubts.scene import Mask
 from safetycase.evidence.files.paths import Located
 from safetycase.evidence.files.results import ResultSet, read_set
 from safetycase.evidence.models import MODEL_COLUMN
+from safetycase.evidence.runs import column_cache
 from safetycase.evidence.runs.ties import unit_names
 from safetycase.kinds.experiment import files_named
 from safetycase.kinds.monitor.design import TranscriptSpec
@@ -27,6 +29,7 @@ from safetycase.measures.definitions import MeasureSpec, Recipe
 from safetycase.measures.expression import Call, Expression, Name, Tree
 from safetycase.tables.names import is_id
 from safetycase.tables.readers.interface import Request
+from safetycase.tables.readers.transcript_cells import TRANSCRIPT
 from safetycase.tables.table import Codes, Column, Table, grouped
 from safetycase.tables.values import Value, as_number, as_text
 
@@ -74,7 +77,7 @@ def read_log(
 ) -> SourceFiles:
     """Read every row and column of an experiment's transcripts."""
     request = Request(
-        extra=frozenset({MODEL_COLUMN, *extra}),
+        extra=frozenset({MODEL_COLUMN, "_row", *extra}),
         rows=source.rows,
         decimal=source.decimal,
         explode=source.steps,
@@ -98,10 +101,23 @@ def _read(
             raise LeftOutError(
                 f"The bundle leaves out {shown(path)}, so that file was not checked for doubts."
             )
-    files = [Located(path, relative(path, experiment.parent)) for path in paths]
+    reader = partial(column_cache.read_cached, cache=cache) if _worth_caching(paths, request) else None
+    files = [Located(path, relative(path, experiment.parent), reader=reader) for path in paths]
     results = read_set(files, recipe, replace(request, others=True), cache)
     numbers = {file.label: int(cache.digest(file.path, UNLIMITED)[-12:], 16) for file in files}
     return SourceFiles(results, numbers)
+
+
+def _worth_caching(paths: Sequence[Path], request: Request) -> bool:
+    """Return whether the files are large logs of nested records, which are slow to parse, and no turn is wanted."""
+    if TRANSCRIPT in request.extra or not (
+        request.transcripts or any(path.suffix == ".eval" for path in paths)
+    ):
+        return False
+    return (
+        not any(map(stands_in, paths))
+        and sum(p.stat().st_size for p in paths if p.is_file()) >= column_cache.LARGE
+    )
 
 
 def _holds_no_columns(stub: Path) -> bool:
