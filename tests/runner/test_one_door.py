@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from safetycase.evidence.runs import column_cache
+from safetycase.evidence.runs.inputs import Findings
 from tests.runner.test_own_environments import set_up
 from tests.scripted_server import SumSolver, figures
 
@@ -249,6 +250,23 @@ def test_a_bundle_that_withholds_the_log_recomputes_its_doubts(project, name):
         bundle.extractall(project.folder / "sent")
     (case,) = (project.folder / "sent").rglob("case.yaml")
     assert codes(project.check(case)["nodes"]["e"]) == expected
+
+
+def test_a_bundle_that_holds_nothing_of_the_log_opens_and_says_that_the_log_was_not_checked(
+    project, monkeypatch
+):
+    monitored(project, clean_rows())
+    with monkeypatch.context() as earlier:  # a release that did not read the log again
+        earlier.setattr("safetycase.evidence.runs.observe.examine_source", lambda *_: Findings())
+        made = project.cli(
+            "bundle", "case.yaml", "-o", "out.zip", "--withhold", "text", "--reason", "Private"
+        )
+    assert made.exit_code == 0, made.output
+    with zipfile.ZipFile(project.folder / "out.zip") as bundle:
+        bundle.extractall(project.folder / "sent")
+    (case,) = (project.folder / "sent").rglob("case.yaml")
+    assert project.check(case)["nodes"]["e"]["status"] == "passed"
+    assert "was not checked for doubts" in " ".join(project.cli("explain", case, "e").output.split())
 
 
 def sums(lab, columns, *, solved=0, **experiment):
