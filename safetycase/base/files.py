@@ -9,6 +9,7 @@ import stat
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -17,6 +18,7 @@ from safetycase.base.placeholders import WithheldError, placeholder
 from safetycase.base.problems import InputError, nearest
 
 _BINARY_STARTS = (b"\x1f\x8b", b"PK", b"%PDF")
+_RECORDS = (".lock", ".reviews", ".comments", ".guard")
 _CONFINED: ContextVar[Path | None] = ContextVar("confined", default=None)
 _SHOWN_FROM: ContextVar[Path | None] = ContextVar("shown_from", default=None)
 _STAMPS: ContextVar[dict[str, object] | None] = ContextVar("stamps", default=None)
@@ -63,19 +65,32 @@ def stamping(stamps: dict[str, object]) -> AbstractContextManager[None]:
 
 
 def stamp(name: str) -> tuple[int, ...] | None:
-    """A value that differs once a file is written, or a folder gains or loses a file."""
+    """Return a value that differs once a file is written, or a folder gains or loses a file.
+
+    A case's own records do not count as a change to their folder. Otherwise writing a lock would make a command
+    read all the evidence beside it again.
+    """
     try:
         status = os.stat(name)  # noqa: PTH116
+        written = status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+        return (status.st_ino, _listing(name, written)) if stat.S_ISDIR(status.st_mode) else written
     except (OSError, ValueError):
         return None
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+
+
+@lru_cache(maxsize=1024)
+def _listing(folder: str, written: tuple[int, ...]) -> int:
+    """Return a hash of the names in a folder. `written` makes the folder be listed again once it has changed."""
+    return hash(frozenset(name for name in os.listdir(folder) if not name.endswith(_RECORDS)))  # noqa: PTH208
 
 
 def note_read(path: Path) -> None:
     """Its folder is noted too, as a reader may have looked for a file beside it."""
     if (stamps := _STAMPS.get()) is not None:
-        for name in map(str, (path.absolute(), path.absolute().parent)):
-            stamps.setdefault(name, stamp(name))
+        file = str(path.absolute())
+        for name in (file, os.path.dirname(file)):  # noqa: PTH120  # paths are slow
+            if name not in stamps:
+                stamps[name] = stamp(name)
 
 
 def _check_inside(path: Path, written: str = "") -> None:

@@ -18,9 +18,16 @@ class Cache:
         self._kept: dict[Hashable, tuple[Any, dict[str, object]]] = {}  # with the stamps of what was read
         self._current: set[Hashable] = set()
         self._making: list[dict[str, object]] = []
+        self._apart: dict[str, Cache] = {}
 
     def look_again(self) -> None:
         self._current.clear()
+        for other in self._apart.values():
+            other.look_again()
+
+    def apart(self, name: str) -> "Cache":
+        """Return a second cache, for files that are read in another way under the same keys."""
+        return self._apart.setdefault(name, Cache())
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
         """What `make` returns or raises."""

@@ -17,7 +17,6 @@ from safetycase.case.model import Case, chosen
 from safetycase.case.system import within
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.files.results import ResultSet
-from safetycase.evidence.pinned.live import window_of
 from safetycase.evidence.pinned.sources import Pinnable
 from safetycase.evidence.runs.rows import read_run
 from safetycase.evidence.runs.runnable import Runnable
@@ -119,13 +118,10 @@ def of_files(source: Pinnable, day: dt.date) -> ResultSet:
     files, absent = source.locate()
     if absent:
         raise InputError(absent[0].message, absent[0].hint)
-    results, spec = source.read(files, everything=True), source.results_spec
-    if not spec.window:
-        return results
-    window = window_of(results, spec, source.case.max_age(spec), day)
-    if isinstance(window, Problem):
-        raise InputError(window.message, window.hint)
-    return window[0]
+    found = source.counting(files, day, everything=True)
+    if isinstance(found, Problem):
+        raise InputError(found.message, found.hint)
+    return found[0]
 
 
 def of_run(runnable: Runnable, wanted: str | None) -> ResultSet:

@@ -1,6 +1,7 @@
 """Live evidence: logs that keep growing, of which a rolling window counts."""
 
 import datetime as dt
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from safetycase.base.doubts import Rule
 from safetycase.base.fields import days_after
 from safetycase.base.problems import InputError, Problem, counted, shortened
 from safetycase.case.evidence_schema import ResultKeys
+from safetycase.evidence.files.paths import Located
 from safetycase.evidence.files.results import ResultSet
 from safetycase.measures.counter import Rows
 from safetycase.tables.table import FALSE, TRUE, Codes
@@ -36,10 +38,41 @@ def look_on(spec: ResultKeys, newest: dt.date, as_of: dt.date) -> ScheduledLook:
     return ScheduledLook(number, day, days_after(day, every - 1))
 
 
-def window_of(
-    results: ResultSet, spec: ResultKeys, max_age: int | None, as_of: dt.date
-) -> tuple[ResultSet, str] | Problem:
-    """The rows that count on this day, or why there are none. Raises `InputError` for a row with no time.
+class Window(NamedTuple):
+    rows: ResultSet
+    method: str
+    start: int  # its first day, as an ordinal
+
+
+def read_window(
+    ages: Mapping[Located, int],
+    read: Callable[[list[Located]], ResultSet],
+    spec: ResultKeys,
+    max_age: int | None,
+    as_of: dt.date,
+) -> Window | Problem:
+    """Return the rows that count on this day, reading only files that can hold some of them.
+
+    `ages` has the last day on which each file could have a row. Where the window starts depends on the rows
+    that `where` selects, so older files are added until none that is left could reach into it.
+    """
+    length, earliest = spec.window or 1, spec.since.toordinal() if spec.since else 1
+    last = as_of.toordinal()
+    end = min(last, max(ages.values()))
+    if spec.looks and (look := look_on(spec, as_of, as_of)).number:
+        end = min(end, look.day.toordinal() - 1)
+    start = max(end - length + 1, earliest)
+    while True:
+        oldest = min(start, max(ages.values()))  # so that at least one file is read
+        found = _window_of(read([file for file, age in ages.items() if age >= oldest]), spec, max_age, as_of)
+        unread = max((age for age in ages.values() if earliest <= age < oldest), default=None)
+        if unread is None or (isinstance(found, Window) and unread < found.start):
+            return found
+        start = found.start if isinstance(found, Window) else max(unread - (end - unread), earliest)
+
+
+def _window_of(results: ResultSet, spec: ResultKeys, max_age: int | None, as_of: dt.date) -> Window | Problem:
+    """Return the rows that count on this day, or why there are none. Raises `InputError` for a row with no time.
 
     The window ends at the newest row, not at `as_of`. Otherwise bad rows would drop out of logs that had
     stopped, and mere ageing could turn a failure into a pass.
@@ -73,7 +106,8 @@ def window_of(
     if not spec.census:
         method += f" {holds}"
     window = replace(results, table=rows.table.take(inside), dates=(newest,), notes=(*notes, *results.notes))
-    return replace(window, warnings=(*_gaps(logged, max_age), *results.warnings)), method
+    gaps = _gaps(logged, start, end, max_age)
+    return Window(replace(window, warnings=(*gaps, *results.warnings)), method, start)
 
 
 GAP_IN_LOGS = Rule(
@@ -85,15 +119,29 @@ GAP_IN_LOGS = Rule(
 )
 
 
-def _gaps(logged: Codes, max_age: int | None) -> tuple[Problem, ...]:
-    """The logs are not pinned, so a silence that would have made them stale is the only sign of a lost file."""
-    steps = np.diff(logged)
-    if not steps.size or max_age is None or steps.max() - 1 <= max_age:
+def _gaps(logged: Codes, start: int, end: int, max_age: int | None) -> tuple[Problem, ...]:
+    """Return a doubt if the window has a silence, at either end or inside, that would have made the logs stale."""
+    edges = np.concatenate([[start - 1], logged, [end + 1]]).astype(np.intp)
+    steps = np.diff(edges)
+    if max_age is None or steps.max() - 1 <= max_age:
         return ()
-    before, after = (dt.date.fromordinal(int(logged[steps.argmax() + side])) for side in (0, 1))
-    message = f"the live logs have no rows between {before} and {after}"
+    opens, closes = (int(edges[steps.argmax() + side]) for side in (0, 1))
+    first, last = dt.date.fromordinal(opens + 1), dt.date.fromordinal(closes - 1)
     hint = "check that the monitor ran, and that no file was lost"
-    return (GAP_IN_LOGS.doubt(message, hint, after=str(before), before=str(after)),)
+    # The ends of the window move each day, so an answer to the doubt covers only the days that have rows.
+    facts = {}
+    if opens >= start:
+        facts["after"] = str(dt.date.fromordinal(opens))
+    if closes <= end:
+        facts["before"] = str(dt.date.fromordinal(closes))
+    if len(facts) == 2:
+        message = f"the live logs have no rows between {facts['after']} and {facts['before']}"
+    elif "before" in facts:
+        message = f"the live logs have no rows from {first}, when the window starts, to {last}"
+        hint += f'. If the deployment began later, set "since: {facts["before"]}"'
+    else:
+        message = f"the live logs have no rows from {first} to {last}, when the window ends"
+    return (GAP_IN_LOGS.doubt(message, hint, **facts),)
 
 
 def _days(rows: Rows, name: str) -> Codes:

@@ -2,7 +2,9 @@
 
 import datetime as dt
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from safetycase.base.doubts import Rule
 from safetycase.base.fields import days_after
@@ -32,7 +34,8 @@ from safetycase.evidence.history.questions import counting_keys, digested
 from safetycase.evidence.measurement import measure_rows
 from safetycase.evidence.models import MODEL_COLUMN, other_models
 from safetycase.evidence.observation import FileSeen, Measured, Observation
-from safetycase.evidence.pinned.live import look_on, window_of
+from safetycase.evidence.pinned.live import look_on, read_window
+from safetycase.evidence.pinned.log_ages import IntactReader, file_ages
 from safetycase.evidence.pinned.named_models import named_models
 from safetycase.evidence.pinned.thresholds import other_threshold, written_threshold
 from safetycase.measures.tally import Counted, RateTally
@@ -144,18 +147,20 @@ class Pinnable:
             others=True,
             transcripts=spec.reading,
         )
-        # Rotation leaves an empty file until the next row arrives.
-        filled = [file for file in files if self.cache.digest(file.path) != _EMPTY] if spec.window else []
-        return read_set(filled or files, recipe_of(spec, self.case.system), request, self.cache)
+        return read_set(files, recipe_of(spec, self.case.system), request, self.cache)
 
     def counting(
-        self, files: list[Located], as_of: dt.date, *, detail: bool = False
+        self, files: list[Located], as_of: dt.date, *, detail: bool = False, everything: bool = False
     ) -> tuple[ResultSet, str] | Problem:
-        """The rows that count on this day and, of live logs, how they were chosen; or why there are none."""
-        results = self.read(files, detail=detail)
-        if not self.results_spec.window:
-            return results, ""
-        return window_of(results, self.results_spec, self.case.max_age(self.spec), as_of)
+        """Return the rows that count on this day and, of live logs, how they were chosen; or why there are none."""
+        spec, read = self.results_spec, partial(self.read, detail=detail, everything=everything)
+        if not spec.window:
+            return read(files), ""
+        # Rotation leaves an empty file until the next row arrives.
+        filled = [file for file in files if self.cache.digest(file.path) != _EMPTY]
+        ages = file_ages(filled or files, spec, recipe_of(spec, self.case.system), self.cache)
+        window = read_window(ages, read, spec, self.case.max_age(spec), as_of)
+        return window if isinstance(window, Problem) else (window.rows, window.method)
 
 
 def observe_pinnable(source: Pinnable, as_of: dt.date, *, detail: bool) -> Observation:
@@ -204,16 +209,24 @@ def observe_pinnable(source: Pinnable, as_of: dt.date, *, detail: bool) -> Obser
 
 
 def observe_window(source: Pinnable, day: dt.date) -> Observation:
-    """Return what live logs came to on a day, whatever was pinned. Logs that cannot be read give no measures."""
+    """Return what live logs came to on a past day, whatever was pinned.
+
+    A damaged line must not hide a failure, so a window that has one is judged on its other lines. Logs that
+    still cannot be read give no measures.
+    """
     spec = source.results_spec
-    seen = Observation(controls=spec.controls)
-    try:
+    seen, observed = Observation(controls=spec.controls), _with_look if spec.looks else _with_results
+    with suppress(InputError):
         files, absent = source.locate()
-        return (
-            seen if absent else (_with_look if spec.looks else _with_results)(source, files, seen, day, False)
-        )
-    except InputError:
-        return seen
+        if absent:
+            return seen
+        with suppress(InputError):
+            return observed(source, files, seen, day, False)
+        # These rows get a cache of their own, so that they can never stand in for the whole file.
+        apart = source.cache.apart("intact logs")
+        intact = [replace(file, reader=IntactReader(spec.time or "")) for file in files]
+        return observed(replace(source, cache=apart), intact, seen, day, False)
+    return seen
 
 
 def _unpinned(source: Pinnable, seen: Observation) -> Observation:
