@@ -4,9 +4,8 @@ import math
 from collections.abc import Callable
 from functools import lru_cache
 
-from safetycase.stats.special import special
-
 SMALLEST_ALPHA = 1e-100  # below this, tail probabilities start to underflow
+_SHORT_SUM = 10_000  # samples, up to which a bound is found from its binomial sum
 
 
 @lru_cache(maxsize=4096)
@@ -16,14 +15,41 @@ def upper(events: int, total: int, alpha: float) -> float:
         return 1.0
     if events == 0:
         return -math.expm1(math.log(alpha) / total)
+    if total <= _SHORT_SUM and alpha < 0.5:
+        return _upper_by_sum(events, total, alpha)
     # The complemented functions stay accurate where 1 - alpha would round to 1.
-    betaincc, betainccinv = special("betaincc"), special("betainccinv")
+    from scipy.special import betaincc, betainccinv
+
     shape = (events + 1, total - events)
     bound = float(betainccinv(*shape, alpha))
     # The inverse can fall far short (in scipy 1.17, for 999 events in a billion), so its answer is checked.
     if math.isclose(betaincc(*shape, bound), alpha, rel_tol=1e-9):
         return bound
     return first_rate(0.0, lambda rate: bool(betaincc(*shape, rate) <= alpha))
+
+
+def _upper_by_sum(events: int, total: int, alpha: float) -> float:
+    """Return the rate at which no more than `events` events have the chance `alpha`.
+
+    Most counts are small, and loading scipy for them would take longer than judging the case. This is Newton's
+    method on log(1 - rate). The log of the chance is concave in that, so every step stays on the safe side.
+    """
+    others = total - events
+    excess = math.log(math.comb(total, events)) - math.log(alpha)
+    log_rest = -excess / others
+    for _ in range(100):
+        rate = -math.expm1(log_rest)
+        odds, term, terms = math.exp(log_rest) / rate, 1.0, 1.0  # as multiples of the chance of `events`
+        for count in range(events, 0, -1):
+            term *= odds * count / (total - count + 1)
+            terms += term
+            if term < 1e-17:
+                break
+        step = -(excess + events * math.log(rate) + others * log_rest + math.log(terms)) * terms / others
+        log_rest += step
+        if step <= -1e-10 * log_rest:
+            break
+    return -math.expm1(log_rest)
 
 
 def lower(events: int, total: int, alpha: float) -> float:
@@ -35,7 +61,9 @@ def at_most(events: int, total: int, rate: float) -> float:
     """The chance of no more than `events` events in `total` independent tries."""
     if events < 0:
         return 0.0
-    return 1.0 if events >= total else float(special("betaincc")(events + 1, total - events, rate))
+    from scipy.special import betaincc
+
+    return 1.0 if events >= total else float(betaincc(events + 1, total - events, rate))
 
 
 def kl_upper(mean: float, units: int, alpha: float) -> float:

@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from safetycase.stats.bounds import SMALLEST_ALPHA, at_most, first_rate, upper
-from safetycase.stats.special import special
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
 _TRIAL_RATE = 0.005
@@ -53,7 +52,9 @@ def product_upper(counts: tuple[tuple[int, int], ...], alpha: float) -> float:
     """
     if alpha < SMALLEST_ALPHA:
         return 1.0
-    allowance = float(special("gammainccinv")(len(counts), alpha))  # half the χ² quantile
+    from scipy.special import gammainccinv
+
+    allowance = float(gammainccinv(len(counts), alpha))  # half the χ² quantile
     informative = [(events, total) for events, total in counts if events < total]
 
     def dual(log_multiplier: float) -> float:
@@ -67,7 +68,9 @@ def product_upper(counts: tuple[tuple[int, int], ...], alpha: float) -> float:
 
 def _best_trade(events: int, total: int, multiplier: float, allowance: float) -> float:
     """The most that log(rate) + multiplier * log(p-value) can be, within the region. It is concave in log(rate)."""
-    log_ways = float(special("betaln")(events + 1, total - events))
+    from scipy.special import betaln
+
+    log_ways = float(betaln(events + 1, total - events))
 
     def falling(rate: float) -> bool:
         log_slope = (events + 1) * math.log(rate) + (total - events - 1) * math.log1p(-rate) - log_ways
