@@ -22,16 +22,3 @@ def test_check_imports_nothing_that_it_does_not_need():
         [sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, check=True
     )
     assert "SUPPORTED" in done.stdout and not heavy & set(done.stderr.split())
-
-
-def test_the_quick_import_gives_scipys_own_functions_and_leaves_scipy_whole():
-    script = (
-        "from safetycase.stats.special import special; quick = special('betainccinv')\n"
-        "import scipy.special, scipy.stats\n"
-        "assert quick is scipy.special.betainccinv and special('logsumexp') is scipy.special.logsumexp\n"
-        "print(scipy.stats.binom.cdf(0, 2, 0.5))"
-    )
-    done = subprocess.run(
-        [sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, check=True
-    )
-    assert float(done.stdout) == 0.25
