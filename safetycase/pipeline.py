@@ -7,6 +7,7 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 
+from safetycase.base.activity import doing
 from safetycase.base.clock import today
 from safetycase.base.diagnostics import Diagnostic, MalformedError
 from safetycase.base.document import read_document
@@ -72,6 +73,7 @@ def assess(
             observations = observe(held, when, cache, detail=detail)
             if windows := past_windows(held, observations, when, cache):
                 observations = observe(held, when, cache, detail=detail, unrecorded=windows)
+            doing(f"judging {written.path.name}")
             return _judged(held, written, observations, when, floor, cache, withheld)
 
         assessment = with_timeline(judge_on, day)

@@ -13,6 +13,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+from safetycase.base.activity import doing, progress_paused
 from safetycase.base.limits import MIB, RESULTS_BYTES, UNLIMITED
 from safetycase.base.placeholders import WithheldError, placeholder
 from safetycase.base.problems import InputError, nearest
@@ -127,6 +128,7 @@ def open_bytes(path: Path, limit: int = RESULTS_BYTES, *, stub: bool = False) ->
     """
     _check_inside(path)
     note_read(path)
+    doing(f"reading {path.name}")
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -209,10 +211,11 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     draft = path.parent / f".{path.name[:100]}.{secrets.token_hex(4)}.tmp"
     try:
         if _is_stream(path):
-            with path.open("wb") as stream:
+            with progress_paused(), path.open("wb") as stream:
                 yield stream
             return
         try:
+            doing(f"writing {path.name}")
             with draft.open("wb") as stream:
                 yield stream
                 stream.flush()

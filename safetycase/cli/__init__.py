@@ -98,8 +98,13 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="safetycase")
-def cli() -> None:
+@click.pass_context
+def cli(ctx: click.Context) -> None:
     """Checkable safety cases for chain-of-thought monitoring."""
+    from safetycase.cli.progress import showing_progress
+
+    if ctx.invoked_subcommand != "serve":  # a server spends its time waiting
+        ctx.with_resource(showing_progress(ctx.invoked_subcommand or ""))
 
 
 @contextmanager

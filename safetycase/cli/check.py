@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from safetycase.base.activity import working_on
 from safetycase.base.diagnostics import MalformedError
 from safetycase.base.files import shown
 from safetycase.case.floor import load_floor
@@ -42,7 +43,8 @@ def command(
         raise click.UsageError("--policy is judged on the evidence, which --structure-only does not read")
     floor = load_floor(policy) if policy else None
     cache, checks = Cache(), []
-    for path in paths:
+    for number, path in enumerate(paths, 1):
+        working_on("case", number, len(paths))
         try:
             case = load(path)
         except MalformedError as error:

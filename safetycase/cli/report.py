@@ -5,6 +5,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from safetycase.base.activity import progress_paused
 from safetycase.base.clock import today
 from safetycase.base.problems import InputError
 from safetycase.case.floor import load_floor
@@ -88,7 +89,8 @@ def command(
                     ("Nothing was written; any earlier report is out of date. Still watching.", "dim"),
                     stderr=True,
                 )
-            watched.wait()
+            with progress_paused():
+                watched.wait()
     except KeyboardInterrupt:
         say(("Stopped.", "dim"), stderr=True)
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
+from safetycase.base.activity import working_on
 from safetycase.base.clock import today
 from safetycase.base.diagnostics import MalformedError
 from safetycase.base.document import Document, read_document
@@ -242,7 +243,8 @@ def audit(
         for path, why in found.unreadable
     ]
     horizon = None if days is None else days_after(day, days)
-    for case in cases:
+    for number, case in enumerate(cases, 1):
+        working_on("case", number, len(cases))
         assessment, future = assess(case, day, cache=cache, policy=floor), None
         if any(setting.touches(case) for setting in settings):
             try:
