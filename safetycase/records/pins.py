@@ -63,14 +63,13 @@ def orphans_beside(case_path: Path, suffix: str) -> list[Path]:
     """The locks, or the review files, in the case's folder that have no case file of their name."""
     folder = lock_path(case_path).parent
     try:
-        names = [os.path.splitext(name) for name in os.listdir(folder)]  # noqa: PTH122, PTH208  # paths are slow
+        names = os.listdir(folder)  # noqa: PTH208  # paths are slow
     except OSError:
         return []
-    cases = {stem for stem, ending in names if ending.lower() in (".yaml", ".yml", ".json")}
-    cases.add(lock_path(case_path).stem)
-    return sorted(
-        folder / f"{stem}{suffix}" for stem, ending in names if ending == suffix and stem not in cases
-    )
+    stems = {name.removesuffix(suffix) for name in names if name.endswith(suffix)}
+    stems -= {"", lock_path(case_path).stem}
+    stems -= {name.rpartition(".")[0] for name in names if name.lower().endswith((".yaml", ".yml", ".json"))}
+    return sorted(folder / f"{stem}{suffix}" for stem in stems)
 
 
 def read_lock(case_path: Path) -> Lock:

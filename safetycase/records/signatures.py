@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from safetycase.base.activity import progress_paused
 from safetycase.base.files import shown
 from safetycase.base.problems import InputError, shortened
 from safetycase.records.reviews import Review
@@ -34,7 +35,8 @@ def sign_text(message: str, space: str, key: Path) -> str:
     if not key.is_file():
         raise InputError(f"the key {shown(key)} does not exist", "name an SSH key, such as ~/.ssh/id_ed25519")
     words = ["sign", "-f", str(key.absolute()), "-n", space]
-    worked, said = _keygen(words, message, None)
+    with progress_paused():
+        worked, said = _keygen(words, message, None)
     if not worked:
         raise InputError(
             f"ssh-keygen could not sign with {shown(key)}: {said}", "check the key and its passphrase"
