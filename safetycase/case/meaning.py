@@ -9,6 +9,7 @@ import json
 import posixpath
 import unicodedata
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel
@@ -40,13 +41,21 @@ def heading_meaning(case: Case) -> Meaning:
 
 def meaning_of(spec: BaseModel) -> Meaning:
     meaning = {}
-    for key, field in type(spec).model_fields.items():
-        if key not in spec.model_fields_set or key in _CLERICAL:
-            continue
-        if (value := getattr(spec, key)) != field.get_default(call_default_factory=True):
+    written = spec.model_fields_set
+    for key, default in _defaults(type(spec)).items():
+        if key in written and (value := getattr(spec, key)) != default:
             plain = _path(value) if key in _PATHS else _plain(value)
             meaning[key] = sorted(plain, key=json.dumps) if key in _UNORDERED else plain
     return meaning
+
+
+@cache
+def _defaults(schema: type[BaseModel]) -> dict[str, Any]:
+    """Return the default of each key that has a meaning."""
+    fields = schema.model_fields.items()
+    return {
+        key: field.get_default(call_default_factory=True) for key, field in fields if key not in _CLERICAL
+    }
 
 
 def fingerprint(meaning: object) -> str:

@@ -42,10 +42,11 @@ def command(
 ) -> None:
     """Show the rows behind evidence ID, with their prompts and replies."""
     names = [name for name in map(str.strip, (columns or "").split(",")) if name]
-    selected = select(case_path, node_id, run=run, where=where, columns=names)
+    most = limit or (_SHOWN if form == "text" and not unfold else None)
+    selected = select(case_path, node_id, run=run, where=where, columns=names, most=most)
     if form != "text":
         for row in islice(selected, limit) if form == "jsonl" else selected.salted(limit):
             click.echo(json.dumps(row))
         return
     with screen() as page:
-        write_rows(page, selected, limit or (None if unfold else _SHOWN), whole=unfold)
+        write_rows(page, selected, most, whole=unfold)

@@ -4,6 +4,7 @@ import datetime as dt
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from os import PathLike
 from typing import Any
 
@@ -28,6 +29,7 @@ from safetycase.records.withheld import withholding
 from safetycase.tables.table import FALSE, TRUE, Codes, Column
 from safetycase.tables.values import Value, as_number, fold
 
+_TYPED_FROM = 1000  # rows
 _TRUTHS = {"true": True, "false": False}
 _NUMBER = re.compile(r"[+-]?(0|[1-9]\d*|\d+[.,]\d+)(e[+-]?\d+)?%?")  # a leading zero marks a code
 
@@ -82,7 +84,9 @@ def select(
     run: str | None = None,
     where: str | None = None,
     columns: Sequence[str] = (),
+    most: int | None = None,
 ) -> Selected:
+    """Return the rows of some evidence. With `most`, only the cells of so many of them can be read."""
     case = case if isinstance(case, Case) else load(case)
     sources: list[type[EvidenceSpec]] = [ExperimentEvidence] if run else [ExperimentEvidence, ResultsEvidence]
     [(node, spec)] = chosen(case, [id], *sources)
@@ -93,17 +97,39 @@ def select(
             results = of_files(Pinnable(case, node, spec, Cache()), today())
     selection = Rows(results.table, results.recipe)
     kept = np.flatnonzero(selection.selected != FALSE)
-    written = {fold(name): name for name in reversed(results.table.names)}
-    there = [name for name in selection.evaluator.columns if name in written or not name.startswith("_")]
-    cells = {
-        written.get(name, name): _cells(selection.evaluator.named(name), kept)
-        for name in [*map(fold, columns)] or there
-    }
-    if where is not None:
-        kept = narrowed(selection, kept, where)
-    kept_apart = {name: selection.evaluator.named(name).values for name in cells}
-    texts = {name: values for name, values in kept_apart.items() if isinstance(values, Unread)}
+    kept = kept if where is None else narrowed(selection, kept, where)
+    named = columns_of(selection, columns)
+    texts = kept_apart(named, spec)
+    cells = cells_of(selection, named, texts, None if most is None else kept[:most])
     return Selected(kept.tolist(), cells, selection.place, texts)
+
+
+def columns_of(selection: Rows, names: Sequence[str] = ()) -> dict[str, Column]:
+    """Return the named columns, or else all that a reader should see, under their names as written."""
+    written = {fold(name): name for name in reversed(selection.table.names)}
+    there = [name for name in selection.evaluator.columns if name in written or not name.startswith("_")]
+    return {written.get(name, name): selection.evaluator.named(name) for name in [*map(fold, names)] or there}
+
+
+def kept_apart(columns: Mapping[str, Column], spec: object) -> dict[str, Unread]:
+    """Return the columns whose texts a run stores apart from its rows."""
+    if not isinstance(spec, ExperimentEvidence):
+        return {}
+    return {name: column.values for name, column in columns.items() if isinstance(column.values, Unread)}
+
+
+def cells_of(
+    selection: Rows, columns: Mapping[str, Column], texts: Mapping[str, Unread], wanted: Codes | None
+) -> dict[str, Callable[[int], Any]]:
+    """Return, for each column, a function that gives a row's cell.
+
+    If only some rows are `wanted`, a column's type is judged from those and from the first thousand.
+    """
+    among = np.flatnonzero(selection.selected != FALSE)
+    among = among if wanted is None else np.union1d(among[:_TYPED_FROM], wanted)
+    return {
+        name: texts[name].whole if name in texts else _cells(each, among) for name, each in columns.items()
+    }
 
 
 def narrowed(selection: Rows, among: Codes, where: str) -> Codes:
@@ -144,18 +170,24 @@ def of_run(runnable: Runnable, wanted: str | None) -> ResultSet:
     return read_run(runnable.design, run, runnable.cache, everything=True)
 
 
-def _cells(column: Column, kept: Codes) -> Callable[[int], Any]:
+def _cells(column: Column, among: Codes) -> Callable[[int], Any]:
     """A CSV file holds only text, so a column that is all numbers, or all true and false, is given as such."""
-    if isinstance(column.values, Unread):
-        return column.values.whole
-    column = column.take(kept)
-    values = list(column.values)
-    texts = [fold(value) for value in values if isinstance(value, str)]
-    if all(text in _TRUTHS for text in texts):
-        values = [_TRUTHS[fold(value)] if isinstance(value, str) else value for value in values]
-    elif all(map(_NUMBER.fullmatch, texts)):
-        values = [_number(value) if isinstance(value, str) else value for value in values]
-    return dict(zip(kept.tolist(), map(values.__getitem__, column.codes.tolist()), strict=True)).__getitem__
+
+    @cache
+    def texts_are(kind: Callable[[str], object]) -> bool:
+        values = (
+            map(column.__getitem__, among) if among.size <= 2 * _TYPED_FROM else column.take(among).values
+        )
+        return all(kind(fold(value)) for value in values if isinstance(value, str))
+
+    def cell(row: int) -> Value:
+        if not isinstance(value := column[row], str):
+            return value
+        if texts_are(_TRUTHS.__contains__):
+            return _TRUTHS[fold(value)]
+        return _number(value) if texts_are(_NUMBER.fullmatch) else value
+
+    return cell
 
 
 def _number(text: str) -> Value:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,8 @@ from safetycase.stats.interval import Interval
 from safetycase.verdict.assessment import EvidenceResult, FormulaResult, NodeResult
 from safetycase.verdict.budget import options
 from safetycase.verdict.formulas.leanings import leanings
+
+_named_meaning = lru_cache(maxsize=4096)(named_meaning)  # several rules ask it of every measure
 
 Raised = Iterable[tuple[str, Doubt]]  # each with the id of its node
 
@@ -100,7 +102,7 @@ class Argument:
     def meaning(self, node_id: str, measure: str) -> RateMeaning | None:
         """Return what a rate means. Reported counts and intervals have no definition, so their names decide."""
         counted = self.counted(node_id, measure)
-        return counted.meaning if counted and counted.sample else named_meaning(measure)
+        return counted.meaning if counted and counted.sample else _named_meaning(measure)
 
     def pools(self, first: Term, second: Term) -> tuple[NDArray[np.bool_], NDArray[np.bool_]] | None:
         """Return the rows that each of two measures is taken on, or None unless both are of one table."""

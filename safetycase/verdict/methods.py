@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from safetycase.measures.tally import BoundDesign, MeanTally, PairTally, RateTally, Reported, UnitCount
@@ -130,6 +131,12 @@ def is_clustered(tally: RateTally) -> bool:
 
 
 def rate(tally: RateTally, basis: Basis) -> Bound:
+    return _rate(tuple(tally.units.items()), tally.conditional, basis)
+
+
+@lru_cache(maxsize=4096)  # a judgement bounds each rate several times, and cases often share their evidence
+def _rate(counts: tuple[tuple[UnitCount, int], ...], conditional: bool, basis: Basis) -> Bound:
+    tally = RateTally(dict(counts), conditional)
     method = method_of(basis.design, clustered=is_clustered(tally), conditional=tally.conditional)
 
     def highest(units: Units, basis: Basis) -> float | Fraction:

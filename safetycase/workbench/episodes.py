@@ -3,6 +3,7 @@
 import json
 import math
 
+import numpy as np
 from flask import Blueprint, abort, request
 
 from safetycase.base.clock import today
@@ -13,8 +14,9 @@ from safetycase.evidence.examples import Ranking
 from safetycase.evidence.pinned.sources import Pinnable
 from safetycase.evidence.runs.runnable import Runnable
 from safetycase.measures.counter import Rows
-from safetycase.operations.rows import narrowed, of_files, of_run, select
+from safetycase.operations.rows import cells_of, columns_of, kept_apart, narrowed, of_files, of_run
 from safetycase.report.document.blocks import Transcript
+from safetycase.tables.table import Codes
 from safetycase.tables.values import as_text, fold
 from safetycase.workbench.pages import judged, page, this_case, this_node, workspace
 
@@ -34,7 +36,7 @@ def _ranking() -> Ranking:
     return Ranking(Rows(results.table, results.recipe), spec.require)
 
 
-def _filtered(ranking: Ranking) -> list[int]:
+def _filtered(ranking: Ranking) -> Codes:
     rows, order = ranking.rows, ranking.order
     if request.args.get("only") == "against":
         order = order[ranking.against[order]]
@@ -42,8 +44,9 @@ def _filtered(ranking: Ranking) -> list[int]:
         order = narrowed(rows, order, where)
     if (group := request.args.get("group")) and (name := _group_column(rows)):
         column = rows.evaluator.columns[name]
-        return [row for row in order.tolist() if as_text(column[row]) == group]
-    return list(order.tolist())
+        in_group = np.array([as_text(value) == group for value in column.values], bool)
+        order = order[in_group[column.codes[order]]]
+    return order
 
 
 def _group_column(rows: Rows) -> str | None:
@@ -58,7 +61,7 @@ def listing() -> str:
     try:
         order = _filtered(ranking)
     except InputError as error:
-        order, problem = [], error.problem
+        order, problem = np.arange(0), error.problem
     rows, pages = ranking.rows, max(1, math.ceil(len(order) / PAGE))
     number = min(max(request.args.get("page", 1, type=int), 1), pages)
     read = sorted(rows.recipe.inputs()) if "arm" not in rows.evaluator.columns else ()
@@ -84,7 +87,7 @@ def listing() -> str:
         names=list(columns),
         lines=[
             (row, ranking.why(row), [as_text(column[row]) or "" for column in columns.values()])
-            for row in order[(number - 1) * PAGE : number * PAGE]
+            for row in order[(number - 1) * PAGE : number * PAGE].tolist()
         ],
     )
 
@@ -98,11 +101,13 @@ def _filters() -> dict[str, str]:
 @routes.get("/episode")
 def one() -> str:
     ranking, row = _ranking(), request.args.get("row", -1, type=int)
-    if row not in (order := _filtered(ranking)):
+    order = _filtered(ranking)
+    if not (0 <= row < ranking.rows.table.size and (places := np.flatnonzero(order == row)).size):
         abort(404, "There is no such row.")
-    at, uncut = order.index(row), {}
+    at, uncut = int(places[0]), {}
     if "whole" in request.args:
-        cells = select(this_case(), this_node().id, run=request.args.get("run")).cells
+        columns = columns_of(ranking.rows)
+        cells = cells_of(ranking.rows, columns, kept_apart(columns, this_node().spec), order[places])
         values = {name: cell(row) for name, cell in cells.items()}
         uncut = {
             name: value
@@ -120,6 +125,6 @@ def one() -> str:
         filters=_filters(),
         place=(at + 1, len(order)),
         number=at // PAGE + 1,
-        previous=order[at - 1] if at else None,
-        following=order[at + 1] if at + 1 < len(order) else None,
+        previous=int(order[at - 1]) if at else None,
+        following=int(order[at + 1]) if at + 1 < len(order) else None,
     )

@@ -117,7 +117,9 @@ def _lines(block: str) -> Iterator[str]:
     return (line for line in io.StringIO(block) if not line.isspace())
 
 
-def file_ages(files: Sequence[Located], spec: ResultsEvidence, recipe: Recipe, cache: Cache) -> dict[Located, int]:
+def file_ages(
+    files: Sequence[Located], spec: ResultsEvidence, recipe: Recipe, cache: Cache
+) -> dict[Located, int]:
     """Return the last day, as an ordinal, on which a row of each file could fall."""
     time = spec.time or ""
     reshaped = spec.rows or spec.explode or spec.join or spec.reading or fold(time) in recipe.columns

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
+from safetycase.base.activity import doing
 from safetycase.base.doubts import Rule
 from safetycase.base.fields import days_after
 from safetycase.base.files import digest_text, relative
@@ -37,6 +38,7 @@ from safetycase.evidence.observation import FileSeen, Measured, Observation
 from safetycase.evidence.pinned.live import look_on, read_window
 from safetycase.evidence.pinned.log_ages import IntactReader, file_ages
 from safetycase.evidence.pinned.named_models import named_models
+from safetycase.evidence.pinned.shared_counts import SharedCounts, without_limits
 from safetycase.evidence.pinned.thresholds import other_threshold, written_threshold
 from safetycase.measures.tally import Counted, RateTally
 from safetycase.records.ledger import contents_digest
@@ -323,13 +325,24 @@ def _with_results(
     if isinstance(found := counting(), Problem):
         return replace(seen, missing=found)
     rows, method = found
-    setting = _setting(source, rows, as_of)
 
-    def count() -> Measured:
-        counting()  # tells the cache which files the count rests on, so that it is made again when they change
+    def has_times() -> bool:
+        counting()
+        return bool(list(time_columns(Clues(rows.table))))
+
+    setting = _setting(source, rows, as_of, timed=source.cache.get(("timed", *asked), has_times))
+
+    def no_counts() -> SharedCounts:
+        counting()  # tells the cache which files the counts rest on, so that they are made again when those change
+        return SharedCounts()
+
+    def count(setting: Setting) -> Measured:
+        doing(f'checking {counted(rows.table.size, "row")} of "{source.node.id}"')
         return measure_rows(rows.table, rows.recipe, spec.require, detail=detail, setting=setting)
 
-    measured = source.cache.get(("counted", *asked, setting, spec.require), count)
+    # The requirements also choose the examples that `detail` gathers.
+    key = ("counted", *asked, without_limits(setting), spec.require if detail else None)
+    measured = source.cache.get(key, no_counts).get(setting, count)
     # Results are as old as their oldest log; but before the newest one was written, they did not exist.
     newest = max(rows.dates, default=as_of)
     names = listed((file.name for file in seen.files), 3)
@@ -349,13 +362,13 @@ def _with_results(
     )
 
 
-def _setting(source: Pinnable, results: ResultSet, as_of: dt.date) -> Setting:
+def _setting(source: Pinnable, results: ResultSet, as_of: dt.date, *, timed: bool) -> Setting:
     case, spec = source.case, source.results_spec
     setting = replace(
         Setting.of(case, source.node, spec, source.parts, source.cache), own_unit=results.summed
     )
     # Dates can raise a doubt only beside the rows' own times. Without them, more cases share one count.
-    if not list(time_columns(Clues(results.table))):
+    if not timed:
         return setting
     if results.dates:  # they take the place of the node's date
         first = days_after(min(results.dates), -(spec.window or 0))
