@@ -24,6 +24,7 @@ from safetycase.case.model import Case
 from safetycase.case.system import FILE_FIELDS
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.coverage import coverage
+from safetycase.evidence.pinned.sources import Pinnable
 from safetycase.evidence.runs.runnable import Runnable
 from safetycase.operations.bundle.cells import Extractor, is_plain_name
 from safetycase.operations.bundle.contents import Content, contents_of
@@ -139,6 +140,14 @@ class _Copier:
         self.case, self.top, self.needed = whole.case, top, needed
         self.words: set[str] = set()
         self.readings: dict[Path, list[tuple[Request, Results]]] = defaultdict(list)
+        # A live window leaves old logs unread, but a stub in their place could not show that they are old.
+        for node, live in self.case.evidence_of(ResultsEvidence):
+            with suppress(InputError):
+                if live.window:
+                    source = Pinnable(self.case, node, live, cache)
+                    for file in source.locate()[0]:
+                        with suppress(InputError):
+                            source.read([file])
         for (path, request), results in cache.kept("results"):
             self.readings[path.resolve()].append((request, results))
         self.secret = {
