@@ -1,8 +1,11 @@
 import datetime as dt
 import json
+import os
 
 import pytest
 from scipy.stats import beta
+
+from safetycase.evidence.files import results
 
 CASE = """\
 system:
@@ -135,7 +138,7 @@ def test_old_logs_do_not_speak_for_a_new_system(deployed):
     ],
 )
 def test_a_time_is_read_in_utc_or_refused(project, written, day):
-    project.write("case.yaml", CASE)
+    project.write("case.yaml", CASE + "    since: 2026-11-29\n")
     project.write("logs/a.csv", "at,flagged\n" + "2026-11-29,0\n" * 99 + f"{written},0\n")
     project.cli("pin", "case.yaml")
     found = live(project)
@@ -155,3 +158,113 @@ def test_a_time_is_read_in_utc_or_refused(project, written, day):
 def test_keys_that_do_not_fit_live_logs_are_errors(project, old, new):
     project.write("case.yaml", CASE.replace(old, new))
     assert project.check()["verdict"] == "malformed"
+
+
+def gaps(project, day="2026-12-01"):
+    return [each["message"] for each in live(project, day)["doubts"] if each["code"] == "gap-in-logs"]
+
+
+def test_days_missing_at_the_start_of_the_window_are_a_gap(deployed):
+    assert not gaps(deployed)
+    (deployed.folder / "logs/2026-11-24.jsonl").unlink()
+    assert not gaps(deployed)  # two silent days are within max_age
+    (deployed.folder / "logs/2026-11-26.jsonl").unlink()
+    assert "from 2026-11-24, when the window starts, to 2026-11-27" in gaps(deployed)[0]
+
+
+def test_a_recent_deployment_has_no_gap(project):
+    project.write("case.yaml", CASE + "    since: 2026-11-29\n")
+    log(project, "2026-11-30")
+    project.cli("pin", "case.yaml")
+    assert project.check()["verdict"] == "supported"
+
+
+@pytest.mark.parametrize(("days", "silent"), [((23, 24, 30), "from 2026-11-25"), ((30,), "from 2026-11-23")])
+def test_days_missing_at_the_end_of_a_look_are_a_gap(project, days, silent):
+    project.write("case.yaml", CASE + "    since: 2026-11-23\n    looks: 3\n")
+    for day in days:
+        log(project, f"2026-11-{day}")
+    project.cli("pin", "case.yaml")
+    assert f"{silent} to 2026-11-29, when the window ends" in gaps(project)[0]
+
+
+def test_old_files_are_not_parsed(deployed, monkeypatch):
+    for month in range(1, 11):
+        log(deployed, f"2026-{month:02}-05")
+    parsed, read = set(), results.read_results
+    monkeypatch.setattr(
+        results, "read_results", lambda path, *rest: parsed.add(path.stem) or read(path, *rest)
+    )
+    assert live(deployed)["status"] == "passed"
+    assert "2026-11-24" in parsed and min(parsed) >= "2026-11-23"
+
+
+OLD = {
+    "jsonl": '{"flagged": false, "at": "2026-01-05T12:00:00Z"}\n' * 3,
+    "csv": "flagged,at,note\n" + "false,2026-01-05T12:00:00Z,x\n" * 3,
+}
+
+
+@pytest.mark.parametrize("kind", OLD)
+def test_a_line_cut_anywhere_in_an_old_log_does_no_harm(deployed, kind):
+    for lost in range(2, 30):
+        deployed.write(f"logs/old.{kind}", OLD[kind][:-lost])
+        assert live(deployed)["status"] == "passed", lost
+
+
+@pytest.mark.parametrize(
+    ("kind", "line"),
+    [
+        ("jsonl", '{"flagged": true, "at": "2026-11-29T1'),
+        ("jsonl", '{"flagged": true, "at": "2026-1'),
+        ("jsonl", '{"flagged": true, "at": "2026-01-05T{"flagged": true, "at": "2026-11-29"}'),
+        ("jsonl", '{"flagged": true}'),
+        ("csv", "true,2026-1"),
+        ("csv", "true,2026-01-true,2026-11-29T12:00:00Z,x"),
+    ],
+)
+def test_a_damaged_line_that_may_be_recent_counts_against(deployed, kind, line):
+    deployed.write(f"logs/2026-01-05.{kind}", OLD[kind] + line)
+    assert live(deployed)["status"] == "invalid"
+
+
+def test_an_undated_cut_line_shortly_before_the_window_counts_against(deployed):
+    deployed.write("logs/cut.jsonl", OLD["jsonl"].replace("01-05", "11-20") + '{"flagged": tr')
+    assert live(deployed)["status"] == "invalid"
+
+
+@pytest.mark.parametrize(
+    ("kind", "line"),
+    [
+        ("jsonl", '{"flagged": true, "at": "2026-11-23T23:30:00-05:00"}'),
+        ("jsonl", '{"flagged": true, "at": 1796083199000}'),
+        ("jsonl", '{"flagged": true, "at": "Nov 30 2026 8:00"}'),
+        ("jsonl", '{"flagged": true, "first": {"at": "2026-01-05"}, "at": "2026-11-29"}'),
+        ("csv", 'true,2026-11-29,"two\nlines"'),
+        ("csv", 'true,"Nov 30, 2026","two\nlines"'),
+    ],
+)
+def test_a_recent_row_in_an_old_file_is_counted(deployed, kind, line):
+    deployed.write(f"logs/2026-01-05.{kind}", f"{OLD[kind]}{line}\n")
+    os.utime(deployed.folder / f"logs/2026-01-05.{kind}", (0, 0))
+    rate = live(deployed)["measures"]["flag_rate"]
+    assert (rate["count"], rate["total"]) == (5, 401)
+
+
+def test_a_cut_line_does_not_hide_a_window_that_failed_since_the_pin(deployed):
+    for ahead in range(0, 90, 2):
+        log(deployed, dt.date(2026, 12, 2) + dt.timedelta(ahead))
+    damaged = deployed.folder / "logs/2026-12-10.jsonl"
+    damaged.write_text(damaged.read_text()[:-40])
+    assert deployed.check("case.yaml", "--as-of", "2027-02-28")["nodes"]["live"]["doubts"] == []
+    log(deployed, "2026-12-10", flagged=90)
+    whole = live(deployed, "2027-02-28")["doubts"]
+    damaged.write_text(damaged.read_text()[:-40])
+    assert whole and [each["code"] for each in live(deployed, "2027-02-28")["doubts"]] == [whole[0]["code"]]
+
+
+def test_logs_older_than_the_window_can_be_handed_over_without_their_texts(deployed):
+    log(deployed, "2026-01-05")
+    done = deployed.cli("bundle", "case.yaml", "-o", "out.zip", "--withhold", "text", "--reason", "private")
+    assert done.exit_code == 0, done.output
+    assert deployed.cli("verify", "out.zip").exit_code == 0

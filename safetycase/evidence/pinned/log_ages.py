@@ -46,8 +46,8 @@ class _JsonLines:
 
     def times(self, block: str) -> list[str] | None:
         """Return the time of every line, if each line plainly has one and no more."""
-        found = self._dated.findall(block)
-        return found if len(found) == block.count("\n") == block.lower().count(self._key.lower()) else None
+        found, lines = self._dated.findall(block), block.count("\n") + (not block.endswith("\n"))
+        return found if len(found) == lines == block.lower().count(self._key.lower()) else None
 
     def time_of(self, line: str) -> str | None:
         """Return a whole line's time, which may be empty, or None for a damaged line."""
