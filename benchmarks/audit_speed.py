@@ -72,7 +72,7 @@ def build(cases: int, rows: int, signed: bool) -> None:
         for index, file in enumerate(chance.sample(range(FILES), USED)):
             text += EVIDENCE.format(index=index, file=file, date=today(), limit=80 + number % 15)
         (path := Path(f"cases/{number}.yaml")).write_text(text)
-        pin(case := load(path), (), None, today())
+        pin(case := load(path), (), None, today(), shared)
         record_review(case, Decided("approve", "Lead", "safety lead", key=key), now(), shared)
 
 

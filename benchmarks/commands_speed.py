@@ -29,13 +29,13 @@ argument:
     require: catch_rate >= 80%
 """
 PAGES = """
-import os, sys
+import sys
 from pathlib import Path
 from safetycase.workbench.app import create_app
 from safetycase.workbench.workspace import Workspace
 client = create_app(Workspace(Path.cwd().resolve()), "key").test_client()
 for page in sys.argv[1:]:
-    reply = client.get(f"http://127.0.0.1/{page}&case=case.yaml&token=key", follow_redirects=True)
+    reply = client.get(f"/{page}&case=case.yaml&token=key", base_url="http://localhost:4000")
     print(reply.status_code, reply.text)
 """
 

@@ -37,11 +37,11 @@ _Pinner = Callable[[Pin | None, list[Pin], str | None, dt.date], tuple[Pin, Outc
 
 
 def pin(
-    case: Case, ids: Sequence[str], reason: str | None, today: dt.date
+    case: Case, ids: Sequence[str], reason: str | None, today: dt.date, cache: Cache | None = None
 ) -> dict[str, Outcome | InputError]:
     """What became of each node. One that cannot be pinned keeps the pin it had, and does not stop the rest."""
     reason = reason.strip() if reason and any(map(str.isalnum, reason)) else None
-    cache, bound = Cache(), judgements(case)
+    cache, bound = cache or Cache(), judgements(case)
     # With a reason, an experiment or an answer can be named too, though neither has anything to pin.
     excusable = {node.id for node, _ in answering(case)} | {
         node.id for node, _ in case.evidence_of(ExperimentEvidence)
