@@ -41,7 +41,7 @@ def saved(edit: Saved, node: str | None = None, *, pins: tuple[str, ...] = ()) -
     if pins:
         case = load(case_path())
         able = [each for each in pins if can_pin(case, case.nodes[each])]
-        outcomes = pin(case, able, None, today()).values() if able else ()
+        outcomes = pin(case, able, None, today(), workspace().cache).values() if able else ()
         problems = [each.problem for each in outcomes if isinstance(each, InputError)]
     said = f"{edit.label}." if edit.diff else "Nothing was changed."
     return done(
@@ -154,7 +154,7 @@ def pin_node() -> Response:
     case, here = this_case(), this_node()
     if request.form.get("version") != version_of(case):
         raise InputError("the case has changed since that page was opened", "look again, then pin")
-    outcome = pin(case, [here.id], request.form.get("reason"), today())[here.id]
+    outcome = pin(case, [here.id], request.form.get("reason"), today(), workspace().cache)[here.id]
     if isinstance(outcome, InputError):
         problem = Problem(outcome.problem.message, outcome.problem.hint.replace('--reason "..."', "a reason"))
         return done("Not pinned.", "argument.node", problems=[problem], node=here.id)
