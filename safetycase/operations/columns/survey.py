@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -61,7 +62,8 @@ def survey(paths: Sequence[Path], request: Request) -> Survey:
     table = stacked([_numbered(results.table, number) for number, results in enumerate(_each_run_once(read))])
     return Survey(
         table.size,
-        tuple(_surveyed(name, column) for name, column in _shown(table).items()),
+        # A column keeps what is computed from it, so copies are surveyed, and dropped one by one.
+        tuple(_surveyed(name, copy(column)) for name, column in _shown(table).items()),
         request,
         unit=read[0].unit,
         summed=read[0].summed,
