@@ -22,27 +22,32 @@ def drawn(among: Codes, texts: Sequence[Column], labels: Sequence[Column]) -> li
     if not among.size:
         return []
     marks = _marks(among, texts)
-    order = np.lexsort([_marks(among, labels), marks])
-    seed = sha256(marks[order].astype(">u8").tobytes())
+    in_order = np.sort(marks)
+    seed = sha256(in_order.astype(">u8").tobytes())
     places: dict[int, None] = {}
     for turn in count():
         if len(places) == min(SAMPLES, among.size):
             break
         (draw := seed.copy()).update(str(turn).encode())
         places[int(draw.hexdigest(), 16) % among.size] = None
-    return [int(among[order[place]]) for place in places]
+    # Only the rows that share their texts with a drawn one need their labels read.
+    tied = np.flatnonzero(np.isin(marks, in_order[list(places)]))
+    tied = tied[np.lexsort([_marks(among[tied], labels), marks[tied]])]
+    starts = [
+        (np.searchsorted(marks[tied], in_order[n]), np.searchsorted(in_order, in_order[n])) for n in places
+    ]
+    return [int(among[tied[here + n - there]]) for n, (here, there) in zip(places, starts, strict=True)]
 
 
 def _marks(among: Codes, columns: Sequence[Column]) -> NDArray[np.uint64]:
-    """For each row, the sum of its cells' digests. Each distinct value is read once."""
+    """Return, for each row, the sum of its cells' digests. Each distinct value is read once."""
     marks = np.zeros(among.size, np.uint64)
-    for column in columns:
-        digests = np.fromiter((_digest(as_text(value) or "") for value in column.values), np.uint64)
-        marks += digests[column.codes[among]]
+    for column in (each.take(among) for each in columns):
+        texts = (value if type(value) is str else as_text(value) or "" for value in column.values)
+        # Spacing is no part of a text, and an empty cell counts for nothing.
+        digests = b"".join(
+            sha256(" ".join(words).encode("utf-8", "replace")).digest()[:8] if words else bytes(8)
+            for words in map(str.split, texts)
+        )
+        marks += np.frombuffer(digests, ">u8")[column.codes]
     return marks
-
-
-def _digest(text: str) -> int:
-    """Spacing is no part of a text, and an empty cell counts for nothing."""
-    words = " ".join(text.split())
-    return int.from_bytes(sha256(words.encode("utf-8", "replace")).digest()[:8]) if words else 0

@@ -29,7 +29,7 @@ from safetycase.records.withheld import withholding
 from safetycase.tables.table import FALSE, TRUE, Codes, Column
 from safetycase.tables.values import Value, as_number, fold
 
-_TYPED_FROM = 1000  # rows
+_TYPED_FROM = 200  # rows
 _TRUTHS = {"true": True, "false": False}
 _NUMBER = re.compile(r"[+-]?(0|[1-9]\d*|\d+[.,]\d+)(e[+-]?\d+)?%?")  # a leading zero marks a code
 
@@ -123,7 +123,7 @@ def cells_of(
 ) -> dict[str, Callable[[int], Any]]:
     """Return, for each column, a function that gives a row's cell.
 
-    If only some rows are `wanted`, a column's type is judged from those and from the first thousand.
+    If only some rows are `wanted`, a column's type is judged from those and from the first few hundred.
     """
     among = np.flatnonzero(selection.selected != FALSE)
     among = among if wanted is None else np.union1d(among[:_TYPED_FROM], wanted)
