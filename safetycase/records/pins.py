@@ -7,11 +7,11 @@ evidence merge, and two that pin the same evidence differently are noticed.
 
 import datetime as dt
 import json
-import os
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
-from safetycase.base.files import note_read, shown
+from safetycase.base.files import names_in, note_read, shown
 from safetycase.base.problems import InputError, shortened
 from safetycase.records.earlier_formats import lock_changes, with_failures_as_looks
 from safetycase.records.journal import Line, read_lines, write_lines
@@ -61,15 +61,18 @@ def lock_path(case_path: Path) -> Path:
 
 def orphans_beside(case_path: Path, suffix: str) -> list[Path]:
     """The locks, or the review files, in the case's folder that have no case file of their name."""
-    folder = lock_path(case_path).parent
+    own = lock_path(case_path)
     try:
-        names = os.listdir(folder)  # noqa: PTH208  # paths are slow
+        stems = _stems_with_no_case(names_in(own.parent), suffix)
     except OSError:
         return []
-    stems = {name.removesuffix(suffix) for name in names if name.endswith(suffix)}
-    stems -= {"", lock_path(case_path).stem}
-    stems -= {name.rpartition(".")[0] for name in names if name.lower().endswith((".yaml", ".yml", ".json"))}
-    return sorted(folder / f"{stem}{suffix}" for stem in stems)
+    return sorted(own.parent / f"{stem}{suffix}" for stem in stems - {"", own.stem})
+
+
+@lru_cache(maxsize=64)  # an audit asks once for each case in the folder
+def _stems_with_no_case(names: frozenset[str], suffix: str) -> frozenset[str]:
+    cases = {name.rpartition(".")[0] for name in names if name.lower().endswith((".yaml", ".yml", ".json"))}
+    return frozenset(name.removesuffix(suffix) for name in names if name.endswith(suffix)) - cases
 
 
 def read_lock(case_path: Path) -> Lock:
