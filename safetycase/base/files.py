@@ -6,6 +6,7 @@ import os
 import re
 import secrets
 import stat
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
@@ -19,6 +20,7 @@ from safetycase.base.placeholders import WithheldError, placeholder
 from safetycase.base.problems import InputError, nearest
 
 _BINARY_STARTS = (b"\x1f\x8b", b"PK", b"%PDF")
+_CLOCK_TICK = 2 * 10**9  # nanoseconds, on the coarsest file systems
 _RECORDS = (".lock", ".reviews", ".comments", ".guard")
 _CONFINED: ContextVar[Path | None] = ContextVar("confined", default=None)
 _SHOWN_FROM: ContextVar[Path | None] = ContextVar("shown_from", default=None)
@@ -73,16 +75,30 @@ def stamp(name: str) -> tuple[int, ...] | None:
     """
     try:
         status = os.stat(name)  # noqa: PTH116
-        written = status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
-        return (status.st_ino, _listing(name, written)) if stat.S_ISDIR(status.st_mode) else written
+        if stat.S_ISDIR(status.st_mode):
+            return status.st_ino, _hash_without_records(names_in(name))
     except (OSError, ValueError):
         return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
-@lru_cache(maxsize=1024)
-def _listing(folder: str, written: tuple[int, ...]) -> int:
-    """Return a hash of the names in a folder. `written` makes the folder be listed again once it has changed."""
-    return hash(frozenset(name for name in os.listdir(folder) if not name.endswith(_RECORDS)))  # noqa: PTH208
+@lru_cache(maxsize=256)
+def _hash_without_records(names: frozenset[str]) -> int:
+    return hash(frozenset(name for name in names if not name.endswith(_RECORDS)))
+
+
+def names_in(folder: str | Path) -> frozenset[str]:
+    """Return the names in a folder, without listing again one that has not changed. Raises `OSError`."""
+    status = os.stat(folder)  # noqa: PTH116  # paths are slow
+    # A second change within one tick of the file system's clock would leave the same times.
+    settled = time.time_ns() - status.st_ctime_ns > _CLOCK_TICK
+    version = status.st_dev, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+    return (_listed if settled else _listed.__wrapped__)(os.fspath(folder), version)
+
+
+@lru_cache(maxsize=256)
+def _listed(folder: str, version: tuple[int, ...]) -> frozenset[str]:
+    return frozenset(os.listdir(folder))  # noqa: PTH208
 
 
 def note_read(path: Path) -> None:
@@ -108,7 +124,7 @@ def shown(path: Path) -> str:
 
 def relative(path: Path, folder: Path) -> str:
     """A path as records give it, the same in every checkout."""
-    return Path(os.path.relpath(path, folder)).as_posix()
+    return os.path.relpath(path, folder).replace(os.sep, "/")
 
 
 def beside(file: Path, written: str) -> Path:

@@ -39,9 +39,9 @@ def heading_meaning(case: Case) -> Meaning:
     return {key: _plain(value) for key in ("title", "note", "url") if (value := getattr(case.spec, key))}
 
 
-def meaning_of(spec: BaseModel) -> Meaning:
+def meaning_of(spec: BaseModel, without: frozenset[str] = frozenset()) -> Meaning:
     meaning = {}
-    written = spec.model_fields_set
+    written = spec.model_fields_set - without
     for key, default in _defaults(type(spec)).items():
         if key in written and (value := getattr(spec, key)) != default:
             plain = _path(value) if key in _PATHS else _plain(value)

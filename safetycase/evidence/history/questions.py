@@ -41,9 +41,7 @@ def is_task_file(field: str) -> bool:
 
 def counting_keys(spec: EvidenceSpec) -> dict[str, str]:
     """Return a digest of each key that selects or counts rows. A key that a later release adds is one of them."""
-    return {
-        key: short_digest(value, 8) for key, value in meaning_of(spec).items() if key not in _NOT_COUNTING
-    }
+    return {key: short_digest(value, 8) for key, value in meaning_of(spec, _NOT_COUNTING).items()}
 
 
 def live_keys(node: Node) -> dict[str, Any] | None:

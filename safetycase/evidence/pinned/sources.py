@@ -110,7 +110,11 @@ class Pinnable:
         return [], []
 
     def seen(self, file: Located) -> FileSeen:
-        return FileSeen(file.path, relative(file.path, self.case.path.parent), self.cache.digest(file.path))
+        folder = self.case.path.parent
+        return self.cache.get(
+            ("seen", file.path, folder),
+            lambda: FileSeen(file.path, relative(file.path, folder), self.cache.digest(file.path)),
+        )
 
     def _live_contents(self, spec: ResultsEvidence) -> dict[str, str]:
         """Return where the live logs are, and their schedule. They grow, so a pin cannot hold their bytes."""
