@@ -112,7 +112,7 @@ class Pinnable:
     def seen(self, file: Located) -> FileSeen:
         folder = self.case.path.parent
         return self.cache.get(
-            ("seen", file.path, folder),
+            ("seen", file.path.absolute(), file.path, folder),
             lambda: FileSeen(file.path, relative(file.path, folder), self.cache.digest(file.path)),
         )
 
