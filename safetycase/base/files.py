@@ -6,17 +6,22 @@ import os
 import re
 import secrets
 import stat
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+from safetycase.base.activity import doing, progress_paused
 from safetycase.base.limits import MIB, RESULTS_BYTES, UNLIMITED
 from safetycase.base.placeholders import WithheldError, placeholder
 from safetycase.base.problems import InputError, nearest
 
 _BINARY_STARTS = (b"\x1f\x8b", b"PK", b"%PDF")
+_CLOCK_TICK = 2 * 10**9  # nanoseconds, on the coarsest file systems
+_RECORDS = (".lock", ".reviews", ".comments", ".guard")
 _CONFINED: ContextVar[Path | None] = ContextVar("confined", default=None)
 _SHOWN_FROM: ContextVar[Path | None] = ContextVar("shown_from", default=None)
 _STAMPS: ContextVar[dict[str, object] | None] = ContextVar("stamps", default=None)
@@ -63,19 +68,46 @@ def stamping(stamps: dict[str, object]) -> AbstractContextManager[None]:
 
 
 def stamp(name: str) -> tuple[int, ...] | None:
-    """A value that differs once a file is written, or a folder gains or loses a file."""
+    """Return a value that differs once a file is written, or a folder gains or loses a file.
+
+    A case's own records do not count as a change to their folder. Otherwise writing a lock would make a command
+    read all the evidence beside it again.
+    """
     try:
         status = os.stat(name)  # noqa: PTH116
+        if stat.S_ISDIR(status.st_mode):
+            return status.st_ino, _hash_without_records(names_in(name))
     except (OSError, ValueError):
         return None
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
+@lru_cache(maxsize=256)
+def _hash_without_records(names: frozenset[str]) -> int:
+    return hash(frozenset(name for name in names if not name.endswith(_RECORDS)))
+
+
+def names_in(folder: str | Path) -> frozenset[str]:
+    """Return the names in a folder, without listing again one that has not changed. Raises `OSError`."""
+    status = os.stat(folder)  # noqa: PTH116  # paths are slow
+    # A second change within one tick of the file system's clock would leave the same times.
+    settled = time.time_ns() - status.st_ctime_ns > _CLOCK_TICK
+    version = status.st_dev, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+    return (_listed if settled else _listed.__wrapped__)(os.fspath(folder), version)
+
+
+@lru_cache(maxsize=256)
+def _listed(folder: str, version: tuple[int, ...]) -> frozenset[str]:
+    return frozenset(os.listdir(folder))  # noqa: PTH208
+
+
 def note_read(path: Path) -> None:
     """Its folder is noted too, as a reader may have looked for a file beside it."""
     if (stamps := _STAMPS.get()) is not None:
-        for name in map(str, (path.absolute(), path.absolute().parent)):
-            stamps.setdefault(name, stamp(name))
+        file = str(path.absolute())
+        for name in (file, os.path.dirname(file)):  # noqa: PTH120  # paths are slow
+            if name not in stamps:
+                stamps[name] = stamp(name)
 
 
 def _check_inside(path: Path, written: str = "") -> None:
@@ -92,7 +124,7 @@ def shown(path: Path) -> str:
 
 def relative(path: Path, folder: Path) -> str:
     """A path as records give it, the same in every checkout."""
-    return Path(os.path.relpath(path, folder)).as_posix()
+    return os.path.relpath(path, folder).replace(os.sep, "/")
 
 
 def beside(file: Path, written: str) -> Path:
@@ -112,6 +144,7 @@ def open_bytes(path: Path, limit: int = RESULTS_BYTES, *, stub: bool = False) ->
     """
     _check_inside(path)
     note_read(path)
+    doing(f"reading {path.name}")
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -194,10 +227,11 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     draft = path.parent / f".{path.name[:100]}.{secrets.token_hex(4)}.tmp"
     try:
         if _is_stream(path):
-            with path.open("wb") as stream:
+            with progress_paused(), path.open("wb") as stream:
                 yield stream
             return
         try:
+            doing(f"writing {path.name}")
             with draft.open("wb") as stream:
                 yield stream
                 stream.flush()

@@ -7,11 +7,11 @@ evidence merge, and two that pin the same evidence differently are noticed.
 
 import datetime as dt
 import json
-import os
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
-from safetycase.base.files import note_read, shown
+from safetycase.base.files import names_in, note_read, shown
 from safetycase.base.problems import InputError, shortened
 from safetycase.records.earlier_formats import lock_changes, with_failures_as_looks
 from safetycase.records.journal import Line, read_lines, write_lines
@@ -61,16 +61,18 @@ def lock_path(case_path: Path) -> Path:
 
 def orphans_beside(case_path: Path, suffix: str) -> list[Path]:
     """The locks, or the review files, in the case's folder that have no case file of their name."""
-    folder = lock_path(case_path).parent
+    own = lock_path(case_path)
     try:
-        names = [os.path.splitext(name) for name in os.listdir(folder)]  # noqa: PTH122, PTH208  # paths are slow
+        stems = _stems_with_no_case(names_in(own.parent), suffix)
     except OSError:
         return []
-    cases = {stem for stem, ending in names if ending.lower() in (".yaml", ".yml", ".json")}
-    cases.add(lock_path(case_path).stem)
-    return sorted(
-        folder / f"{stem}{suffix}" for stem, ending in names if ending == suffix and stem not in cases
-    )
+    return sorted(own.parent / f"{stem}{suffix}" for stem in stems - {"", own.stem})
+
+
+@lru_cache(maxsize=64)  # an audit asks once for each case in the folder
+def _stems_with_no_case(names: frozenset[str], suffix: str) -> frozenset[str]:
+    cases = {name.rpartition(".")[0] for name in names if name.lower().endswith((".yaml", ".yml", ".json"))}
+    return frozenset(name.removesuffix(suffix) for name in names if name.endswith(suffix)) - cases
 
 
 def read_lock(case_path: Path) -> Lock:

@@ -2,8 +2,11 @@
 
 import datetime as dt
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
+from safetycase.base.activity import doing
 from safetycase.base.doubts import Rule
 from safetycase.base.fields import days_after
 from safetycase.base.files import digest_text, relative
@@ -33,8 +36,10 @@ from safetycase.evidence.history.questions import counting_keys, digested
 from safetycase.evidence.measurement import measure_rows
 from safetycase.evidence.models import MODEL_COLUMN, other_models
 from safetycase.evidence.observation import FileSeen, Measured, Observation
-from safetycase.evidence.pinned.live import look_on, window_of
+from safetycase.evidence.pinned.live import look_on, read_window
+from safetycase.evidence.pinned.log_ages import IntactReader, file_ages
 from safetycase.evidence.pinned.named_models import named_models
+from safetycase.evidence.pinned.shared_counts import SharedCounts, without_limits
 from safetycase.evidence.pinned.thresholds import other_threshold, written_threshold
 from safetycase.measures.tally import Counted, RateTally
 from safetycase.records.ledger import contents_digest
@@ -105,7 +110,11 @@ class Pinnable:
         return [], []
 
     def seen(self, file: Located) -> FileSeen:
-        return FileSeen(file.path, relative(file.path, self.case.path.parent), self.cache.digest(file.path))
+        folder = self.case.path.parent
+        return self.cache.get(
+            ("seen", file.path.absolute(), file.path, folder),
+            lambda: FileSeen(file.path, relative(file.path, folder), self.cache.digest(file.path)),
+        )
 
     def _live_contents(self, spec: ResultsEvidence) -> dict[str, str]:
         """Return where the live logs are, and their schedule. They grow, so a pin cannot hold their bytes."""
@@ -144,18 +153,20 @@ class Pinnable:
             others=True,
             transcripts=spec.reading,
         )
-        # Rotation leaves an empty file until the next row arrives.
-        filled = [file for file in files if self.cache.digest(file.path) != _EMPTY] if spec.window else []
-        return read_set(filled or files, recipe_of(spec, self.case.system), request, self.cache)
+        return read_set(files, recipe_of(spec, self.case.system), request, self.cache)
 
     def counting(
-        self, files: list[Located], as_of: dt.date, *, detail: bool = False
+        self, files: list[Located], as_of: dt.date, *, detail: bool = False, everything: bool = False
     ) -> tuple[ResultSet, str] | Problem:
-        """The rows that count on this day and, of live logs, how they were chosen; or why there are none."""
-        results = self.read(files, detail=detail)
-        if not self.results_spec.window:
-            return results, ""
-        return window_of(results, self.results_spec, self.case.max_age(self.spec), as_of)
+        """Return the rows that count on this day and, of live logs, how they were chosen; or why there are none."""
+        spec, read = self.results_spec, partial(self.read, detail=detail, everything=everything)
+        if not spec.window:
+            return read(files), ""
+        # Rotation leaves an empty file until the next row arrives.
+        filled = [file for file in files if self.cache.digest(file.path) != _EMPTY]
+        ages = file_ages(filled or files, spec, recipe_of(spec, self.case.system), self.cache)
+        window = read_window(ages, read, spec, self.case.max_age(spec), as_of)
+        return window if isinstance(window, Problem) else (window.rows, window.method)
 
 
 def observe_pinnable(source: Pinnable, as_of: dt.date, *, detail: bool) -> Observation:
@@ -204,16 +215,24 @@ def observe_pinnable(source: Pinnable, as_of: dt.date, *, detail: bool) -> Obser
 
 
 def observe_window(source: Pinnable, day: dt.date) -> Observation:
-    """Return what live logs came to on a day, whatever was pinned. Logs that cannot be read give no measures."""
+    """Return what live logs came to on a past day, whatever was pinned.
+
+    A damaged line must not hide a failure, so a window that has one is judged on its other lines. Logs that
+    still cannot be read give no measures.
+    """
     spec = source.results_spec
-    seen = Observation(controls=spec.controls)
-    try:
+    seen, observed = Observation(controls=spec.controls), _with_look if spec.looks else _with_results
+    with suppress(InputError):
         files, absent = source.locate()
-        return (
-            seen if absent else (_with_look if spec.looks else _with_results)(source, files, seen, day, False)
-        )
-    except InputError:
-        return seen
+        if absent:
+            return seen
+        with suppress(InputError):
+            return observed(source, files, seen, day, False)
+        # These rows get a cache of their own, so that they can never stand in for the whole file.
+        apart = source.cache.apart("intact logs")
+        intact = [replace(file, reader=IntactReader(spec.time or "")) for file in files]
+        return observed(replace(source, cache=apart), intact, seen, day, False)
+    return seen
 
 
 def _unpinned(source: Pinnable, seen: Observation) -> Observation:
@@ -310,13 +329,24 @@ def _with_results(
     if isinstance(found := counting(), Problem):
         return replace(seen, missing=found)
     rows, method = found
-    setting = _setting(source, rows, as_of)
 
-    def count() -> Measured:
-        counting()  # tells the cache which files the count rests on, so that it is made again when they change
+    def has_times() -> bool:
+        counting()
+        return bool(list(time_columns(Clues(rows.table))))
+
+    setting = _setting(source, rows, as_of, timed=source.cache.get(("timed", *asked), has_times))
+
+    def no_counts() -> SharedCounts:
+        counting()  # tells the cache which files the counts rest on, so that they are made again when those change
+        return SharedCounts()
+
+    def count(setting: Setting) -> Measured:
+        doing(f'checking {counted(rows.table.size, "row")} of "{source.node.id}"')
         return measure_rows(rows.table, rows.recipe, spec.require, detail=detail, setting=setting)
 
-    measured = source.cache.get(("counted", *asked, setting, spec.require), count)
+    # The requirements also choose the examples that `detail` gathers.
+    key = ("counted", *asked, without_limits(setting), spec.require if detail else None)
+    measured = source.cache.get(key, no_counts).get(setting, count)
     # Results are as old as their oldest log; but before the newest one was written, they did not exist.
     newest = max(rows.dates, default=as_of)
     names = listed((file.name for file in seen.files), 3)
@@ -336,13 +366,13 @@ def _with_results(
     )
 
 
-def _setting(source: Pinnable, results: ResultSet, as_of: dt.date) -> Setting:
+def _setting(source: Pinnable, results: ResultSet, as_of: dt.date, *, timed: bool) -> Setting:
     case, spec = source.case, source.results_spec
     setting = replace(
         Setting.of(case, source.node, spec, source.parts, source.cache), own_unit=results.summed
     )
     # Dates can raise a doubt only beside the rows' own times. Without them, more cases share one count.
-    if not list(time_columns(Clues(results.table))):
+    if not timed:
         return setting
     if results.dates:  # they take the place of the node's date
         first = days_after(min(results.dates), -(spec.window or 0))
