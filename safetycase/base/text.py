@@ -1,6 +1,7 @@
 """Bytes to text, however the file was saved; and text that is safe to show."""
 
 import codecs
+import json
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
@@ -12,8 +13,6 @@ from safetycase.base.placeholders import refuse_conflict
 from safetycase.base.problems import InputError
 
 LEGACY = "cp1252"
-_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_SAMPLE = 4096  # bytes, from which an encoding is recognised
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\0\u200b\u200e\u200f\u2060\ufeff]")
 _CONTROLS = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -31,32 +30,14 @@ class EncodingError(InputError):
 
 def encoding_of(chunks: Callable[[], Iterable[bytes]], name: str) -> str:
     """Return the encoding in which all the bytes are text. `chunks` yields them afresh on each call."""
-    encoding = _unicode_encoding(next(iter(chunks()), b"")[:_SAMPLE])
+    encoding = json.detect_encoding(next(iter(chunks()), b""))  # any form of Unicode, with or without its mark
     fault = first_fault(chunks(), encoding)
-    # A file that also has real UTF-8 in it is damaged, and is not Windows-1252.
+    # Excel saves Windows-1252. But a file that also has real UTF-8 in it is damaged, and must not be misread.
     if fault and encoding == "utf-8" and all(chunk.decode("utf-8", "ignore").isascii() for chunk in chunks()):
         encoding, fault = LEGACY, first_fault(chunks(), LEGACY)
     if fault:
         raise EncodingError(name, *fault)
     return encoding
-
-
-def _unicode_encoding(head: bytes) -> str:
-    """Return the form of Unicode that a file starts in.
-
-    The library is asked only about text with zero bytes, as UTF-16 and UTF-32 have. Given a free choice, it
-    takes short Windows-1252 text for Chinese in UTF-16.
-    """
-    if b"\0" in head:
-        from charset_normalizer import from_bytes
-
-        # One of these two samples ends between characters, even if the other splits a surrogate pair.
-        samples = (head[: len(head) // 2 * 2 - short] for short in (0, 2))
-        found = [each for part in samples for each in from_bytes(part, cp_isolation=_UNICODE, threshold=1.0)]
-        best = max(found, key=lambda each: (each.bom, "\n" in str(each), -each.chaos), default=None)
-        if best and best.encoding != "utf_8":
-            return codecs.lookup(best.encoding).name
-    return "utf-8-sig" if head.startswith(codecs.BOM_UTF8) else "utf-8"
 
 
 def first_fault(chunks: Iterable[bytes], encoding: str) -> tuple[int, int] | None:
