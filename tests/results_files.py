@@ -6,14 +6,8 @@ import zipfile
 
 import openpyxl
 
-from safetycase.tables.table import ColumnBuilder, hashable
+from safetycase.tables.table import column_of as column_of
 from tests.small_cases import DAY, claim, write_case
-
-
-def column_of(cells):
-    builder = ColumnBuilder()
-    builder.extend(list(map(hashable, cells)))
-    return builder.column()
 
 
 def node_of(project, results, count=None, *, system=None, **keys):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from safetycase.measures.decimals import all_settled
-from safetycase.tables.packed import Floats, Numbers, Texts
+from safetycase.tables.packed import Floats, Packed, texts_in
 from safetycase.tables.table import FALSE, TRUE, TRUTH_VALUES, UNKNOWN, Column
 
 _ORDERINGS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
@@ -23,7 +23,7 @@ _ARITHMETIC: dict[str, Callable[..., Floats]] = {
 
 def in_bulk(operator: str, columns: Sequence[Column]) -> Column | None:
     """None unless a column is packed, and the operator would treat every value as a number."""
-    loose = [column for column in columns if not isinstance(column.values, Texts | Numbers)]
+    loose = [column for column in columns if not isinstance(column.values, Packed)]
     if len(loose) == len(columns):
         return None
     if operator in _ORDERINGS:
@@ -42,8 +42,8 @@ def in_bulk(operator: str, columns: Sequence[Column]) -> Column | None:
             numbers = all_settled(numbers, np.abs([numbers, *operands]).max(axis=0))
         elif operator in ("*", "/"):
             numbers = all_settled(numbers, np.abs(numbers))
-    return Column(Numbers(numbers), np.arange(len(numbers)))
+    return Column(Packed.of_numbers(numbers), np.arange(len(numbers)))
 
 
 def _has_no_text(column: Column) -> bool:
-    return isinstance(column.values, Numbers) or not any(isinstance(value, str) for value in column.values)
+    return not any(texts_in(column.values, ""))

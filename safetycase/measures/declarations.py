@@ -5,12 +5,11 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Annotated
 
-import numpy as np
 from pydantic import AfterValidator, PlainValidator, WithJsonSchema
 
 from safetycase.base.fields import FieldError, Many, Verbatim, parse_number
 from safetycase.stats.interval import Interval
-from safetycase.tables.packed import Numbers, Texts
+from safetycase.tables.packed import Packed
 from safetycase.tables.table import MANY, Column
 from safetycase.tables.values import Value, as_number, as_text, equal, key_of
 
@@ -64,10 +63,10 @@ def within_values(column: Column, values: Sequence[str]) -> Column:
 
 
 def within_range(column: Column, span: Interval) -> Column:
-    if isinstance(column.values, Texts | Numbers):
+    if isinstance(column.values, Packed):
         numbers = column.values.numbers
         inside = (numbers >= span.lower) & (numbers <= span.upper)
-        return column if inside.all() else Column(Numbers(np.where(inside, numbers, np.nan)), column.codes)
+        return column if inside.all() else Column(column.values.only(inside), column.codes)
     return _kept(
         column, lambda v: (number := as_number(v)) is not None and span.lower <= number <= span.upper
     )

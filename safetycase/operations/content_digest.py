@@ -9,7 +9,7 @@ from safetycase.base.files import digest_text, read_bytes
 from safetycase.base.problems import InputError
 from safetycase.case.evidence_schema import DocumentEvidence, stated_date, window_days
 from safetycase.evidence.files.paths import Located
-from safetycase.evidence.history.sketches import checksum
+from safetycase.evidence.history.cell_digests import checksums
 from safetycase.evidence.pinned.sources import Pinnable
 from safetycase.tables.table import Table
 
@@ -38,5 +38,5 @@ def _digest_rows(table: Table) -> str | None:
     columns = [column for name, column in sorted(table.columns.items()) if not name.startswith("_")]
     if not (columns and table.size):
         return None
-    cells = np.array([np.fromiter(map(checksum, each.values), "<u4")[each.codes] for each in columns])
+    cells = np.array([checksums(each) for each in columns], "<u4")
     return digest_text(cells[:, np.lexsort(cells)].tobytes().hex())

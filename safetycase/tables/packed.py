@@ -1,157 +1,174 @@
-"""Columns in which nearly every value differs, such as ids and scores, held without an object for each cell."""
+"""Holds long columns in polars, which is imported only when there is one.
 
-import re
-from array import array
-from bisect import bisect_right
+polars settles the cells whose meaning is plain. Any other cell is handed to `values.py`, so that a cell means
+the same in a table of any length.
+"""
+
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from safetycase.tables.values import BLANK, CellReader, Value, as_number, cell, key_of
+from safetycase.tables.values import BLANK, TRUTHS, CellReader, Value, as_number, cell, key_of
+
+if TYPE_CHECKING:
+    from polars import Series
 
 Floats = NDArray[np.float64]
-_BLOCK = 1_000  # cells
-_ZERO_DECIMAL = re.compile("[.,]0")
+Codes = NDArray[np.intp]
+Cells: TypeAlias = "list[Any] | Series"  # a list holds a few cells, or cells of several types
+FEW = 2_000  # cells, which Python handles faster than polars starts
+_NOT_ASCII = r"[^ -~\t\n\r]"
+_MAYBE_BLANK = rf"(?i)^[\s\pC]*(?:{'|'.join(sorted(BLANK))})[\s\pC]*$".replace("\\n", r"\\n").replace(
+    "e?", "e[?]"
+)
+_MAYBE_NUMBER = rf"^[^a-df-zA-DF-Z:/]*$|(?i:^\s*(?:{'|'.join(TRUTHS)})\s*$)|\x1b"
+_FEW_LETTERS = r"^[^a-zA-Z]*(?:[a-zA-Z][^a-zA-Z]*){0,9}$"  # a word such as "true", with invisible marks
 
 
-class Texts(Sequence[Value]):
-    """Cells of text, joined into blocks."""
+def packed(cells: Cells) -> Cells:
+    """Return the cells as a series, or as they are if no one type holds them all exactly."""
+    if not isinstance(cells, list):
+        return cells
+    import polars as pl
 
-    def __init__(self, read: CellReader = cell) -> None:
-        self.read = read
-        self.blocks: list[str] = []
-        self._starts = [0]
-        self._open: tuple[int, list[str]] = (-1, [])
+    types = frozenset(map(type, cells)) - {type(None)}
+    if types == {int, float} and all(abs(each) < 2**53 for each in cells if type(each) is int):
+        types = frozenset({float})
+    kinds = {str: pl.String, int: pl.Int64, float: pl.Float64, bool: pl.Boolean, None: pl.Null}
+    kind = kinds.get(next(iter(types), None)) if len(types) < 2 else None
+    try:
+        return cells if kind is None else pl.Series("", cells, kind)
+    except (OverflowError, TypeError, ValueError):  # a very long number, or half of a surrogate pair
+        return cells
 
-    def add(self, texts: Sequence[str]) -> None:
-        if not texts:
-            return
-        block = "\0".join(texts)
-        if block.count("\0") >= len(texts):  # a NUL is invisible to every comparison, so it can go
-            block = "\0".join(text.replace("\0", "") for text in texts)
-        self.blocks.append(block)
-        self._starts.append(self._starts[-1] + len(texts))
 
-    def parts(self) -> Iterator[list[str]]:
-        return (block.split("\0") for block in self.blocks)
+def unpacked(cells: Cells) -> list[Any]:
+    if isinstance(cells, list):
+        return cells
+    if cells.dtype.is_nested():
+        return [None if each is None else tuple(each) for each in cells.to_list()]
+    return cells.to_list()
+
+
+def concatenated(parts: Sequence[Cells]) -> Cells:
+    if any(not isinstance(part, list) for part in parts) or sum(map(len, parts)) > FEW:
+        import polars as pl
+
+        series = [each for each in map(packed, parts) if not isinstance(each, list)]
+        kinds = {each.dtype for each in series} - {pl.Null()}
+        wholes = (each.cast(pl.Float64).abs() for each in series if each.dtype == pl.Int64)
+        if kinds == {pl.Int64(), pl.Float64()} and all((each < 2**53).all() for each in wholes):
+            kinds = {pl.Float64()}
+        if len(series) == len(parts) and len(kinds) == 1:
+            return pl.concat([each.cast(*kinds) for each in series], rechunk=False)
+    return [each for part in parts for each in unpacked(part)]
+
+
+def first_places(series: "Series") -> Codes:
+    """Return, for each cell, the place of the first cell that is equal to it."""
+    import polars as pl
+
+    frame = series.to_frame("cell").with_row_index()
+    return frame.select(pl.col("index").first().over("cell")).to_series().to_numpy().astype(np.intp)
+
+
+class Packed(Sequence[Value]):
+    """Values that are all texts, all numbers or all truths, with nulls among them."""
+
+    def __init__(self, series: "Series", read: CellReader = cell) -> None:
+        self.series, self.read = series, read
+        self.is_text = series.dtype.to_python() is str
+
+    @staticmethod
+    def of_numbers(numbers: Floats) -> "Packed":
+        import polars as pl
+
+        return Packed(pl.Series(np.where(np.isfinite(numbers), numbers, np.nan), nan_to_null=True))
 
     def __len__(self) -> int:
-        return self._starts[-1]
+        return len(self.series)
 
     def __iter__(self) -> Iterator[Value]:
-        return map(self.read, chain.from_iterable(self.parts()))
+        for start in range(0, len(self), FEW):
+            yield from map(self.read, self.series.slice(start, FEW).to_list())
 
     def __getitem__(self, place: Any) -> Any:
-        if isinstance(place, slice):
-            return [self[index] for index in range(len(self))[place]]
-        place = range(len(self))[place]
-        block = bisect_right(self._starts, place) - 1
-        if block != self._open[0]:
-            self._open = block, self.blocks[block].split("\0")
-        return self.read(self._open[1][place - self._starts[block]])
+        found = self.series[place if isinstance(place, slice) else int(place)]
+        return Packed(found, self.read) if isinstance(place, slice) else self.read(found)
+
+    def take(self, places: Codes) -> Sequence[Value]:
+        """Return the values at these places, as a list if they are few."""
+        found = Packed(self.series.gather(places), self.read)
+        return found if len(found) > FEW else list(found)
+
+    def only(self, kept: NDArray[np.bool_]) -> "Packed":
+        """Return the values with all but those that are `kept` made unknown."""
+        return Packed(self.series.clone().scatter(np.flatnonzero(~kept), None), self.read)
+
+    def count_distinct(self) -> int:
+        """Count the different values. All the ways of writing an unknown count as one."""
+        series = self.series
+        if self.is_text:
+            odd = series.str.contains(_MAYBE_BLANK)
+        else:
+            odd = ~series.is_finite() if series.dtype.is_float() else series.is_null()
+        written = series.filter(odd.fill_null(True)).unique().to_list()
+        return series.n_unique() - len(written) + len(set(map(self.read, written)))
+
+    def _maybe_numbers(self) -> "Series":
+        text = self.series.str
+        odd = text.contains(_NOT_ASCII) & text.contains(_FEW_LETTERS)
+        return (text.contains(_MAYBE_NUMBER) | odd).fill_null(False)
+
+    def numerals(self) -> "Packed":
+        """Return the texts that may be numbers, which leaves out prose."""
+        return Packed(self.series.filter(self._maybe_numbers()), self.read) if self.is_text else self[:0]
 
     @cached_property
     def numbers(self) -> Floats:
-        return np.concatenate([_numbers(block) for block in self.blocks])
+        """Each value as `as_number` reads it, with NaN for None."""
+        plain = self.series.cast(float, strict=False)
+        numbers: Floats = plain.to_numpy(writable=True)
+        numbers[~(np.abs(numbers) < (np.inf if self.is_text else 1e308))] = np.nan
+        if self.is_text and (left := plain.is_null().arg_true()).len():
+            odd = left.filter(Packed(self.series.gather(left))._maybe_numbers()).to_numpy()
+            numbers[odd] = np.array([as_number(value) for value in self.take(odd)], np.float64)
+        return numbers
 
-    def keys(self) -> NDArray[np.intp]:
-        """As `Column.keys`. Texts are told apart by a 64-bit hash: a million collide once in 3e7 files."""
-        hashes = np.concatenate([_hashes(block) for block in self.blocks])
-        order = np.argsort(hashes)
-        ranked = hashes[order]
-        starts = np.flatnonzero(np.concatenate([[True], ranked[1:] != ranked[:-1]]))
-        keys = np.empty(len(order), np.intp)
-        # Each text's key is its first row, so nothing depends on the hash's seed.
-        keys[order] = np.repeat(np.minimum.reduceat(order, starts), np.diff(starts, append=len(order)))
-        keys[np.isin(hashes, [hash(text) for text in BLANK if self.read(text) is None])] = -1
-        return keys
-
-
-class Numbers(Sequence[Value]):
-    """Numbers, with NaN for unknown."""
-
-    def __init__(self, numbers: Floats) -> None:
-        self.numbers = _finite(numbers)
-
-    def __len__(self) -> int:
-        return len(self.numbers)
-
-    def __iter__(self) -> Iterator[Value]:
-        return map(_number, map(float, self.numbers))
-
-    def __getitem__(self, place: Any) -> Any:
-        if isinstance(place, slice):
-            return Numbers(self.numbers[place])
-        return _number(float(self.numbers[place]))
-
-    def keys(self) -> NDArray[np.intp]:
-        return np.where(np.isnan(self.numbers), -1, np.unique(self.numbers, return_inverse=True)[1])
+    @cached_property
+    def comparable(self) -> "Series":
+        """Each text as `key_of` gives it, and each number as it is, with null for an unknown."""
+        series = self.series
+        if not self.is_text:
+            return (
+                series.set(~series.is_finite().fill_null(False), None) if series.dtype.is_float() else series
+            )
+        keys = series.str.strip_chars().str.to_lowercase().str.replace(r"^(-?\d+)[.,]00?$", "${1}")
+        odd = (series.str.contains(_NOT_ASCII) | keys.is_in(list(BLANK))).arg_true()
+        exact = [None if self.read(text) is None else key_of(text) for text in series.gather(odd).to_list()]
+        return keys.scatter(odd, type(keys)(exact, dtype=keys.dtype)) if exact else keys
 
 
-def _finite(numbers: Floats) -> Floats:
-    return np.where(np.isfinite(numbers), numbers, np.nan)
+def with_unknown(values: Sequence[Value]) -> Sequence[Value]:
+    """Return the values, followed by an unknown one."""
+    if isinstance(values, Packed):
+        return Packed(values.series.extend_constant(None, 1), values.read)
+    return [*values, None]
 
 
-def _number(number: float) -> Value:
-    return int(number) if number.is_integer() else cell(number)
-
-
-class Packer:
-    """Collects cells as tightly as their types allow: all text, all numbers, or else one by one."""
-
-    def __init__(self, read: CellReader = cell) -> None:
-        self._texts, self._numbers = Texts(read), array("d")
-        self._loose: list[Value] = []
-        self._types: set[type] = set()
-
-    def add(self, cells: Sequence[Any]) -> None:
-        types = set(map(type, cells))
-        self._types |= types - {type(None)}
-        if self._types == {str} and not self._numbers and not self._loose:
-            texts = cells if len(types) == 1 and str in types else [text or "" for text in cells]
-            for start in range(0, len(texts), _BLOCK):
-                self._texts.add(texts[start : start + _BLOCK])
-        elif self._types <= {int, float} and not self._loose and _fit_floats(cells, types):
-            self._numbers.frombytes(np.array(cells, np.float64).tobytes())
-        else:
-            self._loose = self._loose or list(self.values())
-            self._loose.extend(map(self._texts.read, cells))
-
-    def values(self) -> Sequence[Value]:
-        return self._loose or self._texts or Numbers(np.array(self._numbers, np.float64))
-
-
-def _fit_floats(cells: Sequence[Any], types: set[type]) -> bool:
-    """A long id would lose its last digits."""
-    return int not in types or all(abs(number) < 2**53 for number in cells if type(number) is int)
+def numerals(values: Sequence[Value]) -> Sequence[Value]:
+    """Return the values without those that are quickly seen to be no text of a number."""
+    return values.numerals() if isinstance(values, Packed) else values
 
 
 def texts_in(values: Sequence[Value], mark: str) -> Iterator[str]:
-    """The cells of text that hold `mark`."""
+    """Yield the texts that hold `mark`."""
     pool: Iterable[Value] = values
-    if isinstance(values, Texts):
-        pool = chain.from_iterable(block.split("\0") for block in values.blocks if mark in block)
-    elif isinstance(values, Numbers):
-        pool = ()
+    if isinstance(values, Packed):
+        series = values.series
+        found = series.filter(series.str.contains(mark, literal=True)) if values.is_text else series.clear()
+        pool = Packed(found, values.read)
     return (text for text in pool if isinstance(text, str) and mark in text)
-
-
-def _numbers(block: str) -> Floats:
-    texts = block.split("\0")
-    try:
-        if "_" not in block:  # Python reads 1_0 as ten
-            plain = [text or "nan" for text in texts] if "" in texts else texts
-            return _finite(np.fromiter(map(float, plain), np.float64, len(texts)))
-    except ValueError:
-        pass
-    return np.array([as_number(text) for text in texts], np.float64)
-
-
-def _hashes(block: str) -> NDArray[np.int64]:
-    plain = block.isascii() and block.replace("\0", "").isprintable() and not _ZERO_DECIMAL.search(block)
-    folded = map(str.strip, block.lower().split("\0")) if plain else map(key_of, block.split("\0"))
-    return np.fromiter(map(hash, folded), np.int64)

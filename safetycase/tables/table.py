@@ -1,48 +1,71 @@
 """Rows, held by column. Each distinct value is stored, and computed on, once."""
 
 import json
-from array import array
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, count
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from safetycase.tables.packed import Floats, Numbers, Packer, Texts
+from safetycase.tables.packed import FEW, Cells, Floats, Packed, concatenated, first_places, unpacked
+from safetycase.tables.packed import Codes as Codes
 from safetycase.tables.values import CellReader, Value, as_number, as_text, as_truth, cell, key_of
 
-Codes = NDArray[np.intp]
 Truths = NDArray[np.int8]
 # Ordered so that "and" is the minimum and "or" the maximum.
 FALSE, UNKNOWN, TRUE = 0, 1, 2
 TRUTH_VALUES: tuple[Value, ...] = (False, None, True)
-MANY = 20_000  # distinct values, past which a column is packed
+MANY = 20_000  # distinct values, past which a column holds no labels
+Parts = tuple[Sequence[Value], Codes]
 
 
-@dataclass(frozen=True)
 class Column:
-    values: Sequence[Value]
-    codes: Codes  # for each row, the place of its value
+    """A column's values, and for each row the place of its value among them."""
+
+    def __init__(self, values: Sequence[Value], codes: Codes) -> None:
+        self._make: Callable[[], Parts] = lambda: (values, codes)
+
+    @staticmethod
+    def later(make: Callable[[], Parts]) -> "Column":
+        """Return a column whose values and codes are made when they are first needed."""
+        column = Column.__new__(Column)
+        column._make = cache(make)
+        return column
 
     @staticmethod
     def repeating(value: Value, size: int) -> "Column":
         return Column([value], np.broadcast_to(np.intp(0), size))
+
+    @cached_property
+    def values(self) -> Sequence[Value]:
+        return self._make()[0]
+
+    @cached_property
+    def codes(self) -> Codes:
+        return self._make()[1]
 
     def __getitem__(self, row: int) -> Value:
         return self.values[int(self.codes[row])]
 
     def take(self, rows: Codes) -> "Column":
         """These rows alone, with no trace of the values of the others."""
-        used, codes = renumbered(self.codes[rows], len(self.values))
-        return Column([self.values[code] for code in used.tolist()], codes)
+
+        def make() -> Parts:
+            values = self.values
+            used, codes = renumbered(self.codes[rows], len(values))
+            return values.take(used) if isinstance(values, Packed) else [
+                values[n] for n in used.tolist()
+            ], codes
+
+        return Column.later(make)
 
     def count_distinct(self) -> int:
         """Return how many different values the cells have as they are written. It is cheap, whatever the size."""
-        return len(set(self.values))
+        return self._distinct
 
     def truths(self) -> Truths:
         by_truth = {False: FALSE, None: UNKNOWN, True: TRUE}
@@ -50,60 +73,88 @@ class Column:
 
     def numbers(self) -> Floats:
         """NaN where the value is unknown or no number."""
-        if isinstance(self.values, Texts | Numbers):
-            return self.values.numbers[self.codes]
         return self._value_numbers[self.codes]
 
     def keys(self) -> Codes:
         """A number that rows share when their values compare equal as text; -1 where unknown."""
-        if isinstance(self.values, Texts | Numbers):
-            return self.values.keys()[self.codes]
-        if isinstance(self.values, range):
-            return self.codes
-        return self._value_keys[self.codes]
+        return self.codes if isinstance(self.values, range) else self._value_keys[self.codes]
 
-    # These two are kept, since every measure and doubt of every case that shares the table asks again.
+    # These are kept, since every measure and doubt of every case that shares the table asks again.
+    @cached_property
+    def _distinct(self) -> int:
+        return self.values.count_distinct() if isinstance(self.values, Packed) else len(set(self.values))
+
     @cached_property
     def _value_numbers(self) -> Floats:
+        if isinstance(self.values, Packed):
+            return self.values.numbers
         return np.array([as_number(value) for value in self.values], np.float64)
 
     @cached_property
     def _value_keys(self) -> Codes:
+        if isinstance(self.values, Packed):
+            comparable = self.values.comparable
+            keys, known = np.full(len(comparable), -1, np.intp), comparable.is_not_null().to_numpy()
+            keys[known] = renumbered(first_places(comparable.drop_nulls()), len(keys))[1]
+            return keys
         index: dict[str, int] = defaultdict(count().__next__)
         texts = map(as_text, self.values)
         return np.array([-1 if text is None else index[key_of(text)] for text in texts], np.intp)
 
 
-class ColumnBuilder:
-    """Once the cells prove to be mostly distinct, it stops looking for repeats and packs them."""
+class StoredColumn(Column):
+    """A column as a file holds it. Its values are in the order in which they first appear."""
 
-    def __init__(self, read: CellReader = cell) -> None:
-        self._read = read
-        self._index: dict[Hashable, int] = defaultdict(count().__next__)
-        self._codes = array("q")
-        self._packer: Packer | None = None
-        self._distinct = self._size = 0
+    def __init__(self, load: Callable[[], Cells], read: CellReader = cell) -> None:
+        self.cells, self.read = cache(load), read
+        self._readings: dict[CellReader, StoredColumn] = {}
 
-    def __len__(self) -> int:
-        return self._size
+    def read_by(self, read: CellReader) -> "StoredColumn":
+        """Return the same cells under another rule for what is blank."""
+        return self if read is self.read else self._readings.setdefault(read, StoredColumn(self.cells, read))
 
-    def extend(self, cells: Sequence[Hashable]) -> None:
-        self._size += len(cells)
-        if self._packer:
-            self._packer.add(cells)
-            return
-        self._codes.extend(map(self._index.__getitem__, cells))
-        if len(self._index) > MANY:
-            self._packer, self._distinct = Packer(self._read), len(self._index)
-            self._packer.add(list(self._index))
-            self._index.clear()
+    @cached_property
+    def _rows(self) -> Packed | None:
+        """Every row's value, if polars can work on them."""
+        cells = self.cells()
+        return None if isinstance(cells, list) or cells.dtype.is_nested() else Packed(cells, self.read)
 
-    def column(self) -> Column:
-        codes = np.frombuffer(self._codes, np.int64).astype(np.intp, copy=False)
-        if not self._packer:
-            return Column(list(map(self._read, self._index)), codes)
-        values = self._packer.values()
-        return Column(values, np.concatenate([codes, np.arange(self._distinct, len(values))]))
+    @cached_property
+    def _index(self) -> dict[Hashable, int]:
+        return dict(zip(dict.fromkeys(unpacked(self.cells())), count()))
+
+    @cached_property
+    def values(self) -> Sequence[Value]:
+        if self._rows is None:
+            return list(map(self.read, self._index))
+        values = Packed(self._rows.series.unique(maintain_order=True), self.read)
+        return values if len(values) > FEW else list(values)
+
+    @cached_property
+    def codes(self) -> Codes:
+        if self._rows is None:
+            return np.fromiter(map(self._index.__getitem__, unpacked(self.cells())), np.intp)
+        return renumbered(first_places(self._rows.series), len(self._rows))[1]
+
+    @cached_property
+    def _distinct(self) -> int:
+        return len(set(self.values)) if self._rows is None else self._rows.count_distinct()
+
+    def __getitem__(self, row: int) -> Value:
+        # A lookup in polars is slower than one in a list, but spares finding the distinct values.
+        return super().__getitem__(row) if "codes" in vars(self) or self._rows is None else self._rows[row]
+
+    def take(self, rows: Codes) -> Column:
+        every = len(rows) > FEW and np.array_equal(rows, np.arange(len(self.cells())))
+        return self if every else super().take(rows)
+
+    def numbers(self) -> Floats:
+        return super().numbers() if self._rows is None or self._rows.is_text else self._rows.numbers.copy()
+
+
+def column_of(cells: Sequence[Any], read: CellReader = cell) -> StoredColumn:
+    """Return a column of JSON values."""
+    return StoredColumn(lambda: concatenated([list(map(hashable, cells))]), read)
 
 
 def hashable(raw: Any, depth: int = 0) -> Hashable:
@@ -121,7 +172,7 @@ class Table:
     size: int
     columns: Mapping[str, Column]  # those that were asked for and found, by folded name
     names: tuple[str, ...] = ()  # all that the file has, as written, for suggestions
-    # Columns that nobody asked for, with long texts abridged. They may raise a doubt, but are never counted.
+    # All the columns that nobody asked for. They may raise a doubt, but are never counted.
     others: Mapping[str, Column] = field(default_factory=dict)
 
     def take(self, rows: Codes) -> "Table":
@@ -145,24 +196,31 @@ def stacked(tables: Sequence[Table]) -> Table:
 
 
 def _stacked(parts: Sequence[Mapping[str, Column]], sizes: Sequence[int]) -> dict[str, Column]:
-    blanks = [Column.repeating(None, size) for size in sizes]
-    return {
-        name: end_to_end([part.get(name, blank) for part, blank in zip(parts, blanks, strict=True)])
-        for name in dict.fromkeys(name for part in parts for name in part)
-    }
+    def whole(name: str) -> Column:
+        found = [part.get(name) for part in parts]
+        reads = {each.read if isinstance(each, StoredColumn) else None for each in found if each}
+        if len(reads) == 1 and (read := reads.pop()):
+            return StoredColumn(lambda: concatenated(list(map(cells, found, sizes))), read)
+        return end_to_end([each or Column.repeating(None, n) for each, n in zip(found, sizes, strict=True)])
+
+    def cells(column: Column | None, size: int) -> Cells:
+        return column.cells() if isinstance(column, StoredColumn) else [None] * size
+
+    return {name: whole(name) for name in dict.fromkeys(name for part in parts for name in part)}
 
 
 def end_to_end(parts: Sequence[Column]) -> Column:
-    starts = accumulate((len(part.values) for part in parts), initial=0)
-    codes = np.concatenate([part.codes + start for part, start in zip(parts, starts, strict=False)])
-    packed = [part.values for part in parts if isinstance(part.values, Texts)]
-    if len(packed) < len(parts) or len({values.read for values in packed}) > 1:
-        return Column([value for part in parts for value in part.values], codes)
-    texts = Texts(packed[0].read)
-    for values in packed:
-        for block in values.parts():
-            texts.add(block)
-    return Column(texts, codes)
+    def make() -> Parts:
+        starts = accumulate((len(part.values) for part in parts), initial=0)
+        codes = np.concatenate([part.codes + start for part, start in zip(parts, starts, strict=False)])
+        packed = [part.values for part in parts if isinstance(part.values, Packed)]
+        if len(packed) == len(parts) and len({(each.read, each.series.dtype) for each in packed}) == 1:
+            series = concatenated([each.series for each in packed])
+            if not isinstance(series, list):
+                return Packed(series, packed[0].read), codes
+        return [value for part in parts for value in part.values], codes
+
+    return Column.later(make)
 
 
 def renumbered(codes: Codes, span: int) -> tuple[Codes, Codes]:

@@ -17,7 +17,7 @@ BLANK = frozenset(
     {"", "nan", "-nan", "null", "n/a", "na", "<na>", "#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#num!"}
     | {"#name?", "#null!", "#error!", "#spill!", "#calc!", "#wert!", "#bezug!", "#zahl!", "#valeur!", "\\n"}
 )
-_TRUTHS = {
+TRUTHS = {
     **dict.fromkeys(("true", "yes", "y", "t", "wahr", "vrai", "verdadero", "ja", "oui"), True),
     **dict.fromkeys(("false", "no", "n", "f", "falsch", "faux", "falso", "nein", "non"), False),
 }
@@ -81,7 +81,7 @@ def as_number(value: Value) -> float | None:
     if isinstance(value, str):
         number = read_number(value)
         # Among scores, a lone "N" is more likely "no answer" than a zero.
-        return number if number is not None or len(word := fold(value)) < 2 else _TRUTHS.get(word)
+        return number if number is not None or len(word := fold(value)) < 2 else TRUTHS.get(word)
     if isinstance(value, tuple) or value is None:
         return None
     return value if abs(value) < 1e308 else None
@@ -94,7 +94,7 @@ def as_truth(value: Value) -> bool | None:
 
 def _number_or_truth(value: Value) -> float | None:
     number = as_number(value)
-    return _TRUTHS.get(fold(value)) if number is None and isinstance(value, str) else number
+    return TRUTHS.get(fold(value)) if number is None and isinstance(value, str) else number
 
 
 def negated(truth: bool | None) -> bool | None:
@@ -128,8 +128,8 @@ def _equal_text(left: str, right: str) -> bool | None:
     if first == second:
         return True
     quoted = isinstance(left, Literal) or isinstance(right, Literal)
-    if (first in _TRUTHS or second in _TRUTHS) and as_truth(left) == as_truth(right):
-        if first in _TRUTHS and second in _TRUTHS:
+    if (first in TRUTHS or second in TRUTHS) and as_truth(left) == as_truth(right):
+        if first in TRUTHS and second in TRUTHS:
             # The answer N is not the answer F. But "yes" may well mean "true", so neither result is safe.
             return False if len(first) == len(second) == 1 else None
         # One side is 0 or 1. "true" is that number, whereas a lone letter may be anything.

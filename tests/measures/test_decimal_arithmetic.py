@@ -9,7 +9,7 @@ import pytest
 
 from safetycase.measures.bulk import in_bulk
 from safetycase.measures.operators import OPERATORS
-from safetycase.tables.packed import Numbers
+from safetycase.tables.packed import Packed
 from safetycase.tables.table import Column
 from tests.results_files import node_of, tally
 
@@ -25,7 +25,7 @@ def test_decimals_add_and_multiply_exactly_one_by_one_and_in_bulk(sign):
     ]
     expected = [float(EXACT[sign](*pair)) for pair in pairs]
     assert [OPERATORS[sign](*map(str, pair)) for pair in pairs] == expected
-    columns = [Column(Numbers(side), np.arange(len(pairs))) for side in np.array(pairs, float).T]
+    columns = [Column(Packed.of_numbers(side), np.arange(len(pairs))) for side in np.array(pairs, float).T]
     assert in_bulk(sign, columns).numbers().tolist() == expected
 
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from safetycase.base.problems import InputError, counted, listed, shortened, suggest
 from safetycase.tables.names import CAUSE_COLUMN
+from safetycase.tables.packed import with_unknown
 from safetycase.tables.readers.interface import Request
-from safetycase.tables.table import Codes, Column, Table, combined, end_to_end, grouped
+from safetycase.tables.table import Codes, Column, Parts, Table, combined, end_to_end, grouped
 from safetycase.tables.values import Value, as_text, equal, fold
 
 
@@ -111,9 +112,12 @@ def _check_overlap(places: Mapping[str, Codes], on: Sequence[str]) -> None:
 
 
 def _spread(column: Column, rows: Codes) -> Column:
-    if (rows >= 0).all():
-        return Column(column.values, column.codes[rows])
-    return Column([*column.values, None], np.append(column.codes, len(column.values))[rows])
+    def make() -> Parts:
+        if (rows >= 0).all():
+            return column.values, column.codes[rows]
+        return with_unknown(column.values), np.append(column.codes, len(column.values))[rows]
+
+    return Column.later(make)
 
 
 def _shared(

@@ -92,16 +92,16 @@ def _read(
     read, rows = [], 0
     for file in files:
         key = ("results", file.path.absolute(), request)
-        results = cache.get(key, partial(_read_one, file, request))
+        results = cache.get(key, partial(_read_one, file, request, cache))
         read.append((file, results))
         if (rows := rows + results.table.size) > limits.ROWS:
             raise InputError(f"the files hold over {limits.ROWS:,} rows", "sum them into a table of counts")
     return without_repeats(read, cache, arms=arms)
 
 
-def _read_one(file: Located, request: Request) -> Results:
+def _read_one(file: Located, request: Request, cache: Cache) -> Results:
     try:
-        return (file.reader or read_results)(file.path, request)
+        return file.reader(file.path, request) if file.reader else read_results(file.path, request, cache.get)
     except WithheldError:
         from safetycase.tables.readers.extract import read_extract
 

@@ -1,19 +1,17 @@
 """Recognises rows that were seen before, also when they were saved again, sorted, cut or put in a larger file."""
 
-import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from safetycase.evidence.history.cell_digests import Digests, digests_of
 from safetycase.measures.counter import Rows
 from safetycase.records.ledger import RowSketch, short_digest
 from safetycase.tables.names import REPLY, TIME, own
 from safetycase.tables.table import FALSE, Codes, Column, Table
-from safetycase.tables.values import Numeral, Value, as_number, as_text, fold, key_of
+from safetycase.tables.values import fold
 
-Digests = NDArray[np.uint64]
 _KEPT, _RARE, _COLUMNS = 64, 32, 12
 _MANY = 0.25  # of the smaller table's rows
 _HALF = np.uint64(32)
@@ -43,18 +41,17 @@ def sketches_of(rows: Rows) -> tuple[RowSketch, ...]:
     found = []
     for names in dict.fromkeys((tuple(columns)[:_COLUMNS], tuple(measured))):
         parts = [columns[name] for name in names], [columns[name] for name in units]
-        ordered = 2 * np.unique(_digests(*parts, chosen, ordered=False)).size < chosen.size
+        ordered = 2 * _distinct(_digests(*parts, chosen, ordered=False)).size < chosen.size
         digests = _digests(*parts, chosen, ordered=ordered)
-        distinct = np.unique(digests)
+        distinct = _distinct(digests)
+        rare = _distinct(digests[outcomes != values[counts.argmax()]])
         sketch = RowSketch(
             columns=tuple(map(_name_digest, names)),
             units=tuple(map(_name_digest, units)),
             size=distinct.size,
             total=int(digests.sum()),
             digests=_packed(distinct[:_KEPT]),
-            rare=_packed(
-                np.setdiff1d(digests[outcomes != values[counts.argmax()]], distinct[:_KEPT])[:_RARE]
-            ),
+            rare=_packed(rare[rare > distinct[:_KEPT][-1]][:_RARE]),
             ordered=ordered,
             telling=any(_is_telling(name, columns[name], name in measured, chosen) for name in names),
         )
@@ -73,13 +70,13 @@ def overlap_of(sketches: Sequence[RowSketch], seen: Rows, *, unfiltered: bool = 
     digests = _digests(*parts, rows, ordered=sketch.ordered)
     if int(digests.sum()) == sketch.total:
         return Overlap(same=True, copied=True)
-    new, old = np.unique(digests), _unpacked(sketch.digests)
+    new, old = _distinct(digests), _unpacked(sketch.digests)
     # The sketch has every old digest up to its last, so the two tables can be compared up to there.
     comparable = new if sketch.size == old.size else new[new <= old[-1]]
     shared = np.intersect1d(old, comparable).size
     if not shared or shared < _MANY * min(old.size, comparable.size):
         return None
-    missing = np.setdiff1d(np.concatenate([old, _unpacked(sketch.rare)]), new)
+    missing = np.setdiff1d(np.union1d(old, _unpacked(sketch.rare)), new, assume_unique=True)
     contains, part = (
         not missing.size and new.size > sketch.size,
         shared == comparable.size and new.size < sketch.size,
@@ -103,6 +100,12 @@ def _name_digest(name: str) -> str:
     return short_digest(name, 6)
 
 
+def _distinct(digests: Digests) -> Digests:
+    """Return the distinct digests in order. `np.unique` hashes them first, which is several times slower."""
+    ordered = np.sort(digests)
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: ordered.size]]
+
+
 def _packed(digests: Digests) -> str:
     return digests.astype(">u8").tobytes().hex()
 
@@ -112,7 +115,7 @@ def _unpacked(text: str) -> Digests:
 
 
 def _is_telling(name: str, column: Column, measured: bool, rows: Codes) -> bool:
-    if 2 * np.unique(column.codes[rows]).size <= rows.size:
+    if 2 * np.count_nonzero(np.bincount(column.codes[rows])) <= rows.size:
         return False
     if TIME.fullmatch(own(name)) or (REPLY.fullmatch(own(name)) and not measured and "target" not in name):
         return True
@@ -129,13 +132,6 @@ def _mixed(columns: Sequence[Column], rows: Codes, start: Digests | None = None)
     """Return a hash of 32 bits of each row's cells."""
     mixed = np.zeros(rows.size, np.uint64) if start is None else start
     for column in columns:
-        cells = np.fromiter(map(checksum, column.values), np.uint64, len(column.values))
-        mixed = (mixed + cells[column.codes[rows]]) * np.uint64(0x9E3779B97F4A7C15)
+        mixed = (mixed + digests_of(column)[rows]) * np.uint64(0x9E3779B97F4A7C15)
         mixed ^= mixed >> np.uint64(29)
     return mixed >> _HALF
-
-
-def checksum(value: Value) -> int:
-    """Return a cell's checksum, which is the same however a spreadsheet spells a number."""
-    number = None if isinstance(value, Numeral) and value.number is None else as_number(value)
-    return zlib.crc32(key_of(as_text(value if number is None else number + 0) or "").encode(errors="replace"))

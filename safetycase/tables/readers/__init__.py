@@ -17,7 +17,7 @@ from safetycase.tables.readers import (
     transcripts,
     workbook,
 )
-from safetycase.tables.readers.interface import Format, Request, Results, ResultsFile
+from safetycase.tables.readers.interface import Format, Remember, Request, Results, ResultsFile
 
 _SEARCHED = 64  # MiB
 # The first that accepts a file reads it.
@@ -40,9 +40,9 @@ def _refuse_conflict(file: ResultsFile) -> None:
         refuse_conflict(start.decode("latin-1").replace("\r", "").split("\n"), file.name)
 
 
-def read_results(path: Path, request: Request) -> Results:
-    """Raises `InputError` unless the whole file can be read."""
-    file = ResultsFile(path)
+def read_results(path: Path, request: Request, remember: Remember | None = None) -> Results:
+    """Read a file, or raise `InputError` unless all of it can be read. With `remember`, it is parsed only once."""
+    file = ResultsFile(path, remember)
     if not file.head.strip():
         raise InputError(f"{file.name} is empty", "export the results again")
     if (reader := _reader_of(file)) is None:

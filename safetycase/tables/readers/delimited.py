@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, islice
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from safetycase.base import limits
 from safetycase.base.library_settings import borrowed
@@ -17,8 +17,12 @@ from safetycase.tables.readers.decimal_marks import with_decimals_settled
 from safetycase.tables.readers.header import Row
 from safetycase.tables.readers.interface import Request, Results, ResultsFile
 
+if TYPE_CHECKING:
+    from polars import DataFrame
+
 COLUMNS = 100_000
-_BLOCK = 2**16  # characters
+_BLOCK, _LARGE_BLOCK = 2**16, 2**22  # characters
+_WIDEST = 300  # columns, past which checking a block costs more than polars saves
 _NOT_TEXT = re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0|PAR1|%PDF|SQLite format|ARROW1|\x28\xb5\x2f\xfd")
 
 
@@ -28,17 +32,21 @@ def accepts(file: ResultsFile) -> bool:
 
 def read(file: ResultsFile, request: Request) -> Results:
     request.check_flat(f"{file.name} is a table")
-    file.check_line_count(quoted=True)
+    file.once("lines", lambda: file.check_line_count(quoted=True))
     with file.text() as stream, _long_cells():
         delimiter = _delimiter(stream.read(4 * _BLOCK).split("\n"), request)
-        stream.seek(0)
-        lines = chain.from_iterable(_blocks(stream, delimiter, file.name))
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-        try:
-            rows = _unswallowed(reader, file.name) if delimiter == "\t" else reader
-            results = grid.read(rows, request, file.name)
-        except csv.Error as error:
-            raise _refusal(str(error), f"line {reader.line_num} of {file.name}") from None
+        top = list(islice(_Text(stream, delimiter, file.name).rows(), header.WITHIN))
+
+    def parsed(skip: int, names: Row) -> grid.Body:
+        with file.text() as stream, _long_cells():
+            return grid.body_of(
+                _Text(stream, delimiter, file.name).batches(skip, len(names)), names, file.name
+            )
+
+    def body_under(skip: int, names: Row) -> grid.Body:
+        return file.once((delimiter, skip), lambda: parsed(skip, names))
+
+    results = grid.read(top, body_under, request, file.name)
     table = with_decimals_settled(results.table, request, file.name, points_usual=delimiter == ",")
     return replace(results, table=table)
 
@@ -53,15 +61,79 @@ def _long_cells() -> Iterator[None]:
             csv.field_size_limit(usual)
 
 
-def _blocks(stream: TextIO, delimiter: str, name: str) -> Iterator[TextIO]:
-    """Whole lines, many at a time, so that no line is read before it is known to be within the limits."""
-    while block := stream.read(_BLOCK):
-        rest = stream.readline(limits.CELL_CHARACTERS)
+class _Text:
+    """Parses a block of lines with polars if it is strictly regular, and otherwise with the `csv` module.
+
+    polars fills out short rows and passes over stray quotes without a word, so it is given no such block.
+    """
+
+    def __init__(self, stream: TextIO, delimiter: str, name: str) -> None:
+        stream.seek(0)
+        self._stream, self._delimiter, self._name = stream, delimiter, name
+        self._lines = 0  # that have been handed to a parser
+
+    def rows(self) -> Iterator[Row]:
+        while block := self._block(_BLOCK):
+            yield from self._rows(block)
+
+    def batches(self, skip: int, width: int) -> Iterator[grid.Batch]:
+        while block := self._block(_BLOCK if skip else _LARGE_BLOCK):
+            if not skip and (frame := self._frame(block, width)) is not None:
+                self._lines += block.count("\n") if '"' in block else len(frame)
+                yield frame
+                continue
+            rows = self._rows(block)
+            skip -= len(list(islice(rows, skip)))
+            yield from grid.batched(rows)
+
+    def _block(self, size: int) -> str:
+        """Return whole lines, so that no line is parsed before it is known to be within the limits."""
+        start, rest = self._stream.read(size), self._stream.readline(limits.CELL_CHARACTERS)
         if len(rest) == limits.CELL_CHARACTERS:
-            raise InputError(f"{name} has a line over {limits.CELL_CHARACTERS:,} characters", "shorten it")
-        if rest.count(delimiter) > COLUMNS and '"' not in rest:
-            raise InputError(f"{name} has over {COLUMNS:,} columns", "write one sample a row")
-        yield io.StringIO(block + rest)
+            raise InputError(
+                f"{self._name} has a line over {limits.CELL_CHARACTERS:,} characters", "shorten it"
+            )
+        if rest.count(self._delimiter) > COLUMNS and '"' not in rest:
+            raise InputError(f"{self._name} has over {COLUMNS:,} columns", "write one sample a row")
+        lines, quotes = [start, rest], start.count('"') + rest.count('"') if '"' in start else 0
+        while quotes % 2 and len(lines) < _BLOCK and (line := self._stream.readline(_BLOCK)):
+            # A block that ends inside a quoted cell would not be regular.
+            lines.append(line if line.endswith("\n") else line + self._block(0))
+            quotes += lines[-1].count('"')
+        return "".join(lines)
+
+    def _rows(self, block: str) -> Iterator[Row]:
+        """Yield the block's rows, and those of later blocks until a row and a block end together."""
+        before = self._lines
+
+        def lines() -> Iterator[str]:
+            for text in chain([block], iter(lambda: self._block(_BLOCK), "")):
+                found = io.StringIO(text).readlines()
+                self._lines += len(found)
+                yield from found
+
+        reader = csv.reader(lines(), delimiter=self._delimiter, skipinitialspace=True, strict=True)
+        try:
+            for row in _unswallowed(reader, self._name) if self._delimiter == "\t" else reader:
+                yield row
+                if before + reader.line_num == self._lines:
+                    return
+        except csv.Error as error:
+            raise _refusal(str(error), f"line {before + reader.line_num} of {self._name}") from None
+
+    def _frame(self, block: str, width: int) -> "DataFrame | None":
+        if not (1 < width <= _WIDEST and _BLOCK < len(block) < limits.CELL_CHARACTERS):
+            return None
+        import polars as pl
+
+        mark = f"[{self._delimiter}]"
+        quoted = r'[^"\n]' if self._delimiter == "\t" else '[^"]'  # see `_unswallowed`
+        cell = rf'(?:"(?:{quoted}|"")*"|[^ "\n{mark}][^"\n{mark}]*)?'
+        if not pl.Series([block]).str.contains(rf"\A(?:(?:{cell}{mark}){{{width - 1}}}{cell}\n)*\z").item():
+            return None
+        # The first line is there so that polars cannot take the block's start for that of a compressed file.
+        data = (self._delimiter.join(map(str, range(width))) + "\n" + block).encode()
+        return pl.read_csv(data, separator=self._delimiter, infer_schema=False, empty_string_is_null=False)
 
 
 def _unswallowed(rows: Iterator[Row], name: str) -> Iterator[Row]:

@@ -16,7 +16,7 @@ from safetycase.base.files import open_bytes, shown, stands_in
 from safetycase.base.placeholders import STUB, WithheldError
 from safetycase.base.problems import InputError
 from safetycase.tables.readers.interface import Request, Results, check_row_count
-from safetycase.tables.table import Column, ColumnBuilder, Table, hashable
+from safetycase.tables.table import Column, Table, column_of
 from safetycase.tables.values import Numeral, Value
 
 
@@ -100,8 +100,7 @@ def _written(value: Value) -> Any:
 
 def _column(cells: list[Any]) -> Column:
     if not any(isinstance(each, dict) for each in cells):
-        (builder := ColumnBuilder()).extend(list(map(hashable, cells)))
-        return builder.column()
+        return column_of(cells)
     return Column(
         [_numeral(**each) if isinstance(each, dict) else each for each in cells], np.arange(len(cells))
     )

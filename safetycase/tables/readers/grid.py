@@ -2,53 +2,90 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from operator import itemgetter
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from safetycase.base.numbers import read_number
 from safetycase.base.problems import InputError, counted, listed, shortened
-from safetycase.tables.packed import texts_in
+from safetycase.tables.packed import Cells, concatenated, texts_in
 from safetycase.tables.readers import header
 from safetycase.tables.readers.header import Row
 from safetycase.tables.readers.interface import Request, Results, check_row_count
-from safetycase.tables.readers.others import Others
-from safetycase.tables.table import ColumnBuilder, Table
+from safetycase.tables.table import StoredColumn, Table
 from safetycase.tables.values import fold, is_percentage
 
+if TYPE_CHECKING:
+    from polars import DataFrame
+
+Batch: TypeAlias = "list[Row] | DataFrame"
 _BATCH = 1_000
 _TOTALS = ("total", "totals", "subtotal", "grand total", "gesamt", "summe", "zwischensumme")
 _SUMMARY = re.compile(rf"({'|'.join(_TOTALS)}|sum|average|avg|mean|median|overall|all( \w+)?)\s*:?")
 _UNIT = re.compile(r"[(\[].*[)\]]|%|units?|-")
 
 
-def read(rows: Iterator[Row], request: Request, name: str, *, ragged: bool = False) -> Results:
-    """`ragged` is for a worksheet, whose rows end at their last value. Row numbers count samples."""
-    top = list(islice(rows, header.WITHIN))
+class Body(NamedTuple):
+    """The samples under a header."""
+
+    size: int
+    columns: list[StoredColumn]
+    gaps: int  # blank rows among the samples
+
+
+def read(top: list[Row], body_under: Callable[[int, Row], Body], request: Request, name: str) -> Results:
+    """Find the header among the `top` rows. `body_under` is given the number of rows to skip, and the header."""
     if not any(map(header.trimmed, top)):
         raise InputError(f"{name} has nothing in its first {header.WITHIN} rows", "export the results again")
     start = header.find(top, request)
     names = header.trimmed(top[start])
     header.check_above(top[:start], names, request, name)
     places = _places(names, request, name)
-    builders = {column: ColumnBuilder(request.cell) for column in places}
-    others = Others(request)
-    unasked = {fold(text): place for place, text in enumerate(names) if fold(text) not in places}
-    body, samples = chain(top[start + 1 :], rows), _Samples(names, name, ragged)
-    while batch := list(islice(body, _BATCH)):
-        batch = samples.among(batch)
-        for column, place in places.items():
-            builders[column].extend(list(map(itemgetter(place), batch)))
-        before = samples.size - len(batch)
-        unasked = {column: place for column, place in unasked.items() if others.wants(column, before)}
-        for column, place in unasked.items():
-            others.add(column, list(map(itemgetter(place), batch)), before)
-    samples.check_ends()
-    columns = {column: builder.column() for column, builder in builders.items()}
-    table = Table(samples.size, columns, tuple(filter(None, _numbered(names))), others.columns(samples.size))
+    body, numbered = body_under(start + 1, names), _numbered(names)
+    columns = {key: body.columns[place].read_by(request.cell) for key, place in places.items()}
+    asked = set(places.values())
+    # A second column with the name of one that was asked for goes by its place.
+    keys = (key if key not in places else f"column {n}" for n, key in enumerate(map(fold, numbered), 1))
+    others = {
+        key: body.columns[n]
+        for n, key in enumerate(keys)
+        if request.others and n not in asked and numbered[n]
+    }
+    table = Table(body.size, columns, tuple(filter(None, numbered)), others)
     _check_scales(table, request, name)
-    gaps = f"{counted(samples.gaps, 'blank row')} among the samples of {name} did not count."
-    return Results(table, notes=(gaps,) if samples.gaps else ())
+    gaps = f"{counted(body.gaps, 'blank row')} among the samples of {name} did not count."
+    return Results(table, notes=(gaps,) if body.gaps else ())
+
+
+def batched(rows: Iterator[Row]) -> Iterator[list[Row]]:
+    return iter(lambda: list(islice(rows, _BATCH)), [])
+
+
+def body_of(batches: Iterable[Batch], names: Row, name: str, *, ragged: bool = False) -> Body:
+    """`ragged` is for a worksheet, whose rows end at their last value. Row numbers count samples."""
+    samples, width = _Samples(names, name, ragged), len(names)
+    parts: list[Callable[[int], Cells]] = []  # each gives its cells of the column at a place
+
+    def add(rows: list[Row]) -> None:
+        cells = concatenated([[text for row in samples.among(rows) for text in row[:width]]])
+        parts.append(lambda n: cells[n::width] if isinstance(cells, list) else cells.gather_every(width, n))
+
+    for batch in batches:
+        if isinstance(batch, list):
+            add(batch)
+        elif samples.accept(batch):
+            parts.append(batch.to_series)
+        else:
+            for rows in batched(map(list, batch.iter_rows())):
+                add(rows)
+    samples.check_ends()
+
+    def column(place: int) -> Cells:
+        return concatenated([part(place) for part in parts])
+
+    return Body(samples.size, [StoredColumn(partial(column, n)) for n in range(width)], samples.gaps)
 
 
 def _numbered(names: Row) -> Row:
@@ -87,7 +124,7 @@ class _Samples:
         self.names, self.name, self.ragged = [*map(fold, names)], name, ragged
         self.size = self.gaps = self._blanks = 0
         self._first: list[Row] = []
-        self._last: list[Row] = []
+        self._last: Batch = []
         # A batch with none of these in its first or last column is all samples, and is not read row by row.
         totals = (total + end for total in _TOTALS for end in ("", ":"))
         words = chain(names, map(str.strip, names), totals)
@@ -99,8 +136,22 @@ class _Samples:
         self.size += len(batch)
         check_row_count(self.size, self.name)
         self._first = self._first or batch
-        self._last = batch or self._last
+        self._last = batch if batch else self._last
         return batch
+
+    def accept(self, frame: "DataFrame") -> bool:
+        """Count the frame's rows and return true if they are plainly all samples."""
+        first, last, signs = frame.to_series(0), frame.to_series(-1), list(self._signs)
+        odd = frame.filter(first.is_in(signs) | last.is_in(signs) | ~first.str.contains("[!-~]"))
+        if self._blanks or any(
+            not "".join(row).strip() or self._signs.intersection(row) - {""} for row in odd.iter_rows()
+        ):
+            return False
+        self.size += len(frame)
+        check_row_count(self.size, self.name)
+        self._first = self._first or [*map(list, frame.head(_BATCH).rows())]
+        self._last = frame.tail(_BATCH)
+        return True
 
     def _is_plain(self, batch: list[Row]) -> bool:
         if set(map(len, batch)) != {len(self.names)}:
@@ -175,10 +226,11 @@ class _Samples:
         """Rows that people add around the data would pass for samples."""
         if self.size < 2:
             return
-        first, last = self._first[0], self._last[-1]
+        ending = self._last if isinstance(self._last, list) else [*map(list, self._last.rows())]
+        first, last = self._first[0], ending[-1]
         labels = ((p, text) for p, text in enumerate(map(fold, last)) if text and read_number(text) is None)
         place, label = next(labels, (0, ""))
-        others = (row for row in chain(self._first, self._last) if row is not last and place < len(row))
+        others = (row for row in chain(self._first, ending) if row is not last and place < len(row))
         if _SUMMARY.fullmatch(label) and not any(fold(row[place]) == label for row in others):
             raise InputError(
                 f'the last row of {self.name} looks like a summary ("{label}"), not a sample',

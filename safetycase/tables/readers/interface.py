@@ -4,12 +4,15 @@ import datetime as dt
 import gzip
 import io
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
-from typing import BinaryIO, Protocol, TextIO, cast
+from typing import Any, BinaryIO, Protocol, TextIO, TypeVar, cast
+
+import numpy as np
 
 from safetycase.base import limits
 from safetycase.base.dates import read_day
@@ -22,6 +25,8 @@ from safetycase.tables.table import Table
 from safetycase.tables.values import CellReader, cell
 from safetycase.transcript.episodes import Reading
 
+T = TypeVar("T")
+Remember = Callable[[Hashable, Callable[[], Any]], Any]  # returns what is kept under a key, or else makes it
 SERVED = "served"  # the role, in `Results.models`, of a name that the agent's replies came under
 
 
@@ -93,9 +98,15 @@ class Results:
 class ResultsFile:
     """A file of results, gzipped or not. Every way of reading it raises `InputError` on damage."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self.name = path, shown(path)
+    def __init__(self, path: Path, remember: Remember | None = None) -> None:
+        self.path, self.name, self._remember = path, shown(path), remember
         self.suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Return what `make` reads from the file, shared by all the requests that give the same key."""
+        return (
+            cast(T, self._remember(("parsed", self.path.absolute(), key), make)) if self._remember else make()
+        )
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
@@ -136,8 +147,8 @@ class ResultsFile:
                 pass
         elif self.size < limits.ROWS:
             return
-        lines = 0
-        if not any((lines := lines + chunk.count(b"\n")) > limits.ROWS + 1 for chunk in self.chunks()):
+        ends = (np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")) for chunk in self.chunks())
+        if not any(lines > limits.ROWS + 1 for lines in accumulate(ends)):
             return
         lines = inside = 0
         for chunk in self.chunks():
@@ -158,7 +169,7 @@ class ResultsFile:
 
     @cached_property
     def encoding(self) -> str:
-        return encoding_of(self.chunks, self.name)
+        return self.once("encoding", lambda: encoding_of(self.chunks, self.name))
 
     @contextmanager
     def text(self) -> Iterator[TextIO]:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
@@ -12,11 +12,13 @@ from safetycase.base import limits
 from safetycase.base.json_values import mapping
 from safetycase.base.problems import InputError, listed, shortened, suggest
 from safetycase.tables.readers.interface import Request, Results, ResultsFile, RowsElsewhereError
-from safetycase.tables.readers.records import table_of
+from safetycase.tables.readers.json_layout import Layout
+from safetycase.tables.readers.records import Flattened, shared_table
 from safetycase.tables.table import hashable
 from safetycase.tables.values import as_text, cell, fold
 
 _LINES = (".jsonl", ".ndjson")
+_BLOCK = 2**18  # characters
 
 
 def accepts(file: ResultsFile) -> bool:
@@ -26,16 +28,58 @@ def accepts(file: ResultsFile) -> bool:
 
 
 def read(file: ResultsFile, request: Request) -> Results:
-    if file.suffix in _LINES:
-        file.check_line_count(quoted=False)
-    return results_of(rows_of(file, request), request, file.name)
+    def fill(flat: Flattened) -> None:
+        if file.suffix in _LINES:
+            file.check_line_count(quoted=False)
+        if request.rows or request.explode or flat.whole or flat.indexed or not _has_many_lines(file):
+            flat.add_records(exploded(rows_of(file, request), request.explode, file.name))
+        else:
+            _add_lines(file, flat)
+
+    return results_of(file, request, fill)
 
 
-def results_of(records: Iterable[dict[str, Any]], request: Request, name: str) -> Results:
+def results_of(file: ResultsFile, request: Request, fill: Callable[[Flattened], None]) -> Results:
+    table = shared_table(file, request, fill)
     if not request.explode:
-        return Results(table_of(records, request, name))
-    table = table_of(_exploded(records, request.explode, name), request, name)
+        return Results(table)
     return Results(replace(table, columns={**table.columns, "_row": table.column("_parent")}))
+
+
+def _has_many_lines(file: ResultsFile) -> bool:
+    """Return whether a file is longer than one block, and starts with two objects that each fill a line."""
+    if file.size < _BLOCK and not file.zipped:
+        return False
+    with file.text() as stream:
+        lines = [stream.readline(_BLOCK).strip() for _ in range(2)]
+    try:
+        return all(isinstance(json.loads(line), dict) for line in lines) and bool(
+            next(rows_of(file, Request()))
+        )
+    except (ValueError, RecursionError):
+        return False
+
+
+def _add_lines(file: ResultsFile, flat: Flattened) -> None:
+    """Parse blocks of lines with polars while they have the layout that was learnt from earlier ones."""
+    decoder, layout, number = json.JSONDecoder(object_pairs_hook=_no_repeats), Layout(), 0
+    with file.text() as stream:
+        while block := stream.read(16 * _BLOCK if layout.is_usable else _BLOCK):
+            block += stream.readline(limits.JSON_BYTES + 1)
+            if (frame := layout.parsed(block)) is not None:
+                flat.add_frame(frame)
+                number += len(frame)
+                continue
+            lines = block.removesuffix("\n").split("\n")
+            values = (
+                _decoded(decoder, line + "\n", 0, place, file.name, alone=True)[0]
+                for place, line in enumerate(lines, number + 1)
+                if line.strip()
+            )
+            rows = list(_objects(values, None, file.name))
+            flat.add_records(rows)
+            layout.learn(rows)
+            number += len(lines)
 
 
 def rows_of(file: ResultsFile, request: Request) -> Iterator[dict[str, Any]]:
@@ -49,11 +93,15 @@ def rows_of(file: ResultsFile, request: Request) -> Iterator[dict[str, Any]]:
     second = list(islice(values, 1))
     if not second and not request.rows and file.suffix not in _LINES:
         _check_is_row(first, request, file.name)
-    for value in chain([first], second, values):
-        for row in _within(value, request.rows, file.name):
+    yield from _objects(chain([first], second, values), request.rows, file.name)
+
+
+def _objects(values: Iterable[Any], path: str | None, name: str) -> Iterator[dict[str, Any]]:
+    for value in values:
+        for row in _within(value, path, name):
             if not isinstance(row, dict):
                 found = shortened(as_text(cell(hashable(row))) or "null", 30)
-                message = f"{file.name} has a row that is not an object: {found}"
+                message = f"{name} has a row that is not an object: {found}"
                 raise InputError(
                     message, 'give each row named fields, or point "rows" at the list that has them'
                 )
@@ -206,8 +254,11 @@ def _within(value: Any, path: str | None, name: str) -> Iterable[Any]:
     ]
 
 
-def _exploded(records: Iterable[dict[str, Any]], path: str, name: str) -> Iterator[dict[str, Any]]:
+def exploded(records: Iterable[dict[str, Any]], path: str | None, name: str) -> Iterator[dict[str, Any]]:
     """A row for each item. A row with no items stays, as one unknown: dropping it would hide a failure."""
+    if not path:
+        yield from records
+        return
     found, keys, number = False, {}, 0
     for number, record in enumerate(records, 1):
         keys = record

@@ -1,17 +1,21 @@
-"""Apache Parquet, through the extra `safetycase[parquet]`."""
+"""Apache Parquet."""
 
-import datetime as dt
+import io
 from collections.abc import Iterator
-from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from safetycase.base import limits
 from safetycase.base.problems import InputError, shortened
 from safetycase.tables.readers import json_rows
 from safetycase.tables.readers.interface import Request, Results, ResultsFile, check_row_count
+from safetycase.tables.readers.records import Flattened
 
-_BATCH = 200  # few, since a row may hold a whole transcript
-_UNPACKED_BYTES = 4 * limits.RESULTS_BYTES
+if TYPE_CHECKING:
+    from polars import DataFrame, Series
+
+# A file may unpack to `_RATIO` times its size, and always to this many bytes and cells.
+_RATIO, _BYTES, _CELLS = 100, 128 * limits.MIB, 50_000_000
+_TEXT_BYTES = 4 * limits.RESULTS_BYTES  # with each repeat of a text counted
 
 
 def accepts(file: ResultsFile) -> bool:
@@ -19,74 +23,129 @@ def accepts(file: ResultsFile) -> bool:
 
 
 def read(file: ResultsFile, request: Request) -> Results:
-    return json_rows.results_of(rows_of(file, request), request, file.name)
+    def fill(flat: Flattened) -> None:
+        if request.explode:
+            flat.add_records(json_rows.exploded(rows_of(file, request), request.explode, file.name))
+        else:
+            flat.add_frame(_frame(file, request))
+
+    return json_rows.results_of(file, request, fill)
 
 
 def rows_of(file: ResultsFile, request: Request) -> Iterator[dict[str, Any]]:
     """The file's rows, as JSON would hold them."""
+    yield from _frame(file, request).iter_rows(named=True, buffer_size=100)
+
+
+def _frame(file: ResultsFile, request: Request) -> "DataFrame":
     if request.rows:
         raise InputError(f"{file.name} is a table, whose rows need no finding", 'remove "rows"')
+    import polars as pl
+
+    data = b"".join(file.chunks())
     try:
-        import pyarrow
-        import pyarrow.parquet
-    except ImportError:
-        hint = 'run: pip install "safetycase[parquet]"'
-        raise InputError(f"{file.name} is a Parquet file, and pyarrow is not installed", hint) from None
-    with file.open() as stream:
-        try:
-            source = pyarrow.parquet.ParquetFile(stream)
-            _check_size(source.metadata, file.name)
-            if len(set(names := source.schema_arrow.names)) < len(names):
-                raise InputError(f"{file.name} has two columns of one name", "rename or remove one")
-            for batch in source.iter_batches(_BATCH, use_threads=False):
-                columns = map(_cells, batch.columns)
-                yield from (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
-        except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
-            message = (
-                f"{file.name} is a Parquet file that is cut short or damaged ({shortened(str(error), 80)})"
-            )
-            raise InputError(message, "copy or export it again") from None
+        _check_footer(data, file)
+        frame = pl.read_parquet(data)
+        if sum(map(_text_bytes, frame)) > _TEXT_BYTES:
+            raise _too_large(file, f"{_TEXT_BYTES // limits.MIB:,} MiB of text")
+        return pl.DataFrame([_plain(series).alias(series.name) for series in frame])
+    except pl.exceptions.DuplicateError:
+        raise InputError(f"{file.name} has two columns of one name", "rename or remove one") from None
+    except InputError:
+        raise
+    except (Exception, pl.exceptions.PanicException) as error:  # damage can surface as any error
+        message = f"{file.name} is a Parquet file that is cut short or damaged ({shortened(str(error), 80)})"
+        raise InputError(message, "copy or export it again") from None
 
 
-def _check_size(metadata: Any, name: str) -> None:
-    check_row_count(metadata.num_rows, name)
-    groups = map(metadata.row_group, range(metadata.num_row_groups))
-    if sum(group.total_byte_size for group in groups) > _UNPACKED_BYTES:
-        raise InputError(f"{name} unpacks past the limit of {_UNPACKED_BYTES // limits.MIB} MiB", "split it")
+def _too_large(file: ResultsFile, limit: str) -> InputError:
+    return InputError(
+        f"{file.name} unpacks past the limit of {limit}", "split it, or leave out its largest column"
+    )
 
 
-def _cells(column: Any) -> list[Any]:
-    import pyarrow
+def _check_footer(data: bytes, file: ResultsFile) -> None:
+    """Refuse a file by the sizes that it states. polars does not show them, and aborts if memory runs out."""
+    if not data.endswith(b"PAR1"):
+        raise ValueError("it has no footer")
+    footer = _thrift(io.BytesIO(data[-8 - int.from_bytes(data[-8:-4], "little") :]), 12)
+    # The numbers are those of the fields in parquet.thrift.
+    check_row_count(footer[3], file.name)
+    chunks = [column[3] for group in footer[4] for column in group[1]]
+    if sum(chunk[6] for chunk in chunks) > (most := max(_BYTES, _RATIO * len(data))):
+        raise _too_large(file, f"{most // limits.MIB:,} MiB for a file of its size")
+    if sum(chunk[5] for chunk in chunks) > (most := max(_CELLS, _RATIO * len(data))):
+        raise _too_large(file, f"{most:,} cells for a file of its size")
 
-    kind, types = column.type, pyarrow.types
-    if types.is_string(kind) or types.is_integer(kind) or types.is_float64(kind) or types.is_boolean(kind):
-        return list(column.to_pylist())
-    if types.is_timestamp(kind):  # Python's own times cannot hold nanoseconds
-        return list(column.cast("string").to_pylist())
-    return [_plain(value, kind) for value in column.to_pylist()]
+
+def _thrift(stream: io.BytesIO, kind: int) -> Any:
+    """Read one value of Thrift's compact protocol. A struct becomes a dictionary by field number."""
+
+    def number() -> int:
+        byte = stream.read(1)[0]
+        return byte if byte < 128 else byte - 128 + (number() << 7)
+
+    if kind in (4, 5, 6):  # a signed whole number
+        return (coded := number()) >> 1 ^ -(coded & 1)
+    if kind in (9, 10):  # a list
+        size, inner = divmod(stream.read(1)[0], 16)
+        return [_thrift(stream, inner) for _ in range(number() if size == 15 else size)]
+    if kind != 12:
+        return stream.read(number()) if kind == 8 else stream.read({1: 1, 2: 1, 3: 1, 7: 8}[kind])[0]
+    fields, field = {}, 0
+    while head := stream.read(1)[0]:
+        step, inner = divmod(head, 16)
+        field = field + step if step else _thrift(stream, 4)
+        fields[field] = inner == 1 if inner < 3 else _thrift(stream, inner)
+    return fields
 
 
-def _plain(value: Any, kind: Any) -> Any:
-    import numpy as np
-    from pyarrow import types
+def _text_bytes(series: "Series") -> int:
+    import polars as pl
 
-    if value is None:
-        return None
-    if types.is_dictionary(kind):
-        return _plain(value, kind.value_type)
-    if types.is_struct(kind):
-        return {field.name: _plain(value[field.name], field.type) for field in kind}
-    if types.is_map(kind):
-        return {str(key): _plain(item, kind.item_type) for key, item in value}
-    if isinstance(value, list):
-        return [_plain(item, kind.value_type) for item in value]
-    if types.is_floating(kind):
+    kind = series.dtype
+    if isinstance(kind, pl.Struct):
+        return sum(map(_text_bytes, series.struct.unnest()))
+    if isinstance(kind, pl.Map):
+        return _text_bytes(series.map.entries())
+    if isinstance(kind, pl.List | pl.Array):
+        return _text_bytes(series.explode())
+    if not isinstance(kind, pl.String | pl.Binary | pl.Categorical | pl.Enum):
+        return 0
+    return int((series if kind == pl.Binary else series.cast(str).cast(pl.Binary)).bin.size().cast(int).sum())
+
+
+def _plain(series: "Series") -> "Series":
+    """Return a column with only the types that JSON has."""
+    import polars as pl
+
+    kind = series.dtype
+    if isinstance(kind, pl.Struct):
+        fields = pl.DataFrame([_plain(each).alias(each.name) for each in series.struct.unnest()])
+        return fields.select(pl.when(series.is_not_null()).then(pl.struct(pl.all()))).to_series()
+    if isinstance(kind, pl.List | pl.Array):
+        inner = _plain(pl.Series([], dtype=kind.inner)).dtype
+        series = series.cast(pl.List(kind.inner))
+        return (
+            series
+            if inner == kind.inner
+            else series.list.eval(pl.element().map_batches(_plain, inner, is_elementwise=True))
+        )
+    if isinstance(kind, pl.Map):
+        return _plain(series.cast(pl.Map(pl.String, kind.value)).map.entries()).list.to_map()
+    if isinstance(kind, pl.Datetime):
+        digits = {"ms": 3, "us": 6, "ns": 9}[kind.time_unit]
+        zone = {None: "", "UTC": "Z"}.get(kind.time_zone, "%z")
+        return series.dt.to_string(f"%Y-%m-%d %H:%M:%S%.{digits}f{zone}")
+    if isinstance(kind, pl.Duration):
+        return series.dt.total_microseconds() / 1e6
+    if isinstance(kind, pl.Binary):
+        return pl.Series(
+            [each and each.decode(errors="backslashreplace") or None for each in series], dtype=pl.String
+        )
+    if isinstance(kind, pl.Decimal) and not kind.scale:
+        return series.cast(pl.Int128)
+    if isinstance(kind, pl.Decimal) or (kind.is_float() and kind != pl.Float64):
         # Widened as it is, the 32-bit 0.1 would lie above a threshold of 0.1.
-        return float(str(np.dtype(f"f{kind.bit_width // 8}").type(value)))
-    if isinstance(value, Decimal):
-        return int(value) if value == int(value) else float(value)
-    if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
-    if isinstance(value, dt.timedelta):
-        return value.total_seconds()
-    return value if isinstance(value, int) else str(value)
+        return series.cast(str).cast(float)
+    return series.cast(str) if kind.is_temporal() or isinstance(kind, pl.Categorical | pl.Enum) else series

@@ -1,17 +1,21 @@
 """Builds a table from nested records, such as JSON objects. A nested value has a dotted name."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from itertools import chain, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from safetycase.base.problems import InputError
 from safetycase.tables.names import is_id
-from safetycase.tables.readers.interface import Request, check_row_count
-from safetycase.tables.readers.others import Others
-from safetycase.tables.table import ColumnBuilder, Table, hashable
+from safetycase.tables.packed import FEW, Cells, concatenated, packed, unpacked
+from safetycase.tables.readers.interface import Request, ResultsFile, check_row_count
+from safetycase.tables.table import StoredColumn, Table, hashable
 from safetycase.tables.values import fold, typed_cell
+
+if TYPE_CHECKING:
+    from polars import DataFrame
 
 _NAMES_KEPT = 2_000
 _DEPTH = 20
@@ -21,74 +25,153 @@ Record = Mapping[str, Any]
 
 
 def table_of(records: Iterable[Record], request: Request, name: str) -> Table:
-    builder, stream = _Builder(request, name), iter(records)
-    while batch := list(islice(stream, _BATCH)):
-        builder.add(batch)
-        check_row_count(builder.size, name)
-    for column in builder.columns.values():
-        column.extend([None] * (builder.size - len(column)))
-    columns = {key: column.column() for key, column in builder.columns.items()}
-    return Table(builder.size, columns, tuple(builder.names), builder.others.columns(builder.size))
+    flat = Flattened(name, request.columns, _indexed(request))
+    flat.add_records(records)
+    return flat.table(request)
 
 
-class _Builder:
-    """Works a column at a time through each batch, which leaves the loops over rows to C."""
+def shared_table(file: ResultsFile, request: Request, fill: Callable[["Flattened"], None]) -> Table:
+    """Return the requested columns of a file, which `fill` parses once for all requests.
 
-    def __init__(self, request: Request, name: str) -> None:
-        self.request, self.name, self.size = request, name, 0
-        self.columns: dict[str, ColumnBuilder] = {}
+    Only a request for a whole object, or for an item of a list, has the file parsed again.
+    """
+
+    def flattened(whole: frozenset[str]) -> Flattened:
+        def make() -> Flattened:
+            fill(flat := Flattened(file.name, whole, indexed))
+            return flat
+
+        indexed = _indexed(request)
+        return file.once((request.rows, request.explode, whole, indexed), make)
+
+    flat = flattened(frozenset())
+    whole = request.columns & flat.holders
+    return (flattened(whole) if whole else flat).table(request)
+
+
+def _indexed(request: Request) -> frozenset[str]:
+    """Return the lists that a name such as "replies.0.score" reaches into."""
+    names = request.columns | request.extra
+    return frozenset(name[: found.start()] for name in names for found in re.finditer(r"\.\d", name))
+
+
+class Flattened:
+    """Every column of some records. `whole` names objects that are kept as JSON text too."""
+
+    def __init__(self, name: str, whole: frozenset[str], indexed: frozenset[str]) -> None:
+        self.name, self.whole, self.indexed, self.size = name, whole, indexed, 0
         self.names: dict[str, None] = {}
-        self.others = Others(request)
-        self.wanted = request.columns | request.extra
-        # The lists that a name such as "replies.0.score" reaches into.
-        self.indexed = {name[: m.start()] for name in self.wanted for m in re.finditer(r"\.\d", name)}
-        self.is_kept = lru_cache(_NAMES_KEPT)(self._is_kept)
+        self.holders: set[str] = set()  # the names of objects
+        self._nested: set[str] = set()
+        self._parts: dict[str, list[tuple[int, Cells]]] = defaultdict(list)  # each with its first row
+        self._twice: dict[str, int] = {}  # a row that has the name twice
 
-    def add(self, batch: Sequence[Record]) -> None:
-        found: dict[str, list[Any]] = {}
-        for name, cells in self._cells(batch, "", 0):
+    def add_records(self, records: Iterable[Record]) -> None:
+        stream = iter(records)
+        while batch := list(islice(stream, _BATCH)):
+            self._add(self._of_records(batch, "", 0), len(batch))
+
+    def add_frame(self, frame: "DataFrame") -> None:
+        """Add rows that polars has parsed. Its structs must stand for objects that have all their keys."""
+        if self.whole or self.indexed:
+            self.add_records(frame.iter_rows(named=True))
+        elif len(frame):
+            self._add(self._of_frame(frame, "", 0), len(frame))
+
+    def _add(self, columns: Iterable[tuple[str, Cells]], size: int) -> None:
+        found: dict[str, Cells] = {}
+        for name, cells in columns:
             found[name] = self._merged(name, found[name], cells) if name in found else cells
         for name, cells in found.items():
-            if (column := self.columns.get(name)) is None:
-                column = self.columns[name] = ColumnBuilder(typed_cell)
-            column.extend([None] * (self.size - len(column)) + cells)
-        self.size += len(batch)
+            parts, start = self._parts[name], self.size
+            if parts and isinstance(cells, list):
+                first, last = parts[-1]
+                if isinstance(last, list) and len(last) <= FEW and first + len(last) == start:
+                    start, cells = first, last + cells
+                    parts.pop()
+            parts.append((start, packed(cells) if len(cells) > FEW else cells))
+        self.size += size
+        check_row_count(self.size, self.name)
 
-    def _cells(self, batch: Sequence[Record], prefix: str, depth: int) -> Iterator[tuple[str, list[Any]]]:
-        holders = {key for record in batch for key, value in record.items() if type(value) is dict}
+    def _note(self, prefix: str, key: str, *, holder: bool) -> str:
+        name = prefix + fold(key)
+        if holder:
+            self.holders.add(name)
+        elif len(self.names) < _NAMES_KEPT:
+            self.names[prefix + key] = None
+        if prefix:
+            self._nested.add(name)
+        return name
+
+    def _of_records(self, batch: Sequence[Record], prefix: str, depth: int) -> Iterator[tuple[str, Cells]]:
         for key in dict.fromkeys(chain.from_iterable(batch)):
-            name = prefix + fold(key)
-            if key not in holders and len(self.names) < _NAMES_KEPT:
-                self.names[prefix + key] = None
-            kept, opened = self.is_kept(name, prefix), key in holders or name in self.indexed
-            values = [record.get(key) for record in batch] if kept or opened else []
-            if kept and key in holders and name not in self.request.columns:
-                if any(value is not None and type(value) is not dict for value in values):
-                    yield name, [None if type(value) is dict else hashable(value) for value in values]
-            elif kept:
-                flat = key not in holders and list not in map(type, values)
-                yield name, values if flat else list(map(hashable, values))
-            elif key not in holders and self.others.wants(name, self.size):
-                self.others.add(name, [record.get(key) for record in batch], self.size)
-            if opened and depth < _DEPTH:
-                yield from self._cells([self._inside(value, name) for value in values], f"{name}.", depth + 1)
+            values = [record.get(key) for record in batch]
+            types = set(map(type, values))
+            name = self._note(prefix, key, holder=dict in types)
+            if dict not in types or name in self.whole:
+                yield name, list(map(hashable, values)) if types & {list, dict} else values
+            elif types - {dict, type(None)}:
+                yield name, [None if type(value) is dict else hashable(value) for value in values]
+            if (dict in types or name in self.indexed) and depth < _DEPTH:
+                yield from self._of_records(
+                    [self._inside(each, name) for each in values], f"{name}.", depth + 1
+                )
+
+    def _of_frame(self, frame: "DataFrame", prefix: str, depth: int) -> Iterator[tuple[str, Cells]]:
+        for series in frame:
+            kind = series.dtype.to_python()
+            inner = getattr(series.dtype, "inner", series.dtype)
+            if hasattr(series.dtype, "fields") and series.null_count() < len(series):
+                name = self._note(prefix, series.name, holder=True)
+                if depth < _DEPTH:
+                    yield from self._of_frame(series.struct.unnest(), f"{name}.", depth + 1)
+            elif kind is dict or inner.is_nested():
+                yield from self._of_records([{series.name: each} for each in series.to_list()], prefix, depth)
+            else:
+                yield self._note(prefix, series.name, holder=False), series
 
     def _inside(self, value: Any, name: str) -> Record:
         if isinstance(value, list) and name in self.indexed:
             return {str(index): item for index, item in enumerate(value)}
         return value if isinstance(value, dict) else _NOTHING
 
-    def _is_kept(self, name: str, prefix: str) -> bool:
-        if name in self.wanted or self.request.everything:
-            return True
-        return self.request.wants(name) and (not prefix or _is_nested_id(name))
-
-    def _merged(self, name: str, first: list[Any], second: list[Any]) -> list[Any]:
+    def _merged(self, name: str, first: Cells, second: Cells) -> Cells:
         """One column that rows spell in two ways, as "OK" and "ok", or as "a.b" and a nested "b"."""
-        for number, (one, other) in enumerate(zip(first, second, strict=True), self.size + 1):
+        pairs = list(zip(unpacked(first), unpacked(second), strict=True))
+        for number, (one, other) in enumerate(pairs, self.size + 1):
             if one is not None and other is not None:
+                self._twice.setdefault(name, number)
+        return [other if one is None else one for one, other in pairs]
+
+    def _cells(self, name: str) -> Cells:
+        parts, end = list[Cells](), 0
+        for start, cells in [*self._parts[name], (self.size, [])]:
+            parts += [part for part in ([None] * (start - end), cells) if len(part)]
+            end = start + len(cells)
+        return concatenated(parts)
+
+    @cached_property
+    def _columns(self) -> dict[str, StoredColumn]:
+        return {name: StoredColumn(partial(self._cells, name)) for name in self._parts}
+
+    def table(self, request: Request) -> Table:
+        def is_asked(name: str) -> bool:
+            if request.everything or name in request.columns or name in request.extra:
+                return True
+            return request.wants(name) and (name not in self._nested or _is_nested_id(name))
+
+        columns = {name: each.read_by(typed_cell) for name, each in self._columns.items() if is_asked(name)}
+        for name, number in self._twice.items():
+            if name in columns:
                 raise InputError(f'row {number} of {self.name} has "{name}" twice', "names ignore case")
-        return [other if one is None else one for one, other in zip(first, second, strict=True)]
+        # The keys of an object that has thousands are data, such as words or prompts, and name no columns.
+        keys = Counter(name.partition(".")[0] for name in self._nested)
+        others = {
+            name: column
+            for name, column in self._columns.items()
+            if request.others and name and name not in columns and keys[name.partition(".")[0]] <= _NAMES_KEPT
+        }
+        return Table(self.size, columns, tuple(self.names), others)
 
 
 def _is_nested_id(name: str) -> bool:

@@ -4,6 +4,7 @@ import datetime as dt
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -34,7 +35,8 @@ def read(file: ResultsFile, request: Request) -> Results:
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
             sheet, others = _sheet(book.worksheets, request, file.name)
             name = f'sheet "{shortened(sheet.title)}" of {file.name}'
-            results = grid.read(_rows(sheet), request, name, ragged=True)
+            top = list(islice(_rows(sheet), header.WITHIN))
+            results = grid.read(top, partial(_body, file, sheet, name), request, name)
         except InputError:
             raise
         except Exception as error:  # openpyxl lets a damaged part raise whatever it happens to
@@ -46,6 +48,11 @@ def read(file: ResultsFile, request: Request) -> Results:
         table=with_decimals_settled(results.table, request, name, points_usual=True),
         notes=(*results.notes, passed_over) if others else results.notes,
     )
+
+
+def _body(file: ResultsFile, sheet: Any, name: str, skip: int, names: Row) -> grid.Body:
+    batches = grid.batched(islice(_rows(sheet), skip, None))
+    return file.once((sheet.title, skip), lambda: grid.body_of(batches, names, name, ragged=True))
 
 
 def _check_parts(file: ResultsFile) -> None:

@@ -133,8 +133,6 @@ def test_parquet_cells_of_each_type(project, parquet, count, expected):
     assert tally(node_of(project, parquet.name, count)) == expected
 
 
-def test_parquet_that_cannot_be_read_says_why(project, parquet, monkeypatch):
+def test_parquet_that_cannot_be_read_says_why(project, parquet):
     parquet.write_bytes(parquet.read_bytes()[:-20])
     assert "cut short" in refusal(node_of(project, parquet.name, "value > 50"))
-    monkeypatch.setitem(sys.modules, "pyarrow", None)
-    assert "safetycase[parquet]" in project.cli("check", "case.yaml").stdout
