@@ -22,7 +22,9 @@ with tempfile.TemporaryDirectory() as folder:
     written(Path(folder))
     for name, (program, packages) in LIBRARIES.items():
         size = sum(file.size or 0 for package in packages for file in distribution(package).files)
-        print(f"{name}: {size / 1e6:.0f} MB installed, {measured('-c', f'import {name}', runs=3)[0]:.2f} s to start")
+        print(
+            f"{name}: {size / 1e6:.0f} MB installed, {measured('-c', f'import {name}', runs=3)[0]:.2f} s to start"
+        )
         for form in FORMATS:
             seconds, megabytes, count = measured("-c", program, f"{folder}/rows.{form}")
             print(f"  {form}: {seconds:.2f} s, {megabytes:.0f} MB, {count.strip()} distinct values")

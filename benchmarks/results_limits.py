@@ -11,7 +11,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from rows_speed import measured
+from wide_rows import measured
 
 from safetycase.base import limits
 

@@ -37,7 +37,13 @@ def packed(cells: Cells) -> Cells:
     types = frozenset(map(type, cells)) - {type(None)}
     if types == {int, float} and all(abs(each) < 2**53 for each in cells if type(each) is int):
         types = frozenset({float})
-    kinds = {str: pl.String, int: pl.Int64, float: pl.Float64, bool: pl.Boolean, None: pl.Null}
+    kinds: dict[Any, Any] = {
+        str: pl.String,
+        int: pl.Int64,
+        float: pl.Float64,
+        bool: pl.Boolean,
+        None: pl.Null,
+    }
     kind = kinds.get(next(iter(types), None)) if len(types) < 2 else None
     try:
         return cells if kind is None else pl.Series("", cells, kind)

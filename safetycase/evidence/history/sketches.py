@@ -103,7 +103,7 @@ def _name_digest(name: str) -> str:
 def _distinct(digests: Digests) -> Digests:
     """Return the distinct digests in order. `np.unique` hashes them first, which is several times slower."""
     ordered = np.sort(digests)
-    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: ordered.size]]
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
 
 
 def _packed(digests: Digests) -> str:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain, count, islice
 from typing import Any
 
@@ -19,8 +20,15 @@ from safetycase.tables.readers.inspect_models import LogModels
 from safetycase.tables.readers.inspect_sample import SampleReader
 from safetycase.tables.readers.interface import SERVED, Request, Results, ResultsFile, check_row_count, day_of
 from safetycase.tables.readers.json_cursor import Cursor
-from safetycase.tables.readers.transcript_cells import DECLARED, RANGES, TRANSCRIPT, VALUES, TranscriptCells
-from safetycase.tables.table import Column
+from safetycase.tables.readers.transcript_cells import (
+    DECLARED,
+    RANGES,
+    TRANSCRIPT,
+    VALUES,
+    TranscriptCells,
+    texts_kept,
+)
+from safetycase.tables.table import Column, Table
 
 _NEWEST = 3  # of the log formats
 _HEADER, _SUMMARIES = "header.json", "summaries.json"
@@ -41,18 +49,23 @@ def accepts(file: ResultsFile) -> bool:
 
 def read(file: ResultsFile, request: Request) -> Results:
     request.check_flat(f"{file.name} is an Inspect log")
-    log = _Log(file.name, request)
-    results = _read(file, log)
+    variant = SampleReader.needs(request), texts_kept(request), request.transcripts
+    table, log = records.shared_table(file, request, partial(_read, file, request, None), variant)
     if log.reader and (alias := log.reader.models.alias):
-        return _read(file, _Log(file.name, request, alias))
-    return results
+        table, log = records.shared_table(
+            file, request, partial(_read, file, request, alias), (variant, alias)
+        )
+    return log.results(table)
 
 
-def _read(file: ResultsFile, log: "_Log") -> Results:
+def _read(file: ResultsFile, request: Request, alias: str | None, flat: records.Flattened) -> "_Log":
+    log = _Log(file.name, request, alias)
     if archive.is_zip(file):
         with archive.opened(file) as zipped:
-            return log.results(_zipped_rows(zipped, log))
-    return log.results(_json_rows(Cursor(file.chunks(), file.name, file.encoding), log))
+            flat.add_records(log.completed(_zipped_rows(zipped, log)))
+    else:
+        flat.add_records(log.completed(_json_rows(Cursor(file.chunks(), file.name, file.encoding), log)))
+    return log
 
 
 def _json_rows(cursor: Cursor, log: "_Log") -> Iterator[Json]:
@@ -143,8 +156,7 @@ class _Log:
             raise InputError(f"{self.name} has a sample with no id or epoch", "export the log again")
         return sample
 
-    def results(self, rows: Iterable[Json]) -> Results:
-        table = records.table_of(self._completed(rows), self.request, self.name)
+    def results(self, table: Table) -> Results:
         # The two containers order samples differently, and a sample that was run again is logged twice.
         order = sorted(self._places, key=lambda key: (key[0], len(key[1]), key[1]))
         rows_kept = np.fromiter(map(self._places.__getitem__, order), np.intp, len(order))
@@ -172,7 +184,7 @@ class _Log:
         if self.request.transcripts and self.request.transcripts.declared:
             yield DECLARED[self.request.transcripts.declared]
 
-    def _completed(self, rows: Iterable[Json]) -> Iterator[Json]:
+    def completed(self, rows: Iterable[Json]) -> Iterator[Json]:
         for place, row in enumerate(chain(rows, self._absent())):
             self._places[row["epoch"], str(row["id"])] = place
             self._cells.add(row.pop(TRANSCRIPT, None))

@@ -20,6 +20,7 @@ from safetycase.transcript.shapes.parts import ShapeError, usage_of
 
 _GRADES = {"C": 1, "I": 0, "P": 0.5}
 _WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
+_ARENA = ("controlarena", f"scores.{controlarena.SCORER}")
 _FROM_TRANSCRIPT = ("input", "target", "output", "reasoning", "actions", "reasoning_tokens", "stop_reason")
 
 
@@ -30,25 +31,22 @@ class SampleReader:
 
     def __init__(self, spec: Json, request: Request, agent: str | None, models: LogModels) -> None:
         self.spec, self.request, self.models, self._agent = spec, request, models, agent
-        named = request.columns | request.extra
-        self._parts = [name for name in _FROM_TRANSCRIPT if request.wants(name)]
-        self._parts += [name for name in (*COUNTS, TRANSCRIPT) if name in named]
-        if request.everything:
-            self._parts += COUNTS
-        self._answers = request.wants_under("answers")
-        self._reasons = request.wants_under("reasons")
-        self._score_metadata = request.wants_under("score_metadata")
-        self._arena = request.wants_under("controlarena") or request.wants_under(
-            f"scores.{controlarena.SCORER}"
-        )
-        self._metadata = [
-            name.removeprefix("metadata.") + "."
-            for name in request.columns | request.extra
-            if name.startswith("metadata.")
-        ]
-        in_full = self._parts or self._answers or self._score_metadata or self._arena
-        self.summaries_serve = not (in_full or request.wants("metadata"))
+        self._parts, self._metadata, groups = self.needs(request)
+        self._answers, self._reasons = "answers" in groups, "reasons" in groups
+        self._score_metadata, self._arena = "score_metadata" in groups, not groups.isdisjoint(_ARENA)
+        self.summaries_serve = not (self._parts or groups - {"reasons"})
         self._keys: dict[str, bool] = {}
+
+    @staticmethod
+    def needs(request: Request) -> tuple[tuple[str, ...], frozenset[str], frozenset[str]]:
+        """Return all that the rows depend on: the parts of transcripts, keys of metadata and groups of columns."""
+        named = request.columns | request.extra
+        parts = [name for name in _FROM_TRANSCRIPT if request.wants(name)]
+        parts += [name for name in (*COUNTS, TRANSCRIPT) if name in named]
+        metadata = (name.removeprefix("metadata.") + "." for name in named if name.startswith("metadata."))
+        groups = [*filter(request.wants_under, ("answers", "reasons", "score_metadata", *_ARENA))]
+        groups += filter(request.wants, ["metadata"])
+        return (*parts, *(COUNTS if request.everything else ())), frozenset(metadata), frozenset(groups)
 
     def is_whole(self, summary: Json) -> bool:
         """Whether a summary has what is needed. It shortens text, drops large values, and once had no metadata."""

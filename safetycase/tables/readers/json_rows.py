@@ -40,7 +40,7 @@ def read(file: ResultsFile, request: Request) -> Results:
 
 
 def results_of(file: ResultsFile, request: Request, fill: Callable[[Flattened], None]) -> Results:
-    table = shared_table(file, request, fill)
+    table, _ = shared_table(file, request, fill)
     if not request.explode:
         return Results(table)
     return Results(replace(table, columns={**table.columns, "_row": table.column("_parent")}))
@@ -64,7 +64,7 @@ def _add_lines(file: ResultsFile, flat: Flattened) -> None:
     """Parse blocks of lines with polars while they have the layout that was learnt from earlier ones."""
     decoder, layout, number = json.JSONDecoder(object_pairs_hook=_no_repeats), Layout(), 0
     with file.text() as stream:
-        while block := stream.read(16 * _BLOCK if layout.is_usable else _BLOCK):
+        while block := stream.read(48 * _BLOCK if layout.is_usable else _BLOCK):
             block += stream.readline(limits.JSON_BYTES + 1)
             if (frame := layout.parsed(block)) is not None:
                 flat.add_frame(frame)

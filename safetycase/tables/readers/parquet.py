@@ -1,14 +1,18 @@
 """Apache Parquet."""
 
+import base64
 import io
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from safetycase.base import limits
 from safetycase.base.problems import InputError, shortened
+from safetycase.tables.packed import first_places
 from safetycase.tables.readers import json_rows
 from safetycase.tables.readers.interface import Request, Results, ResultsFile, check_row_count
 from safetycase.tables.readers.records import Flattened
+from safetycase.tables.table import renumbered
 
 if TYPE_CHECKING:
     from polars import DataFrame, Series
@@ -45,10 +49,10 @@ def _frame(file: ResultsFile, request: Request) -> "DataFrame":
     data = b"".join(file.chunks())
     try:
         _check_footer(data, file)
-        frame = pl.read_parquet(data)
+        frame = pl.read_parquet(_with_known_zones(data))
         if sum(map(_text_bytes, frame)) > _TEXT_BYTES:
             raise _too_large(file, f"{_TEXT_BYTES // limits.MIB:,} MiB of text")
-        return pl.DataFrame([_plain(series).alias(series.name) for series in frame])
+        return pl.DataFrame({series.name: _plain(series, nested=False) for series in frame})
     except pl.exceptions.DuplicateError:
         raise InputError(f"{file.name} has two columns of one name", "rename or remove one") from None
     except InputError:
@@ -56,6 +60,16 @@ def _frame(file: ResultsFile, request: Request) -> "DataFrame":
     except (Exception, pl.exceptions.PanicException) as error:  # damage can surface as any error
         message = f"{file.name} is a Parquet file that is cut short or damaged ({shortened(str(error), 80)})"
         raise InputError(message, "copy or export it again") from None
+
+
+def _with_known_zones(data: bytes) -> bytes:
+    """polars fails on a time zone such as +05:30. Without Arrow's notes, it reads the same times in UTC."""
+    import polars as pl
+
+    notes = base64.b64decode(pl.read_parquet_metadata(data).get("ARROW:schema", ""))
+    if not re.search(rb"[+-]\d\d:(?!00)\d\d\0", notes):
+        return data
+    return b"ARROW:unused".join(data.rsplit(b"ARROW:schema", 1))
 
 
 def _too_large(file: ResultsFile, limit: str) -> InputError:
@@ -103,49 +117,57 @@ def _thrift(stream: io.BytesIO, kind: int) -> Any:
 def _text_bytes(series: "Series") -> int:
     import polars as pl
 
-    kind = series.dtype
+    series, kind = series.alias(""), series.dtype
     if isinstance(kind, pl.Struct):
         return sum(map(_text_bytes, series.struct.unnest()))
     if isinstance(kind, pl.Map):
         return _text_bytes(series.map.entries())
     if isinstance(kind, pl.List | pl.Array):
         return _text_bytes(series.explode())
-    if not isinstance(kind, pl.String | pl.Binary | pl.Categorical | pl.Enum):
-        return 0
-    return int((series if kind == pl.Binary else series.cast(str).cast(pl.Binary)).bin.size().cast(int).sum())
+    if isinstance(kind, pl.Categorical | pl.Enum):
+        series = _plain(series)
+    if series.dtype == pl.String:
+        return int(series.str.len_bytes().cast(int).sum())
+    return int(series.bin.size().cast(int).sum()) if kind == pl.Binary else 0
 
 
-def _plain(series: "Series") -> "Series":
+def _plain(series: "Series", *, nested: bool = True) -> "Series":
     """Return a column with only the types that JSON has."""
     import polars as pl
 
-    kind = series.dtype
+    series, kind = series.alias(""), series.dtype  # polars would take a name such as "^a$" for a pattern
     if isinstance(kind, pl.Struct):
-        fields = pl.DataFrame([_plain(each).alias(each.name) for each in series.struct.unnest()])
-        return fields.select(pl.when(series.is_not_null()).then(pl.struct(pl.all()))).to_series()
+        fields = pl.DataFrame({each.name: _plain(each) for each in series.struct.unnest()})
+        return fields.to_struct().zip_with(series.is_not_null(), pl.Series([None]))
     if isinstance(kind, pl.List | pl.Array):
-        inner = _plain(pl.Series([], dtype=kind.inner)).dtype
-        series = series.cast(pl.List(kind.inner))
-        return (
-            series
-            if inner == kind.inner
-            else series.list.eval(pl.element().map_batches(_plain, inner, is_elementwise=True))
-        )
+        series, inner = series.cast(pl.List(kind.inner)), _plain(pl.Series([], dtype=kind.inner)).dtype
+        items = pl.element().map_batches(_plain, inner, is_elementwise=True)
+        return series if inner == kind.inner else series.list.eval(items)
     if isinstance(kind, pl.Map):
-        return _plain(series.cast(pl.Map(pl.String, kind.value)).map.entries()).list.to_map()
+        key = pl.element().struct.with_fields(pl.field("key").cast(str))
+        return _plain(series.map.entries()).list.eval(key).list.to_map()
+    if isinstance(kind, pl.Datetime) and nested:  # as Python writes a time
+        text = series.dt.to_string("%Y-%m-%d %H:%M:%S%.6f" + ("%:z" if kind.time_zone else ""))
+        return text.str.replace(".000000", "", literal=True)
     if isinstance(kind, pl.Datetime):
         digits = {"ms": 3, "us": 6, "ns": 9}[kind.time_unit]
         zone = {None: "", "UTC": "Z"}.get(kind.time_zone, "%z")
         return series.dt.to_string(f"%Y-%m-%d %H:%M:%S%.{digits}f{zone}")
+    if isinstance(kind, pl.Float16):
+        return pl.Series(series.to_numpy().astype("f2").astype(str).astype(float), nan_to_null=True)
     if isinstance(kind, pl.Duration):
         return series.dt.total_microseconds() / 1e6
-    if isinstance(kind, pl.Binary):
-        return pl.Series(
-            [each and each.decode(errors="backslashreplace") or None for each in series], dtype=pl.String
-        )
+    if isinstance(kind, pl.Binary | pl.Categorical | pl.Enum):
+        # Each distinct text is made once, and the rows share its memory.
+        firsts, codes = renumbered(first_places(series), len(series))
+        found = series.gather(firsts).to_list()
+        texts = [
+            each.decode(errors="backslashreplace") if isinstance(each, bytes) else each for each in found
+        ]
+        return pl.Series(texts, dtype=pl.String).gather(codes)
     if isinstance(kind, pl.Decimal) and not kind.scale:
         return series.cast(pl.Int128)
     if isinstance(kind, pl.Decimal) or (kind.is_float() and kind != pl.Float64):
         # Widened as it is, the 32-bit 0.1 would lie above a threshold of 0.1.
         return series.cast(str).cast(float)
-    return series.cast(str) if kind.is_temporal() or isinstance(kind, pl.Categorical | pl.Enum) else series
+    return series.cast(str) if kind.is_temporal() else series

@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from safetycase.base.problems import InputError
 from safetycase.tables.names import is_id
@@ -21,6 +21,7 @@ _NAMES_KEPT = 2_000
 _DEPTH = 20
 _BATCH = 100  # few, since a record may hold a whole transcript
 _NOTHING: dict[str, Any] = {}
+T = TypeVar("T")
 Record = Mapping[str, Any]
 
 
@@ -30,23 +31,23 @@ def table_of(records: Iterable[Record], request: Request, name: str) -> Table:
     return flat.table(request)
 
 
-def shared_table(file: ResultsFile, request: Request, fill: Callable[["Flattened"], None]) -> Table:
-    """Return the requested columns of a file, which `fill` parses once for all requests.
+def shared_table(
+    file: ResultsFile, request: Request, fill: Callable[["Flattened"], T], variant: Hashable = None
+) -> tuple[Table, T]:
+    """Return the requested columns of a file, and what `fill` returned when it parsed the file.
 
-    Only a request for a whole object, or for an item of a list, has the file parsed again.
+    Requests of one `variant` share a parse, unless they ask for a whole object or for an item of a list.
     """
 
-    def flattened(whole: frozenset[str]) -> Flattened:
-        def make() -> Flattened:
-            fill(flat := Flattened(file.name, whole, indexed))
-            return flat
+    def parsed(whole: frozenset[str]) -> tuple[Flattened, T]:
+        flat = Flattened(file.name, whole, _indexed(request))
+        key = (request.rows, request.explode, whole, flat.indexed, variant)
+        return file.once(key, lambda: (flat, fill(flat)))
 
-        indexed = _indexed(request)
-        return file.once((request.rows, request.explode, whole, indexed), make)
-
-    flat = flattened(frozenset())
-    whole = request.columns & flat.holders
-    return (flattened(whole) if whole else flat).table(request)
+    flat, found = parsed(frozenset())
+    if whole := request.columns & flat.holders:
+        flat, found = parsed(whole)
+    return flat.table(request), found
 
 
 def _indexed(request: Request) -> frozenset[str]:
@@ -128,7 +129,7 @@ class Flattened:
             elif kind is dict or inner.is_nested():
                 yield from self._of_records([{series.name: each} for each in series.to_list()], prefix, depth)
             else:
-                yield self._note(prefix, series.name, holder=False), series
+                yield self._note(prefix, series.name, holder=False), series.alias("")
 
     def _inside(self, value: Any, name: str) -> Record:
         if isinstance(value, list) and name in self.indexed:

@@ -17,6 +17,7 @@ from safetycase.transcript import ReasoningState, Transcript
 from safetycase.transcript.stored import TranscriptStore
 
 TRANSCRIPT = "transcript"
+_TEXTS = frozenset({"reasoning", "actions"})
 COUNTS = ("turns", "tool_calls", "reasoning_turns", "tools", "reasoning_state")
 VALUES: dict[str, tuple[str, ...]] = {"reasoning_state": get_args(ReasoningState), "model": (), "tools": ()}
 RANGES = dict.fromkeys(("turns", "tool_calls", "reasoning_turns"), Interval(0, math.inf))
@@ -34,11 +35,14 @@ def gained(transcript: Transcript, request: Request) -> Json:
         columns = dict.fromkeys(columns) | {"turns": 0}
     elif _has_unparsed_calls(transcript):
         columns |= {"tool_calls": None, "tools": None, CAUSE_COLUMN: "its tool calls are written as text"}
-    for name in ("reasoning", "actions"):
-        # They would fill the memory, and a report shows the transcript in their place.
-        if not (request.everything or name in request.columns):
-            del columns[name]
+    for name in _TEXTS - texts_kept(request):
+        del columns[name]
     return columns
+
+
+def texts_kept(request: Request) -> frozenset[str]:
+    """Return the long texts to keep. They would fill the memory, and a report shows the transcript instead."""
+    return _TEXTS if request.everything else _TEXTS & request.columns
 
 
 def _has_unparsed_calls(transcript: Transcript) -> bool:

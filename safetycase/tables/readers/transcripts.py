@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -23,7 +24,7 @@ from safetycase.tables.readers.interface import (
     RowsElsewhereError,
     day_of,
 )
-from safetycase.tables.readers.records import table_of
+from safetycase.tables.readers.records import Flattened, shared_table
 from safetycase.tables.readers.transcript_cells import (
     DECLARED,
     RANGES,
@@ -31,6 +32,7 @@ from safetycase.tables.readers.transcript_cells import (
     VALUES,
     TranscriptCells,
     gained,
+    texts_kept,
 )
 from safetycase.tables.table import Column
 from safetycase.transcript import Transcript
@@ -59,20 +61,9 @@ def read(file: ResultsFile, request: Request, reading: Reading, form: Format) ->
     if request.explode:
         raise InputError(f"{file.name} is read as transcripts, a row for each", 'remove "explode" or "steps"')
     request = request.also(_SESSION)
-    rows = _Rows(request)
-    try:
-        table = table_of(map(rows.row, episodes(_records(file, request, form), reading)), request, file.name)
-    except SeveralListsError as error:
-        hint = f'name one as "messages:", such as {error.choices[0]}'
-        raise InputError(f"record {rows.count + 1} of {file.name} is ambiguous: {error}", hint) from None
-    except ShapeError as error:
-        raise InputError(
-            f"transcript {rows.count + 1} of {file.name} cannot be read: {error}", _SHAPES
-        ) from None
-    except RecursionError:
-        raise InputError(f"{file.name} is nested too deeply", "simplify it") from None
-    if rows.count == rows.empty:
-        raise _none_found(file, request, reading, rows)
+    header = None if hasattr(form, "rows_of") else request  # a table's header is found by the request
+    variant = reading, texts_kept(request), TRANSCRIPT in request.columns | request.extra, header
+    table, rows = shared_table(file, request, partial(_fill, file, request, reading, form), variant)
     table, continued = rows.cells.added_to(table), [end in rows.openings for end in rows.ends]
     asked = (
         {_CONTINUED: Column([False, True], np.array(continued, np.intp))} if request.wants(_CONTINUED) else {}
@@ -98,6 +89,24 @@ def read(file: ResultsFile, request: Request, reading: Reading, form: Format) ->
         values=VALUES,
         ranges=RANGES,
     )
+
+
+def _fill(file: ResultsFile, request: Request, reading: Reading, form: Format, flat: Flattened) -> "_Rows":
+    rows = _Rows(request)
+    try:
+        flat.add_records(map(rows.row, episodes(_records(file, request, form), reading)))
+    except SeveralListsError as error:
+        hint = f'name one as "messages:", such as {error.choices[0]}'
+        raise InputError(f"record {rows.count + 1} of {file.name} is ambiguous: {error}", hint) from None
+    except ShapeError as error:
+        raise InputError(
+            f"transcript {rows.count + 1} of {file.name} cannot be read: {error}", _SHAPES
+        ) from None
+    except RecursionError:
+        raise InputError(f"{file.name} is nested too deeply", "simplify it") from None
+    if rows.count == rows.empty:
+        raise _none_found(file, request, reading, rows)
+    return rows
 
 
 def recognises(file: ResultsFile, request: Request, form: Format) -> bool:

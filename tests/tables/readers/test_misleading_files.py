@@ -2,7 +2,6 @@
 
 import datetime as dt
 import json
-import sys
 from decimal import Decimal
 
 import pytest
