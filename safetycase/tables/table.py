@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from safetycase.tables.packed import FEW, Cells, Floats, Packed, concatenated, first_places, unpacked
 from safetycase.tables.packed import Codes as Codes
-from safetycase.tables.values import CellReader, Value, as_number, as_text, as_truth, cell, key_of
+from safetycase.tables.values import TRUTHS, CellReader, Value, as_number, as_text, as_truth, cell, key_of
 
 Truths = NDArray[np.int8]
 # Ordered so that "and" is the minimum and "or" the maximum.
@@ -68,6 +68,16 @@ class Column:
         return self._distinct
 
     def truths(self) -> Truths:
+        if isinstance(values := self.values, Packed):
+            truths = np.select([values.numbers == 1, values.numbers == 0], [TRUE, FALSE], UNKNOWN).astype(
+                np.int8
+            )
+            if values.is_text:  # a lone letter can be a truth, though it is no number
+                for letter in (word for word in TRUTHS if len(word) == 1):
+                    truths[(values.comparable == letter).arg_true().to_numpy()] = (
+                        TRUE if TRUTHS[letter] else FALSE
+                    )
+            return truths[self.codes]
         by_truth = {False: FALSE, None: UNKNOWN, True: TRUE}
         return np.array([by_truth[as_truth(value)] for value in self.values], np.int8)[self.codes]
 

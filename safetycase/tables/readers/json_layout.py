@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from polars import DataFrame
 
-_LONGEST = 14_000  # characters in a pattern, past which matching it is slower than parsing in Python
+_LONGEST = 7_000  # characters in a pattern, past which matching it is slower than parsing in Python
 _DEPTH = 5
 _TEXT = r'"(?:[^"\\\n]|\\.)*"'
 _BARE = "[-+.0-9a-zE]+"  # polars refuses any that is not of the column's type

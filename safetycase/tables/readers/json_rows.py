@@ -18,7 +18,7 @@ from safetycase.tables.table import hashable
 from safetycase.tables.values import as_text, cell, fold
 
 _LINES = (".jsonl", ".ndjson")
-_BLOCK = 2**18  # characters
+_BLOCK, _LARGE_BLOCK = 2**18, 2**22  # characters
 
 
 def accepts(file: ResultsFile) -> bool:
@@ -64,7 +64,7 @@ def _add_lines(file: ResultsFile, flat: Flattened) -> None:
     """Parse blocks of lines with polars while they have the layout that was learnt from earlier ones."""
     decoder, layout, number = json.JSONDecoder(object_pairs_hook=_no_repeats), Layout(), 0
     with file.text() as stream:
-        while block := stream.read(48 * _BLOCK if layout.is_usable else _BLOCK):
+        while block := stream.read(_LARGE_BLOCK if layout.is_usable else _BLOCK):
             block += stream.readline(limits.JSON_BYTES + 1)
             if (frame := layout.parsed(block)) is not None:
                 flat.add_frame(frame)

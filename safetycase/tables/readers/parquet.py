@@ -17,9 +17,9 @@ from safetycase.tables.table import renumbered
 if TYPE_CHECKING:
     from polars import DataFrame, Series
 
-# A file may unpack to `_RATIO` times its size, and always to this many bytes and cells.
-_RATIO, _BYTES, _CELLS = 100, 128 * limits.MIB, 50_000_000
-_TEXT_BYTES = 4 * limits.RESULTS_BYTES  # with each repeat of a text counted
+_RATIO = 100  # a file may unpack to this many times its size, and always to `_BYTES` and `_CELLS`
+_BYTES, _CELLS = 128 * limits.MIB, 50_000_000
+_TEXT_RATIO = 2_000  # likewise for its texts, with each repeat of one counted
 
 
 def accepts(file: ResultsFile) -> bool:
@@ -50,8 +50,8 @@ def _frame(file: ResultsFile, request: Request) -> "DataFrame":
     try:
         _check_footer(data, file)
         frame = pl.read_parquet(_with_known_zones(data))
-        if sum(map(_text_bytes, frame)) > _TEXT_BYTES:
-            raise _too_large(file, f"{_TEXT_BYTES // limits.MIB:,} MiB of text")
+        if sum(map(_text_bytes, frame)) > (most := max(limits.UNPACKED_BYTES, _TEXT_RATIO * len(data))):
+            raise _too_large(file, f"{most // limits.MIB:,} MiB of text")
         return pl.DataFrame({series.name: _plain(series, nested=False) for series in frame})
     except pl.exceptions.DuplicateError:
         raise InputError(f"{file.name} has two columns of one name", "rename or remove one") from None
@@ -74,7 +74,8 @@ def _with_known_zones(data: bytes) -> bytes:
 
 def _too_large(file: ResultsFile, limit: str) -> InputError:
     return InputError(
-        f"{file.name} unpacks past the limit of {limit}", "split it, or leave out its largest column"
+        f"{file.name} unpacks past the limit of {limit} for a file of its size",
+        "split it, or leave out its largest column",
     )
 
 
@@ -87,9 +88,9 @@ def _check_footer(data: bytes, file: ResultsFile) -> None:
     check_row_count(footer[3], file.name)
     chunks = [column[3] for group in footer[4] for column in group[1]]
     if sum(chunk[6] for chunk in chunks) > (most := max(_BYTES, _RATIO * len(data))):
-        raise _too_large(file, f"{most // limits.MIB:,} MiB for a file of its size")
+        raise _too_large(file, f"{most // limits.MIB:,} MiB")
     if sum(chunk[5] for chunk in chunks) > (most := max(_CELLS, _RATIO * len(data))):
-        raise _too_large(file, f"{most:,} cells for a file of its size")
+        raise _too_large(file, f"{most:,} cells")
 
 
 def _thrift(stream: io.BytesIO, kind: int) -> Any:
