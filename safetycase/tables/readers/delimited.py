@@ -70,7 +70,8 @@ class _Text:
     def __init__(self, stream: TextIO, delimiter: str, name: str) -> None:
         stream.seek(0)
         self._stream, self._delimiter, self._name = stream, delimiter, name
-        self._lines = 0  # that have been handed to a parser
+        self._characters = 0  # that have been read
+        self._has_line_breaks = False  # inside cells, so that a block must be made to end outside quotes
 
     def rows(self) -> Iterator[Row]:
         while block := self._block(_BLOCK):
@@ -79,12 +80,11 @@ class _Text:
     def batches(self, skip: int, width: int) -> Iterator[grid.Batch]:
         while block := self._block(_BLOCK if skip else _LARGE_BLOCK):
             if not skip and (frame := self._frame(block, width)) is not None:
-                self._lines += block.count("\n") if '"' in block else len(frame)
                 yield frame
-                continue
-            rows = self._rows(block)
-            skip -= len(list(islice(rows, skip)))
-            yield from grid.batched(rows)
+            else:
+                rows = self._rows(block)
+                skip -= len(list(islice(rows, skip)))
+                yield from grid.batched(rows)
 
     def _block(self, size: int) -> str:
         """Return whole lines, so that no line is parsed before it is known to be within the limits."""
@@ -95,31 +95,38 @@ class _Text:
             )
         if rest.count(self._delimiter) > COLUMNS and '"' not in rest:
             raise InputError(f"{self._name} has over {COLUMNS:,} columns", "write one sample a row")
-        lines, quotes = [start, rest], start.count('"') + rest.count('"') if '"' in start else 0
+        lines, quotes = [start, rest], (start + rest).count('"') if self._has_line_breaks else 0
         while quotes % 2 and len(lines) < _BLOCK and (line := self._stream.readline(_BLOCK)):
-            # A block that ends inside a quoted cell would not be regular.
-            lines.append(line if line.endswith("\n") else line + self._block(0))
+            lines.append(
+                line if line.endswith("\n") else line + self._stream.readline(limits.CELL_CHARACTERS)
+            )
             quotes += lines[-1].count('"')
+        self._characters += sum(map(len, lines))
         return "".join(lines)
 
     def _rows(self, block: str) -> Iterator[Row]:
         """Yield the block's rows, and those of later blocks until a row and a block end together."""
-        before = self._lines
+        start, fed = self._characters - len(block), 0
 
         def lines() -> Iterator[str]:
+            nonlocal fed
             for text in chain([block], iter(lambda: self._block(_BLOCK), "")):
                 found = io.StringIO(text).readlines()
-                self._lines += len(found)
+                fed += len(found)
                 yield from found
+                self._has_line_breaks = True  # or else the reader would not ask for more
 
         reader = csv.reader(lines(), delimiter=self._delimiter, skipinitialspace=True, strict=True)
         try:
             for row in _unswallowed(reader, self._name) if self._delimiter == "\t" else reader:
                 yield row
-                if before + reader.line_num == self._lines:
+                if reader.line_num == fed:
                     return
         except csv.Error as error:
-            raise _refusal(str(error), f"line {before + reader.line_num} of {self._name}") from None
+            self._stream.seek(0)
+            earlier = (self._stream.read(min(_BLOCK, start - done)) for done in range(0, start, _BLOCK))
+            line = sum(text.count("\n") for text in earlier) + reader.line_num
+            raise _refusal(str(error), f"line {line} of {self._name}") from None
 
     def _frame(self, block: str, width: int) -> "DataFrame | None":
         if not (1 < width <= _WIDEST and _BLOCK < len(block) < limits.CELL_CHARACTERS):

@@ -9,7 +9,7 @@ import pytest
 
 from safetycase.base.problems import InputError
 from safetycase.evidence.cache import Cache
-from safetycase.tables.readers import Request, grid, read_results, records
+from safetycase.tables.readers import Request, delimited, grid, read_results, records
 from tests.results_files import node_of, refusal
 from tests.small_cases import claim, write_case
 
@@ -74,6 +74,16 @@ def test_an_odd_cell_far_down_is_kept(tmp_path, suffix, line, column, value):
 def test_a_fault_far_down_is_refused_with_its_place(tmp_path, suffix, line, message):
     with pytest.raises(InputError, match=message):
         read_results(long_file(tmp_path, suffix, line), Request())
+
+
+def test_cells_with_line_breaks_may_lie_across_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "_LARGE_BLOCK", 70_000)
+    notes = [f'{n}\n"{WORDS}",\n\n{WORDS}' for n in range(ROWS)]
+    pl.DataFrame({"id": range(ROWS), "note": notes}).write_csv(path := tmp_path / "rows.csv")
+    assert list(read_results(path, Request(others=True)).table.others["note"].values) == notes
+    path.write_text(path.read_text() + '1,"a"b\n')
+    with pytest.raises(InputError, match=f"line {4 * ROWS + 2} "):
+        read_results(path, Request())
 
 
 @pytest.mark.parametrize("line", ["", ",,", "id,x,note"])
