@@ -4,7 +4,7 @@ polars settles the cells whose meaning is plain. Any other cell is handed to `va
 the same in a table of any length.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -81,6 +81,11 @@ def first_places(series: "Series") -> Codes:
     return frame.select(pl.col("index").first().over("cell")).to_series().to_numpy().astype(np.intp)
 
 
+def _maybe_numbers(texts: "Series") -> "Series":
+    odd = texts.str.contains(_NOT_ASCII) & texts.str.contains(_FEW_LETTERS)
+    return (texts.str.contains(_MAYBE_NUMBER) | odd).fill_null(False)
+
+
 class Packed(Sequence[Value]):
     """Values that are all texts, all numbers or all truths, with nulls among them."""
 
@@ -124,15 +129,6 @@ class Packed(Sequence[Value]):
         written = series.filter(odd.fill_null(True)).unique().to_list()
         return series.n_unique() - len(written) + len(set(map(self.read, written)))
 
-    def _maybe_numbers(self) -> "Series":
-        text = self.series.str
-        odd = text.contains(_NOT_ASCII) & text.contains(_FEW_LETTERS)
-        return (text.contains(_MAYBE_NUMBER) | odd).fill_null(False)
-
-    def numerals(self) -> "Packed":
-        """Return the texts that may be numbers, which leaves out prose."""
-        return Packed(self.series.filter(self._maybe_numbers()), self.read) if self.is_text else self[:0]
-
     @cached_property
     def numbers(self) -> Floats:
         """Each value as `as_number` reads it, with NaN for None."""
@@ -140,7 +136,7 @@ class Packed(Sequence[Value]):
         numbers: Floats = plain.to_numpy(writable=True)
         numbers[~(np.abs(numbers) < (np.inf if self.is_text else 1e308))] = np.nan
         if self.is_text and (left := plain.is_null().arg_true()).len():
-            odd = left.filter(Packed(self.series.gather(left))._maybe_numbers()).to_numpy()
+            odd = left.filter(_maybe_numbers(self.series.gather(left))).to_numpy()
             numbers[odd] = np.array([as_number(value) for value in self.take(odd)], np.float64)
         return numbers
 
@@ -165,16 +161,11 @@ def with_unknown(values: Sequence[Value]) -> Sequence[Value]:
     return [*values, None]
 
 
-def numerals(values: Sequence[Value]) -> Sequence[Value]:
-    """Return the values without those that are quickly seen to be no text of a number."""
-    return values.numerals() if isinstance(values, Packed) else values
-
-
-def texts_in(values: Sequence[Value], mark: str) -> Iterator[str]:
-    """Yield the texts that hold `mark`."""
-    pool: Iterable[Value] = values
+def texts_in(values: Sequence[Value], mark: str, *, prose: bool = True) -> Iterator[str]:
+    """Yield the texts that hold `mark`. Without `prose`, texts that cannot be numbers may be left out."""
     if isinstance(values, Packed):
-        series = values.series
-        found = series.filter(series.str.contains(mark, literal=True)) if values.is_text else series.clear()
-        pool = Packed(found, values.read)
-    return (text for text in pool if isinstance(text, str) and mark in text)
+        if not values.is_text:
+            return iter(())
+        found = values.series.filter(values.series.str.contains(mark, literal=True))
+        values = Packed(found if prose else found.filter(_maybe_numbers(found)), values.read)
+    return (text for text in values if isinstance(text, str) and mark in text)

@@ -67,6 +67,10 @@ class Column:
         """Return how many different values the cells have as they are written. It is cheap, whatever the size."""
         return self._distinct
 
+    def pool(self) -> Sequence[Value]:
+        """Return the values, perhaps with repeats, in the form that is quickest to search."""
+        return self.values
+
     def truths(self) -> Truths:
         if isinstance(values := self.values, Packed):
             truths = np.select([values.numbers == 1, values.numbers == 0], [TRUE, FALSE], UNKNOWN).astype(
@@ -157,6 +161,9 @@ class StoredColumn(Column):
     def take(self, rows: Codes) -> Column:
         every = len(rows) > FEW and np.array_equal(rows, np.arange(len(self.cells())))
         return self if every else super().take(rows)
+
+    def pool(self) -> Sequence[Value]:
+        return self._rows or self.values
 
     def numbers(self) -> Floats:
         return super().numbers() if self._rows is None or self._rows.is_text else self._rows.numbers.copy()

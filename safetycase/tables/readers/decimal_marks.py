@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from safetycase.base.numbers import read_number
-from safetycase.tables.packed import numerals, texts_in
+from safetycase.tables.packed import texts_in
 from safetycase.tables.readers.interface import Request
 from safetycase.tables.table import Column, Parts, Table
 from safetycase.tables.values import Numeral, Value, fold
@@ -23,17 +23,17 @@ def with_decimals_settled(table: Table, request: Request, name: str, *, points_u
     """`points_usual` is for a file, such as one with commas between cells, where 1.234 alone is a decimal."""
     # A column that is read only to be shown must not change what is measured.
     used = [key for key in table.columns if request.everything or key in request.columns]
-    texts = {key: numerals(column.values) for key, column in table.columns.items()}
+    texts = {key: column.pool() for key, column in table.columns.items()}
     commas, points = ({key for key in used if _proves(texts[key], mark)} for mark in ",.")
     if points_usual:  # among answers such as 1,234 one stray 1,5 proves nothing
-        commas = {key for key in commas if _mostly_clear(texts[key])}
+        commas = {key for key in commas if _mostly_clear(table.columns[key].values)}
     settled = dict(table.columns)
     for key, column in table.columns.items():
         own = (key in commas, key in points)
         comma, point = own if any(own) else (bool(commas), bool(points))
         mark = request.decimal or {(True, False): ",", (False, True): "."}.get((comma, point))
         trusted = mark == "." or (mark is None and points_usual and not commas)
-        if any(texts_in(texts[key], ",")) or (not trusted and any(texts_in(texts[key], "."))):
+        if any(_marked(texts[key], ",")) or (not trusted and any(_marked(texts[key], "."))):
             origin = f'column "{key}" of {name}'
             settled[key] = Column.later(partial(_settled, column, mark, trusted, origin))
     return replace(table, columns=settled)
@@ -44,7 +44,7 @@ def _settled(column: Column, mark: str | None, trusted: bool, origin: str) -> Pa
 
 
 def _marked(values: Sequence[Value], mark: str) -> Iterator[str]:
-    return (_tidy(text) for text in texts_in(values, mark) if len(text) < _LONGEST)
+    return (_tidy(text) for text in texts_in(values, mark, prose=False) if len(text) < _LONGEST)
 
 
 def _tidy(text: str) -> str:
