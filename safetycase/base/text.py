@@ -30,7 +30,9 @@ class EncodingError(InputError):
 
 def encoding_of(chunks: Callable[[], Iterable[bytes]], name: str) -> str:
     """Return the encoding in which all the bytes are text. `chunks` yields them afresh on each call."""
-    encoding = json.detect_encoding(next(iter(chunks()), b""))  # any form of Unicode, with or without its mark
+    encoding: str = json.detect_encoding(
+        next(iter(chunks()), b"")
+    )  # any form of Unicode, with or without its mark
     fault = first_fault(chunks(), encoding)
     # Excel saves Windows-1252. But a file that also has real UTF-8 in it is damaged, and must not be misread.
     if fault and encoding == "utf-8" and all(chunk.decode("utf-8", "ignore").isascii() for chunk in chunks()):
