@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from safetycase.measures.decimals import all_settled
+from safetycase.measures.requirement import ORDERINGS
 from safetycase.tables.packed import Floats, Packed, texts_in
 from safetycase.tables.table import FALSE, TRUE, TRUTH_VALUES, UNKNOWN, Column
 
-_ORDERINGS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 _ARITHMETIC: dict[str, Callable[..., Floats]] = {
     "+": np.add,
     "-": np.subtract,
@@ -26,11 +26,11 @@ def in_bulk(operator: str, columns: Sequence[Column]) -> Column | None:
     loose = [column for column in columns if not isinstance(column.values, Packed)]
     if len(loose) == len(columns):
         return None
-    if operator in _ORDERINGS:
-        if not any(map(_has_no_text, columns)):  # two texts may be dates
+    if operator in ORDERINGS:
+        if all(any(texts_in(column.values, "")) for column in columns):  # two texts may be dates
             return None
         left, right = (column.numbers() for column in columns)
-        codes = np.where(_ORDERINGS[operator](left, right), TRUE, FALSE)
+        codes = np.where(ORDERINGS[operator](left, right), TRUE, FALSE)
         codes[np.isnan(left) | np.isnan(right)] = UNKNOWN
         return Column(TRUTH_VALUES, codes)
     if operator not in _ARITHMETIC or any(isinstance(v, tuple) for column in loose for v in column.values):
@@ -43,7 +43,3 @@ def in_bulk(operator: str, columns: Sequence[Column]) -> Column | None:
         elif operator in ("*", "/"):
             numbers = all_settled(numbers, np.abs(numbers))
     return Column(Packed.of_numbers(numbers), np.arange(len(numbers)))
-
-
-def _has_no_text(column: Column) -> bool:
-    return not any(texts_in(column.values, ""))

@@ -292,10 +292,10 @@ class Rows:
                 causes[cause] += size
             elif pool[row] == UNKNOWN:
                 causes["unclear whether the row belongs"] += size
+            elif trusted[row] == UNKNOWN:
+                causes[str(spec.unknown_if)] += size
             else:
-                causes[str(spec.unknown_if) if trusted[row] == UNKNOWN else "empty or unreadable value"] += (
-                    size
-                )
+                causes["empty or unreadable value"] += size
         return dict(causes.most_common(20))
 
     def _outside(self, row: int, names: Sequence[str]) -> str | None:

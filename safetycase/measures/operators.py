@@ -8,16 +8,8 @@ from collections.abc import Callable, Iterable
 from safetycase.base.dates import read_time
 from safetycase.base.numbers import first_number
 from safetycase.measures.decimals import settled
-from safetycase.tables.values import (
-    Value,
-    as_number,
-    as_text,
-    as_truth,
-    equal,
-    every,
-    fold,
-    negated,
-)
+from safetycase.measures.requirement import ORDERINGS
+from safetycase.tables.values import Value, as_number, as_text, as_truth, equal, every, fold, negated
 
 DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _OFFSET = re.compile(r"[+-]\d\d(:?\d\d)?$")
@@ -123,10 +115,7 @@ OPERATORS: dict[str, Callable[..., Value]] = {
     "one of": _one_of,
     "==": equal,
     "!=": lambda left, right: negated(equal(left, right)),
-    "<": _ordered(operator.lt),
-    "<=": _ordered(operator.le),
-    ">": _ordered(operator.gt),
-    ">=": _ordered(operator.ge),
+    **{sign: _ordered(holds) for sign, holds in ORDERINGS.items()},
     "in": lambda part, whole: _contains(whole, part),
     "+": _numeric(_sum),
     "-": _numeric(lambda first, second: _sum(first, -second)),

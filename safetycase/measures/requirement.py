@@ -14,7 +14,7 @@ from safetycase.stats.interval import Interval, greatest, least
 
 Outcome = Literal["met", "contradicted", "inconclusive"]
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
-_HOLDS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _ARITHMETIC: dict[str, Callable[..., Interval]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -31,7 +31,7 @@ _ARITHMETIC: dict[str, Callable[..., Interval]] = {
 
 def compare(value: Interval, op: str, limit: Interval) -> Outcome:
     """Met when every value in the interval meets the limit, contradicted when none does."""
-    holds = _HOLDS[op]
+    holds = ORDERINGS[op]
     highest, lowest = holds(value.upper, limit.lower), holds(value.lower, limit.upper)
     if highest and lowest:
         return "met"

@@ -101,9 +101,8 @@ Tally = RateTally | PairTally | MeanTally | Reported
 class Route(NamedTuple):
     """The rows that have one value in a column which describes the attack."""
 
-    columns: tuple[
-        str, ...
-    ]  # the measure's own strata, if the value is taken within one, and then the column
+    # The measure's own strata, if the value is taken within one, and then the column.
+    columns: tuple[str, ...]
     label: str
     tried: int  # the number of comparisons that its share of α must allow for
     tally: Callable[[str], Tally]  # counts a measure on these rows alone

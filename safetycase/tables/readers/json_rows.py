@@ -62,7 +62,7 @@ def _has_many_lines(file: ResultsFile) -> bool:
 
 def _add_lines(file: ResultsFile, flat: Flattened) -> None:
     """Parse blocks of lines with polars while they have the layout that was learnt from earlier ones."""
-    decoder, layout, number = json.JSONDecoder(object_pairs_hook=_no_repeats), Layout(), 0
+    layout, number = Layout(), 0
     with file.text() as stream:
         while block := stream.read(_LARGE_BLOCK if layout.is_usable else _BLOCK):
             block += stream.readline(limits.JSON_BYTES + 1)
@@ -72,7 +72,7 @@ def _add_lines(file: ResultsFile, flat: Flattened) -> None:
                 continue
             lines = block.removesuffix("\n").split("\n")
             values = (
-                _decoded(decoder, line + "\n", 0, place, file.name, alone=True)[0]
+                _decoded(line + "\n", 0, place, file.name, alone=True)[0]
                 for place, line in enumerate(lines, number + 1)
                 if line.strip()
             )
@@ -112,7 +112,6 @@ def documents(file: ResultsFile) -> Iterator[Any]:
     """Each JSON value in the file: one a line, or as many as follow each other."""
     if file.size > limits.JSON_BYTES and not _starts_with_a_line(file):
         raise _too_large(file.name)
-    decoder = json.JSONDecoder(object_pairs_hook=_no_repeats)
     with file.text() as stream:
         number, by_line = 0, False
         while line := stream.readline(limits.JSON_BYTES + 1):
@@ -120,7 +119,7 @@ def documents(file: ResultsFile) -> Iterator[Any]:
             if not line.strip():
                 continue
             try:
-                value = _decoded(decoder, line, 0, number, file.name, alone=True)[0]
+                value = _decoded(line, 0, number, file.name, alone=True)[0]
             except InputError:
                 if by_line or len(line) > limits.JSON_BYTES:
                     raise
@@ -132,7 +131,7 @@ def documents(file: ResultsFile) -> Iterator[Any]:
         text = (line + stream.read(limits.JSON_BYTES + 1 - len(line))).strip()
     position = 0
     while True:
-        value, position = _decoded(decoder, text, position, number, file.name)
+        value, position = _decoded(text, position, number, file.name)
         yield value
         if position == len(text):
             return
@@ -156,19 +155,18 @@ def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
+_DECODER = json.JSONDecoder(object_pairs_hook=_no_repeats)
 _SPACE = re.compile(r"\s*")
 
 
-def _decoded(
-    decoder: json.JSONDecoder, text: str, start: int, first_line: int, name: str, *, alone: bool = False
-) -> tuple[Any, int]:
+def _decoded(text: str, start: int, first_line: int, name: str, *, alone: bool = False) -> tuple[Any, int]:
     """The value at `start`, and where the next one begins."""
     if len(text) > limits.JSON_BYTES:
         raise _too_large(name)
     try:
         if alone:
-            return decoder.decode(text), len(text)
-        value, end = decoder.raw_decode(text, start)
+            return _DECODER.decode(text), len(text)
+        value, end = _DECODER.raw_decode(text, start)
         return value, _SPACE.match(text, end).end()  # type: ignore[union-attr]
     except json.JSONDecodeError as error:
         place = f"line {first_line + min(error.lineno, text.rstrip().count(chr(10)) + 1) - 1}, column {error.colno}"
