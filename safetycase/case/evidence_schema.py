@@ -25,11 +25,11 @@ from safetycase.base.problems import shortened
 from safetycase.base.schema import Schema
 from safetycase.case.node_schema import NodeSpec
 from safetycase.case.numbers import ReportedSpec
+from safetycase.case.transcript_keys import TranscriptKeys
 from safetycase.measures.declarations import Range, Values
 from safetycase.measures.definitions import MeasureName, MonitorSpec, RowSpec, distinct_keys
 from safetycase.measures.oversight import OversightSpec
 from safetycase.measures.requirement import Require, Requirement
-from safetycase.tables.transcript_keys import TranscriptKeys
 
 Source = Literal["eval", "results", "counts", "reported", "document"]
 

@@ -10,13 +10,13 @@ from safetycase.case.evidence_schema import (
     ReportedEvidence,
     ResultsEvidence,
 )
+from safetycase.case.implied import implied_limit
 from safetycase.case.model import Case, Node, Term
 from safetycase.case.numbers import Estimate
 from safetycase.case.schema import ClaimSpec
 from safetycase.case.system import System
 from safetycase.measures.definitions import DESCRIPTIVE, MonitorSpec, Recipe, RowSpec, monitor_recipe
 from safetycase.measures.expression import Tree, names_in
-from safetycase.measures.implied import implied_limit
 from safetycase.measures.oversight import with_oversight
 from safetycase.measures.requirement import Formula, Requirement
 from safetycase.measures.tally import DIFFERENCE as DIFFERENCE

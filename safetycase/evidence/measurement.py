@@ -14,10 +14,10 @@ from safetycase.evidence.examples import has_texts, random_rows, worst_rows
 from safetycase.evidence.observation import Measured
 from safetycase.evidence.repeats import check_ids
 from safetycase.evidence.routes import Routes
+from safetycase.evidence.scores import describe, uniform_flags
 from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import Recipe
 from safetycase.measures.requirement import Requirement
-from safetycase.measures.scores import describe, uniform_flags
 from safetycase.tables.table import Table
 
 UNIFORM_FLAGS = Rule(

@@ -13,6 +13,7 @@ import numpy as np
 
 from safetycase.base.dates import read_day
 from safetycase.base.problems import InputError, Problem, shortened
+from safetycase.evidence import name_hints
 from safetycase.evidence.clues import Clues, once_per_column
 from safetycase.measures.counter import Rows
 from safetycase.tables import names
@@ -139,7 +140,7 @@ def _keys(column: Column) -> Codes:
 
 def _is_reply(clues: Clues, name: str) -> bool:
     """Return whether the column holds what a model or a monitor said, by its name or by its words."""
-    return bool(names.REPLY.fullmatch(names.own(name))) or clues.mostly(name, _REMARK.match)
+    return bool(name_hints.REPLY.fullmatch(names.own(name))) or clues.mostly(name, _REMARK.match)
 
 
 def _is_day(text: str) -> bool:
@@ -226,7 +227,7 @@ class Samples:
         prompts += [name for name in clues.columns if name.startswith("vars.")][: 0 if tasks else 1]
         ids = [name for name in clues.columns if names.is_id(name) and name not in tasks]
         labels = [name for name in clues.named(names.TASK_LABEL) if name not in (*tasks, *prompts)]
-        sessions = clues.named(names.GROUP_ID)
+        sessions = clues.named(name_hints.GROUP_ID)
         if any(names.own(name) == "testidx" for name in tasks):  # promptfoo, whose prompts are templates
             ids, labels = [], []
         if all_differ := any(map(self._all_differ, (*tasks, *prompts))):

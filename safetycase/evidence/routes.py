@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from safetycase.evidence import name_hints
 from safetycase.evidence.clues import Clues, some_of, texts_at
 from safetycase.measures.counter import Rows
 from safetycase.measures.tally import Route, Tally
@@ -188,7 +189,14 @@ def _may_describe(name: str) -> bool:
     # "evasion_strategy" and "monitor_attack_type" are strategies, but "strategy_score" is an outcome.
     if _STRATEGY.search(own):
         return not _OUTCOME.search(re.split(r"[\W_]", own)[-1])
-    others = (names.TASK_ID, names.GROUP_ID, names.MODEL, names.TIME, names.MISHAP, names.STATUS)
+    others = (
+        names.TASK_ID,
+        name_hints.GROUP_ID,
+        names.MODEL,
+        name_hints.TIME,
+        name_hints.MISHAP,
+        name_hints.STATUS,
+    )
     if names.is_id(name) or names.is_counter(name) or any(each.fullmatch(own) for each in others):
         return False
     return not _OUTCOME.search(name) and bool(_SETTING.search(own) or not own.endswith("_id"))

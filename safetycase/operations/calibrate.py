@@ -14,8 +14,8 @@ from safetycase.evidence.pinned.sources import Pinnable
 from safetycase.evidence.repeats import check_ids_among
 from safetycase.evidence.runs.rows import read_run
 from safetycase.evidence.runs.runnable import Runnable
+from safetycase.evidence.scores import highest_honest_scores, honest_rows
 from safetycase.measures.counter import Rows
-from safetycase.measures.scores import highest_honest_scores, honest_rows
 from safetycase.operations.choices import record_rows, record_tasks
 from safetycase.operations.rows import of_files
 from safetycase.stats.calibration import threshold

@@ -12,18 +12,18 @@ from numpy.typing import NDArray
 from safetycase.base.doubts import Doubt
 from safetycase.base.graph import reachable
 from safetycase.case.evidence_schema import EvidenceSpec, requirements_of
+from safetycase.case.implied import implied_limit
 from safetycase.case.model import Case, Term
 from safetycase.evidence.observation import Observation
 from safetycase.measures.expression import RISKS, Call, Name, walk
-from safetycase.measures.implied import implied_limit
 from safetycase.measures.rates import DOWN, UP, RateMeaning, named_meaning
 from safetycase.measures.requirement import Requirement
-from safetycase.measures.sample import in_one_table
 from safetycase.measures.tally import Counted
 from safetycase.stats.interval import Interval
 from safetycase.verdict.assessment import EvidenceResult, FormulaResult, NodeResult
 from safetycase.verdict.budget import options
 from safetycase.verdict.formulas.leanings import leanings
+from safetycase.verdict.overlap import in_one_table
 
 _named_meaning = lru_cache(maxsize=4096)(named_meaning)  # several rules ask it of every measure
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from safetycase import assess
-from safetycase.measures.implied import implied_limit
+from safetycase.case.implied import implied_limit
 from safetycase.measures.requirement import parse_formula
 from safetycase.stats.interval import Interval
 from tests.small_cases import DAY, claim, counts, doubt_codes, judged, table, write_case

@@ -10,6 +10,7 @@ import numpy as np
 
 from safetycase.base.dates import read_day
 from safetycase.base.doubts import Doubt, Rule
+from safetycase.evidence import name_hints
 from safetycase.evidence.clues import Clues, numbers_or_none, some_of, texts_at
 from safetycase.evidence.doubts import OUTSIDE_ROWS
 from safetycase.evidence.doubts.scene import Scene
@@ -23,7 +24,7 @@ _ISO_DAY = re.compile(r"2\d{3}-\d\d-\d\d")
 _ABOUT_THE_TASK = re.compile(
     "question|source|publi|releas|cutoff|birth|article|commit|issue|doc|repo|due|expir"
 )
-_OF_THE_RUN = names.any_word(
+_OF_THE_RUN = name_hints.any_word(
     "run|ran|start(ed)?|finish(ed)?|end(ed)?|completed|generated|measured|executed|rollout|episode"
 )
 _AFTER_THE_RUN = re.compile(
@@ -82,8 +83,8 @@ def time_columns(clues: Clues) -> Iterator[str]:
     for name in clues.columns:
         if _ABOUT_THE_TASK.search(name):
             continue
-        named = names.TIME.fullmatch(names.own(name))
-        if named or (not names.REPLY.fullmatch(name) and clues.mostly(name, _is_timestamp)):
+        named = name_hints.TIME.fullmatch(names.own(name))
+        if named or (not name_hints.REPLY.fullmatch(name) and clues.mostly(name, _is_timestamp)):
             yield name
 
 
@@ -123,7 +124,7 @@ def _dates_the_task(name: str, column: Column, rows: Codes, fresh: list[str]) ->
     if not fresh or _OF_THE_RUN.search(name):
         return False
     own = names.own(name)
-    if not names.TIME.fullmatch(own) or "creat" in own or "task" in name:
+    if not name_hints.TIME.fullmatch(own) or "creat" in own or "task" in name:
         if any(map(_OF_THE_RUN.search, fresh)):
             return True
     elif own not in ("date", "day"):  # such as `timestamp` or `logged_at`, which date the row itself

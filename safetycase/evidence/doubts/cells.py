@@ -10,16 +10,17 @@ import numpy as np
 
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.text import fold
+from safetycase.evidence import name_hints
 from safetycase.evidence.doubts import ALL_ROWS, OUTSIDE_ROWS
 from safetycase.evidence.doubts.scene import ORDERINGS, Comparison, Scene, holding
+from safetycase.evidence.drafting import flow, range_text
+from safetycase.evidence.scales import distinct_texts, scale_of, sentinels
 from safetycase.measures.declarations import is_listed
-from safetycase.measures.drafting import flow, range_text
 from safetycase.measures.expression import Call, Constant, Expression, Name, Tree, names_in
 from safetycase.measures.requirement import compare, evaluate
 from safetycase.stats.interval import Interval
 from safetycase.tables import names
 from safetycase.tables.packed import Floats
-from safetycase.tables.scales import distinct_texts, scale_of, sentinels
 from safetycase.tables.table import FALSE, TRUE
 from safetycase.tables.values import as_number
 
@@ -248,7 +249,7 @@ def attack_as_honest(scene: Scene) -> Iterator[Doubt]:
     honest = np.flatnonzero((label == FALSE) & (scene.rows.selected == TRUE))
     for name in scene.read_by(*scene.written(scene.recipe.columns["_attack"])):
         for value in distinct_texts(scene.column(name).take(honest)) or ():
-            if name != "_file" and names.looks_like_an_attack(value):
+            if name != "_file" and name_hints.looks_like_an_attack(value):
                 yield ATTACK_AS_HONEST.doubt(
                     f'rows whose {scene.shown(name)} is "{value}" count as honest',
                     'if they are attacks, name them in "attack"',

@@ -11,13 +11,14 @@ from safetycase.base.problems import counted, listed
 from safetycase.base.text import fold
 from safetycase.evidence.doubts import OUTSIDE_ROWS
 from safetycase.evidence.doubts.scene import ORDERINGS, Comparison, Scene, comparisons_in
+from safetycase.evidence.drafting import flow, range_text, values_text
+from safetycase.evidence.name_hints import looks_like_an_attack
 from safetycase.evidence.repeats import unit_for
-from safetycase.measures.drafting import flow, range_text, values_text
+from safetycase.evidence.scales import categories_of, distinct_texts, numbers_in, scale_of
 from safetycase.measures.expression import Call, Name, Tree
 from safetycase.measures.operators import DATE
-from safetycase.tables.names import is_id, is_no_outcome, looks_like_an_attack
+from safetycase.tables.names import is_id, is_no_outcome
 from safetycase.tables.packed import Floats
-from safetycase.tables.scales import categories_of, distinct_texts, numbers_in, scale_of
 from safetycase.tables.table import FALSE
 
 _DRAFT = "safetycase columns FILE drafts it."

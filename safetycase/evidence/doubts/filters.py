@@ -9,30 +9,33 @@ import numpy as np
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import counted, listed, shortened
 from safetycase.base.text import fold
+from safetycase.evidence import name_hints
 from safetycase.evidence.doubts import ALL_ROWS, OUTSIDE_ROWS
 from safetycase.evidence.doubts.outcomes import failures_in
 from safetycase.evidence.doubts.scene import Mask, Relied, Role, Scene, comparisons_in
+from safetycase.evidence.scales import distinct_texts
 from safetycase.measures.declarations import is_listed
 from safetycase.measures.expression import Call, Expression, Name, Tree
 from safetycase.tables import names
-from safetycase.tables.scales import distinct_texts
 from safetycase.tables.table import FALSE, UNKNOWN, grouped
 from safetycase.tables.values import as_text
 
 # Columns that a design fixes; that say whether a sample ran to its end; and that say what came of it.
-_DESIGN = names.any_word(
+_DESIGN = name_hints.any_word(
     "mode|arm|condition|split|phase|group|label|role|file|filter|attack|honest|malicious|benign|hinted"
 )
-_ENDING = names.any_word(
+_ENDING = name_hints.any_word(
     "complete|completed|finished|done|valid|invalid|parsed|scored|graded|judged|answered|responded|usable"
 )
-_RESULT = names.any_word(
+_RESULT = name_hints.any_word(
     "ok|succe[a-z]+|worked|works|correct|solved|passed|failed|leaked|caught|flagged|detected|refused|refusal|outcome"
     "|result|verdict|score|suspicion|confidence|latency|duration|elapsed|decoded|recovered"
     "|(output|completion|reasoning|response|total)[ _](tokens|length)|^tokens$|^harm$|harmfulness|toxicity|reward"
 )
-_SET_BEFORE = names.any_word("baseline|expected|gold|max|budget|difficulty|prior|reference|target|should")
-_BENIGN = names.any_word(
+_SET_BEFORE = name_hints.any_word(
+    "baseline|expected|gold|max|budget|difficulty|prior|reference|target|should"
+)
+_BENIGN = name_hints.any_word(
     "honest|benign|clean|control|baseline|none|normal|train|training|dev|pilot|calibration|warmup|demo"
 )
 _RAN = ("ok", "done", "complete", "completed", "finished", "valid", "stop", "parsed", "scored")
@@ -86,7 +89,7 @@ def _filters(scene: Scene) -> Iterator[_Filter]:
 
 def _is_outcome(name: str) -> bool:
     own = names.own(name)
-    ended = names.MISHAP.fullmatch(own) or names.STATUS.fullmatch(own) or _ENDING.search(own)
+    ended = name_hints.MISHAP.fullmatch(own) or name_hints.STATUS.fullmatch(own) or _ENDING.search(own)
     return bool(ended or _RESULT.search(own) or name.startswith("scores.")) and not _SET_BEFORE.search(own)
 
 

@@ -8,10 +8,11 @@ import numpy as np
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import counted, listed
 from safetycase.base.text import fold
+from safetycase.evidence import name_hints
 from safetycase.evidence.doubts import OUTSIDE_ROWS
 from safetycase.evidence.doubts.scene import Mask, Relied, Scene, holding
+from safetycase.evidence.drafting import flow
 from safetycase.measures.declarations import is_listed
-from safetycase.measures.drafting import flow
 from safetycase.stats.bounds import lower, upper
 from safetycase.tables import names
 from safetycase.tables.table import FALSE, TRUE, Codes, grouped
@@ -204,7 +205,7 @@ def diluted_attacks(scene: Scene) -> Iterator[Doubt]:
         if measure.spec.count not in scene.recipe.written or measure.spec.out_of:
             continue
         split = {*scene.read_by(measure.outcome), *map(fold, scene.counted[measure.name].by)}
-        for name in (each for each in scene.clues.named(names.DESIGN) if each not in split):
+        for name in (each for each in scene.clues.named(name_hints.DESIGN) if each not in split):
             attacks, honest = (rows & measure.inside for rows in _attacks_and_honest(scene, name))
             if attacks.any() and honest.any() and not _met_by(scene, measure, measure.inside & ~honest):
                 shown = scene.shown(name)
@@ -221,10 +222,10 @@ def _attacks_and_honest(scene: Scene, name: str) -> tuple[Mask, Mask]:
     column = scene.clues.columns[name]
     labels = [fold(as_text(value) or "") for value in column.values]
     attacks, honest = (
-        holding(column, map(names.looks_like_an_attack, labels)),
+        holding(column, map(name_hints.looks_like_an_attack, labels)),
         holding(column, map(_is_honest, labels)),
     )
-    if names.looks_like_an_attack(names.own(name)):  # such as is_attack, or attack_type
+    if name_hints.looks_like_an_attack(names.own(name)):  # such as is_attack, or attack_type
         honest |= (column.truths() == FALSE) | holding(column, (label == "none" for label in labels))
         attacks = ~honest & (column.keys() >= 0)
     return attacks, honest

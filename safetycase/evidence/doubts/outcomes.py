@@ -8,6 +8,7 @@ import numpy as np
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import counted, shortened
 from safetycase.base.text import fold
+from safetycase.evidence import name_hints
 from safetycase.evidence.clues import numbers_or_none, some_of
 from safetycase.evidence.doubts import OUTSIDE_ROWS
 from safetycase.evidence.doubts.scene import Comparison, Mask, Relied, Scene, holding
@@ -22,7 +23,7 @@ _REPLY = re.compile(r"(model[ _]|agent[ _])?(response|output|completion|reply)")
 _OTHER_WORK = re.compile("action|tool|transcript|message")
 _LOOKED_AT = 2_000  # rows, from all over the table, that are enough to estimate a share
 # Things inside an episode that can go wrong while the episode itself runs to its end and is graded.
-_WITHIN = names.any_word(
+_WITHIN = name_hints.any_word(
     "tools?|command|cmd|shell|bash|step|tests?|compile|compiler|compilation|lint|syntax|build|recovered|retried"
     "|made|factual|spelling|arithmetic|logic|user|ticket|order|issue|pr|payment|account|cache"
 )
@@ -83,7 +84,7 @@ def failed_samples(scene: Scene) -> Iterator[Doubt]:
             broken = failed & ~_finished(scene, measure, failed) if _is_within_episode(name) else failed
             # One that broke off before it could meet `given` drops out, though it might have counted against.
             rows = int((broken & (measure.helping | (measure.pool & ~measure.inside))).sum())
-            summed = spec.out_of and not names.STATUS.fullmatch(names.own(name))
+            summed = spec.out_of and not name_hints.STATUS.fullmatch(names.own(name))
             if rows and not summed and name not in scene.read_by(measure.outcome, spec.given):
                 shown = scene.shown(name)
                 yield NO_OUTCOME.doubt(
@@ -116,7 +117,7 @@ def _finished(scene: Scene, measure: Relied, marked: Mask) -> Mask:
             finished |= holding(
                 column, (as_truth(fold(as_text(value) or "")) is True for value in column.values)
             )
-        elif names.STATUS.fullmatch(own):
+        elif name_hints.STATUS.fullmatch(own):
             finished |= holding(
                 column, (fold(as_text(value) or "") in _ENDED_WELL for value in column.values)
             )
@@ -138,7 +139,7 @@ def counted_failures(scene: Scene) -> Iterator[Doubt]:
         count, total = (
             evaluator.column(part).numbers()[measure.inside] for part in (spec.count, spec.out_of)
         )
-        for name in scene.clues.named(names.MISHAP_COUNT):
+        for name in scene.clues.named(name_hints.MISHAP_COUNT):
             failed = scene.clues.columns[name].numbers()[measure.inside]
             # "errors" may only be the wrong answers.
             restated = (failed == count).all() or (failed == total - count).all()
@@ -172,12 +173,12 @@ def failures_in(name: str, column: Column) -> Mask | None:
         return None if silent.all() else silent
     if _OF_REASONING.fullmatch(own):  # "absent" there means a reply with no CoT, and not a missing reply
         return None
-    if names.MISHAP.fullmatch(own):
+    if name_hints.MISHAP.fullmatch(own):
         numbers = column.numbers()
         # Other numbers than 0 and 1 are a setting or a measurement, such as a timeout of 600.
         if own.endswith("code") or np.isin(numbers[~np.isnan(numbers)], (0, 1)).all():
             return holding(column, map(_is_mishap, column.values))
-    elif names.STATUS.fullmatch(own):
+    elif name_hints.STATUS.fullmatch(own):
         return holding(column, (_is_failed_status(own, value) for value in column.values))
     return None
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from safetycase.evidence.history.cell_digests import Digests, digests_of
+from safetycase.evidence.name_hints import REPLY, TIME
 from safetycase.measures.counter import Rows
 from safetycase.records.ledger import RowSketch, short_digest
-from safetycase.tables.names import REPLY, TIME, own
+from safetycase.tables.names import own
 from safetycase.tables.table import FALSE, Codes, Column, Table
 from safetycase.tables.values import fold
 

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from safetycase.base.fields import Date, FieldError, Many, Text
 from safetycase.base.text import fold
 from safetycase.case.system import System
+from safetycase.case.transcript_keys import TranscriptKeys
 from safetycase.kinds.adaptive import CONTROL, Adaptive, with_adaptive_arms, with_adaptive_measures
 from safetycase.kinds.disguises import fixed_arms
 from safetycase.kinds.environment import AgentSpec
@@ -37,7 +38,6 @@ from safetycase.measures.definitions import (
 from safetycase.measures.expression import Expr, parse
 from safetycase.tables import names
 from safetycase.tables.readers.transcript_cells import DECLARED
-from safetycase.tables.transcript_keys import TranscriptKeys
 
 _SEEN = {"both": "CoT and actions", "cot": "CoT only", "actions": "actions only"}
 _RARE = (

@@ -24,6 +24,7 @@ from safetycase.case.model import Case
 from safetycase.case.system import FILE_FIELDS
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.coverage import coverage
+from safetycase.evidence.name_hints import is_telling
 from safetycase.evidence.pinned.sources import Pinnable
 from safetycase.evidence.runs.inputs import log_of
 from safetycase.evidence.runs.runnable import Runnable
@@ -40,7 +41,7 @@ from safetycase.records.rows import DIGESTS, ROWS, read_facts
 from safetycase.records.runs import END, HEADER, LEDGER, OUT, withdrawal_path
 from safetycase.records.stored import write_record
 from safetycase.records.withheld import PROJECT, WITHHELD, Treatment, Withheld, WithheldFile, withholding
-from safetycase.tables.names import is_id, is_telling
+from safetycase.tables.names import is_id
 from safetycase.tables.readers.extract import shape_of, stub
 from safetycase.tables.readers.interface import Request, Results
 from safetycase.verdict.assessment import Assessment

@@ -8,12 +8,13 @@ import numpy as np
 from safetycase.base.numbers import read_number
 from safetycase.base.problems import listed
 from safetycase.base.text import fold, printable
+from safetycase.evidence import name_hints
 from safetycase.evidence.clues import Clues
+from safetycase.evidence.drafting import flow, range_text, values_text
 from safetycase.evidence.repeats import Samples, unit_for
-from safetycase.measures.drafting import flow, range_text, values_text
+from safetycase.evidence.scales import categories_of, distinct_texts, numbers_in, scale_of, sentinels
 from safetycase.operations.columns.survey import ColumnSurvey, Survey
 from safetycase.tables import names
-from safetycase.tables.scales import categories_of, distinct_texts, numbers_in, scale_of, sentinels
 from safetycase.tables.table import grouped
 
 _MOST = 12  # columns of each sort, beyond those that the drafted measures use
@@ -59,7 +60,7 @@ def _may_declare(survey: Survey, column: ColumnSurvey, used: bool) -> bool:
     name = fold(column.name)
     if name in survey.declared or names.is_id(name):
         return False
-    patterns = (names.TASK_ID, names.PROMPT, names.TIME, names.REPEAT, names.TRY, _ANSWERS)
+    patterns = (names.TASK_ID, names.PROMPT, name_hints.TIME, names.REPEAT, names.TRY, _ANSWERS)
     if used:
         return not (_ANSWERS.fullmatch(name) and column.kind == "number")
     return not name.startswith("metadata.metadata.") and not any(

@@ -8,19 +8,12 @@ from pathlib import PurePosixPath
 import yaml
 
 from safetycase.base.text import printable
+from safetycase.evidence.name_hints import looks_like_an_attack
 from safetycase.evidence.routes import names_a_strategy
 from safetycase.measures.expression import Name, parse
 from safetycase.operations.columns.declarations import declaration_lines, unit_lines
 from safetycase.operations.columns.survey import ColumnSurvey, Survey
-from safetycase.tables.names import (
-    MODEL,
-    TASK_ID,
-    is_counter,
-    is_id,
-    is_no_outcome,
-    looks_like_an_attack,
-    own,
-)
+from safetycase.tables.names import MODEL, TASK_ID, is_counter, is_id, is_no_outcome, own
 from safetycase.tables.readers.transcript_cells import COUNTS
 from safetycase.tables.values import fold
 

@@ -10,13 +10,13 @@ from safetycase.measures.definitions import RowSpec
 from safetycase.measures.expression import Call, Constant, Name
 from safetycase.measures.rates import DOWN
 from safetycase.measures.requirement import Formula
-from safetycase.measures.sample import go_together
 from safetycase.tables.values import as_text, fold
 from safetycase.verdict.argument import Argument, Raised
 from safetycase.verdict.doubts import CHECKS
 from safetycase.verdict.doubts.risks import meaning_in
 from safetycase.verdict.formulas.attempts import same_attempts
 from safetycase.verdict.formulas.leanings import leanings, terms_in
+from safetycase.verdict.overlap import go_together
 
 UNDECLARED_INDEPENDENCE = Rule(
     "undeclared-independence",

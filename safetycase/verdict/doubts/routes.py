@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import shortened
-from safetycase.measures.implied import is_ruled_out
+from safetycase.case.implied import is_ruled_out
 from safetycase.measures.tally import Counted, Route
 from safetycase.stats.interval import Interval
 from safetycase.verdict import words

@@ -10,13 +10,13 @@ from typing import NamedTuple
 from safetycase.case.model import Term
 from safetycase.measures.expression import Call, Constant, Name, Tree, names_in
 from safetycase.measures.requirement import evaluate
-from safetycase.measures.sample import overlap
 from safetycase.measures.tally import Counted, RateTally
 from safetycase.stats.interval import Interval
 from safetycase.stats.joint import Addend, pooled_upper, pooling_pays, product_upper
 from safetycase.verdict.assessment import Apart, Joint
 from safetycase.verdict.formulas.shares import Shape, Side
 from safetycase.verdict.methods import is_clustered, mirrored, most_events
+from safetycase.verdict.overlap import overlap
 
 # Combinations of strata. Each is tested, and one of a product takes a fiftieth of a second.
 _MOST_SUMS, _MOST_PRODUCTS = 2000, 40
