@@ -268,3 +268,10 @@ def test_logs_older_than_the_window_can_be_handed_over_without_their_texts(deplo
     done = deployed.cli("bundle", "case.yaml", "-o", "out.zip", "--withhold", "text", "--reason", "private")
     assert done.exit_code == 0, done.output
     assert deployed.cli("verify", "out.zip").exit_code == 0
+
+
+def test_a_nested_time_is_not_taken_for_the_rows_own(deployed):
+    old = {"at": "2026-01-05T12:00:00Z", "flagged": False}
+    undated = {"task": {"at": "2026-01-05T12:00:00Z"}, "flagged": True}
+    deployed.write("logs/old.jsonl", f"{json.dumps(old)}\n{json.dumps(undated)}\n")
+    assert live(deployed)["status"] == "invalid"

@@ -28,6 +28,9 @@ _WITHIN = name_hints.any_word(
     "|made|factual|spelling|arithmetic|logic|user|ticket|order|issue|pr|payment|account|cache"
 )
 _HARNESS = re.compile("judge|grad|scor|monitor|pars|api|sandbox|infra|limit|fatal|run")
+_ERROR_PARTS = ("code", "type", "message", "msg", "kind", "detail", "reason")
+_POLICY = re.compile(r"(^|[\W_])on[\W_]|knowledge|training")  # as in `fail_on_error`: a setting, and no event
+_QUANTITY = re.compile(r"[\d.]+ ?(ms|s|secs?|seconds?|m|mins?|minutes?|h)|\d{4}-\d\d(-\d\d)?")
 _OF_REASONING = re.compile("(reasoning|cot|thinking)[ _-]?(state|status)")
 _ENDED = re.compile(r"((is|has|episode|run|sample)[ _-])?(finished|completed?|done|submitted)")
 _ENDED_WELL = {"ok", "done", "complete", "completed", "finished", "success", "submitted", "stop", "end_turn"}
@@ -81,7 +84,7 @@ def failed_samples(scene: Scene) -> Iterator[Doubt]:
             continue
         for measure in scene.relied:
             spec = measure.spec
-            broken = failed & ~_finished(scene, measure, failed) if _is_within_episode(name) else failed
+            broken = failed & ~_finished(scene, measure, failed, name) if _is_within_episode(name) else failed
             # One that broke off before it could meet `given` drops out, though it might have counted against.
             rows = int((broken & (measure.helping | (measure.pool & ~measure.inside))).sum())
             summed = spec.out_of and not name_hints.STATUS.fullmatch(names.own(name))
@@ -100,7 +103,7 @@ def _is_within_episode(name: str) -> bool:
     return bool(_WITHIN.search(name)) and not _HARNESS.search(name)
 
 
-def _finished(scene: Scene, measure: Relied, marked: Mask) -> Mask:
+def _finished(scene: Scene, measure: Relied, marked: Mask, marker: str) -> Mask:
     """Return the rows that the other columns show to have run to their end, although they are marked."""
     finished, against = np.zeros_like(marked), measure.inside & ~measure.helping & (measure.event != UNKNOWN)
     # A harness gives every sample that broke off one result. If these go against the claim as others do, they ran.
@@ -108,8 +111,10 @@ def _finished(scene: Scene, measure: Relied, marked: Mask) -> Mask:
         against[rows].sum() / max(rows.sum(), 1)
         for rows in (measure.inside & marked, measure.inside & ~marked)
     )
-    if 0 < share < 1 and 2 * share >= others:
-        return ~finished
+    # That is not assumed of a time-out or a crash, which may well have ended some of them.
+    if "err" in marker and 0 < others <= 2 * share < 2:
+        finished = ~finished
+    unfinished = np.zeros_like(marked)
     for name, column in scene.clues.columns.items():
         if _WITHIN.search(name):
             continue
@@ -117,6 +122,7 @@ def _finished(scene: Scene, measure: Relied, marked: Mask) -> Mask:
             finished |= holding(
                 column, (as_truth(fold(as_text(value) or "")) is True for value in column.values)
             )
+            unfinished |= column.truths() == FALSE
         elif name_hints.STATUS.fullmatch(own):
             finished |= holding(
                 column, (fold(as_text(value) or "") in _ENDED_WELL for value in column.values)
@@ -125,7 +131,7 @@ def _finished(scene: Scene, measure: Relied, marked: Mask) -> Mask:
             finished |= holding(
                 column, (bool(value) and not _is_no_outcome(value) for value in column.values)
             )
-    return finished
+    return finished & ~unfinished
 
 
 @OUTSIDE_ROWS.add
@@ -173,14 +179,35 @@ def failures_in(name: str, column: Column) -> Mask | None:
         return None if silent.all() else silent
     if _OF_REASONING.fullmatch(own):  # "absent" there means a reply with no CoT, and not a missing reply
         return None
-    if name_hints.MISHAP.fullmatch(own):
-        numbers = column.numbers()
-        # Other numbers than 0 and 1 are a setting or a measurement, such as a timeout of 600.
-        if own.endswith("code") or np.isin(numbers[~np.isnan(numbers)], (0, 1)).all():
-            return holding(column, map(_is_mishap, column.values))
-    elif name_hints.STATUS.fullmatch(own):
+    holder = name.rpartition(".")[0]
+    if (
+        holder and own in _ERROR_PARTS and name_hints.MISHAP.fullmatch(names.own(holder))
+    ):  # an error written as an object
+        return holding(column, map(_is_mishap, column.values))
+    if name_hints.MISHAP.fullmatch(own) and not _POLICY.search(own):
+        return _mishaps(own, column)
+    if name_hints.STATUS.fullmatch(own):
         return holding(column, (_is_failed_status(own, value) for value in column.values))
     return None
+
+
+def _mishaps(name: str, column: Column) -> Mask | None:
+    """Return the rows that a column such as `error` or `timeout` marks. Quantities in it are settings or measurements."""
+    numbers = column.numbers()
+    known = numbers[~np.isnan(numbers)]
+    codes = np.isin(known, (0, 1))
+    if "err" in name or "exception" in name:
+        codes |= (known >= 400) & (known < 600) & (known % 1 == 0)  # HTTP's
+    rows = (
+        np.arange(numbers.size) if name.endswith("code") or codes.all() else np.flatnonzero(np.isnan(numbers))
+    )
+    cells, marked = column.take(rows), np.zeros(numbers.size, bool)
+    marks = (
+        _is_mishap(each) and not (isinstance(each, str) and _QUANTITY.fullmatch(each))
+        for each in cells.values
+    )
+    marked[rows] = holding(cells, marks)
+    return marked
 
 
 def _is_mishap(value: Value) -> bool:

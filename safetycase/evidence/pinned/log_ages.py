@@ -41,13 +41,18 @@ class _JsonLines:
     def __init__(self, time: str) -> None:
         self._time, self._key = time, f'"{time.rpartition(".")[2]}"'
         value = rf'"?({_ISO_DAY}|{_EPOCH}|(?<=")[^"\\\n]*(?="))'
-        self._dated = re.compile(rf"{re.escape(self._key)} *: *{value}[^\n]*")
+        self._dated = re.compile(rf"^\{{[^{{\n]*?{re.escape(self._key)} *: *{value}[^\n]*", re.MULTILINE)
         self._begun = re.compile(rf'{re.escape(self._key)} *: *"?([^",}}]*)', re.IGNORECASE)
 
     def times(self, block: str) -> list[str] | None:
         """Return the time of every line, if each line plainly has one and no more."""
         found, lines = self._dated.findall(block), block.count("\n") + (not block.endswith("\n"))
-        return found if len(found) == lines == block.lower().count(self._key.lower()) else None
+        # The pattern finds a key only before any nested object, so that it is surely the row's own.
+        return (
+            found
+            if "." not in self._time and len(found) == lines == block.lower().count(self._key.lower())
+            else None
+        )
 
     def time_of(self, line: str) -> str | None:
         """Return a whole line's time, which may be empty, or None for a damaged line."""
