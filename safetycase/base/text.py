@@ -4,7 +4,9 @@ import codecs
 import json
 import re
 import unicodedata
+from collections import deque
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from safetycase.base.files import read_bytes, shown
@@ -33,6 +35,11 @@ def encoding_of(chunks: Callable[[], Iterable[bytes]], name: str) -> str:
     encoding: str = json.detect_encoding(
         next(iter(chunks()), b"")
     )  # any form of Unicode, with or without its mark
+    if encoding == "utf-8" and all(map(bytes.isascii, chunks())):
+        return encoding
+    with suppress(UnicodeDecodeError):  # only a faulty file needs its lines counted
+        deque(codecs.iterdecode(chunks(), encoding), maxlen=0)
+        return encoding
     fault = first_fault(chunks(), encoding)
     # Excel saves Windows-1252. But a file that also has real UTF-8 in it is damaged, and must not be misread.
     if fault and encoding == "utf-8" and all(chunk.decode("utf-8", "ignore").isascii() for chunk in chunks()):

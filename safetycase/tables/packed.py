@@ -73,17 +73,29 @@ def concatenated(parts: Sequence[Cells]) -> Cells:
     return [each for part in parts for each in unpacked(part)]
 
 
+def first_rows(codes: NDArray[np.integer[Any]], span: int) -> Codes:
+    """Return, for each code below `span`, the first row that has it, or the number of rows if none does."""
+    firsts = np.full(span, len(codes), np.intp)
+    np.minimum.at(firsts, codes, np.arange(len(codes)))
+    return firsts
+
+
 def first_places(series: "Series") -> Codes:
     """Return, for each cell, the place of the first cell that is equal to it."""
     import polars as pl
 
+    if series.dtype == pl.Boolean:
+        kinds = series.cast(pl.UInt8).fill_null(2).to_numpy()
+        return first_rows(kinds, 3).take(kinds)
     frame = series.to_frame("cell").with_row_index()
     return frame.select(pl.col("index").first().over("cell")).to_series().to_numpy().astype(np.intp)
 
 
 def _maybe_numbers(texts: "Series") -> "Series":
-    odd = texts.str.contains(_NOT_ASCII) & texts.str.contains(_FEW_LETTERS)
-    return (texts.str.contains(_MAYBE_NUMBER) | odd).fill_null(False)
+    maybe = texts.str.contains(_MAYBE_NUMBER)
+    if (short := texts.str.contains(_FEW_LETTERS)).any():
+        maybe |= short & texts.str.contains(_NOT_ASCII)
+    return maybe.fill_null(False)
 
 
 class Packed(Sequence[Value]):
@@ -121,13 +133,38 @@ class Packed(Sequence[Value]):
 
     def count_distinct(self) -> int:
         """Count the different values. All the ways of writing an unknown count as one."""
-        series = self.series
+        series = self.distinct
         if self.is_text:
             odd = series.str.contains(_MAYBE_BLANK)
         else:
             odd = ~series.is_finite() if series.dtype.is_float() else series.is_null()
-        written = series.filter(odd.fill_null(True)).unique().to_list()
-        return series.n_unique() - len(written) + len(set(map(self.read, written)))
+        written = series.filter(odd.fill_null(True)).to_list()
+        return len(series) - len(written) + len(set(map(self.read, written)))
+
+    @cached_property
+    def distinct(self) -> "Series":
+        """The different cells as they are written, in the order in which they first appear."""
+        return self.series.unique(maintain_order=True)
+
+    def codes(self) -> Codes:
+        """Return, for each cell, its place in `distinct`."""
+        import polars as pl
+
+        series = self.series
+        if "distinct" in vars(self):
+            if len(self.distinct) == len(series):
+                return np.arange(len(series))
+            if self.is_text and len(self.distinct) <= FEW and not series.has_nulls():
+                return series.cast(pl.Enum(self.distinct)).to_physical().to_numpy().astype(np.intp)
+        firsts = first_places(series)
+        is_first = firsts == np.arange(len(series))
+        self.distinct = series.gather(np.flatnonzero(is_first))  # which spares hashing every cell again
+        return (np.cumsum(is_first, dtype=np.intp) - 1).take(firsts)
+
+    def are_plain_numbers(self) -> bool:
+        """Return whether polars can read nearly all the values as numbers, to judge by some from all over."""
+        some = self.series.gather_every(len(self) // FEW | 1)
+        return not self.is_text or some.cast(float, strict=False).null_count() <= len(some) / 100
 
     @cached_property
     def numbers(self) -> Floats:
@@ -148,7 +185,9 @@ class Packed(Sequence[Value]):
             return (
                 series.set(~series.is_finite().fill_null(False), None) if series.dtype.is_float() else series
             )
-        keys = series.str.strip_chars().str.to_lowercase().str.replace(r"^(-?\d+)[.,]00?$", "${1}")
+        keys = series.str.strip_chars().str.to_lowercase()
+        if keys.str.contains("[.,]00?$").any():  # searching is several times as fast as replacing
+            keys = keys.str.replace(r"^(-?\d+)[.,]00?$", "${1}")
         odd = (series.str.contains(_NOT_ASCII) | keys.is_in(list(BLANK))).arg_true()
         exact = [None if self.read(text) is None else key_of(text) for text in series.gather(odd).to_list()]
         return keys.scatter(odd, type(keys)(exact, dtype=keys.dtype)) if exact else keys
@@ -163,9 +202,12 @@ def with_unknown(values: Sequence[Value]) -> Sequence[Value]:
 
 def texts_in(values: Sequence[Value], mark: str, *, prose: bool = True) -> Iterator[str]:
     """Yield the texts that hold `mark`. Without `prose`, texts that cannot be numbers may be left out."""
-    if isinstance(values, Packed):
-        if not values.is_text:
-            return iter(())
-        found = values.series.filter(values.series.str.contains(mark, literal=True))
-        values = Packed(found if prose else found.filter(_maybe_numbers(found)), values.read)
-    return (text for text in values if isinstance(text, str) and mark in text)
+    found = _holding(values, mark, prose) if isinstance(values, Packed) else values
+    return (text for text in found if isinstance(text, str) and mark in text)
+
+
+def _holding(values: Packed, mark: str, prose: bool) -> Iterator[Value]:
+    """Search the first cells before the rest, since most callers stop at the first text that they find."""
+    for part in (values.series[:FEW], values.series[FEW:]) if values.is_text else ():
+        if len(found := part.filter(part.str.contains(mark, literal=True))):
+            yield from Packed(found if prose else found.filter(_maybe_numbers(found)), values.read)

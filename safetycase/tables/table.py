@@ -55,6 +55,8 @@ class Column:
         """These rows alone, with no trace of the values of the others."""
 
         def make() -> Parts:
+            if not len(rows):
+                return [], rows
             values = self.values
             used, codes = renumbered(self.codes[rows], len(values))
             return values.take(used) if isinstance(values, Packed) else [
@@ -66,6 +68,10 @@ class Column:
     def count_distinct(self) -> int:
         """Return how many different values the cells have as they are written. It is cheap, whatever the size."""
         return self._distinct
+
+    def has_more_than(self, most: int) -> bool:
+        """Return whether `count_distinct` is above `most`."""
+        return self.count_distinct() > most
 
     def pool(self) -> Sequence[Value]:
         """Return the values, perhaps with repeats, in the form that is quickest to search."""
@@ -91,7 +97,8 @@ class Column:
 
     def keys(self) -> Codes:
         """A number that rows share when their values compare equal as text; -1 where unknown."""
-        return self.codes if isinstance(self.values, range) else self._value_keys[self.codes]
+        codes = self.codes
+        return codes if isinstance(self.values, range) else self._value_keys[codes]
 
     # These are kept, since every measure and doubt of every case that shares the table asks again.
     @cached_property
@@ -109,7 +116,11 @@ class Column:
         if isinstance(self.values, Packed):
             comparable = self.values.comparable
             keys, known = np.full(len(comparable), -1, np.intp), comparable.is_not_null().to_numpy()
-            keys[known] = renumbered(first_places(comparable.drop_nulls()), len(keys))[1]
+            found = comparable.drop_nulls()
+            all_differ = found.n_unique() == len(found)
+            keys[known] = (
+                np.arange(len(found)) if all_differ else renumbered(first_places(found), len(keys))[1]
+            )
             return keys
         index: dict[str, int] = defaultdict(count().__next__)
         texts = map(as_text, self.values)
@@ -141,14 +152,14 @@ class StoredColumn(Column):
     def values(self) -> Sequence[Value]:
         if self._rows is None:
             return list(map(self.read, self._index))
-        values = Packed(self._rows.series.unique(maintain_order=True), self.read)
+        values = Packed(self._rows.distinct, self.read)
         return values if len(values) > FEW else list(values)
 
     @cached_property
     def codes(self) -> Codes:
         if self._rows is None:
             return np.fromiter(map(self._index.__getitem__, unpacked(self.cells())), np.intp)
-        return renumbered(first_places(self._rows.series), len(self._rows))[1]
+        return self._rows.codes()
 
     @cached_property
     def _distinct(self) -> int:
@@ -162,11 +173,24 @@ class StoredColumn(Column):
         every = len(rows) > FEW and np.array_equal(rows, np.arange(len(self.cells())))
         return self if every else super().take(rows)
 
+    def has_more_than(self, most: int) -> bool:
+        # In a column of ids or prose, the top rows are enough to tell.
+        rows, top = self._rows, max(FEW, 2 * most)
+        unsettled = rows is not None and "_distinct" not in vars(self) and len(rows) > 4 * top
+        if rows is not None and unsettled and rows[:top].count_distinct() > most:
+            return True
+        return super().has_more_than(most)
+
     def pool(self) -> Sequence[Value]:
         return self._rows or self.values
 
     def numbers(self) -> Floats:
-        return super().numbers() if self._rows is None or self._rows.is_text else self._rows.numbers.copy()
+        return self._rows.numbers.copy() if self._rows and self._is_numeric else super().numbers()
+
+    @cached_property
+    def _is_numeric(self) -> bool:
+        """Whether reading every row as a number costs less than finding the distinct values first."""
+        return self._rows is not None and self._rows.are_plain_numbers()
 
 
 def column_of(cells: Sequence[Any], read: CellReader = cell) -> StoredColumn:
@@ -246,7 +270,9 @@ def renumbered(codes: Codes, span: int) -> tuple[Codes, Codes]:
         return np.unique(codes, return_inverse=True)
     present = np.zeros(span, bool)
     present[codes] = True
-    return np.flatnonzero(present), (np.cumsum(present) - 1)[codes]
+    used, places = np.flatnonzero(present), np.empty(span, np.intp)
+    places[used] = np.arange(len(used))
+    return used, places[codes]
 
 
 def grouped(parts: Sequence[Codes]) -> tuple[Codes, Codes]:

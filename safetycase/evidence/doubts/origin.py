@@ -48,7 +48,7 @@ def _model_columns(scene: Scene) -> list[str]:
             not wanted
             or _OTHER_ROLE.search(name)
             or clues.is_reading(name)
-            or clues.distinct(name) > _MOST_MODELS
+            or column.has_more_than(_MOST_MODELS)
         ):
             return False
         return any(

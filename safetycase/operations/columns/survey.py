@@ -12,6 +12,7 @@ import numpy as np
 from safetycase.base.numbers import read_number
 from safetycase.base.problems import InputError
 from safetycase.tables.names import CAUSE_COLUMN
+from safetycase.tables.packed import first_rows
 from safetycase.tables.readers import holds_transcripts, read_results
 from safetycase.tables.readers.interface import Request, Results, RowsElsewhereError
 from safetycase.tables.table import Column, Table, stacked
@@ -111,9 +112,10 @@ def _shown(table: Table) -> dict[str, Column]:
 def _surveyed(name: str, column: Column) -> ColumnSurvey:
     keys = column.keys()
     known = keys >= 0
-    _, firsts, sizes = np.unique(keys[known], return_index=True, return_counts=True)
-    top = np.lexsort((firsts, -sizes))[:_COMMONEST]
-    values = [column[row] for row in np.flatnonzero(known)[firsts[top]]]
+    sizes = np.bincount(keys + 1)[1:]
+    firsts, sizes = first_rows(keys + 1, len(sizes) + 1)[1:][sizes > 0], sizes[sizes > 0]
+    top = np.argsort(firsts - sizes * len(keys), kind="stable")[:_COMMONEST]  # the earlier wins a tie
+    values = [column[row] for row in firsts[top]]
     commonest = tuple(
         (as_text(value) or "", int(size)) for value, size in zip(values, sizes[top], strict=True)
     )

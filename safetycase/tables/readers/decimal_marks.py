@@ -24,16 +24,20 @@ def with_decimals_settled(table: Table, request: Request, name: str, *, points_u
     # A column that is read only to be shown must not change what is measured.
     used = [key for key in table.columns if request.everything or key in request.columns]
     texts = {key: column.pool() for key, column in table.columns.items()}
-    commas, points = ({key for key in used if _proves(texts[key], mark)} for mark in ",.")
+    with_commas = {key for key in texts if any(_marked(texts[key], ","))}
+    commas = {key for key in used if key in with_commas and _proves(texts[key], ",")}
     if points_usual:  # among answers such as 1,234 one stray 1,5 proves nothing
         commas = {key for key in commas if _mostly_clear(table.columns[key].values)}
+    if points_usual and not with_commas and request.decimal != ",":
+        return table
+    points = {key for key in used if _proves(texts[key], ".")}
     settled = dict(table.columns)
     for key, column in table.columns.items():
         own = (key in commas, key in points)
         comma, point = own if any(own) else (bool(commas), bool(points))
         mark = request.decimal or {(True, False): ",", (False, True): "."}.get((comma, point))
         trusted = mark == "." or (mark is None and points_usual and not commas)
-        if any(_marked(texts[key], ",")) or (not trusted and any(_marked(texts[key], "."))):
+        if key in with_commas or (not trusted and any(_marked(texts[key], "."))):
             origin = f'column "{key}" of {name}'
             settled[key] = Column.later(partial(_settled, column, mark, trusted, origin))
     return replace(table, columns=settled)
