@@ -1,40 +1,20 @@
 """Gives the checks every column of a table, with cheap ways to rule a column out before reading all its cells."""
 
 import re
-import weakref
 from collections.abc import Callable
-from functools import cached_property, wraps
-from typing import Concatenate, ParamSpec, TypeVar
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from safetycase.base.numbers import read_number
 from safetycase.base.problems import InputError
+from safetycase.base.remembered import once_per_object
 from safetycase.tables import names
 from safetycase.tables.table import Codes, Column, Table
 from safetycase.tables.values import as_text
 
-P = ParamSpec("P")
-T = TypeVar("T")
 _TYPICAL = 48  # cells
-
-
-def once_per_column(function: Callable[Concatenate[Column, P], T]) -> Callable[Concatenate[Column, P], T]:
-    """Remember a result for as long as the column exists, so that nodes and cases share it.
-
-    The column alone must decide the result, whatever other arguments the function takes.
-    """
-    results: dict[int, T] = {}
-
-    @wraps(function)
-    def remembered(column: Column, /, *args: P.args, **keys: P.kwargs) -> T:
-        if (key := id(column)) not in results:
-            results[key] = function(column, *args, **keys)
-            weakref.finalize(column, results.pop, key, None)
-        return results[key]
-
-    return remembered
 
 
 def some_of(rows: Codes, most: int) -> Codes:
@@ -59,7 +39,7 @@ def numbers_or_none(column: Column) -> NDArray[np.float64] | None:
         return None
 
 
-@once_per_column
+@once_per_object
 def _typical(column: Column, size: int) -> list[str]:
     texts = texts_at(column, some_of(np.arange(size), _TYPICAL))
     if 2 * len(texts) >= min(_TYPICAL, size):

@@ -13,7 +13,8 @@ import numpy as np
 
 from safetycase.base.dates import read_day
 from safetycase.base.problems import InputError, Problem, shortened
-from safetycase.evidence.clues import Clues, once_per_column
+from safetycase.base.remembered import once_per_object
+from safetycase.evidence.clues import Clues
 from safetycase.measures.counter import Rows
 from safetycase.tables import names
 from safetycase.tables.table import Codes, Column, Table, grouped
@@ -124,7 +125,7 @@ class Cluster(NamedTuple):
     names_tasks: bool = True  # False for a reply or a remark, which is never a unit
 
 
-@once_per_column
+@once_per_object
 def _keys(column: Column) -> Codes:
     """Return a number for each value. A blank, or a word that stands for one, is -1."""
     keys = column.keys()

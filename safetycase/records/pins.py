@@ -116,6 +116,9 @@ def _changes(path: Path) -> dict[int, _Change]:
 
 def _latest(changes: dict[int, _Change], path: Path) -> dict[tuple[str, str], list[_Change]]:
     """For each key, the lines that no other replaces, oldest first. They may differ only in their date."""
+    alone = {(change.section, change.key): [change] for change in changes.values() if not change.replaces}
+    if len(alone) == len(changes):  # no line needs to be found by its digest
+        return alone
     numbers = {change.digest(): number for number, change in changes.items()}
     replaced = {digest for change in changes.values() for digest in change.replaces}
     if replaced - numbers.keys():

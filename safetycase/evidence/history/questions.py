@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from safetycase.base.remembered import once_per_object
 from safetycase.case.evidence_schema import EvidenceSpec, ResultsEvidence
 from safetycase.case.meaning import meaning_of
 from safetycase.case.measured import terms_required
@@ -39,6 +40,7 @@ def is_task_file(field: str) -> bool:
     return field.startswith(("experiment tasks.file", "experiment transcripts.file"))
 
 
+@once_per_object
 def counting_keys(spec: EvidenceSpec) -> dict[str, str]:
     """Return a digest of each key that selects or counts rows. A key that a later release adds is one of them."""
     return {key: short_digest(value, 8) for key, value in meaning_of(spec, _NOT_COUNTING).items()}

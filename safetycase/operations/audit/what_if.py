@@ -4,7 +4,7 @@ import copy
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from safetycase.base.document import Document
 from safetycase.base.fields import FieldError, parse_number
@@ -16,11 +16,13 @@ from safetycase.case.system import NUMERIC_FIELDS, flattened
 from safetycase.evidence.cache import Cache
 from safetycase.operations.audit.figures import ChangedFigure, changed_figures, numbers_in
 from safetycase.operations.audit.items import source_of
-from safetycase.operations.audit.renewal_cost import Repeat, repeat
 from safetycase.pipeline import load
 from safetycase.verdict.assessment import Assessment, NodeResult
 from safetycase.verdict.expiry import renewal
 from safetycase.verdict.planning.planner import Need, need
+
+if TYPE_CHECKING:
+    from safetycase.operations.audit.renewal_cost import Repeat
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Voided:
     needs: tuple[Need, ...]
     samples: int | None  # the most that any of them takes
     source: Hashable  # equal for evidence that several cases use
-    repeat: Repeat | None = None  # of its last run
+    repeat: "Repeat | None" = None  # of its last run
 
 
 @dataclass(frozen=True)
@@ -195,6 +197,9 @@ def _voided(before: Assessment, after: Assessment, cache: Cache) -> Iterator[Voi
         finished = [each.run.id for each in old.evidence.runs if each.run.finished and not each.run.pilot]
         again = None
         if finished and isinstance(spec, ExperimentEvidence):
+            # Imported here because it brings in the code for runs, which many audits do not need.
+            from safetycase.operations.audit.renewal_cost import repeat
+
             again = repeat(after.case, node, spec, finished[-1], cache)
         yield Voided(
             after.case.name,
