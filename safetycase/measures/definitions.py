@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, Self
 
@@ -280,6 +281,9 @@ def monitor_measures(
     }
 
 
+_shared_measures = lru_cache(maxsize=256)(monitor_measures)  # nearly every monitor has the same ones
+
+
 def monitor_recipe(spec: MonitorSpec, threshold: float | None) -> Recipe:
     """The shorthand, spelled out. With no threshold nothing is flagged: that serves calibration only."""
     columns = {"_attack": spec.attack}
@@ -296,7 +300,7 @@ def monitor_recipe(spec: MonitorSpec, threshold: float | None) -> Recipe:
         columns["_success"] = spec.success
     return Recipe(
         columns=columns,
-        measures=monitor_measures("_flagged", "_attack", "_success" if spec.success else None, spec.by),
+        measures=dict(_shared_measures("_flagged", "_attack", "_success" if spec.success else None, spec.by)),
         views={"monitor": View("_attack", "_flagged", "_score" if spec.score else None, threshold)},
         ranges={"_score": span_of(spec.range)} if spec.range else {},
         written=tuple(columns.values()),
