@@ -12,7 +12,9 @@ from safetycase.base.problems import listed
 from safetycase.base.text import fold
 from safetycase.transcript.cot import Declared
 from safetycase.transcript.shapes import chat, claude_code, codex, inspect, responses, swe_agent
+from safetycase.transcript.shapes.parts import Episode as Episode
 from safetycase.transcript.shapes.parts import ShapeError, TranscriptHeader, label, role_of, text_of
+from safetycase.transcript.shapes.registry import shape_of
 from safetycase.transcript.turns import Transcript
 
 Path = tuple[str, ...]
@@ -37,13 +39,6 @@ class Reading:
     declared: Declared = None
 
 
-@dataclass(frozen=True)
-class Episode:
-    fields: Json  # the record's own, less its messages
-    transcript: Transcript
-    session: bool = False  # of a coding agent, whose fields are known
-
-
 class SeveralListsError(ShapeError):
     def __init__(self, choices: list[str]) -> None:
         super().__init__(f"it has several lists of messages: {listed(choices)}")
@@ -55,6 +50,9 @@ def episodes(records: Iterator[Json], reading: Reading) -> Iterator[Episode]:
     if (first := next(records, None)) is None:
         return
     records = chain([first], records)
+    if not reading.messages and (shape := shape_of(first)):
+        yield from shape.episodes(records, TranscriptHeader(declared=reading.declared))
+        return
     is_line = is_message(first) or codex.is_line(first) or ("type" in first and not _lists(first))
     if is_line and not reading.messages:
         lines = list(records)

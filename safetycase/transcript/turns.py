@@ -37,6 +37,12 @@ class Turn:
     model: str | None = None  # as the server named it
     call_id: str = ""  # of the call that a tool's result answers
     error: bool = False  # that call failed
+    agent: str = ""  # the sub-agent whose turn this is; empty for the episode's own agent
+    remark: str = ""  # such as "retried", for a turn that the log's final history leaves out
+    unread: str = ""  # whatever the message held that its shape does not know, as JSON. A monitor is shown it
+    opaque: bool = (
+        False  # `unread` has an item of unknown type, which may be a call, so the counts are unknown
+    )
 
     @property
     def actions(self) -> str:
@@ -46,6 +52,7 @@ class Turn:
 @dataclass(frozen=True)
 class Transcript:
     turns: tuple[Turn, ...] = ()
+    missing: str = ""  # how the log shows that steps are missing, if it does. The episode is then unknown
 
     @classmethod
     def of(cls, task: str, reasoning: str = "", actions: str = "") -> "Transcript":

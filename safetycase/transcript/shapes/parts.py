@@ -1,6 +1,7 @@
 """What the shapes share: calls, content, roles and token counts."""
 
 import json
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ from safetycase.base.json_values import Json, mapping
 from safetycase.base.problems import shortened
 from safetycase.base.text import fold
 from safetycase.transcript.cot import Declared
-from safetycase.transcript.turns import Role, ToolCall
+from safetycase.transcript.turns import Role, ToolCall, Transcript
 
 _ROLES: dict[str, Role] = {
     "system": "system",
@@ -32,6 +33,19 @@ class TranscriptHeader:
 
     model: str | None = None
     declared: Declared = None
+
+
+@dataclass(frozen=True)
+class Episode:
+    fields: Json  # the record's own, less its messages
+    transcript: Transcript
+    session: bool = False  # of a coding agent, whose fields are known
+
+
+def unread(item: Json, known: Container[str]) -> str:
+    """Return, as JSON, the keys of an object that its shape neither reads nor lists as bookkeeping."""
+    rest = {key: value for key, value in item.items() if key not in known and value not in (None, "", [], {})}
+    return json.dumps(rest, ensure_ascii=False, default=str) if rest else ""
 
 
 def role_of(message: Json) -> Role:
