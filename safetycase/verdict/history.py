@@ -76,9 +76,8 @@ def replay(
             result = replace(result, outcome=outcome, requirements=found)
         elif look.last:
             result = replace(result, outcome=_recorded_outcome(look.last, () if look.borrowed else required))
-        if look.run or (
-            look.entries and result.outcome != "unjudged"
-        ):  # only what is recorded can be charged
+        # Only a look whose outcome is recorded can be charged.
+        if look.run or (look.entries and result.outcome != "unjudged"):
             unpaid = unpaid_after(unpaid, look, passed=_is_pass(result))
         results.append(replace(result, unpaid=unpaid))
     return tuple(results)

@@ -18,19 +18,8 @@ from safetycase.records.ledger import RecordedFormula, short_digest
 
 # The keys of an evidence node that have no effect on which rows are counted, or how.
 _NOT_COUNTING = frozenset(
-    {
-        "evidence",
-        "title",
-        "note",
-        "url",
-        "eval",
-        "results",
-        "counts",
-        "reported",
-        "document",
-        "attested",
-        "date",
-    }
+    {"evidence", "title", "note", "url", "date"}
+    | {"eval", "results", "counts", "reported", "document", "attested"}
     | {"require", "controls", "max_age", "depends_on", "synthetic"}
 )
 
