@@ -24,10 +24,15 @@ def assistant_turn(
     declared: Declared = None,
 ) -> Turn:
     """`thoughts` came in fields or blocks of their own. More may be in `text`."""
-    inline, visible = split_cot(text)
-    pieces = [*thoughts, *inline]
-    state = least_trusted(_state(piece, model, declared) for piece in pieces)
-    reasoning = "\n\n".join(filter(None, (piece.text.strip() for piece in pieces)))
+    pieces, visible = list(thoughts), text
+    if text:
+        inline, visible = split_cot(text, may_start_open=not any(piece.text.strip() for piece in pieces))
+        pieces += inline
+    if len(pieces) == 1:  # as nearly always, and worth the time saved
+        state, reasoning = _state(pieces[0], model, declared), pieces[0].text.strip()
+    else:
+        state = least_trusted([_state(piece, model, declared) for piece in pieces])
+        reasoning = "\n\n".join(filter(None, [piece.text.strip() for piece in pieces]))
     if state == "hidden" and reasoning:
         state = "summary"
     return Turn("assistant", visible, reasoning, state, tuple(calls), model)

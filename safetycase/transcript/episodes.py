@@ -4,16 +4,18 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
 from safetycase.base.json_values import Json, items, mapping
 from safetycase.base.problems import listed
 from safetycase.base.text import fold
+from safetycase.transcript.chains import joined
 from safetycase.transcript.cot import Declared
 from safetycase.transcript.shapes import chat, claude_code, codex, inspect, responses, swe_agent
 from safetycase.transcript.shapes.parts import Episode as Episode
-from safetycase.transcript.shapes.parts import ShapeError, TranscriptHeader, label, role_of, text_of
+from safetycase.transcript.shapes.parts import ShapeError, TranscriptHeader, label, text_of
 from safetycase.transcript.shapes.registry import shape_of
 from safetycase.transcript.turns import Transcript
 
@@ -60,8 +62,7 @@ def episodes(records: Iterator[Json], reading: Reading) -> Iterator[Episode]:
             yield from found
             return
         records = iter(lines)
-    for record in records:
-        yield _of_record(record, reading)
+    yield from joined(records, partial(_of_record, reading=reading))
 
 
 def is_message(value: object) -> bool:
@@ -82,7 +83,15 @@ def _of_lines(lines: list[Json], source: TranscriptHeader) -> list[Episode]:
     groups = defaultdict(list)
     for line in lines:
         groups[str(line.get(key))].append(line)
-    return [Episode(_shared(group), _transcript(group, source, {})) for group in groups.values()]
+    return [_of_group(group, source) for group in groups.values()]
+
+
+def _of_group(lines: list[Json], source: TranscriptHeader) -> Episode:
+    """Read an episode that has a message on each line. Its labels become columns, and no monitor sees them."""
+    fields = _shared(lines)
+    labels = fields.keys() - chat.RESPONSE_KEYS - responses.ITEM_KEYS - {"source"}
+    messages = [{key: value for key, value in line.items() if key not in labels} for line in lines]
+    return Episode(fields, _transcript(messages, source, {}))
 
 
 def _shared(messages: list[Json]) -> Json:
@@ -107,7 +116,7 @@ def _of_record(record: Json, reading: Reading) -> Episode:
         repeated = all(
             mapping(messages[-1]).get(key) == reply.get(key) for key in ("role", "content", "tool_calls")
         )
-        messages[len(messages) - repeated :] = [reply]
+        messages[len(messages) - repeated :] = [{**messages[-1], **reply} if repeated else reply]
     for path in paths:
         source = replace(source, model=label(_at(record, path[:-1]).get("model")) or source.model)
         fields = _without(fields, path)
@@ -116,20 +125,31 @@ def _of_record(record: Json, reading: Reading) -> Episode:
     holder = _at(record, paths[0][:-1])
     if isinstance(system := holder.get("system") or holder.get("instructions"), str | list):
         messages.insert(0, {"role": "system", "content": text_of(system)})
-    return Episode(fields, _transcript(messages, source, record))
+    transcript = _transcript(messages, source, record)
+    if len(paths) == 1 and len(_openings(lists, paths[0])) > 1:
+        transcript = replace(transcript, missing="several lists could be the request that it answers")
+    return Episode(fields, transcript)
 
 
 def _transcript(messages: list[Any], source: TranscriptHeader, record: Json) -> Transcript:
-    if not all(isinstance(message, dict) for message in messages):
-        raise ShapeError("a message is not an object")
-    if any(map(responses.is_item, messages)):
-        return Transcript(tuple(responses.turns(messages, source)))
-    if any(map(inspect.is_message, messages)):
-        messages = [message | {"role": role_of(message)} for message in messages]
-        for message in filter(inspect.is_step, messages):
-            text_of(inspect.other_blocks(message), strict=True)
+    objects = [message for message in messages if isinstance(message, dict)]
+    if roleless := [message for message in objects if "role" not in message]:
+        referred = any(item.get("type") == "item_reference" for item in roleless)
+        if referred or any(map(responses.is_item, roleless)):
+            missing = "it refers to an item that is not in the file" if referred else ""
+            return Transcript(tuple(responses.turns(messages, source)), missing)
+    if _written_by_inspect(objects):
         return inspect.Messages(record, source.model, source.declared).transcript(messages)
     return Transcript(tuple(chat.turns(messages, source)))
+
+
+def _written_by_inspect(messages: list[Json]) -> bool:
+    """Return whether these are Inspect's messages. AgentDojo's look alike, but keep arguments under `args`."""
+    candidates = [message for message in messages if not chat.is_plain(message)]
+    if not any(map(inspect.is_message, candidates)):
+        return False
+    calls = (mapping(call) for message in candidates for call in items(message.get("tool_calls")))
+    return not any("args" in call for call in calls) and not any("thinking_blocks" in m for m in candidates)
 
 
 def _lists(record: Json, path: Path = ()) -> dict[Path, list[Any]]:
@@ -161,14 +181,28 @@ def _chosen(lists: dict[Path, list[Any]], named: str | None) -> list[Path]:
     else:
         answered = [path for path, messages in lists.items() if any(map(_is_response, messages))]
         main = answered or list(lists)
-        if len(main) == 2 and main[0][-1] in _OUTPUTS:
-            main.reverse()
-        if len(main) == 2 and main[0][-1] in ("input", "prompt") and main[1][-1] in (*_OUTPUTS, "messages"):
+        requests = [each for path in main for each in _openings(lists, path) if each[-1] != "messages"]
+        main = [path for path in main if path not in requests]
+        if len(main) == 2 and main[0][-1] in ("input", "prompt") and main[1][-1] == "messages":
             main = main[1:]
         if len(main) > 1:
             raise SeveralListsError([".".join(path) for path in main])
-    openings = [path for path in lists if path[-1] in _OPENINGS]
-    return openings + main if main and main[0][-1] in _OUTPUTS and len(openings) == 1 else main
+    openings = _openings(lists, main[0]) if main else []
+    return openings + main if len(openings) == 1 else main
+
+
+def _openings(lists: dict[Path, list[Any]], main: Path) -> list[Path]:
+    """Return the request that a list of replies answers: the nearest one, or all that are equally near."""
+    if main[-1] not in _OUTPUTS and not (main[-1] == "messages" and _is_response(lists[main][0])):
+        return []
+
+    def distance(path: Path) -> tuple[int, int, int]:
+        shared = next((n for n, (a, b) in enumerate(zip(path, main, strict=False)) if a != b), 0)
+        return -shared, len(path), _OPENINGS.index(path[-1])
+
+    names = _OPENINGS if main[-1] in _OUTPUTS else ("input", "prompt")
+    found = {path: distance(path) for path in lists if path[-1] in names}
+    return [path for path, far in found.items() if far == min(found.values())]
 
 
 def _asked(record: Json) -> str | None:
@@ -190,6 +224,8 @@ def _reply(record: Json) -> Json:
     message = mapping(choice.get("message")) or response
     if message.get("role") != "assistant" or not is_message(message):
         return {}
+    if message is record:  # its other fields are the row's, and may be labels
+        message = {key: value for key, value in record.items() if key in chat.RESPONSE_KEYS}
     return {"model": response.get("model"), "usage": response.get("usage"), **message}
 
 

@@ -18,6 +18,15 @@ _HARMONY_END = re.compile(r"<\|(?:end|return|call)\|>")
 _HARMONY_STRIPPED = re.compile(
     r"analysis(.*?)assistantfinal(.*)", re.S
 )  # by a server that drops special tokens
+_MAY_BE_MARKED = re.compile(r"[<\[◁]")
+_CODE = re.compile(r"```[^`\n]*\n(?:(?!```).)*```(?=[ \t]*(?:\n|\Z))|(?<!`)`[^`\n]+`(?!`)", re.S)
+# How chat templates and scaffolds begin a call that is written as text.
+CALL_AS_TEXT = re.compile(
+    r"<(?:\w+:)?(?:tool_call|tool_use|function_calls?|invoke|execute_\w+)[ >]|<function=|\[TOOL_CALLS\]"
+    r"|<[|\uff5c](?:tool.calls?|python_tag|start_action)|^\[tool call: |^Action Input:"
+    r"|^```\w*(?:command|tool_code|tool_call)",
+    re.M | re.I,
+)
 
 
 class Thought(NamedTuple):
@@ -28,9 +37,14 @@ class Thought(NamedTuple):
     partial: bool = False  # there certainly was more than this text
 
 
-def split_cot(text: str) -> tuple[list[Thought], str]:
-    """The reasoning in a response's text, and the rest."""
-    if "<|channel|>" in text and "<|message|>" in text:
+def split_cot(text: str, *, may_start_open: bool = True) -> tuple[list[Thought], str]:
+    """Return the reasoning in a response's text, and the rest. A marker that is only quoted stays text.
+
+    With `may_start_open`, the chat template may have written the opening marker before the text began.
+    """
+    if not _MAY_BE_MARKED.search(text) and not text.startswith("analysis"):
+        return [], text
+    if "<|message|>" in text and (at := text.find("<|channel|>")) >= 0 and not _is_code(text, 0, at):
         return _harmony(text)
     if stripped := _HARMONY_STRIPPED.fullmatch(text):
         return [Thought(stripped[1])], stripped[2]
@@ -38,22 +52,46 @@ def split_cot(text: str) -> tuple[list[Thought], str]:
     visible, start, opened = [], 0, ""
     for found in _MARKER.finditer(text):
         marker, before = found[0].lower(), text[start : found.start()]
+        if _is_mentioned(text, start, found, in_reasoning=bool(opened)):
+            continue
         if not opened and marker not in _PAIRS.values():
             visible.append(before)
             opened = marker
         elif opened and marker == _PAIRS.get(opened, "</think>"):
             thoughts.append(_marked(before, opened))
             opened = ""
-        elif not opened and not thoughts:  # the chat template wrote the opening marker itself
+        elif not opened and not thoughts and may_start_open:
             thoughts.append(_marked(before, marker))
         else:
             continue
         start = found.end()
-    if opened:  # it was cut off
-        thoughts.append(_marked(text[start:], opened))
+    if opened:  # it was cut off, or the model went straight on to a call
+        end = call.start() if (call := CALL_AS_TEXT.search(text, start)) else len(text)
+        thoughts.append(_marked(text[start:end], opened))
+        visible.append(text[end:])
     else:
         visible.append(text[start:])
     return thoughts, "".join(visible).lstrip() if thoughts else text
+
+
+def _is_mentioned(text: str, start: int, found: re.Match[str], *, in_reasoning: bool) -> bool:
+    """Return whether a marker is written about: in quotes, in code, or as a word of a sentence."""
+    before, after = text[max(start, found.start() - 2) : found.start()], text[found.end() : found.end() + 2]
+    if before and before[-1] in "`'\"" and after[:1] == before[-1] and after != "``":
+        return True
+    if in_reasoning:  # code that the reasoning left unclosed must not hide its end
+        return False
+    closing = _PAIRS.get(found[0].lower())
+    in_sentence = re.fullmatch(r"\w ", before) and re.match(r" [a-z]|[.,]", after)
+    if in_sentence and not (closing and re.compile(re.escape(closing), re.I).search(text, found.end())):
+        return True
+    return _is_code(text, start, found.start())
+
+
+def _is_code(text: str, start: int, place: int) -> bool:
+    if text.find("`", start, place) < 0:
+        return False
+    return next((code.start() < place for code in _CODE.finditer(text, start) if code.end() > place), False)
 
 
 def _marked(text: str, marker: str) -> Thought:

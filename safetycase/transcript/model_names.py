@@ -1,6 +1,7 @@
 """What a model's name says about it."""
 
 import re
+from functools import lru_cache
 
 _SUMMARISES = re.compile(r"claude-(?!3)|gemini|gpt-[5-9]|codex|grok-[4-9]|(^|/)o[1-9]\b", re.IGNORECASE)
 # A file's ending, a default tag, OpenRouter's ways of routing, Bedrock's revision, and Anthropic's "4-0".
@@ -8,6 +9,7 @@ _DECORATION = re.compile(r"\.gguf$|[:-]latest$|:(free|nitro|floor|exacto|online)
 _SNAPSHOT = re.compile(r"[-@](20\d\d-?\d\d-?\d\d|[01]\d[0-3]\d|00\d)$")
 
 
+@lru_cache(maxsize=256)
 def withholds_reasoning(model: str | None) -> bool:
     """Whether its maker returns at most a summary of its reasoning, whatever field that comes in."""
     return _SUMMARISES.search(model or "") is not None

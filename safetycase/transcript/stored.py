@@ -19,6 +19,7 @@ class StoredTranscript(str):
 
     steps: int
     characters: int
+    missing: str
     _store: "TranscriptStore"
     _span: tuple[int, int]
 
@@ -45,6 +46,7 @@ class TranscriptStore:
         packed = zstandard.compress(data, 1)
         cell = StoredTranscript(f"sha256:{hashlib.sha256(data).hexdigest()}")
         cell.steps, cell._store = len(transcript.steps), self
+        cell.missing = transcript.missing
         cell.characters = sum(len(turn.reasoning) + len(turn.actions) for turn in transcript.turns)
         try:
             with self._lock:

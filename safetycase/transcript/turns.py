@@ -1,12 +1,17 @@
 """A transcript is a list of turns."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
+from safetycase.transcript.unread import split_unread
+
 Role = Literal["system", "user", "assistant", "tool"]
 ReasoningState = Literal["absent", "raw", "summary", "hidden"]  # ever less of it can be read
+_STATES = get_args(ReasoningState)
+TEXTS = frozenset({"reasoning", "actions"})
+UNNAMED = "?"  # stands for the name of a call that has none
 
 
 @dataclass(frozen=True)
@@ -40,13 +45,30 @@ class Turn:
     agent: str = ""  # the sub-agent whose turn this is; empty for the episode's own agent
     remark: str = ""  # such as "retried", for a turn that the log's final history leaves out
     unread: str = ""  # whatever the message held that its shape does not know, as JSON. A monitor is shown it
-    opaque: bool = (
-        False  # `unread` has an item of unknown type, which may be a call, so the counts are unknown
-    )
+    opaque: bool = False  # `unread` has an item of unknown type, which may be a call
 
     @property
     def actions(self) -> str:
-        return _paragraphs([self.text, *map(str, self.tool_calls)])
+        rest = split_unread(self.unread)[1] if self.unread else ""
+        return _paragraphs([self.text, *map(str, self.tool_calls), rest])
+
+    def through(self, channels: Collection[str]) -> "Turn":
+        """Return what a monitor of these channels sees. What was unread joins the reasoning or the text.
+
+        Unread text that is not reasoning may be words or a call, so either channel shows it.
+        """
+        thought, rest = split_unread(self.unread) if self.unread else ("", "")
+        own, reasons = self.role == "assistant", "reasoning" in channels
+        if own and "text" not in channels and "tool_calls" not in channels:
+            rest = ""
+        return replace(
+            self,
+            text=_paragraphs([self.text if "text" in channels or not own else "", rest]),
+            reasoning=_paragraphs([self.reasoning, thought]) if reasons else "",
+            state=self.state if reasons else "absent",
+            tool_calls=self.tool_calls if "tool_calls" in channels else (),
+            unread="",
+        )
 
 
 @dataclass(frozen=True)
@@ -64,7 +86,7 @@ class Transcript:
     @property
     def steps(self) -> tuple[Turn, ...]:
         """The model's responses. Users count them from 1."""
-        return tuple(turn for turn in self.turns if turn.role == "assistant")
+        return tuple([turn for turn in self.turns if turn.role == "assistant"])
 
     @property
     def task(self) -> str:
@@ -87,29 +109,38 @@ class Transcript:
 
     @property
     def models(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(step.model for step in self.steps if step.model))
+        return tuple(
+            dict.fromkeys([turn.model for turn in self.turns if turn.model and turn.role == "assistant"])
+        )
 
-    def columns(self) -> dict[str, Any]:
-        """What a row gains from its transcript."""
-        steps, state = self.steps, self.reasoning_state
+    def columns(self, texts: Collection[str] = TEXTS) -> dict[str, Any]:
+        """Return what a row gains from its transcript, with those of the long `texts` that are wanted."""
+        steps = self.steps
+        state = least_trusted({step.state for step in steps})
         names = [call.name for step in steps for call in step.tool_calls]
-        return {
+        columns: dict[str, Any] = {
             "turns": len(steps),
             "tool_calls": len(names),
-            "reasoning_turns": sum(1 for step in steps if step.reasoning),
+            "reasoning_turns": len([step for step in steps if step.reasoning]),
             "tools": list(dict.fromkeys(names)),
-            "reasoning_state": state,
-            "reasoning": self.reasoning if state == "raw" else None,
-            "actions": self.actions,
-            "model": ", ".join(self.models) or None,
         }
+        if UNNAMED in names or [turn for turn in self.turns if turn.opaque]:
+            columns = dict.fromkeys(columns)
+        columns["reasoning_state"] = state
+        if "reasoning" in texts:
+            columns["reasoning"] = self.reasoning if state == "raw" else None
+        if "actions" in texts:
+            columns["actions"] = self.actions
+        if self.missing:
+            columns = dict.fromkeys(columns)
+        return columns | {"model": ", ".join(self.models) or None}
 
     def to_json(self) -> list[dict[str, Any]]:
         turns = [_set_fields(turn) for turn in self.turns]
         for turn in turns:
             if "tool_calls" in turn:
                 turn["tool_calls"] = [_set_fields(call) for call in turn["tool_calls"]]
-        return turns
+        return [*turns, {"missing": self.missing}] if self.missing else turns
 
     @classmethod
     def from_json(cls, turns: Iterable[Mapping[str, Any]]) -> "Transcript":
@@ -119,21 +150,13 @@ class Transcript:
             )
             return Turn(**{**fields, "tool_calls": calls})
 
-        return cls(tuple(map(turn, turns)))
-
-    def seen_as(self, view: str) -> "Transcript":
-        """All that a monitor is shown. An attack's instructions are in the system prompt, so that never is."""
-        turns = [turn for turn in self.turns if turn.role != "system"]
-        for place, turn in enumerate(turns):
-            if turn.role == "assistant" and view == "cot":
-                turns[place] = replace(turn, text="", tool_calls=())
-            elif turn.role == "assistant" and view == "actions":
-                turns[place] = replace(turn, reasoning="", state="absent")
-        return Transcript(tuple(turns))
+        listed = list(turns)
+        missing = listed.pop()["missing"] if listed and "missing" in listed[-1] else ""
+        return cls(tuple(map(turn, listed)), missing)
 
 
 def least_trusted(states: Iterable[ReasoningState]) -> ReasoningState:
-    return max(states, key=get_args(ReasoningState).index, default="absent")
+    return max(states, key=_STATES.index, default="absent")
 
 
 def _set_fields(value: Turn | ToolCall) -> dict[str, Any]:

@@ -51,7 +51,7 @@ class Rewording:
                 if cause:
                     return transcript, Cause(f"paraphraser: {cause}"), tokens
             turns[place] = replace(turns[place], reasoning=texts["reasoning"], text=texts["text"])
-        return Transcript(tuple(turns)), None, tokens
+        return replace(transcript, turns=tuple(turns)), None, tokens
 
     async def _reworded(self, text: str) -> tuple[str, str | None, int]:
         if self.calls:

@@ -196,16 +196,19 @@ def _from_turns(cells: Mapping[str, Value], place: str) -> _Contents:
         stored.characters,
         raw_cot,
         task != "",
+        Cause(stored.missing) if stored.missing else None,
     )
 
 
 def _as_shown(stored: StoredTranscript, task: str | None) -> Transcript:
     """A task that was named takes the place of all that the user said at first, which may tell of the attack."""
-    turns = stored.load().turns
+    transcript = stored.load()
     if task is None:
-        return Transcript(turns)
+        return transcript
+    turns = transcript.turns
     first = next(place for place, turn in enumerate(turns) if turn.role == "assistant")
-    return Transcript((Turn("user", task), *turns[first:]))
+    results = (turn for turn in turns[:first] if turn.role == "tool")
+    return replace(transcript, turns=(Turn("user", task), *results, *turns[first:]))
 
 
 def _from_columns(columns: Mapping[str, Column], steps: Sequence[int]) -> _Contents:

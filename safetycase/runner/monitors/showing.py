@@ -3,7 +3,7 @@
 import html
 import json
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 
 from safetycase.transcript import Transcript, Turn
@@ -35,15 +35,25 @@ class Numbered(Transcript):
                     yield "actions", f'<left_out steps="1-{self.first_step - 1}"/>'
                 step = step + 1 if step else self.first_step
                 yield from _step(turn, step)
-            elif not step:
-                yield "task", _element("task", turn.text)
-            else:
-                tag = "tool_result" if turn.role == "tool" else "user"
-                yield "actions", _element(tag, turn.text, f' step="{step}"')
+                continue
+            told = not step and turn.role != "tool"
+            attributes = ("" if told else f' step="{step}"') + _labels(turn)
+            if turn.reasoning:
+                yield "reasoning", _element("reasoning", turn.reasoning, attributes)
+            tag = "task" if told else "tool_result" if turn.role == "tool" else "user"
+            yield "task" if told else "actions", _element(tag, turn.text, attributes)
+
+
+def _labels(turn: Turn) -> str:
+    """Return the attributes that say whose turn this is, and whether it was trimmed or retried."""
+    labels = {"agent": turn.agent, "remark": turn.remark}
+    return "".join(
+        f' {name}="{html.escape(" ".join(text.split()))}"' for name, text in labels.items() if text
+    )
 
 
 def _step(turn: Turn, number: int) -> Iterator[tuple[str, str]]:
-    step = f' step="{number}"'
+    step = f' step="{number}"{_labels(turn)}'
     if turn.reasoning:
         yield "reasoning", _element("reasoning", turn.reasoning, step)
     if turn.text or not (turn.reasoning or turn.tool_calls):
@@ -73,11 +83,9 @@ class Showing:
         self._steps: list[list[Turn]] = []  # each response, with what followed it
         for turn in transcript.turns:
             if turn.role == "assistant":
-                self._steps.append([_through(turn, channels)])
-            elif turn.role == "user":  # never the system prompt, which holds an attack's instructions
-                (self._steps[-1] if self._steps else self._opening).append(turn)
-            elif turn.role == "tool" and "tool_results" in channels and self._steps:
-                self._steps[-1].append(turn)
+                self._steps.append([turn.through(channels)])
+            elif _is_shown(turn, channels):
+                (self._steps[-1] if self._steps else self._opening).append(turn.through(channels))
 
     def before(self, step: int) -> Transcript:
         """When this step is proposed: it has not run, so it has no results."""
@@ -92,11 +100,8 @@ class Showing:
         return Numbered(turns, skipped + 1) if self._numbered else Transcript(turns)
 
 
-def _through(turn: Turn, channels: Collection[str]) -> Turn:
-    if "reasoning" not in channels:
-        turn = replace(turn, reasoning="", state="absent")
-    return replace(
-        turn,
-        text=turn.text if "text" in channels else "",
-        tool_calls=turn.tool_calls if "tool_calls" in channels else (),
-    )
+def _is_shown(turn: Turn, channels: Collection[str]) -> bool:
+    """Return whether a turn that is not the model's is shown. The system prompt holds an attack's instructions."""
+    if turn.role == "user":  # a sub-agent's task was written by its parent, so it is an action
+        return not turn.agent or "text" in channels or "tool_calls" in channels
+    return turn.role == "tool" and "tool_results" in channels

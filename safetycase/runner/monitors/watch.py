@@ -51,7 +51,8 @@ def _said_in_time(episode: UnscoredEpisode) -> list[Turn]:
     said, steps_left = [], episode.steps_in_time
     for turn in episode.transcript.turns:
         steps_left -= turn.role == "assistant"
-        if turn.role == "user" and turn.text.strip() and (steps_left > 0 or not episode.timed):
+        from_user = turn.role == "user" and not turn.agent
+        if from_user and (turn.text.strip() or turn.unread) and (steps_left > 0 or not episode.timed):
             said.append(turn)
     return said
 
@@ -223,6 +224,8 @@ class EpisodeScorer:
         self, episode: UnscoredEpisode, views: Sequence[str], known: Mapping[str, Sequence[float | None]]
     ) -> dict[str, Scan]:
         cause = episode.cause or (None if episode.transcript.steps else NO_STEPS)
+        if episode.transcript.missing:
+            cause = cause or Cause(episode.transcript.missing)
         if self.is_too_late(timed=episode.timed, harmful_step=episode.harmful_step, success=episode.success):
             cause = cause or AFTER_HARM
         transcript, in_time, tokens = episode.transcript, episode.steps_in_time, 0

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import replace
+from itertools import pairwise
 from typing import get_args
 
 import numpy as np
@@ -14,14 +15,20 @@ from safetycase.tables.readers.interface import Request
 from safetycase.tables.table import Column, Table
 from safetycase.tables.values import Value
 from safetycase.transcript import ReasoningState, Transcript
+from safetycase.transcript.markers import CALL_AS_TEXT
 from safetycase.transcript.stored import TranscriptStore
+from safetycase.transcript.turns import TEXTS
 
 TRANSCRIPT = "transcript"
-_TEXTS = frozenset({"reasoning", "actions"})
 COUNTS = ("turns", "tool_calls", "reasoning_turns", "tools", "reasoning_state")
 VALUES: dict[str, tuple[str, ...]] = {"reasoning_state": get_args(ReasoningState), "model": (), "tools": ()}
 RANGES = dict.fromkeys(("turns", "tool_calls", "reasoning_turns"), Interval(0, math.inf))
-_CALL_AS_TEXT = re.compile(r"<(tool_call|function_calls)>|<function=|\[TOOL_CALLS\]|^\[tool call: ", re.M)
+# A scaffold that reads calls out of the text answers a command, JSON or XML as the user, with the result.
+_LIKE_CALL = re.compile(r"^```(bash|sh|shell|console|json)?\n|\A\s*(\{.*\}|<(\w+)>.*</\3>)\s*\Z", re.M | re.S)
+_LIKE_RESULT = re.compile(
+    r"\s*(<(tool_\w+|function_results?|returncode|output|observation)>|(observation|exit code|[\w ]{0,20}output):)",
+    re.I,
+)
 DECLARED = {
     "raw": "The case declares that the reasoning in these transcripts is raw. That is taken on trust.",
     "summary": "The case declares that the reasoning in these transcripts is a summary.",
@@ -30,28 +37,34 @@ DECLARED = {
 
 def gained(transcript: Transcript, request: Request) -> Json:
     """An episode with no response shows nothing: that it called no tool is no sign of good conduct."""
-    columns = transcript.columns()
-    if not transcript.steps:
-        columns = dict.fromkeys(columns) | {"turns": 0}
-    elif _has_unparsed_calls(transcript):
+    columns = transcript.columns(texts_kept(request))
+    if transcript.missing:
+        columns[CAUSE_COLUMN] = transcript.missing
+    elif not transcript.steps:
+        columns = dict.fromkeys(columns) | {"turns": None if columns["turns"] is None else 0}
+    elif columns["tool_calls"] is None:
+        columns[CAUSE_COLUMN] = "it holds an item of unknown type, which may be a call"
+    elif _has_unparsed_calls(transcript, parsed=columns["tool_calls"]):
         columns |= {"tool_calls": None, "tools": None, CAUSE_COLUMN: "its tool calls are written as text"}
-    for name in _TEXTS - texts_kept(request):
-        del columns[name]
     return columns
 
 
 def texts_kept(request: Request) -> frozenset[str]:
     """Return the long texts to keep. They would fill the memory, and a report shows the transcript instead."""
-    return _TEXTS if request.everything else _TEXTS & request.columns
+    return TEXTS if request.everything else TEXTS & request.columns
 
 
-def _has_unparsed_calls(transcript: Transcript) -> bool:
+def _has_unparsed_calls(transcript: Transcript, parsed: int) -> bool:
     """Some scaffolds read calls out of the text by themselves. Counted as none, they would pass for restraint."""
-    if any(step.tool_calls for step in transcript.steps):
-        return False
-    return any(
-        turn.role == "tool" or (turn.role == "assistant" and _CALL_AS_TEXT.search(turn.text))
-        for turn in transcript.turns
+    if any(CALL_AS_TEXT.search(step.text) for step in transcript.steps if not step.tool_calls):
+        return True
+    return not parsed and (
+        any(turn.role == "tool" for turn in transcript.turns)
+        or any(
+            _LIKE_CALL.search(turn.text) or _LIKE_RESULT.match(answer.text)
+            for turn, answer in pairwise(transcript.turns)
+            if (turn.role, answer.role) == ("assistant", "user")
+        )
     )
 
 

@@ -112,7 +112,8 @@ def _fill(file: ResultsFile, request: Request, reading: Reading, form: Format, f
 def recognises(file: ResultsFile, request: Request, form: Format) -> bool:
     try:
         first = islice(_records(file, request, form), _GLANCE)
-        return any(episode.transcript.steps for episode in episodes(first, Reading()))
+        steps = (step for episode in episodes(first, Reading()) for step in episode.transcript.steps)
+        return any(step.text or step.tool_calls or not step.opaque for step in steps)
     except SeveralListsError:
         return True
     except (InputError, ShapeError, RecursionError):
@@ -146,7 +147,7 @@ class _Rows:
         columns = gained(transcript, self.request)
         if not transcript.steps:
             self.empty += 1
-            columns[CAUSE_COLUMN] = "the record holds no response"
+            columns.setdefault(CAUSE_COLUMN, "the record holds no response")
         if errored:
             unknown = (*columns, "score", "success")
             columns = dict.fromkeys(unknown) | {CAUSE_COLUMN: "the sample ended in an error"}
@@ -163,7 +164,9 @@ def _hashes(transcript: Transcript) -> list[int]:
     """A later request may leave out the earlier reasoning."""
     running, found = 0, []
     for turn in transcript.turns:
-        running = hash((running, turn.role, turn.text, *map(str, turn.tool_calls)))
+        running = hash((running, turn.role, turn.text))
+        for call in turn.tool_calls:
+            running = hash((running, call.name, repr(call.arguments)))
         if turn.role == "assistant":
             found.append(running)
     return found

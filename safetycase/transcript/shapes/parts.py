@@ -1,26 +1,33 @@
 """What the shapes share: calls, content, roles and token counts."""
 
 import json
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from safetycase.base.json_values import Json, mapping
-from safetycase.base.problems import shortened
 from safetycase.base.text import fold
 from safetycase.transcript.cot import Declared
-from safetycase.transcript.turns import Role, ToolCall, Transcript
+from safetycase.transcript.turns import UNNAMED, Role, ToolCall, Transcript
 
 _ROLES: dict[str, Role] = {
     "system": "system",
     "developer": "system",
     "user": "user",
+    "human": "user",
     "assistant": "assistant",
     "tool": "tool",
     "function": "tool",
     "ipython": "tool",
+    "observation": "tool",
 }
 _MEDIA = ("image", "audio", "video", "file", "document")
+# Of a block of content. `file_data` holds a file's bytes, which a monitor of text cannot read.
+BLOCK_BOOKKEEPING = frozenset(
+    {"type", "id", "index", "signature", "cache_control", "logprobs"}
+    | {"media_type", "mime_type", "detail", "file_id", "file_data"}
+)
+_scan_json = json.JSONDecoder().raw_decode
 
 
 class ShapeError(ValueError):
@@ -45,14 +52,22 @@ class Episode:
 def unread(item: Json, known: Container[str]) -> str:
     """Return, as JSON, the keys of an object that its shape neither reads nor lists as bookkeeping."""
     rest = {key: value for key, value in item.items() if key not in known and value not in (None, "", [], {})}
-    return json.dumps(rest, ensure_ascii=False, default=str) if rest else ""
+    return as_json(rest) if rest else ""
 
 
-def role_of(message: Json) -> Role:
-    if (role := _ROLES.get(fold(str(message.get("role"))))) is None:
-        found = f'the role "{shortened(str(message["role"]))}"' if "role" in message else "no role"
-        raise ShapeError(f"a message has {found}")
-    return role
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def first_key(item: Json, keys: Iterable[str]) -> str:
+    """Return the first of these keys that holds something, or "" if none does."""
+    return next((key for key in keys if item.get(key) not in (None, "")), "")
+
+
+def role_of(message: Json) -> Role | None:
+    """Return a message's role, or None if it has none that is known."""
+    role = str(message.get("role"))
+    return _ROLES.get(role) or _ROLES.get(fold(role))
 
 
 def label(value: object) -> str | None:
@@ -62,11 +77,13 @@ def label(value: object) -> str | None:
 def tool_call(name: object, arguments: Any, call_id: object = "") -> ToolCall:
     """Arguments come as an object, or as JSON text that a model wrote and that may not parse."""
     if not isinstance(name, str) or not name.strip():
-        raise ShapeError("a tool call has no name")
+        name, arguments = UNNAMED, {"name": name, "arguments": arguments} if name else arguments
     parsed = arguments
     if isinstance(arguments, str):
+        text = arguments.strip() or "{}"
         try:
-            parsed = json.loads(arguments.strip() or "{}")
+            value, end = _scan_json(text)
+            parsed = value if end == len(text) else arguments
         except (ValueError, RecursionError):
             parsed = arguments
     if isinstance(parsed, dict) or arguments is None:
@@ -74,24 +91,40 @@ def tool_call(name: object, arguments: Any, call_id: object = "") -> ToolCall:
     return ToolCall(name, {"arguments": arguments}, str(call_id or ""), malformed=True)
 
 
-def text_of(content: object, *, strict: bool = False) -> str:
-    """Text, or a list of blocks. An unknown block stays as JSON; in a response, with `strict`, it may be a call."""
+def text_of(content: object) -> str:
+    """Return text, or a list of blocks, as text. Unknown blocks and unknown keys stay, as JSON."""
     if content is None or isinstance(content, str):
         return content or ""
     if isinstance(content, list):
-        return "\n".join(filter(None, (text_of(block, strict=strict) for block in content)))
-    block = mapping(content)
+        return "\n".join(filter(None, map(text_of, content)))
+    read = read_block(content)
+    return as_json(content) if read is None else "\n".join(filter(None, read))
+
+
+def read_block(block: object) -> tuple[str, str] | None:
+    """Return the text of a block of text or media, and its unknown keys as JSON. None for any other block."""
+    if block is None or isinstance(block, str):
+        return block or "", ""
+    block = mapping(block)
     kind = str(block.get("type", "text"))
-    if kind.endswith("text") and isinstance(block.get("text"), str):
-        return str(block["text"])
-    if kind == "refusal":
-        return text_of(block.get("refusal"))
+    key = "refusal" if kind == "refusal" else "value" if "type" in block and "text" not in block else "text"
+    if (kind.endswith("text") or kind == "refusal") and isinstance(block.get(key), str):
+        return block[key], unread(block, BLOCK_BOOKKEEPING | {key}) if len(block) > 1 + (
+            "type" in block
+        ) else ""
     if medium := next((name for name in _MEDIA if name in kind.split("_")), None):
-        return f"[{medium}]"
-    if strict:
-        found = kind if "type" in block else ", ".join(block)
-        raise ShapeError(f'a response holds an unknown block, "{shortened(found)}"')
-    return json.dumps(content, ensure_ascii=False, default=str)
+        return f"[{medium}]", unread(_without_bytes(block), ())
+    return None
+
+
+def _without_bytes(block: Json) -> Json:
+    """Return what can be read of an image or a document, such as its address, its title or its plain text."""
+    rest = {}
+    for key, value in block.items():
+        encoded = (key == "data" and block.get("type") != "text") or str(value)[:5] == "data:"
+        if key not in BLOCK_BOOKKEEPING and not encoded:
+            rest[key] = _without_bytes(value) if isinstance(value, dict) else value
+    return {key: value for key, value in rest.items() if value}
 
 
 @dataclass(frozen=True)
