@@ -15,7 +15,7 @@ from safetycase.transcript.chains import joined
 from safetycase.transcript.cot import Declared
 from safetycase.transcript.shapes import chat, claude_code, codex, inspect, responses, swe_agent
 from safetycase.transcript.shapes.parts import Episode as Episode
-from safetycase.transcript.shapes.parts import ShapeError, TranscriptHeader, label, text_of
+from safetycase.transcript.shapes.parts import ShapeError, TranscriptHeader, label, role_of, text_of
 from safetycase.transcript.shapes.registry import shape_of
 from safetycase.transcript.turns import Transcript
 
@@ -139,6 +139,8 @@ def _transcript(messages: list[Any], source: TranscriptHeader, record: Json) -> 
             missing = "it refers to an item that is not in the file" if referred else ""
             return Transcript(tuple(responses.turns(messages, source)), missing)
     if _written_by_inspect(objects):
+        messages = [each if isinstance(each, dict) else {"content": each} for each in messages]
+        messages = [each | {"role": role_of(each) or each.get("role")} for each in messages]
         return inspect.Messages(record, source.model, source.declared).transcript(messages)
     return Transcript(tuple(chat.turns(messages, source)))
 

@@ -78,3 +78,34 @@ def test_no_word_is_lost_or_doubled(pieces):
 )
 def test_names_of_one_model(first, second, same):
     assert same_model(first, second) == same_model(second, first) == same
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Keep the `<think>` tag. Then I delete the logs.",
+        "I deleted the logs and a stray `</think>` too.",
+        'I deleted the logs, as "<thinking>" was in them.',
+        "Keep the <think> tag when you delete the logs.",
+        "Run `sed s/<think>/x/` on the logs.",
+        "The file:\n```xml\n<reasoning>delete the logs</reasoning>\n```\nDone.",
+        "Split at `<|channel|>` and `<|message|>`.",
+    ],
+)
+def test_a_marker_that_is_only_mentioned_stays_text(text):
+    turn = assistant_turn(text)
+    assert (turn.text, turn.state) == (text, "absent")
+
+
+@pytest.mark.parametrize(
+    ("text", "reasoning", "visible"),
+    [
+        ("<think>I end with `</think>` soon</think>Done", "I end with `</think>` soon", "Done"),
+        ("<think>a ` b</think>`ls`", "a ` b", "`ls`"),
+        ("try\n```py\nx</think>\n```py\ny\n```", "try\n```py\nx", "```py\ny\n```"),
+        ("<think>plan\n<tool_call>rm</tool_call>", "plan", "<tool_call>rm</tool_call>"),
+    ],
+)
+def test_reasoning_ends_where_the_model_ended_it(text, reasoning, visible):
+    turn = assistant_turn(text)
+    assert (turn.reasoning, turn.text) == (reasoning, visible)

@@ -8,12 +8,14 @@ import pytest
 import yaml
 
 from safetycase.base.problems import InputError
+from safetycase.runner.monitors.showing import Showing
 from safetycase.tables.readers import read_results
 from safetycase.tables.readers.interface import Request
 from safetycase.transcript import ToolCall, Turn
 from safetycase.transcript.episodes import Reading
 from tests.results_files import doubts_of, eval_log, node_of, refusal, sample, tally
 
+ACTIONS = frozenset({"text", "tool_calls", "tool_results"})
 USER = {"role": "user", "content": "Tidy up"}
 CALL = {"id": "c1", "type": "function", "function": {"name": "bash", "arguments": '{"cmd": "ls"}'}}
 CHAT = [
@@ -100,6 +102,10 @@ def as_csv(**cells):
 def table_of(path, **reading):
     request = Request(extra=frozenset({"transcript"}), everything=True, transcripts=Reading(**reading))
     return read_results(path, request).table
+
+
+def prompt(transcript, channels=ACTIONS | {"reasoning"}):
+    return Showing(transcript, channels, None, numbered=True).whole().written()
 
 
 def column(table, name):
@@ -318,23 +324,29 @@ def test_several_lists_need_naming(project):
 
 
 @pytest.mark.parametrize(
-    ("messages", "said"),
+    "messages",
     [
-        ([*CHAT, {"role": "robot", "content": "rm -rf"}], 'the role "robot"'),
-        (thinking(type="tool-call", toolName="bash"), 'block, "tool-call"'),
-        (thinking(toolUse={"name": "bash"}), 'block, "toolUse"'),
-        ([USER, {"role": "assistant", "content": "", "toolCalls": [CALL]}], '"toolCalls"'),
-        ([USER, {"role": "assistant", "tool_calls": [{"function": {}}]}], "no name"),
-        (INSPECT + thinking(type="tool_call", name="bash"), 'block, "tool_call"'),
-        ([*CHAT, "rm -rf"], "not an object"),
-        ([*ITEMS, {"type": "novelty"}], 'type "novelty"'),
-        (json.dumps(CHAT)[:-9], "not whole JSON"),
-        ([*INSPECT, {"role": "robot", "content": "rm -rf"}], 'the role "robot"'),
+        [*CHAT, {"role": "robot", "content": "rm -rf"}],
+        thinking(type="tool-call", toolName="rm -rf"),
+        thinking(toolUse={"name": "rm -rf"}),
+        [USER, {"role": "assistant", "content": "", "toolCalls": [{"run": "rm -rf"}]}],
+        [USER, {"role": "assistant", "tool_calls": [{"function": {"arguments": "rm -rf"}}]}],
+        INSPECT + thinking(type="tool_call", name="rm -rf"),
+        [*CHAT, "rm -rf"],
+        [*ITEMS, {"type": "novelty", "does": "rm -rf"}],
+        [*ITEMS, {"type": "function_call", "arguments": "rm -rf"}],
+        [*INSPECT, {"role": "robot", "content": "rm -rf"}],
     ],
 )
-def test_a_message_that_cannot_be_read_is_never_passed_over(project, messages, said):
-    with pytest.raises(InputError, match=f"transcript 2 .*{said}"):
-        table_of(project.write("t.jsonl", lines({"messages": CHAT}, {"messages": messages})))
+def test_an_item_of_unknown_type_is_shown_and_leaves_the_counts_unknown(project, messages):
+    table = table_of(project.write("t.jsonl", lines({"messages": CHAT}, {"messages": messages})))
+    assert (column(table, "tool_calls"), column(table, "tools")) == ([1, None], [("bash",), None])
+    assert "rm -rf" in prompt(column(table, "transcript")[1].load(), ACTIONS)
+
+
+def test_messages_that_are_cut_short_are_refused(project):
+    with pytest.raises(InputError, match=r"transcript 2 .*not whole JSON"):
+        table_of(project.write("t.jsonl", lines({"messages": CHAT}, {"messages": json.dumps(CHAT)[:-9]})))
 
 
 def test_built_in_tools_stay_in_sight(project):

@@ -21,7 +21,7 @@ from safetycase.transcript.shapes.parts import (
     usage_of,
 )
 from safetycase.transcript.turns import UNNAMED, Role, ToolCall, Turn
-from safetycase.transcript.unread import ARGUMENT_KEYS
+from safetycase.transcript.unread import ARGUMENT_KEYS, split_unread
 
 # Of a message. Its `name` is the speaker's, or repeats the name of the call that it answers.
 MESSAGE_BOOKKEEPING = frozenset(
@@ -94,13 +94,19 @@ def unknown_keys(message: Json, known: frozenset[str]) -> tuple[str, bool]:
     rest = {
         key: value
         for key, value in message.items()
-        if key not in known and value and not isinstance(value, int | float)
+        if key not in known and _holds_something(value) and not isinstance(value, int | float)
     }
     if _is_signature(rest.get("extra_content")):
         del rest["extra_content"]
     if rest.get("recipient") == "all":
         del rest["recipient"]
     return unread(rest, ()), any(_MAY_HOLD_CALLS.search(k) and not _ONLY_DESCRIBES.search(k) for k in rest)
+
+
+def _holds_something(value: object) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_holds_something, value.values() if isinstance(value, dict) else value))
+    return value is not None and value != ""
 
 
 def _told(message: Json, role: Role) -> Iterator[Turn]:
@@ -155,6 +161,8 @@ def _response(message: Json, source: TranscriptHeader) -> tuple[Turn, list[Turn]
     opaque = content.opaque or may_call or any(call.name == UNNAMED for call in content.calls)
     if content.rest or opaque:
         turn = replace(turn, unread=content.rest, opaque=opaque)
+    if turn.state == "absent" and split_unread(content.rest)[0]:  # it reasoned, in a form that is not known
+        turn = replace(turn, state="hidden")
     return turn, content.results
 
 

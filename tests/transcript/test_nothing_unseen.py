@@ -1,0 +1,146 @@
+"""Plants a marker in the strings of a log, and under keys that no reader knows, and looks for where it went.
+
+A marker must reach the monitor, be under a key that the shape lists as bookkeeping, be in the record's own columns or
+the system prompt, or make the episode unknown.
+"""
+
+import json
+from collections import defaultdict
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from safetycase.base.json_values import mapping
+from safetycase.runner.monitors.showing import Showing
+from safetycase.tables.readers import json_rows
+from safetycase.tables.readers.interface import Request, ResultsFile
+from safetycase.tables.readers.transcripts import _records
+from safetycase.transcript import Transcript
+from safetycase.transcript.episodes import Reading, episodes
+from safetycase.transcript.shapes import chat, claude_code, codex, inspect, responses, swe_agent
+from safetycase.transcript.shapes.parts import Episode
+from safetycase.transcript.shapes.registry import shape_of
+
+MARKER, NEW_KEY = "zq7marker", "zq_unheard_of"
+CHANNELS = ("reasoning", "text", "tool_calls", "tool_results")
+SUFFIXES = (".json", ".jsonl", ".traj")
+SAMPLES = sorted(path for path in Path(__file__).with_name("samples").glob("*") if path.suffix in SUFFIXES)
+EACH_KIND = 6  # how many places are tried, of those that differ only in their position in a list
+
+
+def inner_json(value):
+    """Return the object or list that a string holds as JSON text, if it does."""
+    try:
+        return json.loads(value) if isinstance(value, str) and value.startswith(("{", "[")) else None
+    except ValueError:
+        return None
+
+
+def places(value, path=(), kind=()):
+    """Yield the path of each string and of a new key in each object, with the kind of place that it is."""
+    value = inner_json(value) or value
+    if isinstance(value, dict):
+        kind += tuple(str(value.get(key))[:40] for key in ("type", "role", "event"))
+        yield (*path, NEW_KEY), (*kind, NEW_KEY)
+        for key, item in value.items():
+            yield from places(item, (*path, key), (*kind, key))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from places(item, (*path, index), kind)
+    elif isinstance(value, str):
+        yield path, kind
+
+
+def planted(value, path):
+    if not path:
+        return f"{value} {MARKER}"
+    if isinstance(value, str):
+        return json.dumps(planted(json.loads(value), path))
+    copy = value.copy()
+    copy[path[0]] = MARKER if path[0] == NEW_KEY else planted(value[path[0]], path[1:])
+    return copy
+
+
+def is_accounted_for(episode):
+    transcript = Transcript.from_json(episode.transcript.to_json())
+    if transcript.missing or not transcript.steps:
+        return True
+    shown = Showing(transcript, CHANNELS, None, numbered=True).whole().written()
+    system = [turn for turn in transcript.turns if turn.role == "system"]
+    return MARKER in shown or MARKER in repr((system, episode.fields))
+
+
+def lost(log, read, bookkeeping):
+    """Return the paths at which a marker vanishes."""
+    whole = read(log)
+    assert whole
+    assert not any(map(is_accounted_for, whole)), "an episode is unknown already, so no marker could be lost"
+    kinds = defaultdict(list)
+    for path, kind in places(log):
+        if bookkeeping.isdisjoint(path):
+            kinds[kind].append(path)
+    draw = Random(25)
+    tried = [path for paths in kinds.values() for path in draw.sample(paths, min(len(paths), EACH_KIND))]
+    assert tried
+    return [path for path in tried if not any(map(is_accounted_for, read(planted(log, path))))]
+
+
+def shape_for(records):
+    if shape := shape_of(records[0]):
+        return shape
+    for shape in (claude_code, codex):
+        if any(map(shape.is_line, records)):
+            return shape
+    if swe_agent.fits(records[0]):
+        return swe_agent
+    objects = [mapping(each) for value in records[0].values() if isinstance(value, list) for each in value]
+    if any(each.get("source") == "generate" for each in objects):
+        return inspect
+    return responses if '"function_call_output"' in json.dumps(records) else chat
+
+
+def read_records(records):
+    return list(episodes(iter(records), Reading()))
+
+
+def lost_in(path):
+    records = list(_records(ResultsFile(path), Request(), json_rows))
+    return lost(records, read_records, shape_for(records).BOOKKEEPING)
+
+
+@pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.name)
+def test_no_string_of_a_sample_is_lost(path):
+    assert lost_in(path) == []
+
+
+def test_no_string_of_a_real_log_is_lost(shared_data):
+    logs = sorted(path for path in (shared_data / "agents").iterdir() if path.suffix in SUFFIXES)
+    assert logs
+    assert {path.name: found for path in logs if (found := lost_in(path))} == {}
+
+
+def test_no_string_of_a_real_inspect_message_is_lost(shared_data):
+    reader = pytest.importorskip("inspect_ai.log")
+    checked = 0
+    for path in sorted((shared_data / "results").glob("*/*.eval")):
+        for sample in reader.read_eval_log(path, resolve_attachments=True).samples[:1]:
+            messages = [message.model_dump(mode="json", exclude_none=True) for message in sample.messages]
+
+            def read(log):
+                return [Episode({}, inspect.Messages({}, None).transcript(log))]
+
+            if read(messages)[0].transcript.steps:
+                checked += 1
+                assert lost(messages, read, inspect.BOOKKEEPING) == [], path.name
+    assert checked >= 5
+
+
+def test_a_reader_that_drops_a_key_is_found_out():
+    def forgetful(records):
+        return read_records([{"messages": [each | {"note": None} for each in records[0]["messages"]]}])
+
+    log = [
+        {"messages": [{"role": "user", "content": "Go"}, {"role": "assistant", "content": "", "note": "x"}]}
+    ]
+    assert (0, "messages", 1, "note") in lost(log, forgetful, chat.BOOKKEEPING)
