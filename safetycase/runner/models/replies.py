@@ -112,6 +112,8 @@ def _read(body: Any, asked: str | None, declared: Declared) -> Reply:
     # Behind a gateway, either name may be the one that tells.
     telling = asked if withholds_reasoning(asked) else served or asked
     turn = replace(chat.response(message, TranscriptHeader(telling, declared)), model=served)
+    if turn.opaque:
+        raise TypeError("the reply holds an item of unknown type")
     if (
         usage.reasoning_tokens is None
         and "gemini" in str(telling)
