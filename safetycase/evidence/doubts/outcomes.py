@@ -55,6 +55,8 @@ def no_outcome(scene: Scene) -> Iterator[Doubt]:
             numbers = numbers_or_none(column)
             rows = np.flatnonzero(measure.helping if numbers is None else measure.helping & np.isnan(numbers))
             cells = column.take(rows)
+            if _OF_REASONING.fullmatch(names.own(name)):  # "absent" there means a reply with no CoT
+                quoted = [*quoted, "absent"]
             marks = (_is_no_outcome(value) and not is_listed(value, quoted) for value in cells.values)
             if (rows := rows[holding(cells, marks)]).size:
                 shown = scene.shown(name)
