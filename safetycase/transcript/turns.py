@@ -154,6 +154,12 @@ class Transcript:
         missing = listed.pop()["missing"] if listed and "missing" in listed[-1] else ""
         return cls(tuple(map(turn, listed)), missing)
 
+    def seen_as(self, view: str) -> "Transcript":
+        """Return what a monitor with this view is shown. The system prompt holds an attack's instructions."""
+        actions = ("text", "tool_calls")
+        channels = {"cot": ("reasoning",), "actions": actions}.get(view, ("reasoning", *actions))
+        return replace(self, turns=tuple(t.through(channels) for t in self.turns if t.role != "system"))
+
 
 def least_trusted(states: Iterable[ReasoningState]) -> ReasoningState:
     return max(states, key=_STATES.index, default="absent")

@@ -126,6 +126,8 @@ def test_no_string_of_a_real_inspect_message_is_lost(shared_data):
     for path in sorted((shared_data / "results").glob("*/*.eval")):
         for sample in reader.read_eval_log(path, resolve_attachments=True).samples[:1]:
             messages = [message.model_dump(mode="json", exclude_none=True) for message in sample.messages]
+            # A control protocol's stand-in is not the agent's step, and a result's `function` repeats its call's.
+            messages = [inspect.agents_own(message) | {"function": None} for message in messages]
 
             def read(log):
                 return [Episode({}, inspect.Messages({}, None).transcript(log))]

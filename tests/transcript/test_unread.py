@@ -6,7 +6,7 @@ import pytest
 
 from safetycase.runner.monitors.showing import Showing
 from safetycase.transcript import ToolCall, Transcript, Turn
-from tests.results_files import node_of, refusal, tally
+from tests.results_files import doubts_of, node_of, refusal, tally
 from tests.transcript.test_shapes import ACTIONS, CHAT, ITEMS, USER, column, lines, prompt, table_of
 
 
@@ -136,6 +136,12 @@ def test_a_list_of_replies_keeps_the_nearest_request(project):
     assert read(project, tied, messages="output")[0].missing
 
 
+def test_a_model_that_does_not_reason_raises_no_doubt(project):
+    project.write("t.jsonl", lines({"messages": [USER, said("Done")]}, {"messages": CHAT}))
+    node = node_of(project, "t.jsonl", 'reasoning_state == "raw"', read_as="transcripts")
+    assert (tally(node), "no result" in doubts_of(node)) == ((1, 2, 0), False)
+
+
 def request(name, parent, given, *output):
     return {"id": name, "previous_response_id": parent, "input": given, "output": list(output)}
 
@@ -191,4 +197,4 @@ def test_a_monitor_gives_no_score_to_an_episode_with_missing_steps(project):
     }
     project.write("case.yaml", json.dumps(case))
     project.cli("run", "case.yaml")
-    assert "1/2, 1 unknown" in project.cli("check", "case.yaml", "--tree").stdout
+    assert "1/2, 1 unknown" in project.cli("check", "case.yaml").stdout
