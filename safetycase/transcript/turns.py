@@ -30,7 +30,7 @@ class ToolCall:
         return "\n".join(lines)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Turn:
     """One message. A turn of the assistant is one response of the model; one of a tool is the result of a call."""
 
@@ -46,6 +46,18 @@ class Turn:
     remark: str = ""  # such as "retried", for a turn that the log's final history leaves out
     unread: str = ""  # whatever the message held that its shape does not know, as JSON. A monitor is shown it
     opaque: bool = False  # `unread` has an item of unknown type, which may be a call
+
+    def __init__(
+        self, role: Role, text: str = "", reasoning: str = "", state: ReasoningState = "absent",
+        tool_calls: tuple[ToolCall, ...] = (), model: str | None = None, call_id: str = "", error: bool = False,
+        agent: str = "", remark: str = "", unread: str = "", opaque: bool = False,
+    ) -> None:  # fmt: skip
+        """Set the fields directly. A frozen dataclass's own method is slow, and a log has millions of turns."""
+        own = self.__dict__
+        own["role"], own["text"], own["reasoning"] = role, text, reasoning
+        own["state"], own["tool_calls"], own["model"] = state, tool_calls, model
+        own["call_id"], own["error"], own["agent"] = call_id, error, agent
+        own["remark"], own["unread"], own["opaque"] = remark, unread, opaque
 
     @property
     def actions(self) -> str:

@@ -97,7 +97,7 @@ class Showing:
     def _upto(self, step: int, last: list[Turn]) -> Transcript:
         skipped = max(0, step - self._window) if self._window else 0
         turns = (*self._opening, *chain.from_iterable(self._steps[skipped : step - 1]), *last)
-        return Numbered(turns, skipped + 1) if self._numbered else Transcript(turns)
+        return Numbered(turns, first_step=skipped + 1) if self._numbered else Transcript(turns)
 
 
 def _is_shown(turn: Turn, channels: Collection[str]) -> bool:

@@ -1,6 +1,7 @@
 """`read_as: transcripts`: a row for each episode, with the record's own fields and what its turns come to."""
 
 import datetime as dt
+from array import array
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -64,13 +65,13 @@ def read(file: ResultsFile, request: Request, reading: Reading, form: Format) ->
     header = None if hasattr(form, "rows_of") else request  # a table's header is found by the request
     variant = reading, texts_kept(request), TRANSCRIPT in request.columns | request.extra, header
     table, rows = shared_table(file, request, partial(_fill, file, request, reading, form), variant)
-    table, continued = rows.cells.added_to(table), [end in rows.openings for end in rows.ends]
+    table, continued = rows.cells.added_to(table), np.isin(rows.ends, rows.openings)
     asked = (
-        {_CONTINUED: Column([False, True], np.array(continued, np.intp))} if request.wants(_CONTINUED) else {}
+        {_CONTINUED: Column([False, True], continued.astype(np.intp))} if request.wants(_CONTINUED) else {}
     )
     doubts = []
     # A few short episodes may begin as a longer one does by chance. In a log of requests, most do.
-    if _CONTINUED not in request.columns and (count := sum(continued)) >= max(2, rows.count / 3):
+    if _CONTINUED not in request.columns and (count := int(continued.sum())) >= max(2, rows.count / 3):
         message = f"{count:,} of the {rows.count:,} records of {file.path.name} are the start of another"
         doubts.append(LOG_OF_REQUESTS.doubt(message, f'add "where: not {_CONTINUED}"', records=count))
     notes = [DECLARED[reading.declared]] if reading.declared else []
@@ -128,16 +129,16 @@ class _Rows:
         self.dates: list[dt.date] = []
         self.unit: tuple[str, ...] = ()
         self.first: Json = {}
-        self.openings: set[int] = set()  # a hash of each episode up to each step but its last
-        self.ends: list[int | None] = []
+        self.openings = array("q")  # a hash of each episode up to each step but its last
+        self.ends = array("q")
 
     def row(self, episode: Episode) -> Json:
         transcript, own = episode.transcript, episode.fields
         self.count, self.first = self.count + 1, self.first or own
         self.models.update(transcript.models)
         hashes = _hashes(transcript)
-        self.openings.update(hashes[:-1])
-        self.ends.append(hashes[-1] if hashes else None)
+        self.openings.extend(hashes[:-1])
+        self.ends.append(hashes[-1] if hashes else -1)  # no hash is -1
         # Scout's rows say so as Inspect's samples do, and what broke off is no measurement of the model.
         errored = "transcript_id" in own and bool(own.get("error"))
         self.cells.add(None if errored else transcript)
