@@ -1,7 +1,8 @@
 """Reads 5,000 episodes of 30 steps as transcripts, and compares the time with a bare `json.loads` of each line.
 
 Usage: python benchmarks/transcripts_speed.py [EPISODES]
-Times are CPU seconds, the best of three. Memory is the peak of a fresh process, for the file and for a fifth of it.
+Times are CPU seconds, the best of three. Memory is the peak of a fresh process, for the file and for half of it.
+Both have over 2,000 rows, at which polars is loaded.
 Exits 1 if a target is missed.
 """
 
@@ -56,7 +57,7 @@ def peak_bytes(path: Path) -> int:
 
 def main(episodes: int) -> int:
     with tempfile.TemporaryDirectory() as folder:
-        small, large = write(Path(folder, "a.jsonl"), episodes // 5), write(Path(folder, "b.jsonl"), episodes)
+        small, large = write(Path(folder, "a.jsonl"), episodes // 2), write(Path(folder, "b.jsonl"), episodes)
         low, high = peak_bytes(small), peak_bytes(large)
         rounds = [(seconds(bare, large), seconds(read, large)) for _ in range(3)]
         size, growth = large.stat().st_size, (high - low) / (large.stat().st_size - small.stat().st_size)
@@ -64,7 +65,7 @@ def main(episodes: int) -> int:
     print(
         f"{size / 1e6:.0f} MB: json.loads {parsing:.2f} s, read {reading:.2f} s, {reading / parsing:.1f} times"
     )
-    print(f"peak memory {low / 1e6:.0f} MB for a fifth of the file, {high / 1e6:.0f} MB for all of it")
+    print(f"peak memory {low / 1e6:.0f} MB for half of the file, {high / 1e6:.0f} MB for all of it")
     return int(reading > MOST_RATIO * parsing or growth > MOST_GROWTH)
 
 

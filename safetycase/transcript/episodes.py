@@ -151,7 +151,7 @@ def _written_by_inspect(messages: list[Json]) -> bool:
     if not any(map(inspect.is_message, candidates)):
         return False
     calls = (mapping(call) for message in candidates for call in items(message.get("tool_calls")))
-    return not any("args" in call for call in calls) and not any("thinking_blocks" in m for m in candidates)
+    return not any("args" in call for call in calls) and not any("thinking_blocks" in m for m in messages)
 
 
 def _lists(record: Json, path: Path = ()) -> dict[Path, list[Any]]:

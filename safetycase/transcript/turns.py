@@ -14,12 +14,19 @@ TEXTS = frozenset({"reasoning", "actions"})
 UNNAMED = "?"  # stands for the name of a call that has none
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class ToolCall:
     name: str
     arguments: Mapping[str, Any] = field(hash=False)
     id: str = ""
     malformed: bool = False  # what the model wrote is no JSON object, and is kept under "arguments"
+
+    def __init__(
+        self, name: str, arguments: Mapping[str, Any], id: str = "", malformed: bool = False
+    ) -> None:
+        """Set the fields directly, for speed, as `Turn` does."""
+        own = self.__dict__
+        own["name"], own["arguments"], own["id"], own["malformed"] = name, arguments, id, malformed
 
     def __str__(self) -> str:
         lines = [f"[tool call: {self.name}]"]

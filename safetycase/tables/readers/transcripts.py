@@ -167,7 +167,7 @@ def _hashes(transcript: Transcript) -> list[int]:
     for turn in transcript.turns:
         running = hash((running, turn.role, turn.text))
         for call in turn.tool_calls:
-            running = hash((running, call.name, repr(call.arguments)))
+            running = hash((running, call.name, *call.arguments, *map(str, call.arguments.values())))
         if turn.role == "assistant":
             found.append(running)
     return found

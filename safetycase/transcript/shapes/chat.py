@@ -55,7 +55,7 @@ def turns(messages: Iterable[Any], source: TranscriptHeader) -> Iterator[Turn]:
             yield unknown_item(message, begun=begun)
         elif role != "assistant":
             content = message.get("content")
-            if type(content) is str and message.keys() <= _OF_MESSAGE:
+            if type(content) is str and _OF_MESSAGE.issuperset(message):
                 yield Turn(role, content, call_id=str(message.get("tool_call_id") or ""))
             else:
                 yield from _told(message, role)
@@ -70,8 +70,8 @@ def turns(messages: Iterable[Any], source: TranscriptHeader) -> Iterator[Turn]:
 
 
 def is_plain(message: Json) -> bool:
-    """Return quickly whether a message is in OpenAI's own form, with nothing that another shape adds."""
-    if not message.keys() <= _PLAIN_RESPONSE or type(message.get("content")) is list:
+    """Return quickly whether a message plainly has OpenAI's form, and none of the marks of Inspect's."""
+    if type(message.get("content")) is list or "source" in message or "metadata" in message:
         return False
     calls = message.get("tool_calls")
     return not calls or (type(calls) is list and type(mapping(calls[0]).get("function")) is dict)
@@ -127,13 +127,18 @@ def _plain_response(message: Json, source: TranscriptHeader) -> Turn | None:
     text, reasoning = message.get("content") or "", message.get("reasoning_content") or ""
     listed = message.get("tool_calls") or []
     if not (
-        message.keys() <= _PLAIN_RESPONSE and type(text) is type(reasoning) is str and type(listed) is list
+        _PLAIN_RESPONSE.issuperset(message) and type(text) is type(reasoning) is str and type(listed) is list
     ):
         return None
     calls = []
     for call in listed:
         function = call.get("function") if type(call) is dict else None
-        if not (type(function) is dict and function.keys() == _OF_FUNCTION and call.keys() <= _OF_CALL):
+        if not (
+            type(function) is dict
+            and len(function) == 2
+            and _OF_FUNCTION.issuperset(function)
+            and _OF_CALL.issuperset(call)
+        ):
             return None
         calls.append(tool_call(function["name"], function["arguments"], call.get("id")))
         if calls[-1].name == UNNAMED:
