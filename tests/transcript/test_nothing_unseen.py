@@ -11,7 +11,7 @@ from random import Random
 
 import pytest
 
-from safetycase.base.json_values import mapping
+from safetycase.base.json_values import items, mapping
 from safetycase.runner.monitors.showing import Showing
 from safetycase.tables.readers import json_rows
 from safetycase.tables.readers.interface import Request, ResultsFile
@@ -128,6 +128,9 @@ def test_no_string_of_a_real_inspect_message_is_lost(shared_data):
             messages = [message.model_dump(mode="json", exclude_none=True) for message in sample.messages]
             # A control protocol's stand-in is not the agent's step, and a result's `function` repeats its call's.
             messages = [inspect.agents_own(message) | {"function": None} for message in messages]
+            for block in (mapping(each) for message in messages for each in items(message["content"])):
+                if block.get("redacted"):  # `reasoning` then holds ciphertext
+                    block["signature"] = block.pop("reasoning")
 
             def read(log):
                 return [Episode({}, inspect.Messages({}, None).transcript(log))]
