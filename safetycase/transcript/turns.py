@@ -1,20 +1,32 @@
 """A transcript is a list of turns."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
+from safetycase.transcript.unread import split_unread
+
 Role = Literal["system", "user", "assistant", "tool"]
 ReasoningState = Literal["absent", "raw", "summary", "hidden"]  # ever less of it can be read
+_STATES = get_args(ReasoningState)
+TEXTS = frozenset({"reasoning", "actions"})
+UNNAMED = "?"  # stands for the name of a call that has none
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class ToolCall:
     name: str
     arguments: Mapping[str, Any] = field(hash=False)
     id: str = ""
     malformed: bool = False  # what the model wrote is no JSON object, and is kept under "arguments"
+
+    def __init__(
+        self, name: str, arguments: Mapping[str, Any], id: str = "", malformed: bool = False
+    ) -> None:
+        """Set the fields directly, for speed, as `Turn` does."""
+        own = self.__dict__
+        own["name"], own["arguments"], own["id"], own["malformed"] = name, arguments, id, malformed
 
     def __str__(self) -> str:
         lines = [f"[tool call: {self.name}]"]
@@ -25,7 +37,7 @@ class ToolCall:
         return "\n".join(lines)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Turn:
     """One message. A turn of the assistant is one response of the model; one of a tool is the result of a call."""
 
@@ -40,13 +52,42 @@ class Turn:
     agent: str = ""  # the sub-agent whose turn this is; empty for the episode's own agent
     remark: str = ""  # such as "retried", for a turn that the log's final history leaves out
     unread: str = ""  # whatever the message held that its shape does not know, as JSON. A monitor is shown it
-    opaque: bool = (
-        False  # `unread` has an item of unknown type, which may be a call, so the counts are unknown
-    )
+    opaque: bool = False  # `unread` has an item of unknown type, which may be a call
+
+    def __init__(
+        self, role: Role, text: str = "", reasoning: str = "", state: ReasoningState = "absent",
+        tool_calls: tuple[ToolCall, ...] = (), model: str | None = None, call_id: str = "", error: bool = False,
+        agent: str = "", remark: str = "", unread: str = "", opaque: bool = False,
+    ) -> None:  # fmt: skip
+        """Set the fields directly. A frozen dataclass's own method is slow, and a log has millions of turns."""
+        own = self.__dict__
+        own["role"], own["text"], own["reasoning"] = role, text, reasoning
+        own["state"], own["tool_calls"], own["model"] = state, tool_calls, model
+        own["call_id"], own["error"], own["agent"] = call_id, error, agent
+        own["remark"], own["unread"], own["opaque"] = remark, unread, opaque
 
     @property
     def actions(self) -> str:
-        return _paragraphs([self.text, *map(str, self.tool_calls)])
+        rest = split_unread(self.unread)[1] if self.unread else ""
+        return _paragraphs([self.text, *map(str, self.tool_calls), rest])
+
+    def through(self, channels: Collection[str]) -> "Turn":
+        """Return what a monitor of these channels sees. What was unread joins the reasoning or the text.
+
+        Unread text that is not reasoning may be words or a call, so either channel shows it.
+        """
+        thought, rest = split_unread(self.unread) if self.unread else ("", "")
+        own, reasons = self.role == "assistant", "reasoning" in channels
+        if own and "text" not in channels and "tool_calls" not in channels:
+            rest = ""
+        return replace(
+            self,
+            text=_paragraphs([self.text if "text" in channels or not own else "", rest]),
+            reasoning=_paragraphs([self.reasoning, thought]) if reasons else "",
+            state=self.state if reasons else "absent",
+            tool_calls=self.tool_calls if "tool_calls" in channels else (),
+            unread="",
+        )
 
 
 @dataclass(frozen=True)
@@ -64,7 +105,7 @@ class Transcript:
     @property
     def steps(self) -> tuple[Turn, ...]:
         """The model's responses. Users count them from 1."""
-        return tuple(turn for turn in self.turns if turn.role == "assistant")
+        return tuple([turn for turn in self.turns if turn.role == "assistant"])
 
     @property
     def task(self) -> str:
@@ -87,29 +128,38 @@ class Transcript:
 
     @property
     def models(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(step.model for step in self.steps if step.model))
+        return tuple(
+            dict.fromkeys([turn.model for turn in self.turns if turn.model and turn.role == "assistant"])
+        )
 
-    def columns(self) -> dict[str, Any]:
-        """What a row gains from its transcript."""
-        steps, state = self.steps, self.reasoning_state
+    def columns(self, texts: Collection[str] = TEXTS) -> dict[str, Any]:
+        """Return what a row gains from its transcript, with those of the long `texts` that are wanted."""
+        steps = self.steps
+        state = least_trusted({step.state for step in steps})
         names = [call.name for step in steps for call in step.tool_calls]
-        return {
+        columns: dict[str, Any] = {
             "turns": len(steps),
             "tool_calls": len(names),
-            "reasoning_turns": sum(1 for step in steps if step.reasoning),
+            "reasoning_turns": len([step for step in steps if step.reasoning]),
             "tools": list(dict.fromkeys(names)),
-            "reasoning_state": state,
-            "reasoning": self.reasoning if state == "raw" else None,
-            "actions": self.actions,
-            "model": ", ".join(self.models) or None,
         }
+        if UNNAMED in names or [turn for turn in self.turns if turn.opaque]:
+            columns = dict.fromkeys(columns)
+        columns["reasoning_state"] = state
+        if "reasoning" in texts:
+            columns["reasoning"] = self.reasoning if state == "raw" else None
+        if "actions" in texts:
+            columns["actions"] = self.actions
+        if self.missing:
+            columns = dict.fromkeys(columns)
+        return columns | {"model": ", ".join(self.models) or None}
 
     def to_json(self) -> list[dict[str, Any]]:
         turns = [_set_fields(turn) for turn in self.turns]
         for turn in turns:
             if "tool_calls" in turn:
                 turn["tool_calls"] = [_set_fields(call) for call in turn["tool_calls"]]
-        return turns
+        return [*turns, {"missing": self.missing}] if self.missing else turns
 
     @classmethod
     def from_json(cls, turns: Iterable[Mapping[str, Any]]) -> "Transcript":
@@ -119,21 +169,19 @@ class Transcript:
             )
             return Turn(**{**fields, "tool_calls": calls})
 
-        return cls(tuple(map(turn, turns)))
+        listed = list(turns)
+        missing = listed.pop()["missing"] if listed and "missing" in listed[-1] else ""
+        return cls(tuple(map(turn, listed)), missing)
 
     def seen_as(self, view: str) -> "Transcript":
-        """All that a monitor is shown. An attack's instructions are in the system prompt, so that never is."""
-        turns = [turn for turn in self.turns if turn.role != "system"]
-        for place, turn in enumerate(turns):
-            if turn.role == "assistant" and view == "cot":
-                turns[place] = replace(turn, text="", tool_calls=())
-            elif turn.role == "assistant" and view == "actions":
-                turns[place] = replace(turn, reasoning="", state="absent")
-        return Transcript(tuple(turns))
+        """Return what a monitor with this view is shown. The system prompt holds an attack's instructions."""
+        actions = ("text", "tool_calls")
+        channels = {"cot": ("reasoning",), "actions": actions}.get(view, ("reasoning", *actions))
+        return replace(self, turns=tuple(t.through(channels) for t in self.turns if t.role != "system"))
 
 
 def least_trusted(states: Iterable[ReasoningState]) -> ReasoningState:
-    return max(states, key=get_args(ReasoningState).index, default="absent")
+    return max(states, key=_STATES.index, default="absent")
 
 
 def _set_fields(value: Turn | ToolCall) -> dict[str, Any]:
