@@ -176,7 +176,7 @@ class _Reader:
         return known
 
     def targets(self, record: Record, element: Element, parents: Sequence[Element]) -> Sequence[Element]:
-        named = self.named(record, "defeatselementid")
+        named = [each for each in self.named(record, "defeatselementid") if each is not element]
         meant = self.exported.get(str(element.carried.get("challenges")))
         if meant and "challenges" in element.carried and (not named or meant.kind in CONTEXT):
             return [meant]
