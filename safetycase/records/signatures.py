@@ -70,11 +70,22 @@ def bundle_signer(manifest: str, signed: str, signers: str | None) -> str | None
             raise InputError(
                 "its signature does not match it", "do not rely on it; ask its sender for a new copy"
             )
-        found, names = _keygen(["find-principals", "-s", signature, "-f", allowed], "", _PATIENCE)
-        for name in names.splitlines() if found else []:
+        for name in _principals(signed, signers or ""):
             if _keygen(["verify", *common, "-f", allowed, "-I", name], manifest, _PATIENCE)[0]:
                 return name
     return None
+
+
+def _principals(signed: str, signers: str) -> Iterator[str]:
+    """Yield each name that has the signature's key.
+
+    ssh-keygen reports only the first line with the key, whatever its namespaces, so it is given one line at a time.
+    """
+    for line in signers.split("\n"):
+        if line.strip() and not line.lstrip().startswith("#"):
+            with _files(signed, line + "\n") as (signature, allowed):
+                found, names = _keygen(["find-principals", "-s", signature, "-f", allowed], "", _PATIENCE)
+            yield from names.splitlines() if found else []
 
 
 @contextmanager
