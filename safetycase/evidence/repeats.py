@@ -225,12 +225,15 @@ class Samples:
         clues = self.clues
         tasks = [name for name in clues.named(names.TASK_ID) if not self._is_ordinal(name)]
         prompts = clues.named(names.PROMPT)
-        prompts += [name for name in clues.columns if name.startswith("vars.")][: 0 if tasks else 1]
+        variables = [name for name in clues.columns if name.startswith("vars.")]
+        prompts += variables[: 0 if tasks else 1]
         ids = [name for name in clues.columns if names.is_id(name) and name not in tasks]
         labels = [name for name in clues.named(names.TASK_LABEL) if name not in (*tasks, *prompts)]
         sessions = clues.named(name_hints.GROUP_ID)
         if any(names.own(name) == "testidx" for name in tasks):  # promptfoo, whose prompts are templates
             ids, labels = [], []
+            # With --repeat, each repeat of a test has a new testIdx, so only its input shows that it is one.
+            yield from map(self._cluster, self._repeated_inputs(variables))
         if all_differ := any(map(self._all_differ, (*tasks, *prompts))):
             prompts = [name for name in prompts if self._groups(name) > _TEMPLATES * self._strata_count]
             ids = [name for name in ids if name == "_parent"]
@@ -244,6 +247,19 @@ class Samples:
             yield from map(self._cluster, self._unnamed())
         if self.size > 1 and not any(map(self._varies, (*tasks, *prompts, *labels))):
             yield from map(self._cluster, filter(self._is_constant, (*tasks, *prompts)))
+
+    def _repeated_inputs(self, variables: list[str]) -> list[str]:
+        """Return the column that best names promptfoo's tests, if several samples have the very same input."""
+        inputs = variables or [name for name in ("prompt.raw",) if name in self.clues.columns]
+        if not inputs:
+            return []
+        tests = _count(self.strata, *map(self._keys, inputs))
+        if tests > _SLACK * self.size:
+            return []
+        # A unit has one value of this column. If none tells all the tests apart, the finest is the nearest.
+        candidates = [*inputs, *(name for name in ("prompt.raw",) if name in self.clues.columns)]
+        shared = [name for name in candidates if self._is_coarser(name) and self._groups(name) <= tests]
+        return sorted(shared, key=lambda name: -self._groups(name))[:1]
 
     def _may_name_tasks(self, name: str) -> bool:
         if self.clues.mostly(name, _REMARK.match):
