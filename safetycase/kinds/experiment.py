@@ -20,6 +20,7 @@ from safetycase.kinds.interface import Design, Kind
 from safetycase.kinds.monitor.deployment import paraphraser_of
 from safetycase.kinds.registry import GROUP, find_kind, kind_names
 from safetycase.kinds.schema import NAMES_PART, Arm, ExperimentSpec, FileName, FunctionName, TaskSpec
+from safetycase.tables.readers.session_files import with_parts
 
 # How much is measured, and what is demanded of it, are not what is measured.
 _NOT_IDENTITY = frozenset(
@@ -128,7 +129,7 @@ def load_experiment(path: Path, digest: Callable[[Path], str] = digest) -> Exper
     for key, value in _fields(spec, ""):
         if isinstance(value, FileName | FunctionName):
             written, function = value.rsplit(":", 1) if isinstance(value, FunctionName) else (value, "")
-            paths = files_named(path, written)
+            paths = with_parts(files_named(path, written))
             files += paths
             digests = sorted(map(digest, paths))
             contents = digests[0] if len(digests) == 1 else digest_text(" ".join(digests))

@@ -75,7 +75,7 @@ def is_message(value: object) -> bool:
 def _of_lines(lines: list[Json], source: TranscriptHeader) -> list[Episode]:
     for shape in (claude_code, codex):
         if any(map(shape.is_line, lines)):
-            return [Episode(shape.fields(lines), Transcript(tuple(shape.turns(lines, source))), session=True)]
+            return [Episode(shape.fields(lines), shape.transcript(lines, source), session=True)]
     if not is_message(lines[0]):
         return []
     key = next((name for name in _EPISODE_IDS if name in lines[0]), "")

@@ -27,6 +27,7 @@ from safetycase.measures.definitions import MeasureSpec, Recipe
 from safetycase.measures.expression import Call, Expression, Name, Tree
 from safetycase.tables.names import is_id
 from safetycase.tables.readers.interface import Request
+from safetycase.tables.readers.session_files import without_parts
 from safetycase.tables.table import Codes, Column, Table, grouped
 from safetycase.tables.values import Value, as_number, as_text
 
@@ -93,6 +94,7 @@ def _read(
     experiment: Path, written: Sequence[str], recipe: Recipe, request: Request, cache: Cache
 ) -> SourceFiles:
     paths = [path for each in written for path in files_named(experiment, each)]
+    paths = without_parts(paths) if request.transcripts else paths
     for path in paths:
         if stands_in(path) and _holds_no_columns(path):
             raise LeftOutError(

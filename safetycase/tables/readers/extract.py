@@ -32,8 +32,8 @@ def _plain(value: Any) -> Any:
     return value.__name__ if callable(value) else vars(value)
 
 
-def stub(what: str, readings: Mapping[str, Results]) -> bytes:
-    """`readings` are by `shape_of`, and hold no text."""
+def stub(what: str, readings: Mapping[str, Results], link: tuple[str, ...] | None = None) -> bytes:
+    """`readings` are by `shape_of`, and hold no text. `link` ties the files of one session together."""
     written = {
         shape: {
             **_dumped(results, "table"),
@@ -44,7 +44,12 @@ def stub(what: str, readings: Mapping[str, Results]) -> bytes:
         }
         for shape, results in readings.items()
     }
-    return json.dumps({STUB: what, "readings": written}, default=str).encode() + b"\n"
+    return (
+        json.dumps(
+            {STUB: what, **({"link": link} if link else {}), "readings": written}, default=str
+        ).encode()
+        + b"\n"
+    )
 
 
 def read_extract(path: Path, request: Request) -> Results:

@@ -25,6 +25,7 @@ from safetycase.tables.readers.interface import (
     day_of,
 )
 from safetycase.tables.readers.records import Flattened, shared_table
+from safetycase.tables.readers.session_files import lines_of_parts
 from safetycase.tables.readers.transcript_cells import (
     DECLARED,
     RANGES,
@@ -173,6 +174,7 @@ def _records(file: ResultsFile, request: Request, form: Format) -> Iterator[Json
     if form is json_rows and not request.rows:
         for document in json_rows.documents(file):
             yield from _within(document)
+        yield from lines_of_parts(file)
     elif rows_of := getattr(form, "rows_of", None):
         yield from rows_of(file, request)
     else:  # a table, with the messages as JSON text
