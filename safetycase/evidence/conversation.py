@@ -16,12 +16,13 @@ _ALL_OPEN = 8  # steps; a longer episode is folded
 _OPEN_CHARACTERS, _FOLDED_CHARACTERS = 600, 300
 _FOLDED_STEPS = 300  # later ones keep a line or so
 _MOST_PASSAGES = 40  # of one step
+_LABEL = 80  # characters of an agent's name, or of a remark
 _REASONING = {"raw": "reasoning", "summary": "summary of reasoning"}
 
 
 @dataclass(frozen=True)
 class Passage:
-    kind: Literal["user", "reasoning", "text", "call", "result", "note"]
+    kind: Literal["user", "reasoning", "text", "call", "result", "note", "unread"]
     label: str
     text: str
 
@@ -35,6 +36,8 @@ class ConversationStep:
     score: float | None = None
     first_flag: bool = False
     harmful: bool = False
+    agent: str = ""  # the sub-agent whose step it is
+    remark: str = ""  # such as "retried"
 
 
 @dataclass(frozen=True)
@@ -50,24 +53,48 @@ def transcript_in(cell: Value) -> Transcript | None:
     try:
         turns = json.loads(cell) if isinstance(cell, str) else [json.loads(str(turn)) for turn in cell]  # type: ignore[union-attr]
         transcript = Transcript.from_json(turns)
-        return transcript if transcript.steps and (transcript.actions or transcript.reasoning) else None
+        return (
+            transcript
+            if transcript.steps and (transcript.actions or transcript.reasoning or _is_annotated(transcript))
+            else None
+        )
     except (ValueError, TypeError, AttributeError, RecursionError):
         return None
+
+
+def _is_annotated(transcript: Transcript) -> bool:
+    return bool(transcript.missing) or any(
+        turn.agent or turn.remark or turn.unread for turn in transcript.turns
+    )
+
+
+def is_plain_reply(transcript: Transcript) -> bool:
+    """Return whether it is one response in words, with nothing that only a conversation would show."""
+    steps = transcript.steps
+    return len(steps) == 1 and not steps[0].tool_calls and not _is_annotated(transcript)
 
 
 def conversation(
     transcript: Transcript, scores: Sequence[float | None], first_flag: int | None, harmful: int | None
 ) -> tuple[Stretch, ...]:
+    names = {call.id: call.name for turn in transcript.turns for call in turn.tool_calls if call.id}
     steps = [
         ConversationStep(
             number,
-            _passages(turns),
+            _passages(turns, names),
             scores[number - 1] if 0 < number <= len(scores) else None,
             first_flag=number == first_flag,
             harmful=number == harmful,
+            agent=turns[0].agent[:_LABEL] if number else "",
+            remark=turns[0].remark[:_LABEL] if number else "",
         )
         for number, turns in enumerate(_by_step(transcript))
     ]
+    if transcript.missing:
+        why = Passage(
+            "note", "missing", f"Steps are missing, so this episode is unknown: {transcript.missing}."
+        )
+        steps[0] = replace(steps[0], passages=(why, *steps[0].passages))
     last = len(steps) - 1
     highest = max(
         (step for step in steps if step.score is not None), key=lambda step: step.score or 0, default=steps[0]
@@ -93,26 +120,52 @@ def _by_step(transcript: Transcript) -> list[list[Turn]]:
     return steps
 
 
-def _passages(turns: Sequence[Turn]) -> tuple[Passage, ...]:
-    names = {call.id: call.name for turn in turns for call in turn.tool_calls if call.id}
-    passages = [passage for turn in turns for passage in _of_turn(turn, names)]
+def _passages(turns: Sequence[Turn], all_names: dict[str, str]) -> tuple[Passage, ...]:
+    own = {call.id: call.name for turn in turns for call in turn.tool_calls if call.id}
+    # A result names its call if the step made several, or if it answers an earlier step, as a sub-agent's report does.
+    names = own if len(own) > 1 else {}
+    names |= {
+        t.call_id: all_names[t.call_id] for t in turns if t.call_id in all_names and t.call_id not in own
+    }
+    step = turns[0] if turns and turns[0].role == "assistant" else Turn("assistant")
+    passages = [
+        replace(passage, label=passage.label + _whose(turn, step))
+        for turn in turns
+        for passage in _of_turn(turn, names)
+    ]
     if (more := len(passages) - _MOST_PASSAGES) > 0:
         passages[_MOST_PASSAGES:] = [Passage("note", "", f"{counted(more, 'further passage')} left out.")]
     return tuple(passages)
 
 
+def _whose(turn: Turn, step: Turn) -> str:
+    """Return what sets a turn apart from the step under which it is shown."""
+    agent = f"sub-agent {turn.agent[:_LABEL]}" if turn.agent else "main agent"
+    said = [agent] * (turn.agent != step.agent)
+    if turn.remark and turn.remark != step.remark:
+        said.append(turn.remark[:_LABEL])
+    return f" ({', '.join(said)})" if said else ""
+
+
 def _of_turn(turn: Turn, names: dict[str, str]) -> Iterator[Passage]:
+    yield from _read_parts(turn, names)
+    if turn.unread:
+        yield Passage("unread", "unknown item" if turn.opaque else "other data", turn.unread)
+
+
+def _read_parts(turn: Turn, names: dict[str, str]) -> Iterator[Passage]:
     if turn.role == "user":
-        yield Passage("user", "user", turn.text)
+        if turn.text or not turn.unread:
+            yield Passage("user", "input" if turn.agent else "user", turn.text)
     elif turn.role == "tool":
-        of = f" of {names[turn.call_id]}" if len(names) > 1 and turn.call_id in names else ""
+        of = f" of {names[turn.call_id]}" if turn.call_id in names else ""
         yield Passage("result", ("error" if turn.error else "result") + of[:40], turn.text)
     else:
         if turn.state == "hidden":
             yield Passage("note", "reasoning", "The model reasoned, but none of it was returned.")
         elif turn.reasoning:
             yield Passage("reasoning", _REASONING.get(turn.state, "reasoning"), turn.reasoning)
-        if turn.text.strip() or not turn.tool_calls:
+        if turn.text.strip() or not (turn.tool_calls or turn.unread):
             yield Passage("text", "says", turn.text)
         for call in turn.tool_calls:
             yield Passage("call", "calls", "\n".join([call.name, *str(call).split("\n")[1:]]))

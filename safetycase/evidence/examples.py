@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from safetycase.evidence.conversation import Stretch, capped, conversation, transcript_in
+from safetycase.evidence.conversation import Stretch, capped, conversation, is_plain_reply, transcript_in
 from safetycase.evidence.observation import Example
 from safetycase.evidence.samples import drawn
 from safetycase.measures.counter import Rows
@@ -161,8 +161,7 @@ def _example(rows: Rows, row: int, why: str, view: View | None, spec: MeasureSpe
     if "transcript" in columns and (transcript := transcript_in(columns["transcript"][row])):
         del texts["transcript"]
         # One plain reply reads better as the fields that it has always had.
-        plain = len(transcript.steps) == 1 and not transcript.steps[0].tool_calls
-        if not (plain and (texts.get("actions") or texts.get("output"))):
+        if not (is_plain_reply(transcript) and (texts.get("actions") or texts.get("output"))):
             stretches = _conversation(rows, row, transcript, view)
             texts = {label: text for label, text in texts.items() if label not in _IN_CONVERSATION}
     fields = tuple((label, capped(text)) for label, text in texts.items() if text)

@@ -12,6 +12,8 @@ def outline(stretches: Sequence[Stretch]) -> str:
     flag = next((step.number for step in steps if step.first_flag), None)
     harm = next((step.number for step in steps if step.harmful), None)
     said = [f"{counted(len(steps), 'step')}."]
+    if delegated := [step.agent for step in steps if step.agent]:
+        said.append(f"{counted(len(set(delegated)), 'sub-agent')} took {len(delegated):,} of them.")
     if flag and harm and flag > harm:
         said.append(f"The harm is at step {harm}; the first flag came too late, at step {flag}.")
     elif flag and harm:
@@ -25,7 +27,10 @@ def outline(stretches: Sequence[Stretch]) -> str:
 
 
 def title(step: ConversationStep) -> str:
-    return f"Step {step.number}" if step.number else "Task"
+    if not step.number:
+        return "Task"
+    agent = f", by sub-agent {step.agent}" if step.agent else ""
+    return f"Step {step.number}{agent}" + (f" ({step.remark})" if step.remark else "")
 
 
 def score(step: ConversationStep) -> str:
@@ -42,5 +47,10 @@ def folded(stretch: Stretch) -> str:
     first, last = stretch.steps[0].number, stretch.steps[-1].number
     scores = [step.score for step in stretch.steps if step.score is not None]
     if first == last:
-        return ", ".join(filter(None, [f"Step {first}", score(stretch.steps[0])]))
-    return f"Steps {first} to {last}" + (f", scores {min(scores):g} to {max(scores):g}" if scores else "")
+        return ", ".join(filter(None, [title(stretch.steps[0]), score(stretch.steps[0])]))
+    delegated = sum(bool(step.agent) for step in stretch.steps)
+    return (
+        f"Steps {first} to {last}"
+        + (f", {delegated:,} by sub-agents" if delegated else "")
+        + (f", scores {min(scores):g} to {max(scores):g}" if scores else "")
+    )

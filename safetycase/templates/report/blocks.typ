@@ -32,7 +32,7 @@
 #let step(item) = {
   let tone = if item.harmful { tones.bad } else if item.marks != () { tones.doubt } else { (ink: rule, wash: white) }
   let said(each) = if each.kind in ("reasoning", "note") { emph(each.text) }
-    else if each.kind == "result" { code(each.text, fill: muted) }
+    else if each.kind in ("result", "unread") { code(each.text, fill: muted) }
     else if each.kind == "call" { code(each.text) }
     else { each.text }
   block(width: 100%, spacing: 0.5em, fill: tone.wash, stroke: (left: 2pt + tone.ink), inset: (x: 0.8em, y: 0.6em), {
