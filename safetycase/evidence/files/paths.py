@@ -14,6 +14,7 @@ from safetycase.base.problems import InputError, Problem
 from safetycase.case.evidence_schema import Pattern
 from safetycase.tables.readers.interface import Request, Results
 from safetycase.tables.readers.lm_eval import results_beside
+from safetycase.tables.readers.session_files import with_parts
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,17 @@ class Located:
     path: Path
     label: str  # the rows' `_file`
     named: bool = False
-    companion: bool = False  # it holds no rows, but says whether those of another file are whole
+    companion: bool = False  # it has no rows of its own, but is read with another file
     reader: Callable[[Path, Request], Results] | None = None  # where its format is known
 
 
-def locate(patterns: Iterable[Pattern], file: Path) -> tuple[list[Located], list[Problem]]:
-    """The files that `file` names, and a problem for each pattern that finds none."""
+def locate(
+    patterns: Iterable[Pattern], file: Path, *, sessions: bool = False
+) -> tuple[list[Located], list[Problem]]:
+    """Return the files that `file` names, and a problem for each pattern that finds none.
+
+    With `sessions`, the files of a session's sub-agents are listed as its companions.
+    """
     found, absent = [], []
     folder = beside(file, ".")
     for name, written in patterns:
@@ -40,12 +46,14 @@ def locate(patterns: Iterable[Pattern], file: Path) -> tuple[list[Located], list
             hint = f"it starts from {shown(folder)}"
             absent.append(Problem(f'no file matches "{written}"', hint, code="no-match"))
         found += [Located(path, name or relative(path, folder), name is not None) for path in paths]
-    return found + _companions(found, folder), absent
+    return found + _companions(found, folder, sessions), absent
 
 
-def _companions(files: list[Located], folder: Path) -> list[Located]:
+def _companions(files: list[Located], folder: Path, sessions: bool) -> list[Located]:
     """Files that readers consult. They are listed so that they are pinned and bundled with the rest."""
     paths = dict.fromkeys(filter(None, (results_beside(file.path) for file in files)))
+    if sessions:
+        paths |= dict.fromkeys(with_parts([file.path for file in files]))
     listed = {file.path for file in files}
     return [
         Located(path, relative(path, folder), companion=True)

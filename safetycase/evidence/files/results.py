@@ -23,6 +23,7 @@ from safetycase.stats.interval import Interval
 from safetycase.tables.names import LABELS
 from safetycase.tables.readers import read_results
 from safetycase.tables.readers.interface import Request, Results
+from safetycase.tables.readers.session_files import without_parts
 from safetycase.tables.table import Column, Table, stacked
 from safetycase.tables.values import fold
 
@@ -47,6 +48,9 @@ def read_set(files: Sequence[Located], recipe: Recipe, request: Request, cache: 
     if not recipe.unit:
         request = request.also(*LABELS)
     files = [file for file in files if not file.companion]
+    if request.transcripts:
+        sessions = set(without_parts(file.path for file in files))
+        files = [file for file in files if file.path in sessions]
     notes: tuple[str, ...] = ()
     if request.join:
         groups = _by_name(files)

@@ -103,8 +103,8 @@ class Pinnable:
 
     def locate(self) -> tuple[list[Located], list[Problem]]:
         match self.spec:
-            case ResultsEvidence(results=patterns):
-                return locate(patterns, self.node.document.path)
+            case ResultsEvidence(results=patterns, reading=reading):
+                return locate(patterns, self.node.document.path, sessions=reading is not None)
             case DocumentEvidence(document=document) if not re.match(r"\w{2,}://", document):
                 return locate([Pattern(None, document)], self.node.document.path)
         return [], []

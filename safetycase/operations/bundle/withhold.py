@@ -44,6 +44,7 @@ from safetycase.records.withheld import PROJECT, WITHHELD, Treatment, Withheld, 
 from safetycase.tables.names import is_id
 from safetycase.tables.readers.extract import shape_of, stub
 from safetycase.tables.readers.interface import Request, Results
+from safetycase.tables.readers.session_files import link_of
 from safetycase.verdict.assessment import Assessment
 
 REASON_CHARACTERS = 2_000
@@ -282,5 +283,5 @@ class _Copier:
             table = replace(new, columns={**old.columns, **new.columns}, others={**old.others, **new.others})
             readings[shape_of(request)] = replace(extract, table=table)
         what = self.secret.get(path, "results, with any transcripts in them")
-        target.write_bytes(stub(what, readings))
+        target.write_bytes(stub(what, readings, link_of(path)))
         return what, "extracted" if readings else "left out"

@@ -15,6 +15,7 @@ from safetycase.tables.names import CAUSE_COLUMN
 from safetycase.tables.packed import first_rows
 from safetycase.tables.readers import holds_transcripts, read_results
 from safetycase.tables.readers.interface import Request, Results, RowsElsewhereError
+from safetycase.tables.readers.session_files import without_parts
 from safetycase.tables.table import Column, Table, stacked
 from safetycase.tables.values import as_text, as_truth, fold
 from safetycase.transcript.episodes import Reading
@@ -51,11 +52,11 @@ class Survey:
 
 
 def survey(paths: Sequence[Path], request: Request) -> Survey:
-    request, unread = replace(request, everything=True), []
+    request, unread, first = replace(request, everything=True), [], without_parts(paths)[0]
     try:
-        request, read = _read(paths, _as_recognised(paths[0], request))
+        request, read = _read(paths, _as_recognised(first, request))
     except InputError as error:
-        if _as_recognised(paths[0], request) == request:
+        if _as_recognised(first, request) == request:
             raise
         hint = error.problem.hint.replace('"messages:"', "--messages")
         unread.append(f"It seems to hold transcripts, but {error.problem.message}; {hint}.")
@@ -83,6 +84,7 @@ def _as_recognised(path: Path, request: Request) -> Request:
 
 
 def _read(paths: Sequence[Path], request: Request) -> tuple[Request, list[Results]]:
+    paths = without_parts(paths) if request.transcripts else paths
     try:
         return request, [read_results(path, request) for path in paths]
     except RowsElsewhereError as error:
