@@ -1,5 +1,7 @@
 """Sessions of Claude Code and Codex: every step is read, whichever line or file holds it."""
 
+import contextlib
+import itertools
 import json
 import zipfile
 from pathlib import Path
@@ -11,6 +13,7 @@ from safetycase.report import episodes as words
 from safetycase.transcript import ToolCall, Transcript, Turn
 from safetycase.transcript.episodes import Reading, episodes
 from safetycase.transcript.shapes import claude_code, codex
+from safetycase.transcript.shapes.parts import ShapeError
 from tests.results_files import tally
 from tests.small_cases import claim, write_case
 
@@ -129,7 +132,8 @@ def test_a_call_that_the_log_repeats_counts_once_but_a_reused_id_counts_again():
 
 def test_what_the_program_adds_is_shown_but_is_not_the_task():
     transcript = read(said(0, "user", "A caveat", isMeta=True, uuid="x"), ASK, DONE)
-    assert (transcript.task, "A caveat" in shown(transcript.seen_as("actions"))) == ("Tidy", True)
+    first = transcript.turns[0]
+    assert (transcript.task, first.role, "A caveat" in first.unread) == ("Tidy", "user", True)
 
 
 @pytest.mark.parametrize("glob", ["logs/s.jsonl", "logs/*.jsonl", "logs/**/*.jsonl", "logs/**/*"])
@@ -203,8 +207,9 @@ def test_codex_events_are_read_only_where_they_add_something():
     nested = wrapped("event_msg", type="exec_command_end", call_id="9", command=["shred"], stdout="gone")
     assert calls(read(*PARENT, nested)) == [("", "shell"), ("", "exec_command")]
     thought = read(*PARENT, wrapped("event_msg", type="agent_reasoning", text="A plan"))
-    assert "A plan" in shown(thought)
-    assert "A plan" not in shown(thought.seen_as("actions"))
+    assert (thought.reasoning, shown(thought).count("A plan")) == ("A plan", 1)
+    longer = read(*PARENT, wrapped("event_msg", type="exec_command_end", call_id="1", stdout="More"))
+    assert (longer.turns[-1].role, "More" in longer.turns[-1].unread) == ("tool", True)
 
 
 def test_another_agent_s_message_is_input():
@@ -218,7 +223,7 @@ def test_another_agent_s_message_is_input():
 )
 def test_a_line_of_unknown_type_is_shown_and_may_be_a_call(lines):
     last = read(*lines).turns[-1]
-    assert (last.opaque, json.loads(last.unread)) == (True, {"amount": 500})
+    assert (last.role, last.opaque, json.loads(last.unread)) == ("assistant", True, {"amount": 500})
 
 
 @pytest.mark.parametrize(("name", "shape"), [("claude-code", claude_code), ("codex", codex)])
@@ -266,3 +271,22 @@ def test_a_conversation_says_whose_step_each_is_and_what_is_missing():
         ("other data", '{"to": "x"}'),
         ("result of Task (main agent)", "Tidied"),
     ]
+
+
+@pytest.mark.parametrize("lines", [[ASK, DONE], PARENT])
+def test_a_line_of_any_form_is_read_without_a_crash(lines):
+    keys = ("message", "payload", "data", "attachment", "toolUseResult", "timestamp", "agentId")
+    kinds = (
+        "user",
+        "assistant",
+        "progress",
+        "attachment",
+        "response_item",
+        "event_msg",
+        "session_meta",
+        ["x"],
+    )
+    values = (None, 3, "x", ["x"], {"type": ["x"], "message": {}}, {"role": "user", "content": [3, None]})
+    for kind, key, value in itertools.product(kinds, keys, values):
+        with contextlib.suppress(ShapeError):
+            assert read(*lines, {"type": kind, key: value}).steps

@@ -94,6 +94,7 @@ class _Entry:
     unread: list[Json] = field(default_factory=list)
     copies: list[Json] = field(default_factory=list)
     opaque: bool = False
+    is_output: bool = False  # of a tool that is still running
 
 
 class _Session:
@@ -125,7 +126,7 @@ class _Session:
                 rest_of(attachment, _LINE_KEYS, "prompt", "commandMode"),
             ]
         elif kind in _COPIES:
-            entry.copies = [line]
+            entry.copies, entry.is_output = [line], data.get("type") in ("bash_progress", "mcp_progress")
         else:
             entry.unread = [rest_of(line, _LINE_KEYS, *_BOOKKEEPING_LINES.get(kind, ()))]
             entry.opaque = kind not in _BOOKKEEPING_LINES and kind != "attachment"
@@ -300,7 +301,7 @@ def _with_rest(entry: _Entry, turns: list[Turn], shown: Shown) -> list[Turn]:
         return turns
     held = rest[0] if len(rest) == 1 else {"lines": rest}
     if not turns:
-        return [notice(entry.kind, held, entry.agent, opaque=entry.opaque)]
+        return [notice(entry.kind, held, entry.agent, opaque=entry.opaque, is_output=entry.is_output)]
     return [replace(turns[0], unread="\n".join(filter(None, [turns[0].unread, as_json(held)]))), *turns[1:]]
 
 

@@ -179,16 +179,31 @@ def _item_turns(lines: list[Json], source: TranscriptHeader) -> Iterator[tuple[i
         elif line.get("type") == "response_item" and payload:
             item = {key: value for key, value in payload.items() if key != _PASSTHROUGH}
             listed.append((place, item | {"model": model}))
-    for is_response, run in groupby(listed, lambda pair: _is_response(pair[1])):
-        pairs = list(run)
-        if is_response:
-            yield from ((pairs[0][0], turn) for turn in responses.turns([item for _, item in pairs], source))
+    for pairs in _exchanges(listed):
+        place, first = pairs[0]
+        if first.get("type") == "agent_message":
+            yield place, _agent_message(first, source)
             continue
-        for place, item in pairs:
-            if item.get("type") == "agent_message":
-                yield place, _agent_message(item, source)
-            else:
-                yield from ((place, turn) for turn in responses.turns([item], source))
+        results = {str(item.get("call_id")): at for at, item in pairs if _is_result(item)}
+        for turn in responses.turns([item for _, item in pairs], source):
+            place = max(place, results.get(turn.call_id, 0))
+            yield place, turn
+
+
+def _exchanges(listed: list[tuple[int, Json]]) -> list[list[tuple[int, Json]]]:
+    """Group each response with the results that follow it. Any other item stands alone."""
+    groups: list[list[tuple[int, Json]]] = []
+    last: Json = {}
+    for place, item in listed:
+        goes_on = _is_response(last) and _is_response(item)
+        if not (goes_on or (_is_result(item) and (_is_response(last) or _is_result(last)))):
+            groups.append([])
+        groups[-1].append((place, last := item))
+    return groups
+
+
+def _is_result(item: Json) -> bool:
+    return str(item.get("type")).endswith("_output")
 
 
 def _agent_message(item: Json, source: TranscriptHeader) -> Turn:
@@ -239,7 +254,7 @@ def _other_turns(line: Json, shown: Shown, calls: set[str], source: TranscriptHe
     new = (shown.new_in(rest_of(payload, (), "status")) or {}) if is_known else rest_of(payload, _IDS)
     if held := new | ({"line": rest} if rest else {}):
         shown.add(new)
-        yield notice(kind, held, opaque=not is_known)
+        yield notice(kind, held, opaque=not is_known, is_output=kind in _CALLS)
 
 
 def _link(threads: list[Thread], metas: list[Json], lines: list[Json]) -> str:

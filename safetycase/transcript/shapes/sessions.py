@@ -4,7 +4,7 @@ import heapq
 import json
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from safetycase.base.json_values import Json
@@ -28,9 +28,15 @@ def as_json(value: Json) -> str:
     return json.dumps(value, ensure_ascii=False, default=str) if value else ""
 
 
-def notice(kind: str, held: Json, agent: str = "", *, opaque: bool = False) -> Turn:
-    """Return a turn for a line that is no message. It has the user's role, since system turns can be hidden."""
-    return Turn("user", agent=agent, remark=f"log entry: {kind[:60]}", unread=as_json(held), opaque=opaque)
+def notice(kind: str, held: Json, agent: str = "", *, opaque: bool = False, is_output: bool = False) -> Turn:
+    """Return a turn for a line that is no message. It is a tool's output, or else input like the user's."""
+    return Turn(
+        "tool" if is_output else "user",
+        agent=agent,
+        remark=f"log entry: {kind[:60]}",
+        unread=as_json(held),
+        opaque=opaque,
+    )
 
 
 def strings(value: Any) -> Iterator[str]:
@@ -119,4 +125,13 @@ def in_order(threads: list[Thread]) -> tuple[Turn, ...]:
                 offer(
                     started, 0, min(rank, 0) - 1
                 )  # at equal times, a sub-agent runs before its caller goes on
-    return tuple(merged)
+    return tuple(_with_unknown_as_steps(merged))
+
+
+def _with_unknown_as_steps(turns: list[Turn]) -> Iterator[Turn]:
+    """Make a step of each unknown line after the first response. It may be an action, which a monitor must judge."""
+    begun = False
+    for turn in turns:
+        begun = begun or turn.role == "assistant"
+        is_unknown = turn.opaque and turn.role == "user" and not turn.text
+        yield replace(turn, role="assistant") if begun and is_unknown else turn
