@@ -73,7 +73,7 @@ def is_message(value: object) -> bool:
 
 
 def _of_lines(lines: list[Json], source: TranscriptHeader) -> list[Episode]:
-    for shape in (claude_code, codex):
+    for shape in (codex, claude_code):
         if any(map(shape.is_line, lines)):
             return [Episode(shape.fields(lines), shape.transcript(lines, source), session=True)]
     if not is_message(lines[0]):
