@@ -73,9 +73,8 @@ def is_message(value: object) -> bool:
 
 
 def _of_lines(lines: list[Json], source: TranscriptHeader) -> list[Episode]:
-    for shape in (codex, claude_code):
-        if any(map(shape.is_line, lines)):
-            return [Episode(shape.fields(lines), shape.transcript(lines, source), session=True)]
+    for shape in (shape for line in lines for shape in (claude_code, codex) if shape.is_line(line)):
+        return [Episode(shape.fields(lines), shape.transcript(lines, source), session=True)]
     if not is_message(lines[0]):
         return []
     key = next((name for name in _EPISODE_IDS if name in lines[0]), "")
