@@ -140,11 +140,11 @@ def narrowed(selection: Rows, among: Codes, where: str) -> Codes:
     return met
 
 
-def of_files(source: Pinnable, day: dt.date) -> ResultSet:
+def of_files(source: Pinnable, day: dt.date, *, detail: bool = False) -> ResultSet:
     files, absent = source.locate()
     if absent:
         raise InputError(absent[0].message, absent[0].hint)
-    found = source.counting(files, day, everything=True)
+    found = source.counting(files, day, detail=detail, everything=True)
     if isinstance(found, Problem):
         raise InputError(found.message, found.hint)
     return found[0]
