@@ -32,7 +32,7 @@ def _ranking() -> Ranking:
     if isinstance(spec, ExperimentEvidence):
         results = of_run(Runnable(case, node, spec, cache), request.args.get("run"))
     else:
-        results = of_files(Pinnable(case, node, spec, cache), today())
+        results = of_files(Pinnable(case, node, spec, cache), today(), detail=True)
     return Ranking(Rows(results.table, results.recipe), spec.require)
 
 
