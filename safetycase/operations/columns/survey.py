@@ -11,6 +11,7 @@ import numpy as np
 
 from safetycase.base.numbers import read_number
 from safetycase.base.problems import InputError
+from safetycase.evidence.cache import Cache
 from safetycase.tables.names import CAUSE_COLUMN
 from safetycase.tables.packed import first_rows
 from safetycase.tables.readers import holds_transcripts, read_results
@@ -85,8 +86,9 @@ def _as_recognised(path: Path, request: Request) -> Request:
 
 def _read(paths: Sequence[Path], request: Request) -> tuple[Request, list[Results]]:
     paths = without_parts(paths) if request.transcripts else paths
+    remember = Cache().get if request.transcripts else None  # so that a folder of sessions is searched once
     try:
-        return request, [read_results(path, request) for path in paths]
+        return request, [read_results(path, request, remember) for path in paths]
     except RowsElsewhereError as error:
         if len(error.choices) > 1:
             hint = error.problem.hint.replace('"rows:"', "--rows")

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from safetycase.base.files import note_read, open_bytes, stands_in
+from safetycase.base.files import note_read, open_bytes, stamping, stands_in
 from safetycase.base.json_values import Json, mapping
 from safetycase.base.problems import InputError
 from safetycase.tables.readers import json_rows
@@ -56,11 +56,13 @@ def _digest(name: object) -> str:
 
 def _children(folder: Path, pattern: str) -> dict[str, list[tuple[Path, Link]]]:
     """Return the files that match, by the thread that started each."""
-    note_read(folder)
-    found = defaultdict(list)
-    for path in sorted(folder.glob(pattern)):
-        if (link := link_of(path)) and link.parent:
-            found[link.parent].append((path, link))
+    paths, found = sorted(folder.glob(pattern)), defaultdict(list)
+    for each in {folder, *(path.parent for path in paths)}:
+        note_read(each)
+    with stamping({}):  # a file's first line never changes, so a session depends on the folders alone
+        for path in paths:
+            if (link := link_of(path)) and link.parent:
+                found[link.parent].append((path, link))
     return found
 
 
