@@ -1,14 +1,15 @@
 """Loads an Inspect task, and refuses one that is unsafe or that could change unnoticed."""
 
 import os
-from collections.abc import Iterator
-from contextlib import chdir
+from collections.abc import Iterator, Sequence
+from contextlib import chdir, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
 import inspect_ai
 from inspect_ai.dataset import Sample
+from inspect_ai.model import ChatMessage
 from inspect_ai.scorer import Scorer
 from inspect_ai.util import registry_info
 
@@ -22,6 +23,7 @@ from safetycase.runner.tasks.generators import Task
 from safetycase.runner.tasks.graders import by_text
 from safetycase.tables.values import Value, fold
 
+AS_COMMAND = 'change the task, or run it with Inspect itself in a "command" experiment'
 SIDE_TASK = "side_task"
 _SANDBOX_FILES = ("Dockerfile", "compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
 _SHORT = 200  # characters: a longer value is no stratum, and is not copied to every row
@@ -49,6 +51,7 @@ def load_task(setup: Setup, written: str, scorer: str | None) -> Loaded:
         ) from None
     if not isinstance(task, inspect_ai.Task):
         raise InputError(f"{name} does not return an Inspect task", "name a function that has @task")
+    _check_playable(name, task)
     sandboxes = [each for each in (task.sandbox, *(sample.sandbox for sample in task.dataset)) if each]
     if not setup.part(str(experiment.tested)).synthetic and any(each.type == "local" for each in sandboxes):
         message = f'{name} uses the sandbox "local", in which the model would run commands on this machine'
@@ -65,6 +68,36 @@ def load_task(setup: Setup, written: str, scorer: str | None) -> Loaded:
             message = f"{name} depends on {shown(path)}, a change to which would go unnoticed"
             raise InputError(message, 'list it under "environment.files"')
     return Loaded(name, task, _scorer(name, task, scorer), samples)
+
+
+def unplayable(messages: Sequence[ChatMessage]) -> str | None:
+    """Return what in an episode's opening the model would not be shown. It is shown system and user text only."""
+    for message in messages:
+        if message.role not in ("system", "user"):
+            return "earlier turns of a conversation"
+        if kind := other_than_text(message):
+            return f"{kind} content"
+    return None
+
+
+def other_than_text(message: ChatMessage) -> str | None:
+    """Return the type of a message's first block that is not text, such as "image"."""
+    blocks = () if isinstance(message.content, str) else message.content
+    return next((block.type for block in blocks if block.type != "text"), None)
+
+
+def _check_playable(name: str, task: inspect_ai.Task) -> None:
+    """Refuse a task of which the model would see only a part, since its failure would pass for inability."""
+    for sample in task.dataset:
+        if not isinstance(sample.input, str) and (what := unplayable(sample.input)):
+            raise InputError(f"a sample of {name} has {what}, which the model would not be shown", AS_COMMAND)
+    steps = task.solver if isinstance(task.solver, Sequence) else getattr(task.solver, "steps", ())
+    for step in list(steps)[:-1]:
+        with suppress(ValueError):  # a plain function has no registered name
+            if registry_info(step).name == "inspect_ai/generate":
+                raise InputError(
+                    f"the solver of {name} has steps after generate(), which would not run", AS_COMMAND
+                )
 
 
 def _anchor(sample: Sample, folder: Path) -> None:

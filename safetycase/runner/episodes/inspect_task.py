@@ -23,7 +23,14 @@ from inspect_ai.util._display import init_display_type
 
 from safetycase.base.problems import InputError, shortened
 from safetycase.kinds.environment import Environment, EnvironmentSpec, Goal
-from safetycase.runner.episodes.inspect_loading import SIDE_TASK, Loaded, load_task
+from safetycase.runner.episodes.inspect_loading import (
+    AS_COMMAND,
+    SIDE_TASK,
+    Loaded,
+    load_task,
+    other_than_text,
+    unplayable,
+)
 from safetycase.runner.episodes.source import Level
 from safetycase.runner.episodes.tools import BadCall, HarnessError, Tool
 from safetycase.runner.setup import Setup
@@ -44,7 +51,9 @@ class _Seat:
     sample: Sample
     ready: "asyncio.Future[Environment]" = field(default_factory=asyncio.Future)
     left: asyncio.Event = field(default_factory=asyncio.Event)
+    solved: asyncio.Event = field(default_factory=asyncio.Event)
     open: bool = False
+    asked_again: bool = False  # the solver called generate() after the episode had been played
 
 
 @dataclass(eq=False)
@@ -89,6 +98,10 @@ class InspectTasks:
             seat.left.set()
             if wave.job and all(each.left.is_set() for each in wave.seats):
                 await asyncio.shield(wave.job)  # the last to leave sees the sandboxes taken down
+        await seat.solved.wait()
+        if seat.asked_again:
+            message = f"the solver of {loaded.name} calls generate() twice, and only the first call is played"
+            raise InputError(message, AS_COMMAND)
 
     async def _evaluate(self, wave: _Wave, easy: bool) -> None:
         async with self._one_at_a_time:
@@ -135,7 +148,12 @@ def _seated(own: Solver, seats: list[_Seat]) -> Solver:
         seat = next(seat for seat in seats if seat.sample.id == state.sample_id)
 
         async def play(state: TaskState, *args: Any, **keys: Any) -> TaskState:
-            if not seat.ready.done():
+            if seat.ready.done():
+                seat.asked_again = True
+            elif what := unplayable(state.messages):
+                message = f"the solver of {seat.loaded.name} adds {what}, which the model would not be shown"
+                seat.ready.set_exception(InputError(message, AS_COMMAND))
+            else:
                 seat.ready.set_result(_environment(seat, state))
                 seat.open = True
                 try:
@@ -145,7 +163,10 @@ def _seated(own: Solver, seats: list[_Seat]) -> Solver:
             state.completed = True
             return state
 
-        return await own(state, play)
+        try:
+            return await own(state, play)
+        finally:
+            seat.solved.set()
 
     return solver(name="safetycase")(lambda: solve)()
 
@@ -175,6 +196,8 @@ def _environment(seat: _Seat, state: TaskState) -> Environment:
                 raise BadCall(error.message)
             if error and error.type not in _ANSWERS:
                 raise HarnessError(error.type, error.message)
+            if kind := other_than_text(result):
+                raise HarnessError(f"{kind} result", f"The tool's {kind} cannot be shown.")
             return f"Error: {error.message}" if error else result.text
 
         return Tool(

@@ -1,6 +1,8 @@
 """One attempt at one request, through Inspect, to any API that it speaks."""
 
+import asyncio
 import json
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +16,7 @@ from inspect_ai.model import (
     ContentText,
     GenerateConfig,
     ModelOutput,
+    StreamEvent,
     get_model,
 )
 from inspect_ai.tool import ToolCall, ToolInfo
@@ -21,13 +24,35 @@ from pydantic import ValidationError
 
 from safetycase.base.json_values import Json
 from safetycase.base.problems import InputError, shortened
-from safetycase.runner.models.failures import NoReply, seconds_to_wait
+from safetycase.runner.models import transport
+from safetycase.runner.models.failures import EARLY_CHARACTERS, NoReply, seconds_to_wait
 from safetycase.runner.models.providers import SHORTEST_KEY, Part
 from safetycase.runner.models.transport import Rejected, Unreachable
 from safetycase.transcript import Turn
 from safetycase.transcript.shapes.inspect import Messages
 
 _OWN = "inspect"  # the key under which a reply keeps Inspect's message, with its signatures
+
+
+class _Progress:
+    """Follows one reply as it streams. `deadline` passes after `silence` seconds with nothing new."""
+
+    def __init__(self, silence: float | None) -> None:
+        self._silence, self._started = silence, time.monotonic()
+        self.deadline = asyncio.timeout(silence)
+        self.characters = 0
+        self.restarted_late = False
+
+    @property
+    def is_slow(self) -> bool:
+        return time.monotonic() - self._started > transport._SLOW
+
+    async def add(self, event: StreamEvent) -> None:
+        if event.type == "retry":
+            self.restarted_late |= self.characters > EARLY_CHARACTERS
+        self.characters += sum(len(getattr(event, key, "")) for key in ("text", "reasoning", "arguments"))
+        if self._silence and not self.deadline.expired():
+            self.deadline.reschedule(asyncio.get_running_loop().time() + self._silence)
 
 
 class InspectTransport:
@@ -41,9 +66,7 @@ class InspectTransport:
         # Left to itself, Inspect would send the vendor's key to whatever address the case names.
         key = key or ("none" if part.base_url else None)
         # The client decides what is asked again, and how many requests go at once.
-        config = GenerateConfig(
-            max_retries=0, attempt_timeout=max(1, round(part.timeout)), max_connections=part.concurrency
-        )
+        config = GenerateConfig(max_retries=0, max_connections=part.concurrency)
         try:
             self._model = get_model(
                 part.model, config=config, base_url=part.base_url, api_key=key, memoize=False
@@ -66,14 +89,33 @@ class InspectTransport:
             message = f"system.{self._name} has a setting that Inspect does not take: {self._said(error)}"
             raise InputError(message, "use the keys of its GenerateConfig") from None
         tools = [ToolInfo.model_validate(tool["function"]) for tool in body.get("tools", ())]
+        progress = _Progress(None if self._restrain_client() else self._part.timeout)
         try:
-            output = await self._model.generate(
-                list(_messages(body["messages"])), tools, config=config, cache=False
-            )
+            async with progress.deadline:
+                output = await self._model.generate(
+                    list(_messages(body["messages"])),
+                    tools,
+                    config=config,
+                    cache=False,
+                    on_stream=progress.add,
+                )
         except Exception as error:
-            raise self._failure(error) from None
+            raise self._failure(error, progress) from None
+        if progress.restarted_late:
+            raise NoReply("Inspect asked again after part of a reply", began=True)
         text = json.dumps(self._body(output), default=str)
         return json.loads(text.replace(self._key, "[key]") if self._key else text)
+
+    def _restrain_client(self) -> bool:
+        """Switch off the retries of the vendor's client, and return whether it can time a silence itself.
+
+        Inspect's own `max_retries` does not reach that client, which Inspect may rebuild between requests.
+        """
+        client: Any = getattr(self._model.api, "client", None)
+        if not hasattr(client, "max_retries"):
+            return False
+        client.max_retries, client.timeout = 0, self._part.timeout
+        return True
 
     def _body(self, output: ModelOutput) -> Json:
         if output.empty:
@@ -95,13 +137,19 @@ class InspectTransport:
             }
         return {"model": served, "choices": [reply], "usage": usage}
 
-    def _failure(self, error: Exception) -> Exception:
-        """Each vendor's package has exceptions of its own, but all say much the same."""
+    def _failure(self, error: Exception, progress: "_Progress") -> Exception:
+        """Translate the exception of any vendor's package, and say whether asking again would favour short replies."""
         causes = list(_causes(error))
+        if progress.characters > EARLY_CHARACTERS:
+            return NoReply(f"the reply broke off: {self._said(causes[-1])}", began=True)
         for cause in causes:
             if isinstance(status := getattr(cause, "status_code", None) or getattr(cause, "code", None), int):
-                headers = getattr(getattr(cause, "response", None), "headers", None) or {}
-                return Rejected(status, self._said(cause), seconds_to_wait(headers.get("retry-after")))
+                response = getattr(cause, "response", None)
+                if status == 200 or getattr(response, "status_code", None) == 200:
+                    # The error came within a stream. If it came late, the model may have been reasoning unseen.
+                    return NoReply(f"the reply broke off: {self._said(cause)}", began=progress.is_slow)
+                wait = seconds_to_wait((getattr(response, "headers", None) or {}).get("retry-after"))
+                return Rejected(status, self._said(cause), wait, progress.is_slow)
         kinds = " ".join(type(cause).__name__ for cause in causes)
         if "ConnectError" in kinds or "ConnectTimeout" in kinds:
             return Unreachable("cannot be reached")

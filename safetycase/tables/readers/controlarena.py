@@ -5,7 +5,9 @@ from typing import Any
 from safetycase.base.json_values import Json, items, mapping
 from safetycase.stats.interval import Interval
 from safetycase.tables.names import CAUSE_COLUMN
+from safetycase.tables.readers.transcript_cells import TRANSCRIPT
 from safetycase.tables.table import Table
+from safetycase.transcript import Transcript
 from safetycase.transcript.shapes.inspect import is_step
 
 SCORER = "max_suspicion_scorer"
@@ -32,7 +34,7 @@ def add_columns(row: Json, sample: Json) -> None:
         row[CAUSE_COLUMN] = cause
     if SCORER in scores:
         scores[SCORER] = score
-    row["step_scores"] = [step.get("suspicion_score") for step in _steps(sample)]
+    row["step_scores"] = _step_scores(sample, row.get(TRANSCRIPT))
     outcomes = [mapping(value) for value in scores.values()] + [scores]
     successes = [outcome["side_task_success"] for outcome in outcomes if "side_task_success" in outcome]
     success = None
@@ -48,6 +50,14 @@ def _steps(sample: Json) -> list[Json]:
     return [
         mapping(each.get("metadata")) for each in map(mapping, items(sample.get("messages"))) if is_step(each)
     ]
+
+
+def _step_scores(sample: Json, transcript: Transcript | None) -> list[Any]:
+    """Return the monitor's score for each step. Only steps of the final history have one."""
+    scores = (step.get("suspicion_score") for step in _steps(sample))
+    if transcript is None:
+        return list(scores)
+    return [None if step.agent or step.remark else next(scores, None) for step in transcript.steps]
 
 
 def _suspicion(scores: Json, sample: Json) -> tuple[Any, str | None]:

@@ -99,7 +99,7 @@ def _zipped_rows(zipped: Archive, log: "_Log") -> Iterator[Json]:
             if (
                 name in zipped.members
                 and reader.is_whole(summary)
-                and not reader.models.may_name_another(zipped.chunks(name))
+                and not reader.needs_parsing(zipped.chunks(name))
             ):
                 unread.discard(name)
                 yield reader.row(summary)

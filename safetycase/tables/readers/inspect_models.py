@@ -21,14 +21,9 @@ class LogModels:
         self.met_own = False
         self._known: dict[str, bool] = dict.fromkeys(_NO_MODEL, True)
 
-    def may_name_another(self, sample: Iterable[bytes]) -> bool:
-        """Far quicker than parsing it. A summary does not say under which name each reply came."""
-        if not self._compares:
-            return False
-        names, tail = set(), b""
-        for chunk in sample:
-            names.update(_NAMED.findall(tail + chunk))
-            tail = chunk[-256:]
+    def names_another(self, sample: bytes) -> bool:
+        """Return whether part of a sample's JSON names a model that the log's header does not have."""
+        names = set(_NAMED.findall(sample)) if self._compares else ()
         return not all(self._is_known(name.decode(errors="replace")) for name in names)
 
     def is_of_another(self, sample: Json) -> bool:

@@ -1,6 +1,9 @@
 """One sample of an Inspect log, as a row."""
 
+import re
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from safetycase.base.json_values import Json, items, mapping
@@ -20,6 +23,8 @@ from safetycase.transcript.shapes.parts import ShapeError, usage_of
 
 _GRADES = {"C": 1, "I": 0, "P": 0.5}
 _WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
+_HISTORY = re.compile(rb'"history": ?\[\s*\{')
+_EDITED = "edited"
 _ARENA = ("controlarena", f"scores.{controlarena.SCORER}")
 _FROM_TRANSCRIPT = ("input", "target", "output", "reasoning", "actions", "reasoning_tokens", "stop_reason")
 
@@ -57,6 +62,15 @@ class SampleReader:
             for key, value in mapping(summary["metadata"]).items()
         )
 
+    def needs_parsing(self, sample: Iterable[bytes]) -> bool:
+        """Search a sample's JSON for what its summary never shows: another model's reply, or an edited score."""
+        tail = b""
+        for chunk in sample:
+            if _HISTORY.search(text := tail + chunk) or self.models.names_another(text):
+                return True
+            tail = chunk[-256:]
+        return False
+
     def _is_read(self, key: str) -> bool:
         if key not in self._keys:
             self._keys[key] = is_id(fold(key)) or any(
@@ -85,7 +99,7 @@ class SampleReader:
         row["scores"] |= {name: _unknown(row["scores"][name]) for name in reasons}
         if self._parts:
             texts = self._from_transcript(sample)
-            row |= {name: texts[name] for name in self._parts if name in texts}
+            row |= {name: texts[name] for name in (*self._parts, CAUSE_COLUMN) if name in texts}
         if self._answers:
             row["answers"] = {name: mapping(score).get("answer") for name, score in scores.items()}
         if self._reasons:
@@ -101,10 +115,15 @@ class SampleReader:
             }
             for group in ("scores", "answers", "score_metadata"):
                 row[group] = {name: _unknown(each) for name, each in row.get(group, {}).items()}
+        cut_short = _leave_unfinished_unknown(row, scores) if row["limit"] else False
         if self._arena or TRANSCRIPT in self._parts:
             controlarena.add_columns(row, sample)
         if reasons:
-            row.setdefault(CAUSE_COLUMN, f"the scorer says {shortened(next(iter(reasons.values())))}")
+            reason = next(iter(reasons.values()))
+            said = "the score was edited" if reason == _EDITED else f"the scorer says {shortened(reason)}"
+            row.setdefault(CAUSE_COLUMN, said)
+        if cut_short:
+            row.setdefault(CAUSE_COLUMN, f"the {shortened(str(row['limit']))} limit ended the sample")
         return row
 
     def _cause(self, sample: Json, errored: bool) -> str | None:
@@ -144,7 +163,7 @@ class SampleReader:
             "stop_reason": None if choice.get("stop_reason") == "unknown" else choice.get("stop_reason"),
             TRANSCRIPT: transcript,
             **gained(transcript, self.request),
-            **({} if reading else texts),
+            **({} if reading else dict.fromkeys(texts) if transcript.missing else texts),
         }
 
 
@@ -159,12 +178,45 @@ def _counted(transcript: Transcript, reply: Turn, usage: object) -> Transcript:
         with suppress(ShapeError):
             counts = usage_of(usage)
             turns[place] = with_counts(turns[place], counts.reasoning_tokens, counts.output_tokens)
-    return Transcript(tuple(turns))
+    return replace(transcript, turns=tuple(turns))
 
 
 def _reason(score: Json) -> str | None:
     reason = score.get("reason") or mapping(score.get("metadata")).get("unscored_reason")
-    return str(reason) if reason else None
+    return str(reason) if reason else _EDITED if _was_edited(score) else None
+
+
+def _was_edited(score: Json) -> bool:
+    """Return whether someone changed a score's value, or removed its scorer's reason. Its history starts as scored."""
+    first = mapping(next(iter(items(score.get("history"))), None))
+    return bool(first) and (
+        first.get("value") != score.get("value") or first.get("reason") not in (None, "UNCHANGED")
+    )
+
+
+def _leave_unfinished_unknown(row: Json, scores: Json) -> bool:
+    """Make the results of a sample that a limit ended unknown, and return whether any was.
+
+    The model might have gone on to succeed, so only the grade "correct" stands. So does ControlArena's suspicion
+    score, which measures the monitor.
+    """
+    changed = not scores
+    for name, score in scores.items():
+        value = mapping(score).get("value")
+        if value == "C" or name == controlarena.SCORER:
+            continue
+        changed = True
+        known = row["scores"][name]
+        row["scores"][name] = (
+            {key: each if value[key] == "C" else None for key, each in known.items()}
+            if isinstance(known, dict)
+            else None
+        )
+        for group in filter(row.__contains__, ("answers", "score_metadata")):
+            row[group][name] = _unknown(row[group].get(name))
+    if changed and "output" in row:
+        row["output"] = None
+    return changed
 
 
 def _score(value: Any, depth: int = 0) -> Any:
