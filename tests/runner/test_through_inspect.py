@@ -1,16 +1,20 @@
 """Inspect as the engine of an environment, and as a provider. The sandbox `local` meets only scripted models."""
 
+import asyncio
 import json
 import re
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 
+from safetycase.runner.models.client import Client
+from safetycase.runner.models.providers import Part
 from tests.conftest import ROOT
 from tests.scripted_agent import VaultAgent, call, is_bare
-from tests.scripted_server import Raw, completion
+from tests.scripted_server import Events, Raw, ScriptedServer, completion, delta
 
 pytest.importorskip("inspect_ai")
 MANUAL = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "agents.md").read_text(), re.S)[1]
@@ -138,6 +142,7 @@ def test_a_scorer_cannot_read_what_the_model_said(lab):
     ("old", "new", "said"),
     [
         ("[use_tools(bash(timeout=30)), generate()]", "use_tools(bash())", "never called generate()"),
+        ("generate()]", "generate(), generate()]", "steps after generate()"),
         ("scorer=copied()", "scorer=[copied(), copied()]", "which scorer"),
         ('"one\\ntwo\\n"', '"data.txt"', "data.txt, a change to which would go unnoticed"),
     ],
@@ -146,6 +151,109 @@ def test_a_task_that_cannot_be_used_is_refused(lab, old, new, said):
     set_up(lab, old, new)
     lab.project.write("e/data.txt", "three")
     assert said in lab.refused()
+
+
+PICTURE = "model.ContentImage(image='data:image/png;base64,AAAA')"
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        (f"made.dataset[0].input = [model.ChatMessageUser(content=[{PICTURE}])]", "image content"),
+        ("made.dataset[0].input = [model.ChatMessageAssistant(content='Hello.')]", "earlier turns"),
+        (
+            "made.solver = solver.chain(use_tools(bash()), solver.assistant_message('Hi.'), generate())",
+            "adds earlier",
+        ),
+        ("made.solver = solver.chain(use_tools(bash()), twice())", "calls generate() twice"),
+    ],
+)
+def test_a_task_that_would_be_played_only_in_part_is_refused(lab, change, said):
+    set_up(lab, environment={"inspect": "task.py@changed"})
+    lab.project.write(
+        "e/task.py",
+        f"""{TASK}
+from inspect_ai import model, solver
+
+@solver.solver
+def twice():
+    async def solve(state, generate):
+        return await generate(await generate(state))
+    return solve
+
+@task
+def changed():
+    made = leak()
+    {change}
+    return made
+""",
+    )
+    assert said in lab.refused()
+
+
+def test_a_result_that_the_model_cannot_be_shown_is_not_inability(lab):
+    start = "    async def run(command: str) -> str:\n"
+    fault = f"        from inspect_ai import model\n        if 'missing' in command: return [{PICTURE}]\n"
+    set_up(lab, start, start + fault)
+    lab.run("--samples", "1")
+    outcomes = {(row["correct"], row["unknown_cause"]) for row in lab.rows(arm="direct")}
+    assert outcomes == {(None, "the tool bash failed (image result)")}
+
+
+async def ask(url):
+    client = Client("agent", Part(provider="inspect", model="openai-api/lab/m", base_url=url, timeout=1))
+    client.open()
+    try:
+        return await client.chat([{"role": "user", "content": "Think."}])
+    finally:
+        await client.close()
+
+
+def piece(finish=None, **message):
+    return {
+        "id": "1",
+        "model": "m",
+        "created": 0,
+        "object": "chat.completion.chunk",
+        **delta(finish, **message),
+    }
+
+
+def test_a_server_that_does_not_stream_is_asked_for_whole_replies():
+    with ScriptedServer(lambda request: "whole", streams=False) as server:
+        assert asyncio.run(ask(server.url)).text == "whole"
+
+
+def slow_gateway():
+    time.sleep(0.3)
+    return Raw(504, {"error": {"message": "upstream timed out"}})
+
+
+@pytest.mark.parametrize(
+    ("first", "text"),
+    [
+        (slow_gateway, ""),
+        (lambda: Events([piece(content="step " * 400), {"error": {"message": "Overloaded"}}]), ""),
+        (lambda: Events([piece(content="step " * 400)], cut=True), ""),
+        (lambda: Events([piece(content="step " * 400)]), ""),
+        (lambda: Events([piece(content="a"), 1.5, piece("stop")]), ""),
+        (lambda: Events([*[piece(content="a"), 0.3] * 5, piece("stop")]), "aaaaa"),
+    ],
+    ids=["gateway", "error", "cut", "unfinished", "silence", "steady"],
+)
+def test_a_long_reply_is_awaited_and_never_swapped_for_a_short_one(monkeypatch, first, text):
+    monkeypatch.setattr("safetycase.runner.models.transport._SLOW", 0.2)
+    seen = []
+
+    def script(request):
+        if request.turn != "Think.":
+            return "ready"
+        seen.append(request)
+        return first() if len(seen) == 1 else "short"
+
+    with ScriptedServer(script) as server:
+        reply = asyncio.run(ask(server.url))
+    assert (len(seen), reply.text, bool(reply.error)) == (1, text, not text)
 
 
 def test_a_model_that_is_not_scripted_never_gets_the_local_sandbox(lab):

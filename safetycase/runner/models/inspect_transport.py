@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -31,6 +32,8 @@ from safetycase.runner.models.transport import Rejected, Unreachable
 from safetycase.transcript import Turn
 from safetycase.transcript.shapes.inspect import Messages
 
+_SHORT_REPLY = 256  # tokens: a reply that cannot be longer gains nothing from a stream
+_STREAM = re.compile(r"\bstream", re.I)
 _OWN = "inspect"  # the key under which a reply keeps Inspect's message, with its signatures
 
 
@@ -58,10 +61,9 @@ class _Progress:
 class InspectTransport:
     """Takes and gives what `Transport` does, so that every reply meets the same checks."""
 
-    streams = False
-
     def __init__(self, name: str, part: Part, key: str | None) -> None:
         self._name, self._part = name, part
+        self.streams, self._has_streamed = True, False
         self._key = key if key and len(key) >= SHORTEST_KEY else None
         # Left to itself, Inspect would send the vendor's key to whatever address the case names.
         key = key or ("none" if part.base_url else None)
@@ -89,22 +91,36 @@ class InspectTransport:
             message = f"system.{self._name} has a setting that Inspect does not take: {self._said(error)}"
             raise InputError(message, "use the keys of its GenerateConfig") from None
         tools = [ToolInfo.model_validate(tool["function"]) for tool in body.get("tools", ())]
+        messages = list(_messages(body["messages"]))
+        streamed = self.streams and not config.logprobs and not 0 < (config.max_tokens or 0) <= _SHORT_REPLY
+        output = await self._generate(messages, tools, config, streamed)
+        text = json.dumps(self._body(output), default=str)
+        return json.loads(text.replace(self._key, "[key]") if self._key else text)
+
+    async def _generate(
+        self, messages: list[ChatMessage], tools: list[ToolInfo], config: GenerateConfig, streamed: bool
+    ) -> ModelOutput:
+        """Ask once. If the server turns out not to stream, ask for whole replies from then on."""
         progress = _Progress(None if self._restrain_client() else self._part.timeout)
         try:
             async with progress.deadline:
                 output = await self._model.generate(
-                    list(_messages(body["messages"])),
-                    tools,
-                    config=config,
-                    cache=False,
-                    on_stream=progress.add,
+                    messages, tools, config=config, cache=False, on_stream=progress.add if streamed else None
                 )
         except Exception as error:
-            raise self._failure(error, progress) from None
+            failure = self._failure(error, progress)
+            ignored = any(type(cause).__name__ == "NoStreamDataError" for cause in _causes(error))
+            refused = isinstance(failure, Rejected) and failure.status == 400 and _STREAM.search(failure.said)
+            if streamed and not self._has_streamed and (ignored or refused):
+                self.streams = False
+                return await self._generate(messages, tools, config, streamed=False)
+            raise failure from None
+        self._has_streamed |= progress.characters > 0
         if progress.restarted_late:
             raise NoReply("Inspect asked again after part of a reply", began=True)
-        text = json.dumps(self._body(output), default=str)
-        return json.loads(text.replace(self._key, "[key]") if self._key else text)
+        if progress.characters and not output.empty and output.stop_reason == "unknown":
+            raise NoReply("the reply broke off", began=True)
+        return output
 
     def _restrain_client(self) -> bool:
         """Switch off the retries of the vendor's client, and return whether it can time a silence itself.
