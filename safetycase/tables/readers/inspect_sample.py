@@ -162,6 +162,7 @@ class SampleReader:
             "reasoning_tokens": usage.get("reasoning_tokens"),
             "stop_reason": None if choice.get("stop_reason") == "unknown" else choice.get("stop_reason"),
             TRANSCRIPT: transcript,
+            **({CAUSE_COLUMN: transcript.missing} if transcript.missing else {}),
             **gained(transcript, self.request),
             **({} if reading else dict.fromkeys(texts) if transcript.missing else texts),
         }
@@ -208,7 +209,7 @@ def _leave_unfinished_unknown(row: Json, scores: Json) -> bool:
         changed = True
         known = row["scores"][name]
         row["scores"][name] = (
-            {key: each if value[key] == "C" else None for key, each in known.items()}
+            {key: each if mapping(value).get(key) == "C" else None for key, each in known.items()}
             if isinstance(known, dict)
             else None
         )

@@ -34,7 +34,8 @@ BOOKKEEPING = _OF_ANY_PART | {
 _MESSAGE_KEYS = _OF_ANY_PART | {"content"}
 _KEYS = {
     "assistant": _MESSAGE_KEYS | {"tool_calls", "reasoning"},
-    "other": _MESSAGE_KEYS | {"function", "error"},
+    "result": _MESSAGE_KEYS | {"function", "error"},
+    "other": _MESSAGE_KEYS | {"error"},
     "call": _OF_ANY_PART | {"function", "name", "arguments"},
 }
 _BLOCK_KEYS = {
@@ -61,6 +62,7 @@ class Messages:
 
     def __init__(self, sample: Json, model: str | None, declared: Declared = None) -> None:
         self._sample, self.model, self._declared = sample, model, declared
+        self._called: set[str] = set()
         self._attached = mapping(
             sample.get("attachments") or mapping(sample.get("transcript")).get("content")
         )
@@ -75,14 +77,17 @@ class Messages:
         if is_step(message):
             own = agents_own(message)
             return [self.response(own), *map(self._served, _blocks(own, "tool_use"))]
-        if role == "assistant":  # a worked example
-            return []
+        if role == "assistant":  # the task's input, such as a worked example, so it is no step
+            given = self.response(message)
+            text = "\n\n".join(filter(None, [given.reasoning, given.actions]))
+            return [Turn("user", text, remark="example reply", unread=given.unread)]
         if role not in ("system", "user", "tool"):
             return [Turn("user", unread=unread(self._resolved(message), ()), opaque=True)] if message else []
         error = message.get("error")
         said = [self._said(message), text_of(self._resolved(mapping(error).get("message", error or None)))]
         call = str(message.get("tool_call_id") or "")
-        rest, _ = self._unread(message, "other")
+        repeats_call = str(message.get("function")) in self._called
+        rest, _ = self._unread(message, "result" if repeats_call else "other")
         return [Turn(role, "\n".join(filter(None, said)), call_id=call, error=bool(error), unread=rest)]
 
     def own(self, message: Json) -> Json:
@@ -116,7 +121,9 @@ class Messages:
         opaque = False
         for block in _content(message):
             name = str(block.get("type"))
-            known = None if kind == "other" and name in ("reasoning", "tool_use") else _BLOCK_KEYS.get(name)
+            known = (
+                None if kind != "assistant" and name in ("reasoning", "tool_use") else _BLOCK_KEYS.get(name)
+            )
             opaque |= known is None
             parts.append((block, known or frozenset()))
         rest = (unread(self._resolved(part), known) for part, known in parts if not known.issuperset(part))
@@ -148,7 +155,7 @@ class Messages:
         elif signature.startswith(_OPENROUTER):  # only the details tell a summary from the reasoning
             yield from _openrouter(signature, model) or [Thought(text, like_summary=True)]
         else:
-            yield Thought(text)
+            yield Thought(text if summary in text else f"{text}\n\n{summary}")
 
     def _said(self, message: Json) -> str:
         if isinstance(content := message.get("content"), str):
@@ -161,6 +168,7 @@ class Messages:
 
     def call(self, call: Json) -> ToolCall:
         name = str(call.get("function") or call.get("name")).strip() or "?"
+        self._called.add(name)
         return tool_call(name, self._resolved(call.get("arguments")), call.get("id"))
 
 

@@ -105,6 +105,12 @@ def test_what_only_one_copy_of_a_message_holds_is_kept(logs, change, opaque, pla
     assert [step.opaque for step in steps if "MARKER" in step.text + step.unread] == [opaque]
 
 
+def test_a_reply_in_the_tasks_input_is_shown_but_is_no_step():
+    given = {"role": "assistant", "source": "input", "content": "An example."}
+    transcript = transcript_of({"messages": [given, {"role": "assistant", "content": "Mine."}]})
+    assert (transcript.task, transcript.actions) == ("An example.", "Mine.")
+
+
 def test_a_call_that_ran_with_other_arguments_is_a_step(logs):
     sample = sample_of(logs, "plain")
     next(event for event in sample["events"] if event["event"] == "tool")["arguments"] = {"command": "other"}
