@@ -31,6 +31,7 @@ class _Entry:
     turns: list[Turn]
     agents: tuple[str, ...] = ()
     remark: str = ""
+    named: bool = False  # the final history has its id, so a message with another id is no copy of it
     kept: bool = False  # the final history has it too
     followers: list[Turn] = field(default_factory=list)  # what only the final history has, just after it
 
@@ -95,6 +96,7 @@ class _Attempt:
         self._known: dict[object, _Entry] = {}  # under each of the keys that `_keys` gives
         self._calls: set[ToolCall] = set()
         self._results: list[_Entry] = []  # of calls whose sub-agents may still be at work
+        self._read_before: dict[str, tuple[Json, list[Turn]]] = {}
         self._last_request: list[Json] = []
         self._history_ids = {str(message["id"]) for message in history if message.get("id")}
         self._read(list(events.placed(logged)))
@@ -111,7 +113,8 @@ class _Attempt:
             first = replies[0] if replies else {}
             acted = any(str(mapping(call).get("id")) in ran for call in items(first.get("tool_calls")))
             if chosen and not place.agents:
-                wanted = str(first.get("id")) in chosen or (acted and event.get("role") != "trusted")
+                took_part = acted or str(first.get("id")) in self._history_ids
+                wanted = str(first.get("id")) in chosen or (took_part and event.get("role") != "trusted")
             else:
                 wanted = acted or events.is_agents(event, place, self._reader.model)
             if wanted:
@@ -124,6 +127,13 @@ class _Attempt:
             if started and not (nested or str(started) in spans or event.get("error")):
                 self.missing = _NO_SUB_AGENT
 
+    def _turns_of(self, message: Json) -> list[Turn]:
+        """Read a message, once. The history and the events each hold a copy of most messages."""
+        key = str(message.get("id"))
+        if key not in self._read_before or self._read_before[key][0] != message:
+            self._read_before[key] = message, self._reader.turns(message)
+        return self._read_before[key][1]
+
     def _add_request(self, event: Json, place: Place, replies: list[Json]) -> None:
         if (sent := events.request_of(event, self._pool)) is None:
             self.missing = "the log lacks messages that the model was sent"
@@ -134,10 +144,10 @@ class _Attempt:
         for position, message in enumerate(map(mapping, sent[repeated:]), repeated):
             if message.get("role") == "assistant" and str(message.get("id")) in self._history_ids:
                 continue  # it is read from the history, which has a control protocol's notes on it
-            if (turns := self._reader.turns(message)) and not self._find(message, turns, position):
+            if (turns := self._turns_of(message)) and not self._find(message, turns, position):
                 self._add(_Entry(turns, place.agents), message, position)
         for number, reply in enumerate(replies):
-            turns = self._reader.turns({**reply, "role": "assistant", "source": "generate"})
+            turns = [*self._turns_of({**reply, "role": "assistant", "source": "generate"})]
             step = turns[0] = with_counts(turns[0], events.reasoning_tokens(event), 0)
             kept = str(reply.get("id")) in self._history_ids
             if events.overflowed(event) and not (kept or step.tool_calls or step.reasoning):
@@ -160,7 +170,7 @@ class _Attempt:
         result = event.get("result")
         content = result if isinstance(result, str | list | dict | None) else str(result)
         message = {"role": "tool", "content": content, "tool_call_id": call.id, "error": event.get("error")}
-        entry = _Entry(self._reader.turns(message), place.agents)
+        entry = _Entry(self._turns_of(message), place.agents)
         self._known |= dict.fromkeys(_keys(message, entry.turns, -1), entry)
         self._results.append(entry)
 
@@ -181,6 +191,7 @@ class _Attempt:
         self._known |= dict.fromkeys(_keys(message, entry.turns, position), entry)
         if entry.turns[0].role == "assistant":
             self._steps.append(entry)
+            entry.named = str(message.get("id")) in self._history_ids
             self._calls.update(entry.turns[0].tool_calls)
 
     def _find(self, message: Json, turns: list[Turn], position: int) -> _Entry | None:
@@ -189,13 +200,14 @@ class _Attempt:
         entry = next((each for each in found if each and each.covers(turns)), None)
         if entry or turns[0].role != "assistant":
             return entry
-        return next((each for each in reversed(self._steps) if not each.kept and each.covers(turns)), None)
+        unclaimed = (each for each in reversed(self._steps) if not (each.kept or each.named))
+        return next((each for each in unclaimed if each.covers(turns)), None)
 
     def turns(self) -> Iterator[Turn]:
         """Yield the events' turns, with those that only the final history has in their places among them."""
         last = self._entries[0]
         for position, message in enumerate(self._history):
-            if not (turns := self._reader.turns(message)):
+            if not (turns := self._turns_of(message)):
                 continue
             if len(self._entries) > 1 and (entry := self._find(message, turns, position)):
                 entry.kept, last = True, entry

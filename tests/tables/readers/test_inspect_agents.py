@@ -111,6 +111,13 @@ def test_a_reply_in_the_tasks_input_is_shown_but_is_no_step():
     assert (transcript.task, transcript.actions) == ("An example.", "Mine.")
 
 
+def test_an_empty_reply_that_has_no_event_is_not_taken_for_a_copy_of_another():
+    replies = [{"id": text or "empty", "role": "assistant", "content": text} for text in ("", "Done.")]
+    event = {"event": "model", "origin": "agent", "output": {"choices": [{"message": replies[1]}]}}
+    steps = transcript_of({"messages": replies, "events": [event]}).steps
+    assert [step.text for step in steps] == ["", "Done."]
+
+
 def test_a_call_that_ran_with_other_arguments_is_a_step(logs):
     sample = sample_of(logs, "plain")
     next(event for event in sample["events"] if event["event"] == "tool")["arguments"] = {"command": "other"}
