@@ -93,6 +93,7 @@ class SampleReader:
             "error": message or False,
             "errored": bool(message),
             "limit": (limit.get("type") if isinstance(limit, dict) else limit) or False,
+            "limited": bool(limit),
             "metadata": mapping(sample.get("metadata")),
         }
         # A score with a reason is no measurement, though its value may still say "incorrect".

@@ -128,7 +128,7 @@ def test_a_call_that_ran_with_other_arguments_is_a_step(logs):
 @pytest.mark.parametrize("suffix", ["eval", "json"])
 def test_a_sample_that_a_limit_ended_is_unknown_unless_it_was_correct(logs, suffix):
     assert cells(logs / f"limit.{suffix}", "scores.match", "limit") == [(None, "message"), (1, "message")]
-    assert cells(logs / f"limit.{suffix}", "output") == [(None,), ("42",)]
+    assert cells(logs / f"limit.{suffix}", "output", "limited") == [(None, True), ("42", True)]
 
 
 @pytest.mark.parametrize("suffix", ["eval", "json"])
