@@ -1,0 +1,216 @@
+"""OpenTelemetry's GenAI spans. An episode is a trace, or the traces of one `gen_ai.conversation.id`."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from safetycase.base.json_values import Json, mapping
+from safetycase.base.problems import shortened
+from safetycase.transcript.shapes import otel_exports, otel_messages
+from safetycase.transcript.shapes.drafts import COMPLETION_BOOKKEEPING, Draft, Log, as_text, parsed
+from safetycase.transcript.shapes.layout import Found, Layout, remove
+from safetycase.transcript.shapes.otel_exports import Span
+from safetycase.transcript.shapes.otel_messages import message_turns, read_parts, take_messages
+from safetycase.transcript.shapes.parts import Episode, TranscriptHeader, label
+from safetycase.transcript.turns import Role, Transcript, Turn
+
+_ATTRIBUTES = (
+    *("operation.name", "system", "provider.name", "conversation.id", "agent.id", "output.type"),
+    *("request.model", "request.temperature", "request.top_p", "request.top_k", "request.max_tokens"),
+    *(
+        "request.seed",
+        "response.model",
+        "response.id",
+        "response.finish_reasons",
+        "tool.call.id",
+        "tool.type",
+    ),
+    *("tool.definitions", "usage.input_tokens", "usage.output_tokens", "usage.prompt_tokens"),
+    *("usage.completion_tokens", "usage.reasoning.output_tokens", "usage.cache_read.input_tokens"),
+)
+BOOKKEEPING = (
+    otel_exports.BOOKKEEPING
+    | otel_messages.BOOKKEEPING
+    | COMPLETION_BOOKKEEPING
+    | {f"gen_ai.{name}" for name in _ATTRIBUTES}
+    | {"server.address", "server.port", "span.kind", "otel.scope.name", "otel.scope.version"}
+)
+_INFERENCE = ("chat", "generate_content", "text_completion")
+_RECENT = 8  # turns that a span's other attributes are compared with
+
+
+class _Traces(Layout):
+    """An exporter writes spans in batches as they end, so one episode may be spread over the whole file."""
+
+    def episodes(self, records: Iterator[Json], header: TranscriptHeader) -> Iterator[Episode]:
+        traces: dict[tuple[str, str], list[Span]] = defaultdict(list)
+        for record in records:
+            found, fields = [record], {}
+            if not self.is_item(record):
+                lists, fields = self.lists(record), dict(record)
+                found = [item for each in lists.values() for item in each]
+                for path in lists:
+                    remove(fields, path)
+            if not found:
+                yield Episode(record, Transcript())
+            for item in found:
+                for span in otel_exports.spans_in(item, fields):
+                    traces[span.trace, as_text(fields)].append(span)
+        groups: dict[tuple[str, str], list[Span]] = defaultdict(list)
+        for (trace, labels), spans in traces.items():
+            ids = (span.attributes.get("gen_ai.conversation.id") for span in spans)
+            groups[as_text(next(filter(None, ids), trace)), labels] += spans
+        for spans in groups.values():
+            if any(key.startswith("gen_ai.") for span in spans for key in span.attributes):
+                found_spans, log = Found(spans, {}, {}), Log(header, BOOKKEEPING)
+                self.read(found_spans, log)
+                yield Episode(found_spans.fields, log.transcript())
+
+
+def _read(found: Found, log: Log) -> None:
+    spans: list[Span] = []
+    by_id: dict[tuple[str, str], Span] = {}
+    for span in sorted(found.messages, key=lambda span: span.start):
+        if by_id.get((span.trace, span.id)) != span:  # an exporter may send a batch twice
+            by_id[span.trace, span.id] = span
+            spans.append(span)
+    roots = [span for span in spans if (span.trace, span.parent) not in by_id]
+    # The conventions' attributes all have a dot. One without is the application's label, such as `mode`.
+    labels = {key: value for span in roots for key, value in span.attributes.items() if "." not in key}
+    found.fields |= {"trace_id": spans[0].trace, **labels}
+    for span in spans:
+        found.fields |= span.fields
+        span.attributes = {k: v for k, v in span.attributes.items() if k not in labels or labels[k] != v}
+    reader = _Reader(spans, log)
+    for span in roots:
+        reader.read(span, in_agent=False)
+    if reader.children:
+        log.missing = "some spans are their own ancestors"
+
+
+class _Reader:
+    """Walks a tree of spans. Each request repeats the history, which is added only once."""
+
+    def __init__(self, spans: list[Span], log: Log) -> None:
+        self.log, self.main_agent, self.responses = log, "", 0
+        self.children: dict[tuple[str, str], list[Span]] = defaultdict(list)
+        ids = {(span.trace, span.id) for span in spans}
+        for span in spans:
+            if (span.trace, span.parent) in ids:
+                self.children[span.trace, span.parent].append(span)
+        self.places: dict[object, list[int]] = defaultdict(list)  # of the turns that say the same
+        self.pending: list[tuple[int, str, str]] = []  # calls with no span yet: their turn, name and id
+
+    def read(self, span: Span, *, in_agent: bool) -> None:
+        log, attributes, parent = self.log, span.attributes, self.log.agent
+        operation = attributes.get("gen_ai.operation.name")
+        is_agent = operation == "invoke_agent"
+        if is_agent:
+            name = label(attributes.get("gen_ai.agent.name")) or "agent"
+            self.main_agent = self.main_agent or name
+            log.agent = name if in_agent or name != self.main_agent else ""
+        if span.dropped:
+            log.missing = "the exporter dropped some of a span's attributes or events"
+        model = label(attributes.get("gen_ai.response.model") or attributes.get("gen_ai.request.model"))
+        inputs = take_messages(attributes, "gen_ai.input.messages", "gen_ai.prompt")
+        outputs = take_messages(attributes, "gen_ai.output.messages", "gen_ai.completion")
+        log.header, before = replace(log.header, model=model or log.header.model), self.responses
+        if system := attributes.pop("gen_ai.system_instructions", None):
+            self._add_history(log.turns_of(read_parts(Draft("system"), parsed(system))))
+        self._add_history(self._turns(inputs, "user"))
+        if operation == "execute_tool":
+            self._call(attributes)
+        for child in self.children.pop((span.trace, span.id), []):
+            self.read(child, in_agent=in_agent or is_agent or operation == "execute_tool")
+        turns = self._turns(outputs, "assistant", attributes.get("gen_ai.usage.reasoning.output_tokens"))
+        if self.responses > before:  # its output repeats that of the spans within it
+            self._add_history(turns)
+        elif is_agent:
+            log.missing = (
+                f'the requests of the agent "{shortened(log.agent or self.main_agent)}" have no spans'
+            )
+            self._add_history(turns)
+        elif turns:
+            self.responses += 1
+            for turn in turns:
+                self._add(turn)
+        elif not span.failed and (operation in _INFERENCE or (operation is None and (model or inputs))):
+            log.missing = "a request's span has no reply, so the messages were not captured"
+        self._finish(span, operation)
+        log.agent = parent
+
+    def _turns(self, messages: list[Any], role: Role, tokens: object = None) -> list[Turn]:
+        return [turn for message in messages for turn in message_turns(message, role, self.log, tokens)]
+
+    def _add(self, turn: Turn) -> None:
+        place = len(self.log.turns)
+        self.places[_key(turn)].append(place)
+        self.pending += [(place, call.name, call.id) for call in turn.tool_calls]
+        self.log.extend([turn])
+
+    def _add_history(self, turns: list[Turn]) -> None:
+        counts: Counter[object] = Counter()
+        for turn in turns:
+            places = [place for place in self.places[_key(turn)] if _repeats(turn, self.log.turns[place])]
+            key = (_key(turn), tuple(places))
+            if counts[key] < len(places):
+                place = places[counts[key]]
+                if turn.unread != self.log.turns[place].unread:
+                    self.log.amend(place, turn.unread)
+                if turn.opaque:
+                    self.log.turns[place] = replace(self.log.turns[place], opaque=True)
+                counts[key] += 1
+            else:
+                self._add(turn)
+                counts[_key(turn), (*places, len(self.log.turns) - 1)] = len(places) + 1
+
+    def _call(self, attributes: Json) -> None:
+        """Match a tool's span with the call that asked for it, or else add the call."""
+        name, call_id = (
+            attributes.pop("gen_ai.tool.name", None),
+            as_text(attributes.get("gen_ai.tool.call.id")),
+        )
+        arguments = attributes.pop("gen_ai.tool.call.arguments", None)
+        for call in reversed(self.pending):
+            if call[1] == name and (call[2] == call_id or not (call[2] and call_id)):
+                self.pending.remove(call)
+                self.log.amend(call[0], {"arguments": as_text(arguments)})
+                return
+        draft = Draft("assistant")
+        draft.call(name, arguments, call_id)
+        self.log.add(draft)
+
+    def _finish(self, span: Span, operation: object) -> None:
+        """Add a tool's result, and whatever else the span holds."""
+        attributes, log = span.attributes, self.log
+        if (result := attributes.pop("gen_ai.tool.call.result", None)) is not None:
+            draft = Draft("tool", call_id=attributes.get("gen_ai.tool.call.id"), error=span.failed)
+            self._add(log.turns_of(draft.say(result))[0])
+        subjects = ("gen_ai.request.model", "gen_ai.agent.name")
+        usual = [f"{operation} {as_text(attributes.get(key))}" for key in subjects]
+        rest = {key: value for key, value in span.rest.items() if key != "name" or value not in usual}
+        if mapping(rest.get("status")).keys() <= {"code", "status_code"} and not span.failed:
+            rest.pop("status", None)
+        # Other attributes often copy the messages, with their reasoning.
+        note = log.with_copy(Turn("tool"), {**rest, "attributes": attributes}, log.turns[-_RECENT:])
+        if note.unread:
+            log.extend([note])
+
+
+def _key(turn: Turn) -> object:
+    return turn.role, as_text(parsed(turn.text)).strip(), tuple(call.name for call in turn.tool_calls)
+
+
+def _repeats(turn: Turn, earlier: Turn) -> bool:
+    """Return whether a turn in a request's history is an earlier one. It may lack its ids and arguments."""
+    pairs = list(zip(turn.tool_calls, earlier.tool_calls, strict=True))
+    ids = [(turn.call_id, earlier.call_id), *((new.id, old.id) for new, old in pairs)]
+    return (
+        turn.reasoning in earlier.reasoning
+        and all(not new.arguments or new.arguments == old.arguments for new, old in pairs)
+        and all(new == old or not (new and old) for new, old in ids)
+    )
+
+
+SHAPE: Layout = _Traces(BOOKKEEPING, otel_exports.is_export, _read, ())
