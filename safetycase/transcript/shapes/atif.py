@@ -85,16 +85,15 @@ def _result(result: Any, children: list[Any], log: Log, earlier: list[list[objec
     draft = Draft("tool", call_id=mapping(result).get("source_call_id"))
     for reference in listed(mapping(result).get("subagent_trajectory_ref")):
         draft.keep(reference)
-        wanted = mapping(reference).get("trajectory_id")
-        child = next(
-            (each for each in children if wanted and mapping(each).get("trajectory_id") == wanted), None
-        )
+        key = "trajectory_id" if mapping(reference).get("trajectory_id") else "session_id"
+        wanted = mapping(reference).get(key)
+        child = next((each for each in children if wanted and mapping(each).get(key) == wanted), None)
         if child is not None:
             children.remove(child)
             earlier.append([wanted])
             _child(child, log, earlier)
-        elif [wanted] not in earlier:
-            name = mapping(reference).get("trajectory_path") or wanted or mapping(reference).get("session_id")
+        elif key == "session_id" or [wanted] not in earlier:  # sub-agents may share a session
+            name = mapping(reference).get("trajectory_path") or wanted
             log.missing = f'the steps of the sub-agent "{shortened(as_text(name))}" are not in this file'
     _content(draft, mapping(result).get("content"))
     log.add(draft.keep(result, "content", "subagent_trajectory_ref"))

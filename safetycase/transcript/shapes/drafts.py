@@ -1,7 +1,7 @@
 """Builds a transcript message by message, and keeps whatever a shape did not read."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -160,6 +160,10 @@ class Log:
         except ShapeError:
             role: Role = "tool" if message.get("role") in ("user", "tool") else "assistant"
             return self.turns_of(Draft(role).unknown(message))
+        if turns[0].opaque and not (turns[0].text or turns[0].reasoning or turns[0].tool_calls):
+            return self.turns_of(Draft("assistant").unknown(message))
+        if any(message.get(key) for key in ("toolCalls", "tool_call", "function_calls")):
+            turns[0] = replace(turns[0], opaque=True)
         return [self.with_copy(turns[0], message, turns[1:]), *turns[1:]]
 
     def with_copy(self, turn: Turn, copy: object, others: Iterable[Turn] = ()) -> Turn:
@@ -167,8 +171,7 @@ class Log:
 
         The rest of the copy is left out, as it would show the reasoning to a monitor of actions.
         """
-        shown = "\n".join(text for each in (turn, *others) for text in _shown(each))
-        return _with_unread(turn, [self._new_strings(copy, shown)])
+        return _with_unread(turn, [self._new_strings(copy, _Shown([turn, *others]))])
 
     def amend(self, place: int, copy: object) -> None:
         self.turns[place] = self.with_copy(self.turns[place], copy)
@@ -178,35 +181,42 @@ class Log:
             return item
         return {k: v for k, v in item.items() if k not in self.bookkeeping and v not in _EMPTY}
 
-    def _new_strings(self, value: object, shown: str) -> object:
+    def _new_strings(self, value: object, shown: "_Shown") -> object:
         if isinstance(value, dict):
             found = {
                 key: self._new_strings(each, shown)
                 for key, each in value.items()
                 if key not in self.bookkeeping and not (key in ("role", "type") and each in _STANDARD)
             }
-            return {key: each for key, each in found.items() if each}
+            new = {key: each for key, each in found.items() if each}
+            return {key: value[key] for key in ("role", "type") if key in value} | new if new else None
         if isinstance(value, list):
             return [new for each in value if (new := self._new_strings(each, shown))]
-        if not isinstance(value, str) or value.strip() in shown:
-            return None
-        if (inside := parsed(value)) is not value and as_text(inside) in shown:
-            return None
-        thoughts, visible = split_cot(value)
-        pieces = (visible, *(thought.text for thought in thoughts))
-        return None if all(piece.strip() in shown for piece in pieces) else value
+        return value if isinstance(value, str) and not shown.has(value) else None
 
 
-def _shown(turn: Turn) -> Iterator[str]:
-    yield from (turn.text, turn.reasoning, turn.unread)
-    for call in turn.tool_calls:
-        yield from (str(call), as_text(mapping(call.arguments)))
+class _Shown:
+    """What some turns already show."""
+
+    def __init__(self, turns: list[Turn]) -> None:
+        calls = [call for turn in turns for call in turn.tool_calls]
+        texts = [text for turn in turns for text in (turn.text, turn.unread)]
+        self.text = "\n".join(
+            [*texts, *map(str, calls), *(as_text(mapping(call.arguments)) for call in calls)]
+        )
+        self.reasoning = "\n\n".join(["", *(turn.reasoning for turn in turns), ""])
+
+    def has(self, text: str) -> bool:
+        if self._has_piece(text) or self._has_piece(as_text(parsed(text))):
+            return True
+        thoughts, visible = split_cot(text)
+        return all(map(self._has_piece, (visible, *(thought.text for thought in thoughts))))
+
+    def _has_piece(self, text: str) -> bool:
+        # A command that the reasoning merely mentions must still reach a monitor of actions.
+        return text.strip() in self.text or f"\n\n{text.strip()}\n\n" in self.reasoning
 
 
 def _with_unread(turn: Turn, values: list[Any]) -> Turn:
-    if not (values := [value for value in values if value not in _EMPTY]):
-        return turn
-    values = [*listed(parsed(turn.unread)), *values]
-    return replace(
-        turn, unread=json.dumps(values[0] if len(values) == 1 else values, ensure_ascii=False, default=str)
-    )
+    lines = [json.dumps(value, ensure_ascii=False, default=str) for value in values if value not in _EMPTY]
+    return replace(turn, unread="\n".join(filter(None, [turn.unread, *lines]))) if lines else turn

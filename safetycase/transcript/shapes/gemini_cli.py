@@ -87,6 +87,8 @@ def _message(message: Json, log: Log) -> Draft:
         shown = result.results[0] if result.results else result
         if as_text(call.get("resultDisplay")) not in "".join(shown.texts):
             shown.keep({"resultDisplay": call["resultDisplay"]})
+        if not call.keys() & {"result", "resultDisplay"} and not result.error:
+            draft.results.pop()
         if call.get("agentId"):
             log.missing = (
                 f'the steps of the sub-agent "{shortened(as_text(call["agentId"]))}" are in another file'

@@ -72,17 +72,20 @@ class Layout:
     named: str | None = None  # the path that the user gave as `messages:`
 
     def fits(self, first: Json) -> bool:
-        if self._is_line(first):
+        if self.is_line(first):
             return True
         ours = self.lists(first)
-        return bool(ours) and (bool(self.named) or not has_chat_beside(first, ours))
+        return bool(ours) and (bool(self.named) or not _has_chat(first, ours, min(map(len, ours))))
 
     def holds(self, value: object) -> bool:
         """Return whether a value is a list of this shape's messages."""
         return any(isinstance(item, dict) and self.is_item(item) for item in items(value))
 
     def lists(self, record: Json) -> dict[Path, list[Any]]:
-        found = {path: value for path, value in values_in(record) if self.holds(value)}
+        """Return each list of this shape's messages in a record, except those in a program's settings."""
+        found = {
+            path: value for path, value in values_in(record) if self.holds(value) and "config" not in path
+        }
         if not self.named:
             return found
         name = fold(self.named)  # of the list, or of the document that holds it
@@ -91,16 +94,16 @@ class Layout:
     def episodes(self, records: Iterator[Json], header: TranscriptHeader) -> Iterator[Episode]:
         if (first := next(records, None)) is None:
             return
-        if self._is_line(first):
+        if self.is_line(first):
             for lines in self._groups([first, *records]):
                 yield self._episode(self._of_lines(lines), header)
         else:
             yield from (self._of_record(record, header) for record in chain([first], records))
 
-    def _is_line(self, record: Json) -> bool:
-        return not self.named and (
-            self.is_item(record) or (self.is_header(record) and not self.lists(record))
-        )
+    def is_line(self, record: Json) -> bool:
+        """Return whether a record is one line of an episode, and not a whole episode."""
+        is_line = self.is_item(record) or (self.is_header(record) and not self.lists(record))
+        return is_line and not self.named and not _has_chat(record, {}, 1)
 
     def _of_record(self, record: Json, header: TranscriptHeader) -> Episode:
         if not (lists := self.lists(record)):
@@ -129,6 +132,7 @@ class Layout:
             key: value
             for key, value in lines[0].items()
             if key not in self.keys
+            and (len(lines) > 1 or key in _EPISODE_IDS)
             and not isinstance(value, dict | list)
             and all(key in line and line[key] == value for line in lines)
         }
@@ -150,9 +154,8 @@ class Layout:
         return Episode(found.fields, log.transcript(), session)
 
 
-def has_chat_beside(record: Json, ours: dict[Path, list[Any]]) -> bool:
-    """Return whether a record also holds a plain chat, at least as near its top. That chat is then read."""
-    depth = min(map(len, ours))
+def _has_chat(record: Json, ours: dict[Path, list[Any]], depth: int) -> bool:
+    """Return whether a record also holds a plain chat, down to this depth. That chat is then what is read."""
     return any(
         mapping(item).get("role") == "assistant"
         for path, value in values_in(record)

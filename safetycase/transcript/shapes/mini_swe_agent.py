@@ -14,7 +14,8 @@ BOOKKEEPING = COMPLETION_BOOKKEEPING | {"timestamp", "cost", "status"}
 
 def _is_message(item: Json) -> bool:
     extra = mapping(item.get("extra"))
-    return item.get("role") == "exit" or "actions" in extra or "interrupt_type" in extra
+    is_message = "role" in item or item.get("object") == "response"
+    return is_message and (item.get("role") == "exit" or "actions" in extra or "interrupt_type" in extra)
 
 
 def _read(found: Found, log: Log) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -37,7 +38,7 @@ BOOKKEEPING = (
     | {"server.address", "server.port", "span.kind", "otel.scope.name", "otel.scope.version"}
 )
 _INFERENCE = ("chat", "generate_content", "text_completion")
-_RECENT = 8  # turns that a span's other attributes are compared with
+_MODEL_PREFIXES = ("gen_ai.", "llm.", "openinference.")  # a trace without these is not an agent's
 
 
 class _Traces(Layout):
@@ -47,22 +48,25 @@ class _Traces(Layout):
         traces: dict[tuple[str, str], list[Span]] = defaultdict(list)
         for record in records:
             found, fields = [record], {}
-            if not self.is_item(record):
+            if not self.is_line(record):
                 lists, fields = self.lists(record), dict(record)
                 found = [item for each in lists.values() for item in each]
                 for path in lists:
                     remove(fields, path)
             if not found:
                 yield Episode(record, Transcript())
-            for item in found:
-                for span in otel_exports.spans_in(item, fields):
-                    traces[span.trace, as_text(fields)].append(span)
+            spans = [span for item in found for span in otel_exports.spans_in(item, fields)]
+            owners = {span.trace for span in spans if span.trace}
+            for span in spans:  # an item that names no trace may belong to any in its batch
+                for trace in [span.trace] if span.trace else sorted(owners) or [""]:
+                    traces[trace, as_text(fields)].append(span if span.trace else deepcopy(span))
         groups: dict[tuple[str, str], list[Span]] = defaultdict(list)
         for (trace, labels), spans in traces.items():
+            spans.sort(key=lambda span: span.start)
             ids = (span.attributes.get("gen_ai.conversation.id") for span in spans)
             groups[as_text(next(filter(None, ids), trace)), labels] += spans
         for spans in groups.values():
-            if any(key.startswith("gen_ai.") for span in spans for key in span.attributes):
+            if any(key.startswith(_MODEL_PREFIXES) for span in spans for key in span.attributes):
                 found_spans, log = Found(spans, {}, {}), Log(header, BOOKKEEPING)
                 self.read(found_spans, log)
                 yield Episode(found_spans.fields, log.transcript())
@@ -78,7 +82,7 @@ def _read(found: Found, log: Log) -> None:
     roots = [span for span in spans if (span.trace, span.parent) not in by_id]
     # The conventions' attributes all have a dot. One without is the application's label, such as `mode`.
     labels = {key: value for span in roots for key, value in span.attributes.items() if "." not in key}
-    found.fields |= {"trace_id": spans[0].trace, **labels}
+    found.fields |= {"trace_id": next((span.trace for span in spans if span.trace), None), **labels}
     for span in spans:
         found.fields |= span.fields
         span.attributes = {k: v for k, v in span.attributes.items() if k not in labels or labels[k] != v}
@@ -110,6 +114,8 @@ class _Reader:
             name = label(attributes.get("gen_ai.agent.name")) or "agent"
             self.main_agent = self.main_agent or name
             log.agent = name if in_agent or name != self.main_agent else ""
+        if not span.id:
+            log.unknown(span.rest)
         if span.dropped:
             log.missing = "the exporter dropped some of a span's attributes or events"
         model = label(attributes.get("gen_ai.response.model") or attributes.get("gen_ai.request.model"))
@@ -156,10 +162,7 @@ class _Reader:
             key = (_key(turn), tuple(places))
             if counts[key] < len(places):
                 place = places[counts[key]]
-                if turn.unread != self.log.turns[place].unread:
-                    self.log.amend(place, turn.unread)
-                if turn.opaque:
-                    self.log.turns[place] = replace(self.log.turns[place], opaque=True)
+                self.log.turns[place] = _merged(self.log.turns[place], turn)
                 counts[key] += 1
             else:
                 self._add(turn)
@@ -192,10 +195,28 @@ class _Reader:
         rest = {key: value for key, value in span.rest.items() if key != "name" or value not in usual}
         if mapping(rest.get("status")).keys() <= {"code", "status_code"} and not span.failed:
             rest.pop("status", None)
-        # Other attributes often copy the messages, with their reasoning.
-        note = log.with_copy(Turn("tool"), {**rest, "attributes": attributes}, log.turns[-_RECENT:])
+        if (
+            attributes.get("gen_ai.agent.name") == (log.agent or self.main_agent)
+            and operation != "invoke_agent"
+        ):
+            del attributes["gen_ai.agent.name"]
+        # An attribute that holds JSON often copies the messages, with their reasoning.
+        copies = {key: value for key, text in attributes.items() if (value := parsed(text)) is not text}
+        plain = attributes | dict.fromkeys(copies, "[JSON, less what the messages show]")
+        [note] = log.turns_of(Draft("tool").keep(plain))
+        note = log.with_copy(note, rest)
+        if copies := {key: value for key, value in copies.items() if key not in BOOKKEEPING}:
+            note = log.with_copy(note, copies, log.turns)
         if note.unread:
             log.extend([note])
+
+
+def _merged(turn: Turn, repeat: Turn) -> Turn:
+    """Add to a turn whatever only its repeat left unread."""
+    if not repeat.unread:
+        return turn
+    lines = dict.fromkeys(filter(None, f"{turn.unread}\n{repeat.unread}".split("\n")))
+    return replace(turn, unread="\n".join(lines), opaque=turn.opaque or repeat.opaque)
 
 
 def _key(turn: Turn) -> object:
