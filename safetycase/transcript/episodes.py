@@ -50,7 +50,7 @@ def episodes(records: Iterator[Json], reading: Reading) -> Iterator[Episode]:
     if (first := next(records, None)) is None:
         return
     records = chain([first], records)
-    if not reading.messages and (shape := shape_of(first)):
+    if shape := shape_of(first, reading.messages):
         yield from shape.episodes(records, TranscriptHeader(declared=reading.declared))
         return
     is_line = is_message(first) or codex.is_line(first) or ("type" in first and not _lists(first))
@@ -98,7 +98,10 @@ def _of_record(record: Json, reading: Reading) -> Episode:
         return Episode(fields, Transcript(tuple(swe_agent.turns(record, source))))
     lists = _lists(record)
     if not (paths := _chosen(lists, reading.messages)):
-        return Episode(record, Transcript())
+        # A file's first record may hold no log, and so not show the shape of the others.
+        shape, empty = shape_of(record, reading.messages), Episode(record, Transcript())
+        found = list(shape.episodes(iter([record]), source)) if shape else []
+        return found[0] if len(found) == 1 else empty
     messages, fields = list(lists[paths[-1]]), record
     if messages[: len(opening := lists[paths[0]])] != opening:
         # What the model was given before it began may hold worked examples, but also its own earlier turns.

@@ -38,10 +38,9 @@ from safetycase.tables.table import Column
 from safetycase.transcript import Transcript
 from safetycase.transcript.episodes import Episode, Reading, SeveralListsError, episodes, is_message
 from safetycase.transcript.shapes.parts import ShapeError
+from safetycase.transcript.shapes.registry import is_episode
 
-_SHAPES = (
-    "OpenAI's chat and Responses, Anthropic's, Inspect's, Claude Code's, Codex's and SWE-agent's are read"
-)
+_SHAPES = "docs/transcripts.md and docs/log-formats.md list the formats that are read"
 _CONTINUED = "continued"
 _SESSION = "session_id"
 _GLANCE = 200  # records
@@ -188,7 +187,7 @@ def _within(document: Any) -> Iterator[Json]:
         yield document
     elif not isinstance(document, list):
         raise ShapeError("it is neither an object nor a list")
-    elif not document or any(map(is_message, document[:3])):
+    elif not document or any(map(is_message, document[:3])) or is_episode(document):
         yield {"messages": document}
     else:
         for item in document:
