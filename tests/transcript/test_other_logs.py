@@ -122,9 +122,11 @@ def test_a_value_of_the_wrong_type_never_refuses_the_file(name):
     records = load(name)
     shape, found = shape_of(records[0]), 0
     for changed in wrong_types(records):
-        if isinstance(changed, list) and changed and all(isinstance(each, dict) for each in changed):
-            if shape_of(changed[0]) is shape:
-                found += len(read(changed))
+        are_records = (
+            isinstance(changed, list) and changed and all(isinstance(each, dict) for each in changed)
+        )
+        if are_records and shape_of(changed[0]) is shape:
+            found += len(read(changed))
     assert found > 50
 
 

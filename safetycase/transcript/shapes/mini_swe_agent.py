@@ -39,7 +39,7 @@ def _read(found: Found, log: Log) -> None:
             reply = mapping(mapping(next(iter(items(response.get("choices"))), None)).get("message"))
             rejected = _turns({"model": response.get("model"), **(reply or response)}, log)
             log.extend(replace(turn, remark="retried") for turn in rejected)
-        copy = {**message, "role": None} if message.get("role") == "exit" else {"extra": message.get("extra")}
+        copy = message if message.get("role") == "exit" else {"extra": message.get("extra")}
         log.extend([log.with_copy(turns[0], copy, [*turns[1:], *rejected]), *turns[1:]])
 
 

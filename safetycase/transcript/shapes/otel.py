@@ -79,7 +79,7 @@ def _read(found: Found, log: Log) -> None:
         if by_id.get((span.trace, span.id)) != span:  # an exporter may send a batch twice
             by_id[span.trace, span.id] = span
             spans.append(span)
-    roots = [span for span in spans if (span.trace, span.parent) not in by_id]
+    roots = [span for span in spans if not span.parent or (span.trace, span.parent) not in by_id]
     # The conventions' attributes all have a dot. One without is the application's label, such as `mode`.
     labels = {key: value for span in roots for key, value in span.attributes.items() if "." not in key}
     found.fields |= {"trace_id": next((span.trace for span in spans if span.trace), None), **labels}
@@ -101,7 +101,7 @@ class _Reader:
         self.children: dict[tuple[str, str], list[Span]] = defaultdict(list)
         ids = {(span.trace, span.id) for span in spans}
         for span in spans:
-            if (span.trace, span.parent) in ids:
+            if span.parent and (span.trace, span.parent) in ids:
                 self.children[span.trace, span.parent].append(span)
         self.places: dict[object, list[int]] = defaultdict(list)  # of the turns that say the same
         self.pending: list[tuple[int, str, str]] = []  # calls with no span yet: their turn, name and id
