@@ -19,6 +19,7 @@ SAMPLES = Path(__file__).parent / "samples"
 STATES = {
     "atif.json": "raw",
     "otel.json": "raw",
+    "otlp/batch.json": "raw",
     "gemini.json": "summary",
     "gemini-cli.jsonl": "summary",
     "bedrock.json": "raw",

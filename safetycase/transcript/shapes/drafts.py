@@ -191,7 +191,7 @@ class Log:
             new = {key: each for key, each in found.items() if each}
             return {key: value[key] for key in ("role", "type") if key in value} | new if new else None
         if isinstance(value, list):
-            return [new for each in value if (new := self._new_strings(each, shown))]
+            return list(filter(None, (self._new_strings(each, shown) for each in value)))
         return value if isinstance(value, str) and not shown.has(value) else None
 
 
