@@ -104,7 +104,10 @@ def test_every_string_is_in_a_turn_or_a_column_or_is_bookkeeping(name):
         else:
             assert MARKER in repr([episode.fields for episode in found]), keys
             lists = {"steps", "attributes", "contents", "candidates", "messages", "history", "conversations"}
-            assert not lists.intersection(keys) or "resource" in keys, keys
+            labels_the_trace = "resource" in keys or "novel" in changed[0].get("spans", [{}])[-1].get(
+                "attributes", {}
+            )
+            assert labels_the_trace or not lists.intersection(keys), keys
     assert shown >= 12
 
 
