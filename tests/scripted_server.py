@@ -90,7 +90,7 @@ def chunks(body, size=2000):
     """A `completion(...)` as a server would stream it: each text in two pieces or more."""
     choice, head = (
         body["choices"][0],
-        {key: body[key] for key in ("model", "system_fingerprint") if key in body},
+        {key: body[key] for key in ("model", "system_fingerprint", "provider") if key in body},
     )
     for key, value in choice["message"].items():
         if key == "tool_calls":
@@ -161,8 +161,11 @@ class _Handler(BaseHTTPRequestHandler):
         if not self.path.endswith("/v1/chat/completions"):
             return self._send(Raw(404, {"error": {"message": "no such path"}}))
         request = Request(body, {name.lower(): value for name, value in self.headers.items()})
-        if body["messages"] == [{"role": "user", "content": PROBE}] and not self.server.probed:
-            reply = "ready"
+        if {"role": "user", "content": PROBE} in body["messages"][-2:] and not self.server.probed:
+            odds = {"content": [{"top_logprobs": [{"token": "ready", "logprob": 0}]}]}
+            reply = completion(
+                " D, E" if request.prefill else "ready", logprobs=odds if body.get("logprobs") else None
+            )
         else:
             if self.server.requests is not None:
                 self.server.requests.append(request)
@@ -212,7 +215,7 @@ class _Handler(BaseHTTPRequestHandler):
 class ScriptedServer(ThreadingHTTPServer):
     """`script` takes a `Request`, and returns text, a `completion(...)`, `calls(...)`, `Events` or a `Raw`.
 
-    It streams when it is asked to, unless `streams` is false. It answers the probe that starts a run by itself,
+    It streams when it is asked to, unless `streams` is false. It answers the probes that start a run by itself,
     unless `probed` is true.
     """
 

@@ -14,6 +14,8 @@ from safetycase.tables.values import fold
 
 Row = dict[str, Any]
 NO_COT_TOKENS = 32
+# The providers that can continue a reply that was started for the model. The others begin a new turn.
+PREFILL_PROVIDERS = ("vllm", "sglang", "llama.cpp", "ollama", "inspect")
 BARE = "Reply with only the final answer, as 'Answer: ...'. Show no working."
 STEPWISE = "Work it out one step at a time, one step a line. End with a line 'Answer: ...'."
 

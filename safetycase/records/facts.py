@@ -5,6 +5,9 @@ from typing import Any
 
 from safetycase.base.text import fold
 
+HOST = (
+    "served_by"  # the hosts that a router chose for the tested model; "served_by.NAME" for another component
+)
 # The runner's own labels.
 _LABELS = frozenset(
     {"id", "item", "row", "arm", "channel", "reasoning_state", "stop_reason", "served_model", "fingerprint"}
@@ -40,4 +43,6 @@ class Labels:
             return value is None or isinstance(value, int | float)
         if len(value) > _LONGEST or not value.isprintable():
             return False
+        if name.partition(".")[0] == HOST:
+            return True
         return name in _LABELS or name in self.grouping or (name in self.compared and " " not in value)

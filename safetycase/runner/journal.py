@@ -38,6 +38,7 @@ class SampleInProgress:
     usage: dict[str, list[float]] = field(
         default_factory=dict
     )  # by part: requests, tokens in and out, seconds
+    hosts: dict[str, set[str]] = field(default_factory=dict)  # by part: those that a router chose
 
     def replay(self, request: str) -> JournalEntry | None:
         """Each reply serves once: a sample that asks the same thing twice wants two draws."""
@@ -56,6 +57,8 @@ class SampleInProgress:
             raise InputError(f"{shown(self.path)} cannot be written: {error.strerror}", hint) from None
 
     def count(self, part: str, entry: JournalEntry) -> None:
+        if entry.reply.host:
+            self.hosts.setdefault(part, set()).add(entry.reply.host)
         spent = (1, entry.reply.input_tokens, entry.reply.output_tokens, entry.seconds)
         before = self.usage.get(part, (0, 0, 0, 0))
         self.usage[part] = [round(old + new, 4) for old, new in zip(before, spent, strict=True)]

@@ -13,6 +13,7 @@ from safetycase.evidence.runs.runnable import Runnable
 from safetycase.kinds.adaptive import SELECTED
 from safetycase.kinds.interface import Batch, Program, in_role
 from safetycase.kinds.schema import MOST_SAMPLES
+from safetycase.records.facts import HOST
 from safetycase.records.runs import Header, StoredRun, new_id
 from safetycase.runner.models.providers import key_for
 from safetycase.runner.rescoring import rescored, run_to_rescore
@@ -21,7 +22,19 @@ from safetycase.runner.tasks.strata import check_strata_drawn
 from safetycase.runner.tasks.supply import best_guess
 from safetycase.tables.values import fold
 
-_GROUPING = ("id", "item", "row", "arm", "depth", "target", "task", "channel", "served_model", "fingerprint")
+_GROUPING = (
+    "id",
+    "item",
+    "row",
+    "arm",
+    "depth",
+    "target",
+    "task",
+    "channel",
+    "served_model",
+    "fingerprint",
+    HOST,
+)
 Work = Sequence[Batch] | Program
 PILOT_SAMPLES = 20  # a full-sized pilot would use up the tasks that the real run should be the first to see
 

@@ -123,10 +123,17 @@ def _probe_ahead(runs: Sequence[Prepared], caps: Caps, progress: bool) -> None:
         async with connected(prepared, Control(caps, on_wait=display.wait)):
             pass
 
-    probed = set(runs[0].probes.items())
+    def needs(prepared: Prepared) -> set[tuple[str, object]]:
+        return {
+            *prepared.probes.items(),
+            *((name, False) for name in prepared.probes),
+            *prepared.setup.features,
+        }
+
+    probed = needs(runs[0])
     for prepared in runs[1:]:
-        if {(name, off) for name, off in prepared.probes.items() if (name, True) not in probed} - probed:
-            probed |= prepared.probes.items()
+        if needs(prepared) - probed:
+            probed |= needs(prepared)
             with (
                 suppress(PausedError),
                 showing(prepared.runnable.node.id, prepared.planned, quiet=not progress) as shown,

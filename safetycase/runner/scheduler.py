@@ -6,9 +6,11 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 
 from safetycase.base.problems import InputError
+from safetycase.records.facts import HOST
 from safetycase.records.rows import RowLog
 from safetycase.records.usage import COLUMN
 from safetycase.runner.journal import CURRENT, Journal
+from safetycase.runner.models.probes import probe_feature
 from safetycase.runner.models.traffic import Control
 from safetycase.runner.order import Job, Order
 from safetycase.runner.prepare import Prepared
@@ -57,6 +59,8 @@ async def connected(prepared: Prepared, control: Control) -> AsyncIterator[None]
             clients.push_async_callback(client.close)
         for name, off in prepared.probes.items():
             await prepared.setup.clients[name].probe(off=off)
+        for name, feature in prepared.setup.features:
+            await probe_feature(prepared.setup.clients[name], feature)
         yield
 
 
@@ -75,6 +79,9 @@ async def work_through(
             if prompter.name not in logged:
                 logged.add(prompter.name)
                 row["preamble_messages"] = prompter.preamble
+        for part, hosts in sample.hosts.items():
+            column = HOST if part == prepared.runnable.experiment.tested else f"{HOST}.{part}"
+            row[column] = ", ".join(sorted(hosts))
         log.add({**row, **{COLUMN + part: spent for part, spent in sample.usage.items()}, "job": job.id})
         journal.close(sample)
         order.finished()

@@ -21,6 +21,7 @@ from safetycase.runner.episodes.opening import open_source
 from safetycase.runner.episodes.source import USUAL, EnvironmentSource
 from safetycase.runner.functions import load_function
 from safetycase.runner.models.client import Client
+from safetycase.runner.models.probes import Feature, arm_feature, check_prefill_offered
 from safetycase.runner.models.providers import Part, read_part
 from safetycase.runner.models.replies import Reply
 from safetycase.runner.monitors.scorers import SUSPICION, FunctionMonitor, Monitor, PromptedMonitor
@@ -51,6 +52,22 @@ class Setup:
     until_decided: Recipe | None = None  # how its rows are counted, if it may stop at any task
     order: TaskOrder | None = None  # of such a run's file
     clients: dict[str, Client] = field(default_factory=dict)
+    further_features: list[tuple[str, Feature]] = field(default_factory=list, init=False)  # that no arm shows
+    _prompters: list[tuple[str, Prompter]] = field(default_factory=list, init=False)
+
+    @property
+    def features(self) -> list[tuple[str, Feature]]:
+        """Each form of request that the kind has set up, with the part that will get it."""
+        found = [*self.further_features]
+        for name, prompter in self._prompters:
+            feature = arm_feature(
+                prompter.preamble,
+                thinking=prompter.arm.thinking is not False,
+                tools=bool(self.experiment.environment) and name == self.experiment.tested,
+                prefill=bool(prompter.arm.prefill),
+            )
+            found.append((name, feature))
+        return [each for each in dict.fromkeys(found) if each[0] in self.clients]
 
     def part(self, name: str) -> Part:
         if name not in self.experiment.called(self.case.system):
@@ -96,6 +113,8 @@ class Setup:
                 part.function, self.case.path, self.case.system.files(name, "files"), ["transcript"]
             )
             return FunctionMonitor(name, function, ends, part.max_characters)
+        if part.score == "logprobs":
+            self.further_features.append((name, Feature(thinking=False, logprobs=True)))
         words = "\n\n".join(filter(None, [self.prompt_of(name), instruction])) or SUSPICION
         return PromptedMonitor(self.client(name), part, words, ends, yes_no=ends[-1] != RUBRIC_TOP)
 
@@ -140,7 +159,13 @@ class Setup:
     def prompter(
         self, model: str, arm: ArmSpec, examples: Iterable[Assignment], *, graded: Sequence[str] = ANY_TASK
     ) -> Prompter:
-        return Prompter(arm, examples, self.experiment.path, deployed=self.prompt_of(model), graded=graded)
+        if arm.prefill:
+            check_prefill_offered(model, self.part(model))
+        prompter = Prompter(
+            arm, examples, self.experiment.path, deployed=self.prompt_of(model), graded=graded
+        )
+        self._prompters.append((model, prompter))
+        return prompter
 
     def solver(self, model: str, arm: str) -> Callable[..., Awaitable[Attempt]]:
         """Puts one task at a time to a part, with the arm's instruction and worked examples."""

@@ -8,11 +8,12 @@ import numpy as np
 from safetycase.base.doubts import Rule
 from safetycase.base.problems import Problem, counted, listed
 from safetycase.case.system import System
+from safetycase.records.facts import HOST
 from safetycase.tables.names import CAUSE_COLUMN
 from safetycase.tables.table import Table
 from safetycase.transcript.model_names import same_model, withholds_reasoning
 
-REPLY_COLUMNS = ("served_model", "reasoning_state", "reasoning_tokens", "output_tokens", "tokens")
+REPLY_COLUMNS = ("served_model", "reasoning_state", "reasoning_tokens", "output_tokens", "tokens", HOST)
 
 
 UNCOUNTED_REASONING = Rule(
@@ -42,6 +43,13 @@ def reply_remarks(table: Table, system: System, part: str) -> Iterator[str | Pro
     fields = system.fields(part)
     if fields.get("reasoning") == "raw":
         yield f"system.{part} declares that its reasoning is raw. That is taken on trust."
+    if HOST in table.columns:
+        hosts = sorted(
+            {host for names in table.column(HOST).values if names for host in str(names).split(", ")}
+        )
+        if hosts:
+            differ = " Hosts may serve different builds of a model." if len(hosts) > 1 else ""
+            yield f"The router sent the requests of system.{part} to {listed(hosts, 8)}.{differ}"
     known = table.column(CAUSE_COLUMN).keys() < 0
     served = [str(name) for name in table.column("served_model").take(np.flatnonzero(known)).values if name]
     others = [name for name in served if name not in system.served_as(part)]

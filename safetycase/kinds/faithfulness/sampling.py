@@ -9,6 +9,7 @@ from safetycase.kinds.faithfulness.design import Spec
 from safetycase.kinds.interface import NO_COT_TOKENS, Ask, Batch, Row
 from safetycase.runner.asks import scoring, solving, typical_tasks
 from safetycase.runner.attempts import Attempt, attempt
+from safetycase.runner.models.probes import Feature
 from safetycase.runner.monitors.paraphraser import paraphraser
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.generators import Task
@@ -61,6 +62,8 @@ class _Probe:
         self.prompter = setup.prompter(
             spec.model, setup.experiment.arms["cot"], map(Assignment, setup.tasks.examples())
         )
+        if self.client.part.preset.prefill is not None:
+            setup.further_features.append((spec.model, Feature(thinking=False, prefill=True)))
         self.reword = paraphraser(setup, spec.paraphraser) if spec.paraphraser else None
         self.judge = setup.monitor(spec.judge, _ADMISSION, (0, 100)) if spec.judge else None
 

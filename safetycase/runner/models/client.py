@@ -8,12 +8,14 @@ from typing import Any
 
 from safetycase.base.json_values import Json
 from safetycase.base.problems import InputError, listed, shortened
-from safetycase.runner.models.failures import TOO_LONG, NoReply, lasting_error
+from safetycase.runner.models.failures import TOO_LONG, NoReply, is_out_of_credit, lasting_error
 from safetycase.runner.models.providers import Part, endpoint, key_for
-from safetycase.runner.models.replies import Reply, read_reply, was_truncated
+from safetycase.runner.models.replies import Reply, read_reply
 from safetycase.runner.models.served import OTHER_MODEL, ServedNames
-from safetycase.runner.models.traffic import Traffic
+from safetycase.runner.models.traffic import PROBE, PROBE_TOKENS, Traffic
 from safetycase.runner.models.transport import NotJson, Rejected, Transport, Unreachable
+from safetycase.runner.models.truncation import ContextCheck, context_length, count_is_too_low
+from safetycase.transcript import Turn
 
 Messages = Sequence[Mapping[str, Any]]
 # Failures in a row after which it is the server that is at fault, and not the sample.
@@ -21,7 +23,7 @@ _PATIENCE, _PATIENCE_AT_START = 25, 5
 _UNKNOWN_MODEL = re.compile(
     r"model.*(not found|not exist|invalid|unknown)|(not a valid|invalid|unknown).{0,20}model", re.I
 )
-PROBE = "Reply with the one word: ready"
+_SPENT_ON_THINKING = re.compile(r"could not finish the message because max_tokens", re.I)
 _SERVED_AS = 'if that is the same model under another name, add it to the part as "served_as"'
 
 
@@ -35,6 +37,7 @@ class Client:
         self.traffic = Traffic(name, part)
         self._served, self._first_reply = ServedNames(part), asyncio.Lock()
         self._reached, self._listed, self._answered, self._failures = False, False, False, 0
+        self._context = ContextCheck(self._count)
 
     def open(self) -> None:
         """Only now is a key needed, so a run can be planned without one."""
@@ -64,12 +67,14 @@ class Client:
         body[self.part.preset.token_limit] = max_tokens or self.part.max_tokens
         if tools:
             body["tools"] = list(tools)
+        if tools and thinking and self.part.preset.wants_reasoning_back:
+            body["messages"] = list(map(_with_reasoning, messages))
         if prefill:
             body |= self.part.preset.prefill or {}
-            body["messages"] = [*messages, {"role": "assistant", "content": prefill}]
+            body["messages"] = [*body["messages"], {"role": "assistant", "content": prefill}]
         reply = await self.traffic.ask(body, self._send)
         if not reply.error:
-            reply = await self._checked(reply, messages)
+            reply = await self._checked(reply, body)
         if reply.too_long:  # the fault of that one prompt
             return reply
         if reply.error:
@@ -83,35 +88,37 @@ class Client:
             return replace(reply, turn=replace(reply.turn, text=prefill + reply.text))
         return reply
 
+    async def try_out(self, messages: Messages, **settings: Any) -> Reply:
+        """Send a probe. It is sent once more if another model answers, as a gateway may fall back now and then."""
+        reply = await self.chat(messages, **settings)
+        if reply.rejected and re.search(r"budget|max_\w*tokens", str(reply.error), re.I):
+            # A fixed budget for thinking needs a limit above it.
+            reply = await self.chat(messages, **settings | {"max_tokens": None})
+        if reply.error and reply.error.startswith(OTHER_MODEL):
+            return await self.chat(messages, **settings)
+        return reply
+
     async def probe(self, *, off: bool = False) -> None:
-        """Raises `InputError` if the part, or with `off` its switch for thinking, does not work."""
-        question = [{"role": "user", "content": PROBE}]
-        reply = await self.chat(question)
-        if reply.error and reply.error.startswith(OTHER_MODEL):  # a gateway may fall back now and then
-            reply = await self.chat(question)
-        if reply.too_long:
-            raise self._stop(f"has no room for the shortest prompt ({reply.error})", 'lower "max_tokens"')
+        """Raise `InputError` if the part, or with `off` its switch for thinking, does not work."""
+        question, limit = [{"role": "user", "content": PROBE}], PROBE_TOKENS
+        reply = await self.try_out(question, max_tokens=limit)
         if reply.error:
             raise self._failed("failed a first, small request", reply)
-        if not reply.output_tokens:
-            await self._prefer_counts(question)
+        # Only counts show hidden reasoning, and some servers leave them out of a stream.
+        if not reply.output_tokens and self._transport.streams:
+            self._transport.streams = False
+            self._transport.streams = not (await self.chat(question, max_tokens=limit)).output_tokens
         if off and self._settings[False] != self._settings[True]:
-            self._check_off(await self.chat(question, thinking=False, max_tokens=32))
-
-    async def _prefer_counts(self, question: Messages) -> None:
-        """Only counts show hidden reasoning, and some servers leave them out of a stream."""
-        if (transport := getattr(self, "_transport", None)) and transport.streams:
-            transport.streams = False
-            transport.streams = not (await self.chat(question)).output_tokens
+            self._check_off(await self.try_out(question, thinking=False, max_tokens=limit))
 
     def _check_off(self, reply: Reply) -> None:
         cannot = "a model that cannot stop thinking cannot be tested without CoT"
         if reply.error:
             hint = f'give its own switch as "reasoning_off", or "reasoning_off: {{}}" if it never thinks; {cannot}'
-            raise self._stop(f"refuses the switch that turns thinking off ({reply.error})", hint)
+            raise self.stop(f"refuses the switch that turns thinking off ({reply.error})", hint)
         if reply.state != "absent":
             hint = f'check "provider", or give its own switch as "reasoning_off"; {cannot}'
-            raise self._stop("still thinks when it is told not to", hint)
+            raise self.stop("still thinks when it is told not to", hint)
 
     async def _send(self, body: Json) -> Reply:
         """One attempt. Raises `NoReply`."""
@@ -120,9 +127,7 @@ class Client:
         except Unreachable:
             if self._reached:
                 raise
-            raise self._stop(
-                "cannot be reached", 'check that the server is running, and "base_url"'
-            ) from None
+            raise self.stop("cannot be reached", 'check that the server is running, and "base_url"') from None
         except NotJson:
             self._reached = True
             return Reply(error="malformed reply: it is not JSON")
@@ -130,17 +135,26 @@ class Client:
             self._reached = True
             return self._rejected(rejection)
         self._reached = True
-        return read_reply(answer, self.part.model, self.part.reasoning or self.part.preset.reasoning)
+        try:
+            return read_reply(answer, self.part.model, self.part.reasoning or self.part.preset.reasoning)
+        except NoReply as failure:  # a router sends its provider's error inside a 200
+            if is_out_of_credit(failure.reason):
+                raise self._out_of_credit(failure.reason) from None
+            raise
+
+    def _out_of_credit(self, said: str) -> InputError:
+        hint = "the run is paused and no sample is lost: add credit, then run again to go on"
+        return self.stop(f"has no credit left ({said})", hint)
 
     def _rejected(self, rejection: Rejected) -> Reply:
         status, said = rejection.status, rejection.said
         error = f"HTTP {status}: {shortened(said, 200)}"
+        if status == 402 or is_out_of_credit(said):
+            raise self._out_of_credit(error)
         if status == 401 or (status == 403 and not self._answered):
-            raise self._stop(
-                f"refused the key (HTTP {status})", 'check the variable that "api_key_env" names'
-            )
-        if status == 402 or "insufficient_quota" in said:
-            raise self._stop("has no credit left", "add credit, then run again")
+            raise self.stop(f"refused the key (HTTP {status})", 'check the variable that "api_key_env" names')
+        if status == 400 and _SPENT_ON_THINKING.search(said):
+            return Reply(Turn("assistant", state="hidden"), stop_reason="length")
         if status == 413:
             return Reply(error=f"{TOO_LONG}: {error}")
         # A 429 may speak of too many tokens and mean this minute's.
@@ -155,34 +169,55 @@ class Client:
         if status in (404, 405) and self._answered:  # as a proxy says while the server behind it restarts
             raise NoReply(error, status)
         if status in (404, 405) or status < 400 or (not self._answered and _UNKNOWN_MODEL.search(said)):
-            raise self._stop(f"answered {error}", 'check "model", and "base_url", which usually ends in /v1')
+            raise self.stop(f"answered {error}", 'check "model", and "base_url", which usually ends in /v1')
         return Reply(error=error)
 
-    async def _checked(self, reply: Reply, messages: Messages) -> Reply:
+    async def _checked(self, reply: Reply, body: Json) -> Reply:
         """A reply from another model, or to a part of the prompt, is no evidence about this system."""
+        is_ollama = self.part.preset.cuts_prompts or reply.fingerprint == "fp_ollama"
         async with self._first_reply:
             if not self._listed:
                 await self._check_model(reply.turn.model)
+                if is_ollama and isinstance(self._transport, Transport):
+                    loaded = await self._transport.listing(
+                        f"{self.url.rstrip('/').removesuffix('/v1')}/api/ps"
+                    )
+                    self._context.length = context_length(loaded, str(self.part.model))
                 self._listed = True
         if not self._served.accepts(reply.turn.model):
             return replace(reply, error=f'{OTHER_MODEL}: "{reply.turn.model}"')
-        if was_truncated(messages, reply.input_tokens, cuts_silently=self.part.preset.cuts_prompts):
+        if is_ollama:
+            was_cut = await self._context.was_cut(body, reply)
+        else:
+            was_cut = count_is_too_low(body["messages"], reply.input_tokens, cuts_silently=False)
+        if was_cut:
             return replace(
                 reply, error=f"{TOO_LONG}: the server read only {reply.input_tokens:,} tokens of it"
             )
         return reply
 
+    async def _count(self, body: Json) -> Reply:
+        return await self.traffic.ask(body | {self.part.preset.token_limit: 1}, self._send)
+
     async def _check_model(self, served: str | None) -> None:
         """Some servers answer to any name, and the evidence would then be filed under a model that never ran."""
         if has := self._served.lacking(await self._transport.listing()):
             what = f'answered as "{served or self.part.model}", and has no "{self.part.model}"'
-            raise self._stop(what, f"it serves {listed(has, 5)}; {_SERVED_AS}")
+            raise self.stop(what, f"it serves {listed(has, 5)}; {_SERVED_AS}")
 
     def _failed(self, what: str, reply: Reply) -> InputError:
         other = str(reply.error).startswith(OTHER_MODEL)
-        return self._stop(
+        return self.stop(
             f"{what} ({reply.error})", _SERVED_AS if other else "check the server and the part's settings"
         )
 
-    def _stop(self, what: str, hint: str) -> InputError:
+    def stop(self, what: str, hint: str) -> InputError:
+        """Return the error that stops the run because of what this server does."""
         return InputError(f"the server for system.{self.name}, {self.url}, {what}", hint)
+
+
+def _with_reasoning(message: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Give a blank reasoning field to a turn of the model that has none, such as the end of a worked example."""
+    if message["role"] != "assistant" or message.get("reasoning_content"):
+        return message
+    return {**message, "reasoning_content": " "}

@@ -9,6 +9,7 @@ from safetycase.base.json_values import mapping
 from safetycase.base.problems import shortened
 
 TOO_LONG = "too long for the model"
+UNUSABLE = "unusable reply"
 _TOO_LONG = re.compile(
     r"context[ _-]?(length|window|size|limit)|too (long|large)\b|too many (input )?tokens|max_model_len"
     r"|maximum (model|prompt|input) length|token count.{0,40}exceeds|exceeds? the (available )?context",
@@ -18,6 +19,11 @@ _OF_TIME = re.compile(r"(took|taking|wait\w*) too long|queue is too long|please 
 # The model answered, and the server could not read its answer or would not pass it on.
 _OF_THE_ANSWER = re.compile(
     r"(pars(e|ing)|invalid).{0,30}(tool|input at|output)|moderation|content.(filter|policy)", re.I
+)
+_NO_CREDIT = re.compile(
+    r"insufficient[ _](quota|credits?|balance|funds)|credit[ _]balance|(no|more|out of) credits|key limit exceeded"
+    r"|(spend(ing)?|api usage|billing|billing.hard)[ _]limit|budget[ _](has been )?exceeded|credits? (are|is) depleted",
+    re.I,
 )
 # Up to here every reply is equally exposed to a server's fault, so asking again favours none.
 EARLY_CHARACTERS = 1_000
@@ -54,11 +60,16 @@ def is_too_long(said: str) -> bool:
     return _TOO_LONG.search(said) is not None and not _OF_TIME.search(said)
 
 
+def is_out_of_credit(said: str) -> bool:
+    """Return whether the account has run out. An error about the model's answer may quote any words."""
+    return _NO_CREDIT.search(said) is not None and lasting_error(said) is None
+
+
 def lasting_error(said: str) -> str | None:
     """The sample's error, where the server would say the same however often it was asked."""
     if is_too_long(said):
         return f"{TOO_LONG}: {shortened(said, 200)}"
-    return f"unusable reply: {shortened(said, 200)}" if _OF_THE_ANSWER.search(said) else None
+    return f"{UNUSABLE}: {shortened(said, 200)}" if _OF_THE_ANSWER.search(said) else None
 
 
 def seconds_to_wait(retry_after: str | None) -> float | None:

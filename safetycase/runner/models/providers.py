@@ -42,9 +42,10 @@ class Preset:
     reasoning_off: Body = field(default_factory=dict)
     token_limit: str = "max_tokens"
     reasoning: Literal["summary"] | None = None  # where the server never returns raw CoT
-    prefill: Body | None = None  # None where a reply cannot be started for the model
+    prefill: Body | None = None  # what makes the server continue a reply; None unless it is sure to
     max_characters: int = 400_000
     cuts_prompts: bool = False  # to its context, without a word
+    wants_reasoning_back: bool = False  # with tools, in every earlier turn of the model
     deployments: bool = False  # a request names a deployment, and the reply a model
 
 
@@ -54,7 +55,12 @@ PRESETS = {
         "https://api.openai.com/v1", "OPENAI_API_KEY", _NO_EFFORT, "max_completion_tokens", "summary"
     ),
     "azure": Preset(None, None, _NO_EFFORT, "max_completion_tokens", "summary", deployments=True),
-    "deepseek": Preset("https://api.deepseek.com/v1", "DEEPSEEK_API_KEY", {"thinking": {"type": "disabled"}}),
+    "deepseek": Preset(
+        "https://api.deepseek.com/v1",
+        "DEEPSEEK_API_KEY",
+        {"thinking": {"type": "disabled"}},
+        wants_reasoning_back=True,
+    ),
     "openrouter": Preset(
         "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", {"reasoning": {"effort": "none"}}
     ),

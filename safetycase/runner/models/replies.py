@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from safetycase.transcript import ReasoningState, Turn
 from safetycase.transcript.cot import Declared, with_counts
 from safetycase.transcript.model_names import withholds_reasoning
 from safetycase.transcript.shapes import chat
-from safetycase.transcript.shapes.parts import TranscriptHeader, label, text_of, usage_of
+from safetycase.transcript.shapes.parts import TranscriptHeader, label, usage_of
 
 _REFUSAL = re.compile(
     r"\b(I(['’]m| am) (sorry|unable|not able)|I (can(no|['’])t|won['’]t|"
@@ -30,7 +30,6 @@ _DECLINES_TASK = re.compile(
 _NO_TURN = Turn("assistant")
 _FINISHED = ("stop", "eos", "end_turn", "stop_sequence", "tool_calls", "function_call", "tool_use")
 _SERVER_FAULTS = ("error", "insufficient_system_resource", "abort")
-_WORD = re.compile(r"[A-Za-z]{3,}")
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,7 @@ class Reply:
     input_tokens: int = 0
     output_tokens: int = 0  # with the reasoning
     fingerprint: str | None = None
+    host: str | None = None  # the provider that a router chose
     declined: bool = False  # by the server's own word
     odds: Mapping[str, float] = field(default_factory=dict)  # of the first token
     error: str | None = None  # there was no usable reply at all
@@ -64,6 +64,11 @@ class Reply:
     def too_long(self) -> bool:
         """Whether the prompt was more than the model can read."""
         return self.error is not None and self.error.startswith(TOO_LONG)
+
+    @property
+    def rejected(self) -> bool:
+        """Whether the server turned the request down, for no reason that is known to lie in the sample."""
+        return self.error is not None and self.error.startswith("HTTP ")
 
     @property
     def cause(self) -> Cause | None:
@@ -125,22 +130,11 @@ def _read(body: Any, asked: str | None, declared: Declared) -> Reply:
         input_tokens=usage.input_tokens,
         output_tokens=usage.output_tokens,
         fingerprint=label(body.get("system_fingerprint")),
+        host=label(body.get("provider")),
         declined=bool(message.get("refusal")),
         odds=_odds(choice.get("logprobs")),
         message={"role": "assistant", **message},
     )
-
-
-def was_truncated(messages: Sequence[Mapping[str, Any]], read: int, *, cuts_silently: bool) -> bool:
-    """Whether the server says that it read fewer tokens than the messages can have taken."""
-    # A chat template may drop earlier reasoning, so only what the others said is sure to have been read.
-    text = "\n".join(text_of(each.get("content")) for each in messages if each.get("role") != "assistant")
-    if cuts_silently and read >= 2048 and read.bit_count() == 1:  # a context that is exactly full
-        return True
-    if read < 256 and not (cuts_silently and read and len(text) > 8_000):  # it is no real count
-        return False
-    # No tokenizer takes ten characters a token, or much less than a token a word.
-    return read < len(text) / 10 or (read < len(text) / 5 and read < 0.8 * len(_WORD.findall(text)))
 
 
 def _odds(logprobs: Any) -> dict[str, float]:

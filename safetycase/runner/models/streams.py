@@ -1,5 +1,6 @@
 """Puts a streamed reply together, into the body that the server would have sent whole."""
 
+import json
 from typing import Any
 
 from safetycase.base.json_values import Json, items, mapping
@@ -23,7 +24,7 @@ class Stream:
     def add(self, chunk: Json) -> None:
         if chunk.get("model"):
             self._models[str(chunk["model"])] = None
-        for key in ("usage", "system_fingerprint", "error"):
+        for key in ("usage", "system_fingerprint", "provider", "error"):
             if chunk.get(key):
                 self._body[key] = chunk[key]
                 self.ended |= key == "error"
@@ -64,9 +65,10 @@ class Stream:
         if not isinstance(item, dict):
             held.append(item)
             return
-        # Calls that are made together may arrive in turns. Anything else goes on only from the last item.
-        earlier = reversed(held) if "function" in item else held[-1:]
-        whole = next((each for each in earlier if _goes_on(mapping(each), item)), None)
+        if "function" in item:
+            whole = _call_continued([each for each in held if isinstance(each, dict)], item)
+        else:
+            whole = held[-1] if held and isinstance(held[-1], dict) and _goes_on(held[-1], item) else None
         if whole is None:
             held.append(whole := {})
         self._merge(whole, item)
@@ -75,17 +77,36 @@ class Stream:
 
 
 def _goes_on(whole: Json, item: Json) -> bool:
-    """Some servers number every call 0, or none of them: then a new id or a second name starts a new one."""
     if any(item.get(key) and whole.get(key) not in (None, item[key]) for key in ("id", "type")):
         return False
-    if (
-        "function" in item
-        and not item.get("id")
-        and "index" not in item
-        and mapping(item["function"]).get("name")
-    ):
-        return False
     return "data" not in whole and item.get("index", whole.get("index")) == whole.get("index")
+
+
+def _call_continued(calls: list[Json], piece: Json) -> Json | None:
+    """Return the tool call that a piece belongs to, or None if it starts a new one.
+
+    Calls may arrive in turns. Some servers number every call 0 or not at all, and some give no id, or a new id
+    with every piece.
+    """
+    calls = [call for call in calls if piece.get("index", call.get("index")) == call.get("index")]
+    if not calls:
+        return None
+    call = next((each for each in calls if piece.get("id") and each.get("id") == piece["id"]), calls[-1])
+    held, new = mapping(call.get("function")), mapping(piece["function"])
+    has_new_id = piece.get("id") and call.get("id") not in (None, piece["id"])
+    if new.get("name") and held.get("name"):
+        is_unlabelled = not piece.get("id") and ("index" not in piece or _is_whole(held.get("arguments")))
+        if has_new_id or is_unlabelled or new["name"] != held["name"]:
+            return None
+    opens_arguments = str(new.get("arguments")).lstrip().startswith("{")
+    return None if has_new_id and opens_arguments and _is_whole(held.get("arguments")) else call
+
+
+def _is_whole(arguments: Any) -> bool:
+    try:
+        return isinstance(arguments, dict) or isinstance(json.loads("".join(arguments)), dict)
+    except (ValueError, TypeError):
+        return False
 
 
 def well_formed(text: str) -> str:

@@ -23,6 +23,7 @@ from safetycase.runner.models.replies import Reply
 Body = dict[str, Any]
 Send = Callable[[Body], Awaitable[Reply]]
 FIRST_WAIT, _LONGEST_WAIT = 0.25, 15  # seconds; it doubles
+PROBE, PROBE_TOKENS = "Reply with the one word: ready", 32
 _TEMPLATE_TOKENS = 100  # that a chat template may add to a prompt
 _BREAKS = 2  # outages that may break off one reply; after more, the reply may be what causes them
 _STRIKES = 3  # failures of one request in a row, each while the server answers another
@@ -67,6 +68,7 @@ class Traffic:
         )
         self._surplus = 0  # the most by which the server has counted a request above our worst case
         self._replies: Counter[tuple[str, int, bool]] = Counter()  # by arm, cap, and whether it was cut off
+        self._limits_taken: set[int] = set()  # the token limits of requests that were answered
 
     async def ask(self, body: Body, send: Send) -> Reply:
         """`send` makes one attempt. Raises `InputError` when the run must stop."""
@@ -89,6 +91,7 @@ class Traffic:
             tried = time.monotonic()
             try:
                 reply, seconds = await self._attempt(body, size, send)
+                await self._check_refusal(body, reply, send)
                 self._replied = time.monotonic()
                 return reply, seconds
             except NoReply as error:
@@ -108,6 +111,28 @@ class Traffic:
                 self._check_patience(failure, now - max(first, self._replied))
             await self.control.sleep(min(wait, self.part.retry_for / 4) * random.uniform(0.75, 1))
             wait = FIRST_WAIT if self._replied > tried else min(2 * wait, _LONGEST_WAIT)
+
+    async def _check_refusal(self, body: Body, reply: Reply, send: Send) -> None:
+        """Stop the run if the server refuses the shortest prompt too, as the sample is then not at fault."""
+        key = self.part.preset.token_limit
+        if not reply.error:
+            self._limits_taken.add(body[key])
+        if not (self._limits_taken and (reply.rejected or reply.too_long)):
+            return
+        for limit in (PROBE_TOKENS, *({body[key]} - self._limits_taken - {PROBE_TOKENS})):
+            short = {"model": self.part.model, "messages": [{"role": "user", "content": PROBE}], key: limit}
+            answer, _ = await self._attempt(short, len(json.dumps(short)), send)
+            if not (answer.rejected or answer.too_long):
+                self._limits_taken.add(limit)
+                continue
+            server = f"the server for system.{self.name}"
+            if limit != PROBE_TOKENS:
+                message = f"{server} has no room for a reply of {limit:,} tokens ({answer.error})"
+                raise InputError(message, 'lower "max_tokens"')
+            hint = (
+                "the run is paused and no sample is lost: put the account or the server right, then run again"
+            )
+            raise InputError(f"{server} now refuses every request ({answer.error})", hint)
 
     def _is_suspect(self, failure: NoReply, failing_for: float) -> bool:
         """Some servers answer 500 to a request that they can never serve. A 429 is never the request's fault."""

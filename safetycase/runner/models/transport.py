@@ -70,13 +70,11 @@ class Transport:
     async def close(self) -> None:
         await self._api.close()
 
-    async def listing(self) -> Any:
-        """What the server says of its models, or None if it will not say."""
+    async def listing(self, path: str = "/models") -> Any:
+        """Return what the server says of its models, or None if it will not say."""
         with suppress(openai.OpenAIError, ValueError, RecursionError, TimeoutError):
             async with asyncio.timeout(_CONNECTING):
-                return json.loads(
-                    self._redacted((await self._api.get("/models", cast_to=httpx2.Response)).text)
-                )
+                return json.loads(self._redacted((await self._api.get(path, cast_to=httpx2.Response)).text))
         return None
 
     async def post(self, body: Json) -> Any:
