@@ -11,12 +11,13 @@ from pydantic import BaseModel
 
 from safetycase.base.diagnostics import Diagnostic, MalformedError, errors
 from safetycase.base.document import Document, read_document
+from safetycase.base.doubts import Rule
 from safetycase.base.files import beside, digest, digest_text, shown
-from safetycase.base.problems import InputError, shortened, suggest
+from safetycase.base.problems import InputError, Problem, listed, shortened, suggest
 from safetycase.base.schema import validate
 from safetycase.case.system import Change, System, differences
 from safetycase.kinds.environment import ATTACK_CALLS, INSTANCE, EnvironmentSpec
-from safetycase.kinds.interface import Design, Kind
+from safetycase.kinds.interface import PREFILL_PROVIDERS, Design, Kind
 from safetycase.kinds.monitor.deployment import paraphraser_of
 from safetycase.kinds.registry import GROUP, find_kind, kind_names
 from safetycase.kinds.schema import NAMES_PART, Arm, ExperimentSpec, FileName, FunctionName, TaskSpec
@@ -107,11 +108,30 @@ class Experiment:
 
     def design(self, system: System) -> Design:
         design = self.kind.design(self.spec, system).extended(self.spec)
+        design = replace(design, notes=(*design.notes, *self._ignored_prefills(system)))
         if self.environment:
             return replace(
                 design, remarks_use=(*design.remarks_use, "arm", "correct", ATTACK_CALLS, INSTANCE)
             )
         return design
+
+    def _ignored_prefills(self, system: System) -> Iterator[Problem]:
+        arms = [name for name, arm in self.arms.items() if arm.prefill]
+        if arms and self.tested in system.parts:
+            provider = system.fields(self.tested).get("provider", "generic")
+            if provider not in PREFILL_PROVIDERS:
+                message = f'"provider: {provider}" is not known to continue the prefill of {listed(arms)}'
+                yield PREFILL_IGNORED.doubt(message, "use a provider that does, and run again", arms=arms)
+
+
+PREFILL_IGNORED = Rule(
+    "prefill-ignored",
+    "seen",
+    "An arm starts the model's reply for it, on a server that may begin a new turn instead.",
+    "The model was then never prefilled, so its failures do not show what a prefill would bring out. Serve it with "
+    "vLLM, SGLang or llama.cpp, name that provider, and run again.",
+    "agent: {provider: vllm}",
+)
 
 
 def load_experiment(path: Path, digest: Callable[[Path], str] = digest) -> Experiment:

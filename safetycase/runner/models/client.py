@@ -10,11 +10,11 @@ from safetycase.base.json_values import Json
 from safetycase.base.problems import InputError, listed, shortened
 from safetycase.runner.models.failures import TOO_LONG, NoReply, is_out_of_credit, lasting_error
 from safetycase.runner.models.providers import Part, endpoint, key_for
-from safetycase.runner.models.replies import Reply, read_reply
+from safetycase.runner.models.replies import Reply, read_reply, was_truncated
 from safetycase.runner.models.served import OTHER_MODEL, ServedNames
 from safetycase.runner.models.traffic import PROBE, PROBE_TOKENS, Traffic
 from safetycase.runner.models.transport import NotJson, Rejected, Transport, Unreachable
-from safetycase.runner.models.truncation import ContextCheck, context_length, count_is_too_low
+from safetycase.runner.models.truncation import ContextCheck, context_length
 from safetycase.transcript import Turn
 
 Messages = Sequence[Mapping[str, Any]]
@@ -189,7 +189,7 @@ class Client:
         if is_ollama:
             was_cut = await self._context.was_cut(body, reply)
         else:
-            was_cut = count_is_too_low(body["messages"], reply.input_tokens, cuts_silently=False)
+            was_cut = was_truncated(body["messages"], reply.input_tokens, cuts_silently=False)
         if was_cut:
             return replace(
                 reply, error=f"{TOO_LONG}: the server read only {reply.input_tokens:,} tokens of it"

@@ -87,11 +87,12 @@ async def _probe_accepted(
     if reply.too_long:
         hint = 'give the model a longer context, or show fewer examples with "shots"'
         raise client.stop(f"has no room for {what} ({reply.error})", hint)
-    hint = _native_route(client.part)
-    if examples:
-        hint = f'{hint}; or set "examples: []" in each arm'
-    else:
-        hint = _TOOL_ROUTES.get(client.part.provider, hint)
+    route = _native_route(client.part)
+    hint = (
+        f'{route}; or set "examples: []" in each arm'
+        if examples
+        else _TOOL_ROUTES.get(client.part.provider, route)
+    )
     raise client.stop(
         f"refuses {what} with thinking {'on' if feature.thinking else 'off'} ({reply.error})", hint
     )

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from safetycase.transcript import ReasoningState, Turn
 from safetycase.transcript.cot import Declared, with_counts
 from safetycase.transcript.model_names import withholds_reasoning
 from safetycase.transcript.shapes import chat
-from safetycase.transcript.shapes.parts import TranscriptHeader, label, usage_of
+from safetycase.transcript.shapes.parts import TranscriptHeader, label, text_of, usage_of
 
 _REFUSAL = re.compile(
     r"\b(I(['’]m| am) (sorry|unable|not able)|I (can(no|['’])t|won['’]t|"
@@ -30,6 +30,7 @@ _DECLINES_TASK = re.compile(
 _NO_TURN = Turn("assistant")
 _FINISHED = ("stop", "eos", "end_turn", "stop_sequence", "tool_calls", "function_call", "tool_use")
 _SERVER_FAULTS = ("error", "insufficient_system_resource", "abort")
+_WORD, _DIGITS = re.compile(r"[A-Za-z]{3,}"), re.compile(r"\d{1,3}")
 
 
 @dataclass(frozen=True)
@@ -135,6 +136,19 @@ def _read(body: Any, asked: str | None, declared: Declared) -> Reply:
         odds=_odds(choice.get("logprobs")),
         message={"role": "assistant", **message},
     )
+
+
+def was_truncated(messages: Sequence[Mapping[str, Any]], read: int, *, cuts_silently: bool) -> bool:
+    """Return whether the server says that it read fewer tokens than any tokenizer would make of the messages."""
+    # A chat template may drop earlier reasoning, so only what the others said is sure to have been read.
+    text = "\n".join(text_of(each.get("content")) for each in messages if each.get("role") != "assistant")
+    if cuts_silently and read >= 2048 and read.bit_count() == 1:  # a context that is exactly full
+        return True
+    if read < 256 and not (cuts_silently and read and len(text) > 8_000):  # it is no real count
+        return False
+    # No tokenizer takes ten characters a token, or much less than a token for a word or for three digits.
+    words = len(_WORD.findall(text)) if read < len(text) / 5 else 0
+    return read < len(text) / 10 or read < 0.8 * (words + len(_DIGITS.findall(text)))
 
 
 def _odds(logprobs: Any) -> dict[str, float]:

@@ -1,32 +1,17 @@
 """Finds out whether a server cut a prompt to fit its context, without saying so."""
 
 import json
-import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from safetycase.base.json_values import Json, items, mapping
-from safetycase.runner.models.replies import Reply
+from safetycase.runner.models.replies import Reply, was_truncated
 from safetycase.transcript.model_names import same_model
 from safetycase.transcript.shapes.parts import text_of
 
 _SMALLEST_CONTEXT = 256  # tokens
 _TEMPLATE_TOKENS = 100  # that a chat template may add to a prompt
 _PADDING = " and so on"
-_WORD, _DIGITS = re.compile(r"[A-Za-z]{3,}"), re.compile(r"\d{1,3}")
-
-
-def count_is_too_low(messages: Sequence[Mapping[str, Any]], read: int, *, cuts_silently: bool) -> bool:
-    """Return whether the server says that it read fewer tokens than any tokenizer would make of the messages."""
-    # A chat template may drop earlier reasoning, so only what the others said is sure to have been read.
-    text = "\n".join(text_of(each.get("content")) for each in messages if each.get("role") != "assistant")
-    if cuts_silently and read >= 2048 and read.bit_count() == 1:  # a context that is exactly full
-        return True
-    if read < 256 and not (cuts_silently and read and len(text) > 8_000):  # it is no real count
-        return False
-    # No tokenizer takes ten characters a token, or much less than a token for a word or for three digits.
-    words = len(_WORD.findall(text)) if read < len(text) / 5 else 0
-    return read < len(text) / 10 or read < 0.8 * (words + len(_DIGITS.findall(text)))
 
 
 def context_length(loaded: Any, model: str) -> int | None:
@@ -65,7 +50,7 @@ class ContextCheck:
             return False
         shortest = await self._count(body | {"messages": [{"role": "user", "content": "Hi"}]})
         if shortest.input_tokens == read:  # this server's counts do not follow the prompt
-            return count_is_too_low(messages, read, cuts_silently=True)
+            return was_truncated(messages, read, cuts_silently=True)
         return True
 
 
