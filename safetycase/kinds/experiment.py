@@ -117,7 +117,7 @@ class Experiment:
 
     def _ignored_prefills(self, system: System) -> Iterator[Problem]:
         arms = [name for name, arm in self.arms.items() if arm.prefill]
-        if arms and self.tested in system.parts:
+        if arms and self.tested and self.tested in system.parts:
             provider = system.fields(self.tested).get("provider", "generic")
             if provider not in PREFILL_PROVIDERS:
                 message = f'"provider: {provider}" is not known to continue the prefill of {listed(arms)}'

@@ -182,7 +182,7 @@ def test_a_run_whose_credit_runs_out_pauses_and_resumes_whole(lab, refusal):
     assert len(lab.runs) == 1
     assert [row.get("unknown_cause") for row in lab.rows()] == [None] * 18
     # 0 of 6 bounds the rate at 39% with the whole error budget, and at 46% with half of it.
-    assert node["requirements"][0]["status"] == "passed", node["requirements"]
+    assert node["requirements"][0]["outcome"] == "met"
 
 
 def test_an_error_that_quotes_the_models_words_is_not_taken_for_lack_of_credit():

@@ -93,7 +93,8 @@ class Client:
         reply = await self.chat(messages, **settings)
         if reply.rejected and re.search(r"budget|max_\w*tokens", str(reply.error), re.I):
             # A fixed budget for thinking needs a limit above it.
-            reply = await self.chat(messages, **settings | {"max_tokens": None})
+            del settings["max_tokens"]
+            reply = await self.chat(messages, **settings)
         if reply.error and reply.error.startswith(OTHER_MODEL):
             return await self.chat(messages, **settings)
         return reply

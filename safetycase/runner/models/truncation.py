@@ -34,24 +34,27 @@ class ContextCheck:
     def __init__(self, count: Callable[[Json], Awaitable[Reply]]) -> None:
         self._count = count  # sends a request for a reply of one token
         self.length: int | None = None  # of the context, if the server says
-        self._most_read = _SMALLEST_CONTEXT
+        self._counts: set[int] = set()  # of prompt tokens, in all replies so far
+        self._has_read_whole = False
 
     async def was_cut(self, body: Json, reply: Reply) -> bool:
         messages, read = body["messages"], reply.input_tokens
         if self.length and reply.tokens > self.length:  # the reply pushed the start of the prompt out
             return True
-        self._most_read = max(self._most_read, read)
-        if _most_needed(body, read) < (self.length or self._most_read):
+        self._counts.add(read)
+        if _most_needed(body, read) < (self.length or max(_SMALLEST_CONTEXT, *self._counts)):
+            self._has_read_whole = True
             return False
+        if not self._has_read_whole:
+            shortest = await self._count(body | {"messages": [{"role": "user", "content": "Hi"}]})
+            self._counts.add(shortest.input_tokens)
+            self._has_read_whole = True
+        if len(self._counts) == 1:  # this server's counts do not follow the prompt
+            return was_truncated(messages, read, cuts_silently=True)
         first = next((at for at, each in enumerate(messages) if each["role"] != "system"), 0)
         longer = {**messages[first], "content": text_of(messages[first].get("content")) + _PADDING}
         again = await self._count(body | {"messages": [*messages[:first], longer, *messages[first + 1 :]]})
-        if again.input_tokens > read:
-            return False
-        shortest = await self._count(body | {"messages": [{"role": "user", "content": "Hi"}]})
-        if shortest.input_tokens == read:  # this server's counts do not follow the prompt
-            return was_truncated(messages, read, cuts_silently=True)
-        return True
+        return again.input_tokens <= read
 
 
 def _most_needed(body: Json, read: int) -> int:
