@@ -101,6 +101,7 @@ class Client:
 
     async def probe(self, *, off: bool = False) -> None:
         """Raise `InputError` if the part, or with `off` its switch for thinking, does not work."""
+        self.traffic.check_caps()
         question, limit = [{"role": "user", "content": PROBE}], PROBE_TOKENS
         reply = await self.try_out(question, max_tokens=limit)
         if reply.error:

@@ -84,6 +84,11 @@ class Traffic:
         self.control.on_reply()
         return entry.reply
 
+    def check_caps(self) -> None:
+        """Raise `PausedError` if the caps leave no room for one full reply, so that no probe is paid for in vain."""
+        if self.control.caps.hold(worst := self._charge(_TEMPLATE_TOKENS, self.part.max_tokens), self.name):
+            self.control.caps.settle(worst, Charge())
+
     async def _persist(self, body: Body, size: int, send: Send) -> tuple[Reply, float]:
         """A failure that is the server's is waited out. One that is this request's own makes it unknown."""
         first, wait, breaks, strikes = None, FIRST_WAIT, 0, 0
