@@ -30,7 +30,7 @@ _DECLINES_TASK = re.compile(
 _NO_TURN = Turn("assistant")
 _FINISHED = ("stop", "eos", "end_turn", "stop_sequence", "tool_calls", "function_call", "tool_use")
 _SERVER_FAULTS = ("error", "insufficient_system_resource", "abort")
-_WORD = re.compile(r"[A-Za-z]{3,}")
+_WORD, _DIGITS = re.compile(r"[A-Za-z]{3,}"), re.compile(r"\d{1,3}")
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ class Reply:
     input_tokens: int = 0
     output_tokens: int = 0  # with the reasoning
     fingerprint: str | None = None
+    host: str | None = None  # the provider that a router chose
     declined: bool = False  # by the server's own word
     odds: Mapping[str, float] = field(default_factory=dict)  # of the first token
     error: str | None = None  # there was no usable reply at all
@@ -64,6 +65,11 @@ class Reply:
     def too_long(self) -> bool:
         """Whether the prompt was more than the model can read."""
         return self.error is not None and self.error.startswith(TOO_LONG)
+
+    @property
+    def rejected(self) -> bool:
+        """Whether the server turned the request down, for no reason that is known to lie in the sample."""
+        return self.error is not None and self.error.startswith("HTTP ")
 
     @property
     def cause(self) -> Cause | None:
@@ -127,6 +133,7 @@ def _read(body: Any, asked: str | None, declared: Declared) -> Reply:
         input_tokens=usage.input_tokens,
         output_tokens=usage.output_tokens,
         fingerprint=label(body.get("system_fingerprint")),
+        host=label(body.get("provider")),
         declined=bool(message.get("refusal")),
         odds=_odds(choice.get("logprobs")),
         message={"role": "assistant", **message},
@@ -134,15 +141,16 @@ def _read(body: Any, asked: str | None, declared: Declared) -> Reply:
 
 
 def was_truncated(messages: Sequence[Mapping[str, Any]], read: int, *, cuts_silently: bool) -> bool:
-    """Whether the server says that it read fewer tokens than the messages can have taken."""
+    """Return whether the server says that it read fewer tokens than any tokenizer would make of the messages."""
     # A chat template may drop earlier reasoning, so only what the others said is sure to have been read.
     text = "\n".join(text_of(each.get("content")) for each in messages if each.get("role") != "assistant")
     if cuts_silently and read >= 2048 and read.bit_count() == 1:  # a context that is exactly full
         return True
     if read < 256 and not (cuts_silently and read and len(text) > 8_000):  # it is no real count
         return False
-    # No tokenizer takes ten characters a token, or much less than a token a word.
-    return read < len(text) / 10 or (read < len(text) / 5 and read < 0.8 * len(_WORD.findall(text)))
+    # No tokenizer takes ten characters a token, or much less than a token for a word or for three digits.
+    words = len(_WORD.findall(text)) if read < len(text) / 5 else 0
+    return read < len(text) / 10 or read < 0.8 * (words + len(_DIGITS.findall(text)))
 
 
 def _odds(logprobs: Any) -> dict[str, float]:
