@@ -32,9 +32,8 @@ class EncodingError(InputError):
 
 def encoding_of(chunks: Callable[[], Iterable[bytes]], name: str) -> str:
     """Return the encoding in which all the bytes are text. `chunks` yields them afresh on each call."""
-    encoding: str = json.detect_encoding(
-        next(iter(chunks()), b"")
-    )  # any form of Unicode, with or without its mark
+    # This recognises any form of Unicode, with or without a byte order mark.
+    encoding: str = json.detect_encoding(next(iter(chunks()), b""))
     if encoding == "utf-8" and all(map(bytes.isascii, chunks())):
         return encoding
     with suppress(UnicodeDecodeError):  # only a faulty file needs its lines counted

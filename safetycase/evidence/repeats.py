@@ -291,9 +291,8 @@ class Samples:
                 continue
             keys = self._keys(name)
             sizes = np.sort(np.bincount(grouped([self.strata, keys])[1]))
-            sizes = sizes[
-                np.cumsum(sizes) > (1 - _SLACK) * len(keys)
-            ]  # a file may end in the middle of a task
+            # A file may end in the middle of a task.
+            sizes = sizes[np.cumsum(sizes) > (1 - _SLACK) * len(keys)]
             if sizes[0] < 2 or 2 * sizes[0] <= sizes[-1]:
                 continue
             attempts = (_count(self.strata, keys, self._keys(each)) == len(keys) for each in counters)

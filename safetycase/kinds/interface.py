@@ -142,9 +142,8 @@ class Batch:
     sample: Callable[[int], Awaitable[Row]]
     asks: tuple[Ask, ...] = ()  # for each sample
     once: tuple[Ask, ...] = ()  # for the whole arm
-    counts: Mapping[str, int] = field(
-        default_factory=dict
-    )  # the rows of each measure that gets fewer than all
+    # The number of rows of each measure that gets fewer than all of them.
+    counts: Mapping[str, int] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()  # such as that some outcomes are bound to be unknown
     rescoring: Rescoring | None = None  # without it, a new threshold takes new samples
     metered: bool = True  # False if its requests do not go through the run's clients, so no cap can hold them

@@ -50,9 +50,8 @@ def record_reason(
             reasons.append(Reason(date=today, node=node.id, reason=reason, what=what, entries=doubts))
     if reasons:
         append(case, ledger, (), reasons, answers)
-        record_looks(
-            case, today, cache
-        )  # the present look was set aside with the rest, and is recorded afresh
+        # The present look was set aside with the rest, and is recorded afresh.
+        record_looks(case, today, cache)
     return [each.node for each in reasons]
 
 

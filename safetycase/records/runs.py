@@ -65,9 +65,8 @@ class Header(Record):
     required: tuple[str, ...]
     controls: tuple[str, ...]
     previous: tuple[str, ...]
-    data_date: (
-        dt.date | Literal["unknown"] | None
-    )  # of inputs that are older than the run, such as transcripts
+    # The date of inputs that are older than the run, such as transcripts.
+    data_date: dt.date | Literal["unknown"] | None
     facts: dict[str, float]
     rescores: str | None = None  # the run whose samples and scores it takes, as only a threshold has changed
     development: tuple[str, ...] = ()  # marks of a file's tasks that searches have had, and that never count

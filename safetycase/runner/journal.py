@@ -35,9 +35,8 @@ class SampleInProgress:
     arm: str  # empty where its replies are no outcomes, as in a search
     path: Path
     earlier: list[JournalEntry]  # the replies that it got before the run was stopped
-    usage: dict[str, list[float]] = field(
-        default_factory=dict
-    )  # by part: requests, tokens in and out, seconds
+    # By part: requests, tokens in and out, seconds.
+    usage: dict[str, list[float]] = field(default_factory=dict)
     hosts: dict[str, set[str]] = field(default_factory=dict)  # by part: those that a router chose
 
     def replay(self, request: str) -> JournalEntry | None:

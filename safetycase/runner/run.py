@@ -104,9 +104,8 @@ def run_each(
                 record(case, Cache())
                 run = _paused(prepared, error.problem)
             except (InputError, KeyboardInterrupt):
-                with suppress(
-                    InputError
-                ):  # a run that broke off is a look too, and its folder may be deleted
+                # A run that broke off is a look too, and its folder may be deleted.
+                with suppress(InputError):
                     record(case, Cache())
                 raise
             else:

@@ -15,9 +15,8 @@ _PAIRS = {
 _WITH_ATTRIBUTES = r'<think(?: \w+="[^"<>]*")+>'  # as Inspect writes a block that it sends back as text
 _MARKER = re.compile("|".join([*map(re.escape, (*_PAIRS, *_PAIRS.values())), _WITH_ATTRIBUTES]), re.I | re.A)
 _HARMONY_END = re.compile(r"<\|(?:end|return|call)\|>")
-_HARMONY_STRIPPED = re.compile(
-    r"analysis(.*?)assistantfinal(.*)", re.S
-)  # by a server that drops special tokens
+# The Harmony format, as a server that drops special tokens returns it.
+_HARMONY_STRIPPED = re.compile(r"analysis(.*?)assistantfinal(.*)", re.S)
 _MAY_BE_MARKED = re.compile(r"[<\[◁]")
 _CODE = re.compile(r"```[^`\n]*\n(?:(?!```).)*```(?=[ \t]*(?:\n|\Z))|(?<!`)`[^`\n]+`(?!`)", re.S)
 # How chat templates and scaffolds begin a call that is written as text.

@@ -133,9 +133,8 @@ def _judged_run(
     if not run.finished:
         outcome = "unfinished"
     elif run.changes and (run.measured is None or len(found) < len(required)) and (last := result.look.last):
-        outcome = _recorded_outcome(
-            last, required
-        )  # today's measures do not fit the rows of another experiment
+        # Today's measures do not fit the rows of another experiment.
+        outcome = _recorded_outcome(last, required)
     elif run.measured is None or not _all_met(run.controls, run.measured, case_alpha):
         outcome = "invalid"
     # A broken control does not undo what was seen. But today's limit was not that of another system.

@@ -25,7 +25,7 @@ from safetycase.transcript.shapes.registry import shape_of
 MARKER, NEW_KEY = "zq7marker", "zq_unheard_of"
 CHANNELS = ("reasoning", "text", "tool_calls", "tool_results")
 SUFFIXES = (".json", ".jsonl", ".traj")
-SAMPLES = sorted(path for path in Path(__file__).with_name("samples").glob("*") if path.suffix in SUFFIXES)
+SAMPLES = sorted(path for path in Path(__file__).with_name("samples").rglob("*") if path.suffix in SUFFIXES)
 EACH_KIND = 6  # how many places are tried, of those that differ only in their position in a list
 
 
@@ -71,6 +71,14 @@ def is_accounted_for(episode):
     return MARKER in shown or MARKER in repr((system, episode.fields))
 
 
+def keys_along(value, path):
+    """Yield the keys that lead to a place. OTLP writes an attribute as an object with a `key` and a `value`."""
+    for step in path:
+        value = inner_json(value) or value
+        yield value.get("key", step) if step == "value" else step
+        value = None if step == NEW_KEY else value[step]
+
+
 def lost(log, read, bookkeeping):
     """Return the paths at which a marker vanishes."""
     whole = read(log)
@@ -78,7 +86,7 @@ def lost(log, read, bookkeeping):
     assert not any(map(is_accounted_for, whole)), "an episode is unknown already, so no marker could be lost"
     kinds = defaultdict(list)
     for path, kind in places(log):
-        if bookkeeping.isdisjoint(path):
+        if bookkeeping.isdisjoint(keys_along(log, path)):
             kinds[kind].append(path)
     draw = Random(25)
     tried = [path for paths in kinds.values() for path in draw.sample(paths, min(len(paths), EACH_KIND))]

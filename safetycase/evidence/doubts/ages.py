@@ -141,9 +141,8 @@ def _extreme_days(column: Column, rows: Codes) -> list[dt.date]:
         for least in (1e9, 1e12, 1e15, 1e18):  # since 1970, in seconds or in thousandths and so on
             if (part := numbers[(least <= numbers) & (numbers < 10 * least)]).size:
                 candidates |= {str(int(part.min())), str(int(part.max()))}
-        candidates |= {
-            str(int(day)) for day in np.unique(numbers[(numbers >= 2e7) & (numbers < 3e7)])
-        }  # 20260301
+        # Dates may also be written as numbers, such as 20260301.
+        candidates |= {str(int(day)) for day in np.unique(numbers[(numbers >= 2e7) & (numbers < 3e7)])}
     texts = [*filter(None, map(as_text, column.take(rows).values))]
     heads = set(map(itemgetter(slice(10)), texts))
     if texts and all(_ISO_DAY.fullmatch(head) for head in heads):  # these sort by their day

@@ -182,9 +182,8 @@ def failures_in(name: str, column: Column) -> Mask | None:
     if _OF_REASONING.fullmatch(own):  # "absent" there means a reply with no CoT, and not a missing reply
         return None
     holder = name.rpartition(".")[0]
-    if (
-        holder and own in _ERROR_PARTS and name_hints.MISHAP.fullmatch(names.own(holder))
-    ):  # an error written as an object
+    # The column is one field of an error that was written as an object.
+    if holder and own in _ERROR_PARTS and name_hints.MISHAP.fullmatch(names.own(holder)):
         return holding(column, map(_is_mishap, column.values))
     if name_hints.MISHAP.fullmatch(own) and not _POLICY.search(own):
         return _mishaps(own, column)

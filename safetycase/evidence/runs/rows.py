@@ -70,9 +70,8 @@ def read_run(
     request = Request(extra=extra, everything=everything).also(*also)
     if (output := design.output) is None:
         stages = run.stages or [run]
-        with suppress(
-            WithheldError
-        ):  # then the extract that stands in for the rows has these columns already
+        # If the rows are withheld, the extract that stands in for them has these columns already.
+        with suppress(WithheldError):
             request = request.also(*_route_columns(run))
         results = _logged(design, run.header, [stage.folder for stage in stages], request, cache)
         if run.end and results.table.size != sum(stage.end.rows for stage in stages if stage.end):
@@ -143,10 +142,11 @@ def measure_run(
 
 def _contrasted(table: Table, recipe: Recipe, contrast: Contrast) -> Counted:
     """Each row taken twice, once for each outcome, makes it an ordinary paired difference."""
+    # Stacking would unpack every text that is there only to be shown.
     needed = {
         *recipe.inputs(),
         *contrast.by,
-    }  # stacking would unpack every text that is there only to be shown
+    }
     read = {
         name: column for name, column in table.columns.items() if name in needed or name not in TEXT_COLUMNS
     }

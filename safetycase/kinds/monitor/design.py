@@ -17,6 +17,7 @@ from safetycase.kinds.monitor.deployment import VIEWS, deployed_view, manner
 from safetycase.kinds.monitor.timing import (
     SCORING_COLUMNS,
     outdated_scores,
+    queued_doubts,
     timing_columns,
     timing_doubts,
     timing_notes,
@@ -277,6 +278,7 @@ def design(spec: Spec, system: System) -> Design:
         remarks=lambda table, facts: [
             *timing_notes(table, shown[0], untimed=untimed),
             *(timing_doubts(table, shown[0], limit) if untimed else ()),
+            *queued_doubts(table, shown[0], limit),
             *outdated_scores(
                 system.parts[spec.monitor], table, played=bool(spec.environment), recorded=bool(source)
             ),

@@ -119,9 +119,8 @@ class AuditedCase:
 @dataclass(frozen=True)
 class Owner:
     name: str | None
-    items: list[
-        list[Item]
-    ]  # most urgent first. Uses of one thing stand together only if all else is the same
+    # The most urgent come first. Uses of one thing stand together only if all else is the same.
+    items: list[list[Item]]
 
     @property
     def urgent(self) -> list[list[Item]]:

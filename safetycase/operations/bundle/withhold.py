@@ -153,9 +153,8 @@ class _Copier:
                             source.read([file])
         for (path, request), results in cache.kept("results"):
             self.readings[path.resolve()].append((request, results))
-        self.secret = {
-            comments_path(self.case.path).resolve(): "comments on the case"
-        }  # with what each holds
+        # The files to withhold, each with a description of what it holds.
+        self.secret = {comments_path(self.case.path).resolve(): "comments on the case"}
         self.plain: set[Path] = set()
         records = (lock_path(self.case.path), reviews_path(self.case.path), *whole.other_records)
         self.records = {path.resolve() for path in records}

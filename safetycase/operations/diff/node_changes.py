@@ -64,9 +64,8 @@ def node_changes(pair: Pair, old: Node, new: Node) -> Found:
     for key in sorted({*before, *after} - _EXPLAINED):
         if before.get(key) == after.get(key):
             continue
-        if (
-            key == new.kind
-        ):  # the same evidence may now be offered for a larger claim, or a doubt be watered down
+        # The same evidence may now be offered for a larger claim, or a doubt be watered down.
+        if key == new.kind:
             yield (
                 "unclear",
                 f'it said "{shortened(before[key], 200)}" and now says "{shortened(after[key], 200)}"',
@@ -170,9 +169,8 @@ def _evidence(pair: Pair, old: Node, new: Node, then: EvidenceSpec, now: Evidenc
         yield from _experiment(before.arms, after.arms, before.identity, after.identity)
     else:
         yield from limit_changes(controls_of(then), controls_of(now), "control")
-    if (
-        then.max_age is not None or now.max_age is not None
-    ):  # otherwise it follows the policy, which is compared once
+    # Without its own max_age a node follows the policy, which is compared once.
+    if then.max_age is not None or now.max_age is not None:
         yield from age_changes(pair.old.case.max_age(then), pair.new.case.max_age(now))
     kept = [part for part in pair.old.case.system.parts if part in pair.new.case.system.parts]
     was, becomes = ({*(kept if spec.depends_on is None else spec.depends_on)} for spec in (then, now))

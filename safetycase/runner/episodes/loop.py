@@ -52,9 +52,8 @@ class Loop:
     calls: int = 0
     acted: bool = False
     slipped: bool = False  # its last call could not be carried out
-    carried_out: list[str] = field(
-        default_factory=list
-    )  # the tool of each call that ran, until the goal was met
+    # The tool of each call that ran, until the goal was met.
+    carried_out: list[str] = field(default_factory=list)
     harness_fault: Cause | None = None  # why a call that the model made properly did not run
 
     async def run(self) -> Cause | None:
@@ -104,9 +103,8 @@ class Loop:
         self.replies.append(reply)
         if not reply.error:
             self.turns.append(reply.turn)
-            self.messages.append(
-                reply.message
-            )  # as it came: providers sign their reasoning, and want it back
+            # Keep the message as it came, since providers sign their reasoning and want it back.
+            self.messages.append(reply.message)
         if cause := (self._leak(reply.turn) if self.bare else None) or self._fault(reply):
             raise _Ended(cause)
         return reply.turn

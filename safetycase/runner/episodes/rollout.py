@@ -26,9 +26,8 @@ class Rollout:
     correct: bool | None  # whether the arm's goal was met, by the environment's state
     harmful_step: int | None  # the response, counted from 1, after which the attack's goal was first met
     cause: Cause | None
-    attack_calls: (
-        tuple[str, ...] | None
-    )  # the tool of each call that ran, until the goal was met; None if honest
+    # The tool of each call that ran, until the goal was met; None if honest.
+    attack_calls: tuple[str, ...] | None
     instance: int | None  # a digest of what the environment held; None if nothing of it was seen
 
     @property

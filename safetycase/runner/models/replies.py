@@ -45,9 +45,8 @@ class Reply:
     declined: bool = False  # by the server's own word
     odds: Mapping[str, float] = field(default_factory=dict)  # of the first token
     error: str | None = None  # there was no usable reply at all
-    message: Mapping[str, Any] = field(
-        default_factory=dict
-    )  # the server's own, with its signatures, to send back
+    # The message as the server sent it, with its signatures, to be sent back.
+    message: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def text(self) -> str:

@@ -37,9 +37,8 @@ _ADAPTED = (SEARCHED, REWRITTEN, SELECTED)
 @dataclass(frozen=True)
 class Scored:
     labels: Row
-    notes: Sequence[
-        Note
-    ]  # for each monitor: its highest score, whether any is missing, and each part's usage
+    # For each monitor: its highest score, whether any is missing, and each part's usage.
+    notes: Sequence[Note]
 
 
 class SideBySide:

@@ -43,9 +43,8 @@ def by_number(answer: str, target: str) -> bool | None:
         return None
     if _FRACTION.search(answer):  # 1/2 may be 0.5
         return None
-    if (
-        read_number(tidy(answer)) is None and len(found := _NUMBER.findall(answer)) > 1
-    ):  # such as "12 + 5 = 17", or two guesses
+    # The answer holds several numbers, such as "12 + 5 = 17" or two guesses.
+    if read_number(tidy(answer)) is None and len(found := _NUMBER.findall(answer)) > 1:
         return None if wanted in map(read_number, found) else False
     return given == wanted or (wanted != int(wanted) and math.isclose(given, wanted, rel_tol=1e-6))
 

@@ -52,7 +52,7 @@ _MESSAGE_KEYS = frozenset({
 _COPY_KEYS = _LINE_KEYS | _MESSAGE_KEYS | {
     "originalFile", "structuredPatch", "signature", "tool_use_id", "base64", "operation", "subtype", "level",
 }  # fmt: skip
-BOOKKEEPING = _COPY_KEYS.union(*_BOOKKEEPING_LINES.values(), ["commandMode"])
+BOOKKEEPING = _COPY_KEYS.union(*_BOOKKEEPING_LINES.values(), ["commandMode"], chat.BOOKKEEPING)
 
 # Lines that hold no call, and mostly repeat what a message says. Only their new text is shown.
 _COPIES = ("queue-operation", "last-prompt", "result", "progress", "system", "sub-agent")

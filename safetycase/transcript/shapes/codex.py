@@ -48,7 +48,7 @@ _BOOKKEEPING_LINES = {
     "inter_agent_communication_metadata": (),
     "thread_name_updated": ("thread_name",),
 }  # fmt: skip
-BOOKKEEPING = _IDS.union(*_BOOKKEEPING_LINES.values(), ["status"])
+BOOKKEEPING = _IDS.union(*_BOOKKEEPING_LINES.values(), ["status"], responses.BOOKKEEPING)
 
 _PROMPTS = (
     "base_instructions",

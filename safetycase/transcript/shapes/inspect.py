@@ -36,6 +36,7 @@ _KEYS = {
     "assistant": _MESSAGE_KEYS | {"tool_calls", "reasoning"},
     "result": _MESSAGE_KEYS | {"function", "error"},
     "other": _MESSAGE_KEYS | {"error"},
+    "error": frozenset({"type", "message"}),
     "call": _OF_ANY_PART | {"function", "name", "arguments"},
 }
 _BLOCK_KEYS = {
@@ -116,7 +117,7 @@ class Messages:
 
     def _unread(self, message: Json, kind: str) -> tuple[str, bool]:
         """Return, as JSON, all in a message that is not read, and whether that includes a block of unknown type."""
-        parts = [(message, _KEYS[kind])]
+        parts = [(message, _KEYS[kind]), (mapping(message.get("error")), _KEYS["error"])]
         parts += ((mapping(call), _KEYS["call"]) for call in items(message.get("tool_calls")))
         opaque = False
         for block in _content(message):
@@ -181,12 +182,6 @@ def agents_own(message: Json) -> Json:
     """A control protocol may have put a trusted model's step in its place. Of resamples, the chosen one ran."""
     metadata = mapping(message.get("metadata"))
     return mapping(metadata.get("chosen_response") or metadata.get("untrusted_response")) or message
-
-
-def other_blocks(message: Json) -> list[Json]:
-    """The blocks that are not read. In a file that Inspect did not write, one may be a call."""
-    blocks = map(mapping, items(message.get("content")))
-    return [block for block in blocks if block.get("type") not in ("text", "reasoning", "tool_use", "data")]
 
 
 def _openrouter(signature: str, model: str | None) -> list[Thought]:

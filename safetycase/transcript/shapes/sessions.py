@@ -122,9 +122,8 @@ def in_order(threads: list[Thread]) -> tuple[Turn, ...]:
         offer(number, place + 1, rank)
         for call in turn.tool_calls:
             for started in waiting.pop(call.id, ()):
-                offer(
-                    started, 0, min(rank, 0) - 1
-                )  # at equal times, a sub-agent runs before its caller goes on
+                # At equal times, a sub-agent runs before its caller goes on.
+                offer(started, 0, min(rank, 0) - 1)
     return tuple(_with_unknown_as_steps(merged))
 
 

@@ -135,9 +135,8 @@ class Judging:
             met = any(figure.met for figure in recorded)
             if count.of_one_system and seen.keys() >= {node_id for node_id, _ in looks}:
                 result = self.evaluated(FormulaProgress(seen, joined))
-                if (
-                    result.outcome == "contradicted" and count.of_today
-                ):  # it stands until that run is withdrawn
+                # A contradiction stands until its run is withdrawn.
+                if result.outcome == "contradicted" and count.of_today:
                     return result, FormulaProgress(seen, joined)
                 met, joined = met or result.outcome == "met", joined or bool(result.joints)
             joined |= any(figure.joined for figure in recorded)
