@@ -1,11 +1,10 @@
 """Finds the episodes in a file's records, whatever their shape."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 from safetycase.base.json_values import Json, items, mapping
@@ -13,24 +12,17 @@ from safetycase.base.problems import listed
 from safetycase.base.text import fold
 from safetycase.transcript.chains import joined
 from safetycase.transcript.cot import Declared
+from safetycase.transcript.lines import by_episode
+from safetycase.transcript.replies import not_read, replies_in
 from safetycase.transcript.shapes import chat, claude_code, codex, inspect, responses, swe_agent
 from safetycase.transcript.shapes.parts import Episode as Episode
 from safetycase.transcript.shapes.parts import ShapeError, TranscriptHeader, label, role_of, text_of
 from safetycase.transcript.shapes.registry import shape_of
-from safetycase.transcript.turns import Transcript
+from safetycase.transcript.turns import Transcript, Turn
 
 Path = tuple[str, ...]
 _DEPTH = 4
 _OPENINGS, _OUTPUTS = ("input", "prompt", "messages"), ("output", "completion")
-_EPISODE_IDS = (
-    "episode_id",
-    "episode",
-    "transcript_id",
-    "conversation_id",
-    "session_id",
-    "trace_id",
-    "thread_id",
-)
 
 
 @dataclass(frozen=True)
@@ -78,11 +70,7 @@ def _of_lines(lines: list[Json], source: TranscriptHeader) -> list[Episode]:
         return [Episode(shape.fields(lines), shape.transcript(lines, source), session=True)]
     if not is_message(lines[0]):
         return []
-    key = next((name for name in _EPISODE_IDS if name in lines[0]), "")
-    groups = defaultdict(list)
-    for line in lines:
-        groups[str(line.get(key))].append(line)
-    return [_of_group(group, source) for group in groups.values()]
+    return [_of_group(group, source) for group in by_episode(lines)]
 
 
 def _of_group(lines: list[Json], source: TranscriptHeader) -> Episode:
@@ -114,14 +102,10 @@ def _of_record(record: Json, reading: Reading) -> Episode:
     if messages[: len(opening := lists[paths[0]])] != opening:
         # What the model was given before it began may hold worked examples, but also its own earlier turns.
         messages = [*opening, *messages]
-    if reply := _reply(record):
-        repeated = all(
-            mapping(messages[-1]).get(key) == reply.get(key) for key in ("role", "content", "tool_calls")
-        )
-        messages[len(messages) - repeated :] = [{**messages[-1], **reply} if repeated else reply]
     for path in paths:
         source = replace(source, model=label(_at(record, path[:-1]).get("model")) or source.model)
         fields = _without(fields, path)
+    missing = _add_reply(messages, fields)
     if len(paths) == 1 and paths[0][-1] in _OUTPUTS and (asked := _asked(record)):
         messages.insert(0, {"role": "user", "content": asked})
     holder = _at(record, paths[0][:-1])
@@ -129,8 +113,8 @@ def _of_record(record: Json, reading: Reading) -> Episode:
         messages.insert(0, {"role": "system", "content": text_of(system)})
     transcript = _transcript(messages, source, record)
     if len(paths) == 1 and len(_openings(lists, paths[0])) > 1:
-        transcript = replace(transcript, missing="several lists could be the request that it answers")
-    return Episode(fields, transcript)
+        missing = "several lists could be the request that it answers"
+    return Episode(fields, replace(transcript, missing=missing) if missing else transcript)
 
 
 def _transcript(messages: list[Any], source: TranscriptHeader, record: Json) -> Transcript:
@@ -144,7 +128,15 @@ def _transcript(messages: list[Any], source: TranscriptHeader, record: Json) -> 
         messages = [each if isinstance(each, dict) else {"content": each} for each in messages]
         messages = [each | {"role": role_of(each) or each.get("role")} for each in messages]
         return inspect.Messages(record, source.model, source.declared).transcript(messages)
-    return Transcript(tuple(chat.turns(messages, source)))
+    turns = tuple(chat.turns(messages, source))
+    return Transcript(turns, "a tool's result answers a call that is not in the log" * _has_orphan(turns))
+
+
+def _has_orphan(turns: tuple[Turn, ...]) -> bool:
+    """Return whether a tool's result follows a prompt, and no step made its call."""
+    pairs = pairwise((Turn("user"), *turns))
+    ids = {turn.call_id for before, turn in pairs if turn.call_id and before.role in ("user", "system")}
+    return bool(ids and ids - {call.id for turn in turns for call in turn.tool_calls})
 
 
 def _written_by_inspect(messages: list[Json]) -> bool:
@@ -220,17 +212,32 @@ def _is_response(message: object) -> bool:
     return mapping(message).get("role") == "assistant" or responses.is_item(mapping(message))
 
 
-def _reply(record: Json) -> Json:
-    """The last response, where a log keeps it beside the request that it answers."""
-    response = mapping(record.get("response")) or record
-    response = mapping(response.get("body")) or response
-    choice = mapping(next(iter(items(response.get("choices"))), None))
-    message = mapping(choice.get("message")) or response
-    if message.get("role") != "assistant" or not is_message(message):
-        return {}
-    if message is record:  # its other fields are the row's, and may be labels
-        message = {key: value for key, value in record.items() if key in chat.RESPONSE_KEYS}
-    return {"model": response.get("model"), "usage": response.get("usage"), **message}
+def _add_reply(messages: list[Any], fields: Json) -> str:
+    """Add the reply that a record keeps beside its messages. Return why the episode is unknown, if it is."""
+    last = mapping(messages[-1])
+    answered = _is_response(last)
+    found = replies_in(fields, answered=answered)
+    if fields.get("role") == "assistant" and is_message(fields):  # its other fields may be labels
+        reply = {key: value for key, value in fields.items() if key in chat.RESPONSE_KEYS}
+        reply |= {key: fields.get(key) for key in ("model", "usage")}
+    elif found and found[0].is_whole:
+        reply = found.pop(0).message
+    elif not answered and isinstance(text := fields.get("response") or fields.get("completion"), str):
+        reply = {"role": "assistant", "content": text} if text and not found else {}
+    else:
+        reply = {}
+
+    def repeats(message: Json) -> bool:
+        return all(message.get(key) == reply.get(key) for key in ("role", "content", "tool_calls"))
+
+    if reply and repeats(last):
+        messages[-1] = last | reply
+    elif reply and not (
+        reply.get("id")
+        and any(each.get("id") == reply["id"] and repeats(each) for each in map(mapping, messages))
+    ):
+        messages.append(reply)
+    return not_read([each for each in found if not repeats(each.message)])
 
 
 def _at(record: Json, path: Path) -> Json:

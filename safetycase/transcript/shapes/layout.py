@@ -9,16 +9,14 @@ from typing import Any
 from safetycase.base.json_values import Json, items, mapping
 from safetycase.base.problems import listed
 from safetycase.base.text import fold
+from safetycase.transcript.lines import EPISODE_IDS, by_episode
+from safetycase.transcript.replies import not_read, replies_in
 from safetycase.transcript.shapes.drafts import Log, parsed
 from safetycase.transcript.shapes.parts import Episode, ShapeError, TranscriptHeader, label
 from safetycase.transcript.turns import Transcript
 
 Path = tuple[str, ...]
 _DEPTH = 4
-_EPISODE_IDS = (
-    *("episode_id", "episode", "transcript_id", "conversation_id"),
-    *("session_id", "trace_id", "thread_id"),
-)
 _MODELS = ("modelVersion", "model_version", "model", "modelId")
 
 
@@ -116,14 +114,13 @@ class Layout:
 
     def _groups(self, lines: list[Json]) -> list[list[Json]]:
         """Split lines into episodes, by their episode's id and at each new session's header."""
-        key = next((name for name in _EPISODE_IDS if name in lines[0]), "")
-        groups: dict[tuple[str, str], list[Json]] = defaultdict(list)
-        sessions: dict[str, str] = {}
-        for line in lines:
-            episode = str(line.get(key))
-            if self.is_header(line):
-                sessions[episode] = str(line.get("sessionId") or line.get("id"))
-            groups[episode, sessions.get(episode, "")].append(line)
+        groups: dict[tuple[int, str], list[Json]] = defaultdict(list)
+        for number, episode in enumerate(by_episode(lines)):
+            session = ""
+            for line in episode:
+                if self.is_header(line):
+                    session = str(line.get("sessionId") or line.get("id"))
+                groups[number, session].append(line)
         return list(groups.values())
 
     def _of_lines(self, lines: list[Json]) -> Found:
@@ -132,7 +129,7 @@ class Layout:
             key: value
             for key, value in lines[0].items()
             if key not in self.keys
-            and (len(lines) > 1 or key in _EPISODE_IDS)
+            and (len(lines) > 1 or key in EPISODE_IDS)
             and not isinstance(value, dict | list)
             and all(key in line and line[key] == value for line in lines)
         }
@@ -147,6 +144,8 @@ class Layout:
         log = Log(replace(header, model=model or header.model), self.BOOKKEEPING)
         session = self.is_header(found.fields)
         self.read(found, log)
+        answered = bool(log.turns) and log.turns[-1].role == "assistant"
+        log.missing = log.missing or not_read(replies_in(found.fields, answered=answered))
         if session:
             fields = found.fields
             fields.setdefault("session_id", fields.get("sessionId") or fields.get("id"))
