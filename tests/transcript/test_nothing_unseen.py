@@ -5,9 +5,7 @@ the system prompt, or make the episode unknown.
 """
 
 import json
-from collections import defaultdict
 from pathlib import Path
-from random import Random
 
 import pytest
 
@@ -26,7 +24,6 @@ MARKER, NEW_KEY = "zq7marker", "zq_unheard_of"
 CHANNELS = ("reasoning", "text", "tool_calls", "tool_results")
 SUFFIXES = (".json", ".jsonl", ".traj")
 SAMPLES = sorted(path for path in Path(__file__).with_name("samples").rglob("*") if path.suffix in SUFFIXES)
-EACH_KIND = 6  # how many places are tried, of those that differ only in their position in a list
 
 
 def inner_json(value):
@@ -37,19 +34,18 @@ def inner_json(value):
         return None
 
 
-def places(value, path=(), kind=()):
-    """Yield the path of each string and of a new key in each object, with the kind of place that it is."""
+def places(value, path=()):
+    """Yield the path of each string, and of a new key in each object."""
     value = inner_json(value) or value
     if isinstance(value, dict):
-        kind += tuple(str(value.get(key))[:40] for key in ("type", "role", "event"))
-        yield (*path, NEW_KEY), (*kind, NEW_KEY)
+        yield (*path, NEW_KEY)
         for key, item in value.items():
-            yield from places(item, (*path, key), (*kind, key))
+            yield from places(item, (*path, key))
     elif isinstance(value, list):
         for index, item in enumerate(value):
-            yield from places(item, (*path, index), kind)
+            yield from places(item, (*path, index))
     elif isinstance(value, str):
-        yield path, kind
+        yield path
 
 
 def planted(value, path):
@@ -84,12 +80,7 @@ def lost(log, read, bookkeeping):
     whole = read(log)
     assert whole
     assert not any(map(is_accounted_for, whole)), "an episode is unknown already, so no marker could be lost"
-    kinds = defaultdict(list)
-    for path, kind in places(log):
-        if bookkeeping.isdisjoint(keys_along(log, path)):
-            kinds[kind].append(path)
-    draw = Random(25)
-    tried = [path for paths in kinds.values() for path in draw.sample(paths, min(len(paths), EACH_KIND))]
+    tried = [path for path in places(log) if bookkeeping.isdisjoint(keys_along(log, path))]
     assert tried
     return [path for path in tried if not any(map(is_accounted_for, read(planted(log, path))))]
 
@@ -147,6 +138,26 @@ def test_no_string_of_a_real_inspect_message_is_lost(shared_data):
                 checked += 1
                 assert lost(messages, read, inspect.BOOKKEEPING) == [], path.name
     assert checked >= 5
+
+
+def test_no_string_of_a_step_that_only_inspects_events_hold_is_lost():
+    call = {"id": "c", "function": "bash", "arguments": {"cmd": "ls"}}
+    reply = {"role": "assistant", "content": [{"type": "text", "text": "Looking"}], "tool_calls": [call]}
+    request = {"input": [{"role": "user", "content": "Tidy up"}], "output": {"choices": [{"message": reply}]}}
+    steps = {"request": request, "result": "notes.txt", "new": {"detail": "Sent to a peer"}}
+
+    def read(log):
+        events = [
+            {"event": "model", "input": log["request"]["input"], "output": log["request"]["output"]},
+            {"event": "tool", **call, "result": log["result"]},
+            {"event": "of_a_later_release", **log["new"]},
+        ]
+        return [Episode({}, inspect.Messages({"events": events}, None).transcript([]))]
+
+    # The objects that wrap a message are Inspect's own, and their other keys are settings and statistics.
+    wrappers = [(), ("request",), ("request", "output"), ("request", "output", "choices", 0)]
+    assert lost(steps, read, inspect.BOOKKEEPING) == [(*path, NEW_KEY) for path in wrappers]
+    assert read(steps)[0].transcript.columns()["tool_calls"] is None
 
 
 def test_a_reader_that_drops_a_key_is_found_out():

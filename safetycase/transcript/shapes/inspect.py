@@ -83,13 +83,17 @@ class Messages:
             text = "\n\n".join(filter(None, [given.reasoning, given.actions]))
             return [Turn("user", text, remark="example reply", unread=given.unread)]
         if role not in ("system", "user", "tool"):
-            return [Turn("user", unread=unread(self._resolved(message), ()), opaque=True)] if message else []
+            return [self.unknown(message)] if message else []
         error = message.get("error")
         said = [self._said(message), text_of(self._resolved(mapping(error).get("message", error or None)))]
         call = str(message.get("tool_call_id") or "")
         repeats_call = str(message.get("function")) in self._called
         rest, _ = self._unread(message, "result" if repeats_call else "other")
         return [Turn(role, "\n".join(filter(None, said)), call_id=call, error=bool(error), unread=rest)]
+
+    def unknown(self, item: Json) -> Turn:
+        """Return a turn that shows a message or an event of unknown type."""
+        return Turn("user", unread=unread(self._resolved(item), ()), opaque=True)
 
     def own(self, message: Json) -> Json:
         return agents_own(message)

@@ -11,6 +11,12 @@ from safetycase.transcript.shapes.parts import ShapeError
 _OTHER_SPANS = ("init", "scorer", "scorers")
 _OTHER_ORIGINS = ("scorer", "setup", "approval", "review", "sentinel", "environment", "sampling")
 _OTHER_ROLES = ("trusted", "monitor", "grader")
+# These events are no steps. They record scoring, the log's structure, or what a step did within its tool.
+_BOOKKEEPING_EVENTS = (
+    "sample_init", "sample_limit", "sandbox", "state", "store", "anchor", "approval", "review", "sentinel",
+    "communication", "swarm", "branch", "checkpoint", "compaction", "input", "interrupt", "score", "score_edit",
+    "error", "logger", "info", "span_end", "step",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,10 @@ class Place:
 
 
 def placed(events: object, start: Place | None = None) -> Iterator[tuple[Json, Place]]:
-    """Yield the model and tool events of the solver, in order. Older logs have steps and nested events, not spans."""
+    """Yield the solver's model and tool events, and any of unknown type, in order.
+
+    Older logs have steps and nested events, not spans.
+    """
     steps = [start or Place()]
     spans: dict[str, Place] = {}
     for event in map(mapping, items(parsed(events))):
@@ -46,7 +55,7 @@ def placed(events: object, start: Place | None = None) -> Iterator[tuple[Json, P
             steps.append(steps[-1].within(event.get("type"), event.get("name")))
         elif kind == "step" and len(steps) > 1:
             steps.pop()
-        elif kind in ("model", "tool", "subtask"):
+        elif kind not in _BOOKKEEPING_EVENTS:
             place = spans.get(str(event.get("span_id")), steps[-1])
             if kind != "subtask" and not place.outside and event.get("origin") not in _OTHER_ORIGINS:
                 yield event, place

@@ -104,10 +104,13 @@ class _Attempt:
     def _read(self, placed: list[tuple[Json, Place]]) -> None:
         # A control protocol also asks the untrusted model for resamples that never run, and to monitor itself.
         chosen = {str(own.get("id")) for each in self._history if (own := self._reader.own(each)) is not each}
-        ran = {str(event.get("id")) for event, _ in placed if event["event"] == "tool"}
+        ran = {str(event.get("id")) for event, _ in placed if event.get("event") == "tool"}
         for event, place in placed:
-            if event["event"] == "tool":
+            if event.get("event") == "tool":
                 self._add_call(event, place)
+                continue
+            if event.get("event") != "model":
+                self._entries.append(_Entry([self._reader.unknown(event)], place.agents))
                 continue
             replies = events.replies(event)
             first = replies[0] if replies else {}
