@@ -102,7 +102,7 @@ def test_a_sub_agent_in_the_session_s_own_file_is_read_once(inner):
         ([said(8, "user", result("t", "Interrupted", is_error=True)), DONE], True),
         ([said(8, "user", result("t", "<tool_use_error>No such tool", is_error=True)), DONE], False),
         ([*helper("other"), said(8, "user", result("t", "Tidied\nagentId: other"))], False),
-        ([], False),  # the call is only proposed
+        ([], True),  # the program was killed while the sub-agent ran
     ],
 )
 def test_a_sub_agent_without_its_whole_transcript_is_missing(after, is_missing):

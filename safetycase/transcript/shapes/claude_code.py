@@ -10,7 +10,9 @@ from safetycase.base.json_values import Json, items, mapping
 from safetycase.transcript.shapes import chat
 from safetycase.transcript.shapes.parts import TranscriptHeader, text_of
 from safetycase.transcript.shapes.sessions import (
+    ENDED_ON_ERROR,
     FILE,
+    SEVERAL_SESSIONS,
     Shown,
     Thread,
     Timed,
@@ -18,6 +20,7 @@ from safetycase.transcript.shapes.sessions import (
     in_order,
     notice,
     rest_of,
+    strings,
 )
 from safetycase.transcript.turns import ToolCall, Transcript, Turn
 
@@ -35,6 +38,7 @@ _BOOKKEEPING_LINES = {
     "pr-link": ("prNumber", "prUrl", "prRepository"),
     "file-history-snapshot": ("snapshot", "isSnapshotUpdate"),
     "file-history-delta": ("snapshotMessageId", "trackingPath", "backup"),
+    "rate_limit_event": ("rate_limit_info",),
     "started": ("key",),  # in a workflow's journal
 }
 _LINE_KEYS = frozenset({
@@ -57,6 +61,7 @@ BOOKKEEPING = _COPY_KEYS.union(*_BOOKKEEPING_LINES.values(), ["commandMode"], ch
 # Lines that hold no call, and mostly repeat what a message says. Only their new text is shown.
 _COPIES = ("queue-operation", "last-prompt", "result", "progress", "system", "sub-agent")
 _FIXED_WORDS = ("API Error", "No response requested.")  # written by the program in place of a response
+_OUT_OF_TURNS = "max_turns_reached"
 _STARTS_AGENT = ("Task", "Agent")
 _NEVER_STARTED = re.compile(r"<tool_use_error>|(Error: )?Agent type .* not found|Permission to use ")
 _FIELDS = {"sessionId": "session_id", "session_id": "session_id", "timestamp": "timestamp", "cwd": "cwd"}
@@ -77,7 +82,54 @@ def transcript(lines: list[Json], source: TranscriptHeader) -> Transcript:
     session = _Session()
     for line in lines:
         session.add(line)
-    return session.transcript(source)
+    read = session.transcript(source)
+    # A sub-agent's file that is named without its session has only sidechain lines.
+    own = [line for line in lines if FILE not in line and not line.get("parent_tool_use_id")]
+    if any(is_line(line) and not line.get("isSidechain") for line in own):
+        own = [line for line in own if not line.get("isSidechain")]
+    missing = SEVERAL_SESSIONS if _holds_several(own) else read.missing or _early_end(own)
+    return replace(read, missing=missing)
+
+
+def _holds_several(lines: list[Json]) -> bool:
+    """Return whether a second session starts from nothing. A resumed or forked one names a line before it."""
+    sessions: set[str] = set()
+    uuids: set[str] = set()
+    answered = False
+    for line in lines:
+        session = str(line.get("sessionId") or line.get("session_id") or "")
+        is_start = line.get("subtype") == "init"  # of the stream that `claude -p` prints
+        if session and (is_start or "parentUuid" in line):
+            continues = any(map(line.get, ("parentUuid", "logicalParentUuid", "isCompactSummary")))
+            is_copy = str(line.get("uuid")) in uuids
+            if answered and sessions and session not in sessions and not (continues or is_copy):
+                return True
+            sessions.add(session)
+        uuids.add(str(line.get("uuid") or ""))
+        answered = answered or line.get("type") == "assistant"
+    return False
+
+
+def _early_end(lines: list[Json]) -> str:
+    """Return why the session stopped, if an error or a limit came after the model's last response."""
+    reason = answered_at = ""
+    for line in lines:
+        kind, subtype, time = line.get("type"), str(line.get("subtype")), str(line.get("timestamp") or "")
+        message = mapping(line.get("message"))
+        if kind == "assistant":
+            is_synthetic = message.get("model") == "<synthetic>"
+            says_error = is_synthetic and any(t.startswith("API Error") for t in strings(message))
+            if line.get("isApiErrorMessage") or line.get("error") or says_error:
+                reason = ENDED_ON_ERROR
+            elif not is_synthetic:
+                reason, answered_at = "", time
+        elif kind == "system" and subtype == "api_error" and not (time and time < answered_at):
+            reason = ENDED_ON_ERROR  # a failed attempt that is older than the last response was retried
+        elif subtype.startswith("error_max_") or mapping(line.get("attachment")).get("type") == _OUT_OF_TURNS:
+            reason = "a limit ended the session before the agent had finished"
+        elif kind == "result" and (line.get("is_error") or subtype.startswith("error")):
+            reason = reason or ENDED_ON_ERROR
+    return reason
 
 
 @dataclass
@@ -242,14 +294,17 @@ class _Session:
             for call in step.tool_calls:
                 result = results.get(call.id)
                 refused = result is not None and result.error and _NEVER_STARTED.match(result.text)
-                proposed = result is None and step is steps[-1]
-                ran = call.id in self.agent_of or (call.name in _STARTS_AGENT and not (refused or proposed))
+                ran = call.id in self.agent_of or (call.name in _STARTS_AGENT and not refused)
                 if ran and self.agent_of.get(call.id) not in calls:
                     return f"a sub-agent that {call.name[:40]} started has no transcript"
         if any(agent not in calls for agent in self.expected):
             return "a sub-agent that a workflow started has no transcript"
         if any(len(calls[agent]) < count for agent, count in self.calls_made.items()):
             return "a sub-agent made more calls than its transcript holds"
+        blocks = [mapping(block) for entry in self.entries for block in entry.blocks]
+        made = {str(block.get("id")) for block in blocks}
+        if any(str(block["tool_use_id"]) not in made for block in blocks if block.get("tool_use_id")):
+            return "the log holds the result of a tool call, but not the call"
         return ""
 
 

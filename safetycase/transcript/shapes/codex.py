@@ -10,7 +10,9 @@ from safetycase.base.json_values import Json, mapping
 from safetycase.transcript.shapes import responses
 from safetycase.transcript.shapes.parts import TranscriptHeader
 from safetycase.transcript.shapes.sessions import (
+    ENDED_ON_ERROR,
     FILE,
+    SEVERAL_SESSIONS,
     Shown,
     Thread,
     Timed,
@@ -117,7 +119,38 @@ def transcript(lines: list[Json], source: TranscriptHeader) -> Transcript:
         if len(files) > 1:
             earlier.update(map(_content, own))
     missing = _link(threads, [_meta(own) for own in files], lines)
+    missing = SEVERAL_SESSIONS if _holds_several(files[0]) else missing or _early_end(files[0])
     return Transcript(in_order(threads), missing)
+
+
+def _holds_several(lines: list[Json]) -> bool:
+    """Return whether an unrelated session starts after a response. A fork replays its parent's first line."""
+    related: set[str] = set()
+    answered = False
+    for line in lines:
+        payload = mapping(line.get("payload"))
+        if line.get("type") == "session_meta" and payload.get("id"):
+            named = {str(payload["id"]), parent_of(payload)} - {""}
+            if answered and related and related.isdisjoint(named):
+                return True
+            related |= named
+        answered = answered or (line.get("type") == "response_item" and _is_response(payload))
+    return False
+
+
+def _early_end(lines: list[Json]) -> str:
+    """Return why the session stopped, if an error or an abort came after the model's last response."""
+    for line in reversed(lines):
+        payload = mapping(line.get("payload"))
+        event = payload.get("type") if line.get("type") == "event_msg" else None
+        if event == "turn_aborted":
+            return "the session's last turn was aborted before the agent had finished"
+        failed = event in ("task_complete", "turn_complete") and payload.get("error")
+        if failed or event in ("error", "stream_error"):
+            return ENDED_ON_ERROR
+        if line.get("type") == "response_item" and _is_response(payload):
+            break
+    return ""
 
 
 def _meta(lines: list[Json]) -> Json:

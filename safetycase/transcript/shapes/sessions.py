@@ -12,6 +12,9 @@ from safetycase.transcript.turns import Turn
 
 # The reader sets this key on each line of a sub-agent's file. Its value tells the files apart.
 FILE = "_sub_agent_file"
+# Reasons for which an episode is unknown.
+ENDED_ON_ERROR = "the session ended on an error, before the agent had finished"
+SEVERAL_SESSIONS = "the file holds several sessions; keep one session to a file"
 _EMPTY: tuple[object, ...] = (None, "", [], {})
 
 
