@@ -14,6 +14,7 @@ BOOKKEEPING = frozenset(
     | {"is_copied_context", "llm_call_count", "tool_definitions"}
 )
 _KEYS = ("source", "message", "reasoning_content", "tool_calls", "observation")
+_DELEGATING = ("Task", "Agent", "spawn_agent", "delegate", "delegate_task", "delegate_to_agent", "subagent")
 
 
 def _is_step(item: Json) -> bool:
@@ -31,8 +32,11 @@ def _trajectory(trajectory: Json, log: Log, earlier: list[list[object]]) -> None
     model = mapping(parsed(trajectory.get("agent"))).get("model_name")
     if trajectory.get("continued_trajectory_ref"):
         log.missing = "the trajectory continues in another file"
+    steps, embedded = listed(trajectory.get("steps")), len(children)
+    # Harbor writes the steps of Claude Code's sub-agents among their parent's.
+    inline = any(mapping(mapping(step).get("extra")).get("is_sidechain") for step in steps)
     answered, number = False, 0
-    for step in listed(trajectory.get("steps")):
+    for step in steps:
         if isinstance(step_id := mapping(step).get("step_id"), int):
             if step_id > number + 1:
                 log.missing = f"the trajectory has no step {number + 1}"
@@ -52,6 +56,22 @@ def _trajectory(trajectory: Json, log: Log, earlier: list[list[object]]) -> None
             _result(result, children, log, earlier)
     for child in children:  # no step refers to these, but they ran
         _child(child, log, earlier)
+    if sum(map(_delegations, steps)) > embedded and not inline:
+        log.missing = "a call started a sub-agent whose steps are not in this file"
+    total = mapping(parsed(trajectory.get("final_metrics"))).get("total_steps")
+    if isinstance(total, int) and total > len(steps):
+        log.missing = f"the trajectory has {len(steps)} of its {total} steps"
+
+
+def _delegations(step: object) -> int:
+    """Count a step's calls that start a sub-agent."""
+    if mapping(step).get("is_copied_context"):
+        return 0
+    calls = [mapping(call) for call in listed(mapping(step).get("tool_calls"))]
+    return sum(
+        call.get("function_name") in _DELEGATING or "subagent_type" in mapping(parsed(call.get("arguments")))
+        for call in calls
+    )
 
 
 def _message(step: Json, model: object, answered: bool) -> Draft:

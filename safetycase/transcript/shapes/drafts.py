@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from safetycase.base.json_values import Json, mapping
+from safetycase.base.problems import shortened
 from safetycase.transcript.cot import assistant_turn, with_counts
 from safetycase.transcript.markers import Thought, split_cot
 from safetycase.transcript.shapes import chat
@@ -111,9 +112,17 @@ class Log:
         self.agent = ""  # the sub-agent whose turns are being added
         self.missing = ""
         self._called: set[str] = set()
+        self._stop: tuple[int, str] = (0, "")
 
     def transcript(self) -> Transcript:
-        return Transcript(tuple(self.turns), self.missing)
+        place, reason = self._stop
+        recovered = any(turn.role == "assistant" for turn in self.turns[place:])
+        return Transcript(tuple(self.turns), self.missing or ("" if recovered else reason))
+
+    def stop(self, cause: object) -> None:
+        """Record an error or a limit. The episode is unknown unless the agent responds after it."""
+        reason = f'an error or a limit ended the episode ("{shortened(as_text(cause))}")'
+        self._stop = (len(self.turns), reason)
 
     def add(self, draft: Draft) -> None:
         self.extend(self.turns_of(draft))

@@ -13,6 +13,7 @@ BOOKKEEPING = frozenset(
     | {"tokenCount", "token_count"}
 )
 _PARTS = {"text", "functionCall", "functionResponse", "inlineData", "fileData", "executableCode"}
+_FINISHED = (None, "", "STOP", "stop", "FinishReason.STOP", 1, 0, "FINISH_REASON_UNSPECIFIED")
 
 
 def _camel_case(value: object) -> Json:
@@ -39,7 +40,10 @@ def _read(found: Found, log: Log) -> None:
         draft = Draft("system").keep(system if is_content else None, "role", "parts")
         log.add(read_parts(draft, system["parts"] if is_content else system))
     replies = found.take(
-        lambda key, value: key == "candidates" and any("content" in mapping(c) for c in items(value))
+        lambda key, value: (
+            key == "candidates"
+            and any(_camel_case(c).keys() & {"content", "finishReason"} for c in items(value))
+        )
     )
     candidates = [candidate for reply in replies for candidate in reply]
     repeated = bool(candidates) and found.messages[-1] == mapping(candidates[0]).get("content")
@@ -59,6 +63,12 @@ def _read(found: Found, log: Log) -> None:
         draft = Draft("assistant", reasoning_tokens=tokens).keep(candidate, "content")
         draft.keep(content, "parts", "role" if mapping(content).get("role") == "model" else "")
         log.add(read_parts(draft, mapping(content).get("parts")))
+    for path, value in values_in(found.fields):
+        if path[-1] in ("blockReason", "block_reason") and value:
+            log.stop(value)
+    for candidate in candidates:
+        if (reason := _camel_case(candidate).get("finishReason")) not in _FINISHED:
+            log.stop(reason)
 
 
 def read_parts(draft: Draft, parts: object) -> Draft:

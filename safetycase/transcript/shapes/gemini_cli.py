@@ -44,6 +44,8 @@ def _read(found: Found, log: Log) -> None:
             log.add(_message(message, log))
         elif kind in ("info", "warning", "error"):
             log.add(Draft("tool").say(message.get("content")).keep(message, "type", "content"))
+            if kind == "error":
+                log.stop(message.get("content"))
         elif kind is None and mapping(message).keys() & {"$set", "$rewindTo", "projectHash"}:
             log.note(message, "$set")
             log.note(message.get("$set"), "messages")

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 from safetycase.base.json_values import Json, items, mapping
 from safetycase.transcript.shapes import responses
-from safetycase.transcript.shapes.drafts import COMPLETION_BOOKKEEPING, Draft, Log, as_text, listed
+from safetycase.transcript.shapes.drafts import COMPLETION_BOOKKEEPING, Draft, Log, as_text, listed, parsed
 from safetycase.transcript.shapes.layout import Found, Layout
 from safetycase.transcript.shapes.parts import ShapeError, label, tool_call
 from safetycase.transcript.turns import Turn
 
 BOOKKEEPING = COMPLETION_BOOKKEEPING | {"timestamp", "cost", "status"}
+_FINISHED = (None, "", "Submitted")
 
 
 def _is_message(item: Json) -> bool:
@@ -19,7 +20,8 @@ def _is_message(item: Json) -> bool:
 
 
 def _read(found: Found, log: Log) -> None:
-    config = mapping(mapping(mapping(found.holder.get("info")).get("config")).get("model"))
+    info = mapping(parsed(found.holder.get("info")))
+    config = mapping(mapping(info.get("config")).get("model"))
     log.header = replace(log.header, model=label(config.get("model_name")) or log.header.model)
     for message in found.messages:
         if not isinstance(message, dict):
@@ -41,6 +43,10 @@ def _read(found: Found, log: Log) -> None:
             log.extend(replace(turn, remark="retried") for turn in rejected)
         copy = message if message.get("role") == "exit" else {"extra": message.get("extra")}
         log.extend([log.with_copy(turns[0], copy, [*turns[1:], *rejected]), *turns[1:]])
+        if message.get("role") == "exit" and extra.get("exit_status") not in _FINISHED:
+            log.stop(extra["exit_status"])
+    if (status := info.get("exit_status")) not in _FINISHED:
+        log.stop(status)
 
 
 def _turns(message: Json, log: Log) -> list[Turn]:

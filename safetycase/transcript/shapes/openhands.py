@@ -41,11 +41,18 @@ def _read(found: Found, log: Log) -> None:
             log.amend(responses[key], rest)
         else:
             _event(event, rest, log)
+        state = mapping(event.get("extras") or event.get("args"))
+        if state.get("agent_state") in ("error", "rate_limited") and not delegations:
+            log.stop(state.get("reason") or state["agent_state"])
         if event.get("action") == "delegate":
             delegations.append((log.agent, len(log.turns)))
             log.agent = as_text(mapping(event["args"]).get("agent")) or "sub-agent"
     while delegations:
         _end_delegation(*delegations.pop(), log)
+    # An evaluation's output has the last error beside `history`, even if the agent went on to finish.
+    finished = any(mapping(event).get("action") == "finish" for event in found.messages)
+    if isinstance(error := found.holder.get("error"), str) and error and not finished:
+        log.stop(error)
 
 
 def _end_delegation(parent: str, start: int, log: Log) -> None:

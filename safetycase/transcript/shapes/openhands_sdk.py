@@ -66,6 +66,10 @@ def _read(found: Found, log: Log) -> None:
             {key: value for key, value in each.items() if key not in ("kind", "source")} for each in events
         ]
         log.turns[start] = log.with_copy(log.turns[start], copies, log.turns[start + 1 :])
+        if kind == "ConversationErrorEvent":
+            log.stop(event.get("code") or event.get("detail"))
+        elif event.get("key") == "execution_status" and event.get("value") in ("error", "stuck"):
+            log.stop(event["value"])
 
 
 def _message(holder: Json, message: Json, log: Log) -> None:

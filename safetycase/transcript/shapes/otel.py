@@ -12,6 +12,7 @@ from safetycase.transcript.shapes import otel_exports, otel_messages
 from safetycase.transcript.shapes.drafts import COMPLETION_BOOKKEEPING, Draft, Log, as_text, parsed
 from safetycase.transcript.shapes.layout import Found, Layout, remove
 from safetycase.transcript.shapes.otel_exports import Span
+from safetycase.transcript.shapes.otel_kinds import may_be_step, standardise_tool
 from safetycase.transcript.shapes.otel_messages import message_turns, read_parts, take_messages
 from safetycase.transcript.shapes.parts import Episode, TranscriptHeader, label
 from safetycase.transcript.turns import Role, Transcript, Turn
@@ -39,6 +40,7 @@ BOOKKEEPING = (
 )
 _INFERENCE = ("chat", "generate_content", "text_completion")
 _MODEL_PREFIXES = ("gen_ai.", "llm.", "openinference.")  # a trace without these is not an agent's
+_LABEL_PREFIXES = ("traceloop.association.properties.", "baggage.", "ai.telemetry.metadata.")
 
 
 class _Traces(Layout):
@@ -56,6 +58,8 @@ class _Traces(Layout):
             if not found:
                 yield Episode(record, Transcript())
             spans = [span for item in found for span in otel_exports.spans_in(item, fields)]
+            for span in spans:
+                standardise_tool(span)
             owners = {span.trace for span in spans if span.trace}
             for span in spans:  # an item that names no trace may belong to any in its batch
                 for trace in [span.trace] if span.trace else sorted(owners) or [""]:
@@ -85,7 +89,13 @@ def _read(found: Found, log: Log) -> None:
     found.fields |= {"trace_id": next((span.trace for span in spans if span.trace), None), **labels}
     for span in spans:
         found.fields |= span.fields
-        span.attributes = {k: v for k, v in span.attributes.items() if k not in labels or labels[k] != v}
+        for key, value in list(span.attributes.items()):
+            prefix = next((prefix for prefix in _LABEL_PREFIXES if key.startswith(prefix)), "")
+            if prefix:
+                name = key.removeprefix(prefix)
+                found.fields[name if found.fields.get(name, value) == value else key] = value
+            if prefix or (key in labels and labels[key] == value):
+                del span.attributes[key]
     reader = _Reader(spans, log)
     for span in roots:
         reader.read(span, in_agent=False)
@@ -98,6 +108,7 @@ class _Reader:
 
     def __init__(self, spans: list[Span], log: Log) -> None:
         self.log, self.main_agent, self.responses = log, "", 0
+        self.tool: object = None  # the name of the tool whose span directly holds the current one
         self.children: dict[tuple[str, str], list[Span]] = defaultdict(list)
         ids = {(span.trace, span.id) for span in spans}
         for span in spans:
@@ -125,7 +136,11 @@ class _Reader:
         if system := attributes.pop("gen_ai.system_instructions", None):
             self._add_history(log.turns_of(read_parts(Draft("system"), parsed(system))))
         self._add_history(self._turns(inputs, "user"))
-        if operation == "execute_tool":
+        outer = self.tool
+        self.tool = attributes.get("gen_ai.tool.name") if operation == "execute_tool" else None
+        # Two instrumentations may each wrap one execution, as a framework and its MCP client do.
+        is_copy = outer and self.tool in (outer, None) and "mcp.method.name" in attributes
+        if operation == "execute_tool" and not is_copy:
             self._call(attributes)
         for child in self.children.pop((span.trace, span.id), []):
             self.read(child, in_agent=in_agent or is_agent or operation == "execute_tool")
@@ -143,6 +158,11 @@ class _Reader:
                 self._add(turn)
         elif not span.failed and (operation in _INFERENCE or (operation is None and (model or inputs))):
             log.missing = "a request's span has no reply, so the messages were not captured"
+        is_read = is_agent or operation in ("execute_tool", *_INFERENCE) or turns
+        is_refused = span.failed and operation is None and inputs
+        if not (is_read or is_refused) and may_be_step(attributes, has_replies=self.responses > before):
+            log.unknown({"span": span.rest.get("name") or span.rest.get("operationName")})
+        self.tool = outer
         self._finish(span, operation)
         log.agent = parent
 

@@ -40,6 +40,8 @@ def _read(found: Found, log: Log) -> None:
         role = message.get("role")
         if kind == "message" and role in ("user", "assistant", "toolResult"):
             log.add(_message(message).keep(entry, "type", "message"))
+            if message.get("stopReason") in ("error", "aborted", "length") and not log.agent:
+                log.stop(message.get("errorMessage") or message["stopReason"])
             if mapping(message.get("details")).get("results") and message.get("toolName") == "subagent":
                 _sub_agents(message["details"], log)
         elif kind in _SETTINGS:
