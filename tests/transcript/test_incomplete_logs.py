@@ -39,7 +39,7 @@ def test_a_tool_span_of_another_convention_is_a_call(attributes):
 )
 def test_an_unread_span_of_a_tool_or_a_model_is_opaque(attributes, opaque):
     transcript = transcript_of(CHAT, child(attributes))
-    assert any(turn.opaque for turn in transcript.turns) == opaque
+    assert any(turn.opaque for turn in transcript.turns) == bool(transcript.missing) == opaque
     assert calls(transcript) == [("", "shell")]
 
 

@@ -161,6 +161,7 @@ class _Reader:
         is_read = is_agent or operation in ("execute_tool", *_INFERENCE) or turns
         is_refused = span.failed and operation is None and inputs
         if not (is_read or is_refused) and may_be_step(attributes, has_replies=self.responses > before):
+            log.missing = log.missing or "a span of a tool or a model follows an unknown convention"
             log.unknown({"span": span.rest.get("name") or span.rest.get("operationName")})
         self.tool = outer
         self._finish(span, operation)
@@ -202,6 +203,8 @@ class _Reader:
                 return
         draft = Draft("assistant")
         draft.call(name, arguments, call_id)
+        if draft.opaque:
+            self.log.missing = "a tool's span does not name its tool"
         self.log.add(draft)
 
     def _finish(self, span: Span, operation: object) -> None:
