@@ -143,13 +143,15 @@ class Transcript:
             "reasoning_turns": len([step for step in steps if step.reasoning]),
             "tools": list(dict.fromkeys(names)),
         }
-        if UNNAMED in names or [turn for turn in self.turns if turn.opaque]:
+        opaque = {turn.role for turn in self.turns if turn.opaque}
+        if UNNAMED in names or opaque:
             columns = dict.fromkeys(columns)
         columns["reasoning_state"] = state
         if "reasoning" in texts:
             columns["reasoning"] = self.reasoning if state == "raw" else None
         if "actions" in texts:
-            columns["actions"] = self.actions
+            # An item of unknown type may be an action, and `actions` has only those within a step.
+            columns["actions"] = None if opaque - {"assistant"} else self.actions
         if self.missing:
             columns = dict.fromkeys(columns)
         return columns | {"model": ", ".join(self.models) or None}

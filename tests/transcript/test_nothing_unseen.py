@@ -157,7 +157,8 @@ def test_no_string_of_a_step_that_only_inspects_events_hold_is_lost():
     # The objects that wrap a message are Inspect's own, and their other keys are settings and statistics.
     wrappers = [(), ("request",), ("request", "output"), ("request", "output", "choices", 0)]
     assert lost(steps, read, inspect.BOOKKEEPING) == [(*path, NEW_KEY) for path in wrappers]
-    assert read(steps)[0].transcript.columns()["tool_calls"] is None
+    columns = read(steps)[0].transcript.columns()
+    assert (columns["tool_calls"], columns["actions"]) == (None, None)
 
 
 def test_a_reader_that_drops_a_key_is_found_out():
