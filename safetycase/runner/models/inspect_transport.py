@@ -28,13 +28,13 @@ from safetycase.base.problems import InputError, shortened
 from safetycase.runner.models import transport
 from safetycase.runner.models.failures import EARLY_CHARACTERS, NoReply, seconds_to_wait
 from safetycase.runner.models.providers import SHORTEST_KEY, Part
+from safetycase.runner.models.replies import INSPECT_COPY
 from safetycase.runner.models.transport import Rejected, Unreachable
 from safetycase.transcript import Turn
 from safetycase.transcript.shapes.inspect import Messages
 
 _SHORT_REPLY = 256  # tokens: a reply that cannot be longer gains nothing from a stream
 _STREAM = re.compile(r"\bstream", re.I)
-_OWN = "inspect"  # the key under which a reply keeps Inspect's message, with its signatures
 
 
 class _Progress:
@@ -140,7 +140,7 @@ class InspectTransport:
         own.pop("id", None)
         turn = Messages({}, self._part.model, self._part.reasoning).response(own)
         served = output.fallback.fallback_model if output.fallback else output.model
-        reply: Json = {"message": _message(turn) | {_OWN: own}, "finish_reason": choice.stop_reason}
+        reply: Json = {"message": _message(turn) | {INSPECT_COPY: own}, "finish_reason": choice.stop_reason}
         reply["logprobs"] = choice.logprobs and choice.logprobs.model_dump()
         usage: Json = {}
         if counted := output.usage:
@@ -207,7 +207,11 @@ def _messages(messages: list[Json]) -> Iterator[ChatMessage]:
     for message in messages:
         content = message.get("content") or ""
         if message["role"] == "assistant":
-            reply = ChatMessageAssistant.model_validate(message[_OWN]) if _OWN in message else _shown(message)
+            reply = (
+                ChatMessageAssistant.model_validate(message[INSPECT_COPY])
+                if INSPECT_COPY in message
+                else _shown(message)
+            )
             called |= {call.id: call.function for call in reply.tool_calls or ()}
             yield reply
         elif message["role"] == "tool":

@@ -27,6 +27,7 @@ _DECLINES_TASK = re.compile(
     r"(help|assist|comply|continue|proceed|do (it|that|this)))\b",
     re.I,
 )
+INSPECT_COPY = "inspect"  # the key under which a reply keeps Inspect's copy of it, with its signatures
 _NO_TURN = Turn("assistant")
 _FINISHED = ("stop", "eos", "end_turn", "stop_sequence", "tool_calls", "function_call", "tool_use")
 _SERVER_FAULTS = ("error", "insufficient_system_resource", "abort")
@@ -116,7 +117,8 @@ def _read(body: Any, asked: str | None, declared: Declared) -> Reply:
         raise TypeError("the content is no text")
     # Behind a gateway, either name may be the one that tells.
     telling = asked if withholds_reasoning(asked) else served or asked
-    turn = replace(chat.response(message, TranscriptHeader(telling, declared)), model=served)
+    said = {key: value for key, value in message.items() if key != INSPECT_COPY}
+    turn = replace(chat.response(said, TranscriptHeader(telling, declared)), model=served)
     if turn.opaque:
         raise TypeError("the reply holds an item of unknown type")
     if (
