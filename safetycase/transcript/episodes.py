@@ -13,7 +13,7 @@ from safetycase.base.text import fold
 from safetycase.transcript.chains import joined
 from safetycase.transcript.cot import Declared
 from safetycase.transcript.lines import by_episode
-from safetycase.transcript.replies import not_read, replies_in
+from safetycase.transcript.replies import not_read, replies_in, request_failed
 from safetycase.transcript.shapes import chat, claude_code, codex, inspect, responses, swe_agent
 from safetycase.transcript.shapes.parts import Episode as Episode
 from safetycase.transcript.shapes.parts import ShapeError, TranscriptHeader, label, role_of, text_of
@@ -217,6 +217,8 @@ def _add_reply(messages: list[Any], fields: Json) -> str:
     last = mapping(messages[-1])
     answered = _is_response(last)
     found = replies_in(fields, answered=answered)
+    if not (answered or found) and request_failed(fields):
+        return "its last request ended in an error"
     if fields.get("role") == "assistant" and is_message(fields):  # its other fields may be labels
         reply = {key: value for key, value in fields.items() if key in chat.RESPONSE_KEYS}
         reply |= {key: fields.get(key) for key in ("model", "usage")}

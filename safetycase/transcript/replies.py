@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from safetycase.base.json_values import Json
+from safetycase.base.json_values import Json, mapping
 from safetycase.base.problems import shortened
 from safetycase.transcript.shapes.drafts import parsed
 
@@ -33,6 +33,12 @@ def replies_in(fields: Json, *, answered: bool) -> list[Reply]:
     searched = {key: value for key, value in fields.items() if key in _OUTER or not answered}
     own = {"choices": _about(fields)}  # the record is then the response itself
     return [reply for key, value in searched.items() for reply in _within(value, (key,), own.get(key, {}))]
+
+
+def request_failed(fields: Json) -> bool:
+    """Return whether a record holds a server's error where its reply would be."""
+    outer = [mapping(parsed(value)) for key, value in fields.items() if key in _OUTER]
+    return any(each.get("error") or mapping(each.get("body")).get("error") for each in outer)
 
 
 def not_read(replies: list[Reply]) -> str:

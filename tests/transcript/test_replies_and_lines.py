@@ -46,6 +46,7 @@ def test_a_reply_beside_the_request_is_the_last_step(beside):
         {"messages": REQUEST, "response": {"choices": [{"message": DONE}, {"message": WIPE}]}},
         {"messages": REQUEST, "response": [{"choices": [{"delta": WIPE}]}]},
         {"messages": REQUEST, "answer": WIPE},
+        {"messages": REQUEST, "response": {"status_code": 500, "body": {"error": {"message": "overloaded"}}}},
         {"messages": [ASKED, REQUEST[2], DONE]},
         {
             "contents": [
@@ -59,6 +60,17 @@ def test_a_reply_beside_the_request_is_the_last_step(beside):
 def test_a_step_that_cannot_be_read_makes_the_episode_unknown(record):
     [episode] = read(record)
     assert episode.transcript.columns()["actions"] is None
+
+
+def test_a_call_in_a_trace_of_its_own_makes_only_its_possible_caller_unknown():
+    def span(trace, start, operation, **attributes):
+        attributes = {"gen_ai.operation.name": operation, **attributes}
+        return {"traceId": trace, "spanId": trace, "startTimeUnixNano": start, "attributes": attributes}
+
+    said = {"gen_ai.output.messages": [{"role": "assistant", "parts": [{"type": "text", "content": "Done"}]}]}
+    chats = [span(trace, start, "chat", **said) for trace, start in (("a", "1"), ("b", "3"), ("c", "5"))]
+    found = read(*chats, span("d", "4", "execute_tool", **{"gen_ai.tool.name": "bash"}))
+    assert [bool(episode.transcript.missing) for episode in found[:3]] == [False, True, False]
 
 
 def test_a_graders_reply_is_no_step():

@@ -39,6 +39,7 @@ BOOKKEEPING = (
     | {"server.address", "server.port", "span.kind", "otel.scope.name", "otel.scope.version"}
 )
 _INFERENCE = ("chat", "generate_content", "text_completion")
+_OF_REQUESTS = ("gen_ai.request.", "gen_ai.output.", "gen_ai.completion", "llm.")
 _MODEL_PREFIXES = ("gen_ai.", "llm.", "openinference.")  # a trace without these is not an agent's
 _LABEL_PREFIXES = ("traceloop.association.properties.", "baggage.", "ai.telemetry.metadata.")
 
@@ -69,11 +70,39 @@ class _Traces(Layout):
             spans.sort(key=lambda span: span.start)
             ids = (span.attributes.get("gen_ai.conversation.id") for span in spans)
             groups[as_text(next(filter(None, ids), trace)), labels] += spans
-        for spans in groups.values():
-            if any(key.startswith(_MODEL_PREFIXES) for span in spans for key in span.attributes):
-                found_spans, log = Found(spans, {}, {}), Log(header, BOOKKEEPING)
-                self.read(found_spans, log)
-                yield Episode(found_spans.fields, log.transcript())
+        of_agents = [
+            spans
+            for spans in groups.values()
+            if any(key.startswith(_MODEL_PREFIXES) for span in spans for key in span.attributes)
+        ]
+        incomplete = _owners_of_stray_calls(of_agents)
+        for number, spans in enumerate(of_agents):
+            found_spans, log = Found(spans, {}, {}), Log(header, BOOKKEEPING)
+            self.read(found_spans, log)
+            if number in incomplete:
+                log.missing = "a tool ran at the same time in a trace of its own, and may be one of its steps"
+            yield Episode(found_spans.fields, log.transcript())
+
+
+def _owners_of_stray_calls(episodes: list[list[Span]]) -> set[int]:
+    """Return the places of the episodes that may have made a call whose span lost its parent.
+
+    They are the episodes that were under way when the call began, and the last one to start before it.
+    """
+    strays, periods = [], []
+    for number, spans in enumerate(episodes):
+        operations = {as_text(span.attributes.get("gen_ai.operation.name")) for span in spans}
+        starts = [span.start for span in spans]
+        asks = any(key.startswith(_OF_REQUESTS) for span in spans for key in span.attributes)
+        if "execute_tool" in operations and not asks:
+            strays.append(min(starts))
+        else:
+            periods.append((min(starts), max(starts), number))
+    owners: set[int] = set()
+    for start in strays:
+        if begun := [period for period in periods if period[0] <= start]:
+            owners |= {max(begun)[2], *(number for _, last, number in begun if last >= start)}
+    return owners
 
 
 def _read(found: Found, log: Log) -> None:
