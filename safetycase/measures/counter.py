@@ -287,7 +287,7 @@ class Rows:
         causes: Counter[str] = Counter()
         for row, size in sorted(zip(unknown[members].tolist(), np.bincount(groups).tolist(), strict=True)):
             if cause := stated and as_text(stated[row]):
-                causes[shortened(cause)] += size
+                causes[shortened(cause, 120)] += size
             elif cause := self._outside(row, read):
                 causes[cause] += size
             elif pool[row] == UNKNOWN:
