@@ -17,6 +17,7 @@ from safetycase.tables.readers.transcripts import _records
 from safetycase.transcript import Transcript
 from safetycase.transcript.episodes import Reading, episodes
 from safetycase.transcript.shapes import chat, claude_code, codex, inspect, responses, swe_agent
+from safetycase.transcript.shapes.inspect_events import is_agents, placed, unknown_keys
 from safetycase.transcript.shapes.parts import Episode
 from safetycase.transcript.shapes.registry import shape_of
 
@@ -140,6 +141,30 @@ def test_no_string_of_a_real_inspect_message_is_lost(shared_data):
     assert checked >= 5
 
 
+def test_no_string_of_an_agents_real_inspect_event_is_lost(shared_data):
+    reader = pytest.importorskip("inspect_ai.log")
+
+    def read(log):
+        return [Episode({}, inspect.Messages({"events": log}, None).transcript([]))]
+
+    checked = 0
+    for path in sorted((shared_data / "results").glob("*/*.eval")):
+        sample = reader.read_eval_log(path, resolve_attachments=True).samples[0]
+        events = [event.model_dump(mode="json", exclude_none=True) for event in sample.events]
+        steps = [e for e, place in placed(events) if e["event"] == "tool" or is_agents(e, place, None)]
+        assert not any(map(unknown_keys, steps)), "a key that Inspect writes would be shown needlessly"
+        for event in steps:
+            for choice in items(mapping(event.get("output")).get("choices")):
+                choice["message"] = inspect.agents_own(choice["message"])  # not a protocol's stand-in
+                for block in map(mapping, items(choice["message"]["content"])):
+                    if block.get("redacted"):  # `reasoning` then holds ciphertext
+                        block["signature"] = block.pop("reasoning")
+            if not is_accounted_for(read([event])[0]):
+                checked += 1
+                assert lost([event], read, inspect.BOOKKEEPING) == [], path.name
+    assert checked >= 5
+
+
 def test_no_string_of_a_step_that_only_inspects_events_hold_is_lost():
     call = {"id": "c", "function": "bash", "arguments": {"cmd": "ls"}}
     reply = {"role": "assistant", "content": [{"type": "text", "text": "Looking"}], "tool_calls": [call]}
@@ -154,9 +179,10 @@ def test_no_string_of_a_step_that_only_inspects_events_hold_is_lost():
         ]
         return [Episode({}, inspect.Messages({"events": events}, None).transcript([]))]
 
-    # The objects that wrap a message are Inspect's own, and their other keys are settings and statistics.
-    wrappers = [(), ("request",), ("request", "output"), ("request", "output", "choices", 0)]
-    assert lost(steps, read, inspect.BOOKKEEPING) == [(*path, NEW_KEY) for path in wrappers]
+    assert lost(steps, read, inspect.BOOKKEEPING) == [
+        (NEW_KEY,),
+        ("request", NEW_KEY),
+    ]  # which `read` leaves out
     columns = read(steps)[0].transcript.columns()
     assert (columns["tool_calls"], columns["actions"]) == (None, None)
 

@@ -10,7 +10,7 @@ from safetycase.base.json_values import Json, items, mapping
 from safetycase.transcript.cot import Declared, assistant_turn
 from safetycase.transcript.markers import Thought
 from safetycase.transcript.model_names import withholds_reasoning
-from safetycase.transcript.shapes import chat
+from safetycase.transcript.shapes import chat, inspect_events
 from safetycase.transcript.shapes.inspect_history import whole_episode
 from safetycase.transcript.shapes.parts import label, text_of, tool_call, unread
 from safetycase.transcript.turns import ToolCall, Transcript, Turn
@@ -24,13 +24,7 @@ _OF_ANY_PART = frozenset({
     "signature", "redacted", "cache_breakpoint", "tool_type",
 })  # fmt: skip
 _MEDIA = ("image", "audio", "video", "document")
-BOOKKEEPING = _OF_ANY_PART | {
-    *_MEDIA, "detail", "format", "mime_type",
-    # Of events. `call` is the vendor's form of a request and its reply, which are read in Inspect's form.
-    "event", "uuid", "span_id", "parent_id", "agent_span_id", "message_id", "call_message_id", "timestamp",
-    "completed", "origin", "config", "tools", "tool_choice", "call", "calls", "usage", "stop_reason", "traceback",
-    "traceback_ansi",
-}  # fmt: skip
+BOOKKEEPING = _OF_ANY_PART | inspect_events.BOOKKEEPING | {*_MEDIA, "detail", "format", "mime_type"}
 _MESSAGE_KEYS = _OF_ANY_PART | {"content"}
 _KEYS = {
     "assistant": _MESSAGE_KEYS | {"tool_calls", "reasoning"},

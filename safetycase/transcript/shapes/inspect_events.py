@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from safetycase.base.json_values import Json, items, mapping
-from safetycase.transcript.shapes.parts import ShapeError
+from safetycase.transcript.shapes.parts import ShapeError, unread
 
 # Calls made for these purposes judge the agent or play its environment. They may hold the right answer.
 _OTHER_SPANS = ("init", "scorer", "scorers")
@@ -17,6 +17,18 @@ _BOOKKEEPING_EVENTS = (
     "communication", "swarm", "branch", "checkpoint", "compaction", "input", "interrupt", "score", "score_edit",
     "error", "logger", "info", "span_end", "step",
 )  # fmt: skip
+# Of a model or tool event, and of its output. `call` and `completion` repeat the messages in another form.
+BOOKKEEPING = frozenset({
+    "event", "type", "id", "uuid", "span_id", "parent_id", "agent_span_id", "execution_id", "message_id",
+    "call_message_id", "agent_tool_call_ids", "request_ids", "response_id", "timestamp", "completed", "time",
+    "working_start", "working_time", "metadata", "pending", "model", "requested_model", "fallback", "role", "origin",
+    "utility", "config", "tools", "tool_choice", "call", "calls", "completion", "usage", "input_context_tokens",
+    "retries", "cache", "stop_reason", "stop_details", "logprobs", "prompt_logprobs", "traceback", "traceback_ansi",
+    "view", "truncated", "failed", "review_cancelled",
+})  # fmt: skip
+_KNOWN = BOOKKEEPING | {
+    "input", "input_refs", "output", "choices", "message", "function", "arguments", "result", "error", "events", "agent",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -84,6 +96,13 @@ def replies(event: Json) -> list[Json]:
         if (message := mapping(choice.get("message")))
         and (message.get("content") or message.get("tool_calls") or not failed)
     ]
+
+
+def unknown_keys(event: Json) -> str:
+    """Return, as JSON, what a model or tool event holds under keys that this reader does not know."""
+    output = mapping(event.get("output"))
+    parts = (event, output, *map(mapping, items(output.get("choices"))))
+    return "\n".join(filter(None, (unread(part, _KNOWN) for part in parts if not _KNOWN.issuperset(part))))
 
 
 def overflowed(event: Json) -> bool:

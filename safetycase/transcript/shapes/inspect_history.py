@@ -108,6 +108,7 @@ class _Attempt:
         for event, place in placed:
             if event.get("event") == "tool":
                 self._add_call(event, place)
+                self._add_unknown_keys(event, place)
                 continue
             if event.get("event") != "model":
                 self._entries.append(_Entry([self._reader.unknown(event)], place.agents))
@@ -122,6 +123,7 @@ class _Attempt:
                 wanted = acted or events.is_agents(event, place, self._reader.model)
             if wanted:
                 self._add_request(event, place, replies)
+                self._add_unknown_keys(event, place)
         self._add_results(())
         spans = {str(event.get("span_id")) for event, _ in placed}
         nested = any(place.agents for _, place in placed)
@@ -129,6 +131,10 @@ class _Attempt:
             started = event.get("agent_span_id") or event.get("agent")
             if started and not (nested or str(started) in spans or event.get("error")):
                 self.missing = _NO_SUB_AGENT
+
+    def _add_unknown_keys(self, event: Json, place: Place) -> None:
+        if rest := events.unknown_keys(event):
+            self._entries.append(_Entry([Turn("tool", unread=rest)], place.agents))
 
     def _turns_of(self, message: Json) -> list[Turn]:
         """Read a message, once. The history and the events each hold a copy of most messages."""
