@@ -129,7 +129,8 @@ def _transcript(messages: list[Any], source: TranscriptHeader, record: Json) -> 
         messages = [each | {"role": role_of(each) or each.get("role")} for each in messages]
         return inspect.Messages(record, source.model, source.declared).transcript(messages)
     turns = tuple(chat.turns(messages, source))
-    return Transcript(turns, "a tool's result answers a call that is not in the log" * _has_orphan(turns))
+    missing = "a tool's result answers a call that is not in the log" if _has_orphan(turns) else ""
+    return Transcript(turns, missing)
 
 
 def _has_orphan(turns: tuple[Turn, ...]) -> bool:

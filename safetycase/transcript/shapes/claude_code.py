@@ -8,7 +8,7 @@ from typing import Any
 
 from safetycase.base.json_values import Json, items, mapping
 from safetycase.transcript.shapes import chat
-from safetycase.transcript.shapes.parts import TranscriptHeader, text_of
+from safetycase.transcript.shapes.parts import TranscriptHeader, rest_of, text_of
 from safetycase.transcript.shapes.sessions import (
     ENDED_ON_ERROR,
     FILE,
@@ -19,7 +19,6 @@ from safetycase.transcript.shapes.sessions import (
     as_json,
     in_order,
     notice,
-    rest_of,
     strings,
 )
 from safetycase.transcript.turns import ToolCall, Transcript, Turn

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from safetycase.base.json_values import Json, mapping
 from safetycase.transcript.shapes import responses
-from safetycase.transcript.shapes.parts import TranscriptHeader
+from safetycase.transcript.shapes.parts import TranscriptHeader, rest_of, unread
 from safetycase.transcript.shapes.sessions import (
     ENDED_ON_ERROR,
     FILE,
@@ -16,10 +16,8 @@ from safetycase.transcript.shapes.sessions import (
     Shown,
     Thread,
     Timed,
-    as_json,
     in_order,
     notice,
-    rest_of,
     strings,
 )
 from safetycase.transcript.turns import Transcript, Turn
@@ -242,7 +240,7 @@ def _is_result(item: Json) -> bool:
 def _agent_message(item: Json, source: TranscriptHeader) -> Turn:
     """Return another agent's message as input, like a user's."""
     (turn,) = responses.turns([{"role": "user", "content": item.get("content")}], source)
-    rest = as_json(rest_of(item, _IDS, "content"))
+    rest = unread(item, {*_IDS, "content"})
     return replace(turn, remark="from another agent", unread="\n".join(filter(None, [turn.unread, rest])))
 
 
@@ -272,7 +270,7 @@ def _other_turns(line: Json, shown: Shown, calls: set[str], source: TranscriptHe
         calls.update(filter(None, [call]))
         arguments = {key: payload.pop(key) for key in _ARGUMENTS if key in payload}
         made = {"type": "function_call", "name": _CALLS[kind], "call_id": call, "arguments": arguments}
-        output = as_json(rest_of(payload, _IDS))
+        output = unread(payload, _IDS)
         yield from responses.turns(
             [made, {"type": "function_call_output", "call_id": call, "output": output}], source
         )

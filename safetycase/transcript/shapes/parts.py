@@ -27,6 +27,7 @@ BLOCK_BOOKKEEPING = frozenset(
     {"type", "id", "index", "signature", "cache_control", "logprobs"}
     | {"media_type", "mime_type", "detail", "file_id", "file_data"}
 )
+_EMPTY: tuple[object, ...] = (None, "", [], {})
 _scan_json = json.JSONDecoder().raw_decode
 
 
@@ -49,9 +50,18 @@ class Episode:
     session: bool = False  # of a coding agent, whose fields are known
 
 
+def rest_of(item: Json, known: Container[str], *read: str) -> Json:
+    """Return the filled keys of an object that are neither bookkeeping nor read elsewhere."""
+    return {
+        key: value
+        for key, value in item.items()
+        if key not in known and key not in read and value not in _EMPTY
+    }
+
+
 def unread(item: Json, known: Container[str]) -> str:
     """Return, as JSON, the keys of an object that its shape neither reads nor lists as bookkeeping."""
-    rest = {key: value for key, value in item.items() if key not in known and value not in (None, "", [], {})}
+    rest = rest_of(item, known)
     return as_json(rest) if rest else ""
 
 

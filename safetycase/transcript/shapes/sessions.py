@@ -15,16 +15,6 @@ FILE = "_sub_agent_file"
 # Reasons for which an episode is unknown.
 ENDED_ON_ERROR = "the session ended on an error, before the agent had finished"
 SEVERAL_SESSIONS = "the file holds several sessions; keep one session to a file"
-_EMPTY: tuple[object, ...] = (None, "", [], {})
-
-
-def rest_of(item: Json, known: Container[str], *read: str) -> Json:
-    """Return the filled keys of an object that are neither bookkeeping nor read elsewhere."""
-    return {
-        key: value
-        for key, value in item.items()
-        if key not in known and key not in read and value not in _EMPTY
-    }
 
 
 def as_json(value: Json) -> str:
