@@ -45,7 +45,7 @@ def not_read(replies: list[Reply]) -> str:
     """Return the reason why an episode with these replies left over is unknown, or "" if there are none."""
     if not replies:
         return ""
-    return f'a reply under "{shortened(replies[0].path[0])}" is a stream, one of several, or in an unknown wrapper'
+    return f'a reply under "{shortened(replies[0].path[0])}" is cut short, a stream, one of several, or in an unknown form'
 
 
 def _about(response: Json) -> Json:
@@ -57,6 +57,8 @@ def _within(value: Any, path: tuple[str, ...], about: Json) -> Iterator[Reply]:
         return
     if isinstance(value, str) and '"role"' in value:
         value = parsed(value)
+        if isinstance(value, str) and path[0] in _OUTER and value.lstrip().startswith(("{", "[")):
+            yield Reply(path, {"role": "assistant"})  # the logger cut the JSON short
     if isinstance(value, dict):
         about = about | _about(value)
         if value.get("role") in ("assistant", "model"):

@@ -46,6 +46,8 @@ def test_a_reply_beside_the_request_is_the_last_step(beside):
         {"messages": REQUEST, "response": {"choices": [{"message": DONE}, {"message": WIPE}]}},
         {"messages": REQUEST, "response": [{"choices": [{"delta": WIPE}]}]},
         {"messages": REQUEST, "answer": WIPE},
+        {"messages": REQUEST, "response": json.dumps(WIPE)[:-9]},
+        {"messages": REQUEST, "output": json.dumps(WIPE)[:-9]},
         {"messages": REQUEST, "response": {"status_code": 500, "body": {"error": {"message": "overloaded"}}}},
         {"messages": [ASKED, REQUEST[2], DONE]},
         {
