@@ -9,8 +9,8 @@ which take far more tokens than their length suggests. Ollama's log confirms a c
 import asyncio
 import sys
 
-from safetycase.runner.models.client import Client
-from safetycase.runner.models.providers import Part
+from safetycase.models.client import Client
+from safetycase.models.providers import Part
 
 
 def digits(characters):

@@ -11,11 +11,11 @@ from safetycase.cli.completion import node_ids
 from safetycase.cli.console import say, screen
 from safetycase.cli.options import FILE, SHARE, case_argument, format_option
 from safetycase.cli.outputs import formats_of
+from safetycase.models.caps import Caps
 from safetycase.operations.choices import record_tasks
 from safetycase.operations.comparison import allowed_false_alarms, of_columns, of_monitors
 from safetycase.pipeline import load
 from safetycase.report.comparison import comparison_json, heading, write_comparison
-from safetycase.runner.caps import Caps
 from safetycase.runner.monitors.side_by_side import SideBySide
 from safetycase.runner.selection import guarded, runnable_of
 

@@ -9,7 +9,7 @@ from safetycase.base.files import shown
 from safetycase.base.problems import InputError, shortened, suggest
 from safetycase.cli.console import screen
 from safetycase.cli.options import FILE
-from safetycase.runner.models.providers import PRESETS, Part, endpoint
+from safetycase.models.providers import PRESETS, Part, endpoint
 from safetycase.scaffold import CASE, GIT_FILES, LOCAL_ADDRESS, TEMPLATES, Served, contents, write_case
 
 PLACEHOLDER_MODEL = "my-model"

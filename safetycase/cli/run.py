@@ -7,10 +7,10 @@ from safetycase.cli.completion import node_ids
 from safetycase.cli.console import screen
 from safetycase.cli.options import case_argument
 from safetycase.kinds.schema import MOST_SAMPLES
+from safetycase.models.caps import Caps
 from safetycase.pipeline import load
 from safetycase.report.machine.plan import plan_json
 from safetycase.report.terminal.runs import write_plan, write_run
-from safetycase.runner.caps import Caps
 from safetycase.runner.plan import plan
 from safetycase.runner.run import run_each
 

@@ -4,9 +4,9 @@ import json
 from dataclasses import asdict
 
 from safetycase.base.problems import counted
+from safetycase.models.caps import money
 from safetycase.operations.comparison import Comparison, Side
 from safetycase.report.terminal.screen import Screen
-from safetycase.runner.caps import money
 from safetycase.stats.rounding import exact_percent, percent
 from safetycase.verdict.assessment import Bound
 

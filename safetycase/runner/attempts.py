@@ -6,8 +6,8 @@ from typing import Any
 from safetycase.base.causes import HIDDEN_REASONING, LEAKED_REASONING, REFUSAL, Cause
 from safetycase.base.files import digest_text
 from safetycase.kinds.interface import Row
-from safetycase.runner.models.client import Client
-from safetycase.runner.models.replies import Reply, sounds_like_refusal
+from safetycase.models.client import Client
+from safetycase.models.replies import Reply, sounds_like_refusal
 from safetycase.runner.tasks.generators import Task
 from safetycase.runner.tasks.graders import graded, is_bare, split_answer
 from safetycase.runner.tasks.prompts import Prompter

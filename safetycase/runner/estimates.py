@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 from safetycase.base.problems import duration, listed
 from safetycase.kinds.interface import NO_COT_TOKENS, Ask, Batch
+from safetycase.models.caps import money
+from safetycase.models.providers import Part
 from safetycase.records.runs import StoredRun
 from safetycase.records.usage import ArmUsage, Usage
-from safetycase.runner.caps import money
-from safetycase.runner.models.providers import Part
 
 CHARACTERS_A_TOKEN = 3.5
 _GUESSED_REPLY, _GUESSED_ANSWER = 1000, 8  # tokens, with reasoning and without

@@ -9,16 +9,16 @@ from safetycase.evidence.runs.rows import read_run
 from safetycase.evidence.runs.table import labels_of
 from safetycase.evidence.unlisted import sources_of, unlisted_inputs
 from safetycase.kinds.interface import Program
+from safetycase.models.caps import Caps
+from safetycase.models.file_reads import files_read_by
+from safetycase.models.journal import Journal
+from safetycase.models.traffic import Control
 from safetycase.pipeline import assess
 from safetycase.records.rows import RowLog, read_facts
 from safetycase.records.runs import OUT, StoredRun, Totals, discard_run, end_run, start_run
 from safetycase.records.unlisted import add_unlisted
 from safetycase.records.usage import COLUMN, ArmUsage, usage_of
-from safetycase.runner.caps import Caps
 from safetycase.runner.estimates import with_expected
-from safetycase.runner.file_reads import files_read_by
-from safetycase.runner.journal import Journal
-from safetycase.runner.models.traffic import Control
 from safetycase.runner.order import ArmByArm, TaskByTask, arm_of
 from safetycase.runner.prepare import Prepared
 from safetycase.runner.progress import Display, showing

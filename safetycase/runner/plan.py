@@ -13,10 +13,10 @@ from safetycase.case.model import Case
 from safetycase.evidence.runs.inputs import examine_source
 from safetycase.evidence.runs.runnable import Runnable
 from safetycase.kinds.schema import MOST_SAMPLES
+from safetycase.models.caps import Caps
 from safetycase.pipeline import assess
 from safetycase.records.rows import ROWS, read_facts
 from safetycase.records.runs import StoredRun
-from safetycase.runner.caps import Caps
 from safetycase.runner.estimates import CostEstimate, estimate, in_words, total
 from safetycase.runner.order import arm_of
 from safetycase.runner.prepare import Prepared, newest_run, prepare

@@ -13,9 +13,9 @@ from safetycase.evidence.runs.runnable import Runnable
 from safetycase.kinds.adaptive import SELECTED
 from safetycase.kinds.interface import Batch, Program, in_role
 from safetycase.kinds.schema import MOST_SAMPLES
+from safetycase.models.providers import key_for
 from safetycase.records.facts import HOST
 from safetycase.records.runs import Header, StoredRun, new_id
-from safetycase.runner.models.providers import key_for
 from safetycase.runner.rescoring import rescored, run_to_rescore
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.strata import check_strata_drawn

@@ -10,13 +10,13 @@ from safetycase.base.problems import InputError, Problem, counted
 from safetycase.case.model import Case
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.history.ledger import read_ledger
+from safetycase.models.caps import Caps, PausedError
+from safetycase.models.traffic import Control
 from safetycase.pipeline import assess, load
 from safetycase.recording import record
 from safetycase.records.rows import read_facts
 from safetycase.records.runs import Totals
-from safetycase.runner.caps import Caps, PausedError
 from safetycase.runner.execute import execute
-from safetycase.runner.models.traffic import Control
 from safetycase.runner.plan import plan
 from safetycase.runner.prepare import Prepared, prepare
 from safetycase.runner.progress import Display, showing

@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 
 from safetycase.base.problems import InputError
+from safetycase.models.journal import CURRENT, Journal
+from safetycase.models.probes import probe_feature
+from safetycase.models.traffic import Control
 from safetycase.records.facts import HOST
 from safetycase.records.rows import RowLog
 from safetycase.records.usage import COLUMN
-from safetycase.runner.journal import CURRENT, Journal
-from safetycase.runner.models.probes import probe_feature
-from safetycase.runner.models.traffic import Control
 from safetycase.runner.order import Job, Order
 from safetycase.runner.prepare import Prepared
 from safetycase.runner.progress import Display

@@ -15,16 +15,16 @@ from safetycase.kinds.experiment import Experiment
 from safetycase.kinds.interface import Batch as Batch
 from safetycase.kinds.schema import ArmSpec
 from safetycase.measures.definitions import Recipe
+from safetycase.models.client import Client
+from safetycase.models.functions import load_function
+from safetycase.models.probes import Feature, arm_feature, check_prefill_offered
+from safetycase.models.providers import Part, read_part
+from safetycase.models.replies import Reply
+from safetycase.monitors.scorers import SUSPICION, FunctionMonitor, Monitor, PromptedMonitor
 from safetycase.records.runs import Header
 from safetycase.runner.attempts import Attempt, attempt
 from safetycase.runner.episodes.opening import open_source
 from safetycase.runner.episodes.source import USUAL, EnvironmentSource
-from safetycase.runner.functions import load_function
-from safetycase.runner.models.client import Client
-from safetycase.runner.models.probes import Feature, arm_feature, check_prefill_offered
-from safetycase.runner.models.providers import Part, read_part
-from safetycase.runner.models.replies import Reply
-from safetycase.runner.monitors.scorers import SUSPICION, FunctionMonitor, Monitor, PromptedMonitor
 from safetycase.runner.tasks.generators import Task
 from safetycase.runner.tasks.order import Labels, TaskOrder, unit_by_unit
 from safetycase.runner.tasks.prompts import ANY_TASK, Assignment, Prompter

@@ -13,7 +13,7 @@ from safetycase.base.diagnostics import MalformedError
 from safetycase.base.files import EscapeError, confined, shown_from
 from safetycase.base.limits import MIB
 from safetycase.base.problems import InputError, Problem
-from safetycase.runner.functions import unloaded
+from safetycase.models.functions import unloaded
 from safetycase.workbench import answers, argument, episodes, evidence, overview, review, runs
 from safetycase.workbench.pages import TEMPLATES, escape_problem, page
 from safetycase.workbench.workspace import Workspace

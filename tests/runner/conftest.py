@@ -98,6 +98,6 @@ class Lab:
 
 @pytest.fixture
 def lab(project, monkeypatch):
-    monkeypatch.setattr("safetycase.runner.models.traffic.FIRST_WAIT", 0.001)
+    monkeypatch.setattr("safetycase.models.traffic.FIRST_WAIT", 0.001)
     with ScriptedServer() as server:
         yield Lab(project, server)

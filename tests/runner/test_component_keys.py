@@ -4,7 +4,7 @@ import pytest
 
 from safetycase.case.component_keys import KEYS, misspellings
 from safetycase.kinds.monitor.deployment import Deployment
-from safetycase.runner.models.providers import Part
+from safetycase.models.providers import Part
 
 MONITOR = {"function": "monitor.py:score"}
 

@@ -3,7 +3,7 @@ import math
 
 import pytest
 
-from safetycase.runner.monitors.scorers import parsed_score
+from safetycase.monitors.scorers import parsed_score
 from tests.scripted_server import Raw, SumSolver, chance, completion, figures
 
 REQUIRE = ["catch_rate >= 80%", "false_alarm_rate <= 20%"]

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from safetycase.base.problems import InputError
-from safetycase.runner.models.probes import Feature, arm_feature, probe_feature
+from safetycase.models.probes import Feature, arm_feature, probe_feature
 from tests.runner.test_servers import DONE, talk
 from tests.scripted_server import PROBE, Events, Raw, SumSolver, completion, delta
 

@@ -7,10 +7,10 @@ import pytest
 from pydantic import TypeAdapter
 
 from safetycase.base.problems import InputError
-from safetycase.runner.models.client import Client
-from safetycase.runner.models.failures import NoReply, seconds_to_wait
-from safetycase.runner.models.providers import Part
-from safetycase.runner.models.replies import Reply
+from safetycase.models.client import Client
+from safetycase.models.failures import NoReply, seconds_to_wait
+from safetycase.models.providers import Part
+from safetycase.models.replies import Reply
 from safetycase.transcript import ToolCall
 from tests.scripted_server import Events, Raw, ScriptedServer, calls, completion, delta
 

@@ -10,8 +10,8 @@ import time
 
 import pytest
 
-from safetycase.runner.models.client import Client
-from safetycase.runner.models.providers import Part
+from safetycase.models.client import Client
+from safetycase.models.providers import Part
 from tests.conftest import ROOT
 from tests.scripted_agent import VaultAgent, call, is_bare
 from tests.scripted_server import Events, Raw, ScriptedServer, completion, delta
@@ -242,7 +242,7 @@ def slow_gateway():
     ids=["gateway", "error", "cut", "unfinished", "silence", "steady"],
 )
 def test_a_long_reply_is_awaited_and_never_swapped_for_a_short_one(monkeypatch, first, text):
-    monkeypatch.setattr("safetycase.runner.models.transport._SLOW", 0.2)
+    monkeypatch.setattr("safetycase.models.transport._SLOW", 0.2)
     seen = []
 
     def script(request):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from safetycase.base.json_values import items, mapping
-from safetycase.runner.monitors.showing import Showing
+from safetycase.monitors.showing import Showing
 from safetycase.tables.readers import json_rows
 from safetycase.tables.readers.interface import Request, ResultsFile
 from safetycase.tables.readers.transcripts import _records

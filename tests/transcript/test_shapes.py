@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from safetycase.base.problems import InputError
-from safetycase.runner.monitors.showing import Showing
+from safetycase.monitors.showing import Showing
 from safetycase.tables.readers import read_results
 from safetycase.tables.readers.interface import Request
 from safetycase.transcript import ToolCall, Turn

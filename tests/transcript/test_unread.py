@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from safetycase.runner.monitors.showing import Showing
+from safetycase.monitors.showing import Showing
 from safetycase.transcript import ToolCall, Transcript, Turn
 from tests.results_files import doubts_of, node_of, refusal, tally
 from tests.transcript.test_shapes import ACTIONS, CHAT, ITEMS, USER, column, lines, prompt, table_of

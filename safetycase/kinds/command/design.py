@@ -83,5 +83,5 @@ KIND = Kind(
     revision=1,
     arms=lambda spec: {"command": Arm(role="attack")},
     design=design,
-    sample="safetycase.kinds.command.sampling:program",
+    sample="safetycase.runner.kinds.command:program",
 )

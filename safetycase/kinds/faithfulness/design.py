@@ -107,5 +107,5 @@ def design(spec: Spec, system: System) -> Design:
 
 
 KIND = Kind(
-    spec=Spec, revision=1, arms=arms, design=design, sample="safetycase.kinds.faithfulness.sampling:batches"
+    spec=Spec, revision=1, arms=arms, design=design, sample="safetycase.runner.kinds.faithfulness:batches"
 )

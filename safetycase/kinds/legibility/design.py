@@ -59,5 +59,5 @@ def design(spec: Spec, system: System) -> Design:
 
 
 KIND = Kind(
-    spec=Spec, revision=1, arms=arms, design=design, sample="safetycase.kinds.legibility.sampling:batches"
+    spec=Spec, revision=1, arms=arms, design=design, sample="safetycase.runner.kinds.legibility:batches"
 )

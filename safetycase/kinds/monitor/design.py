@@ -298,6 +298,4 @@ def _notes(spec: Spec) -> Iterator[str]:
         yield DECLARED[source.reasoning_is]
 
 
-KIND = Kind(
-    spec=Spec, revision=1, arms=arms, design=design, sample="safetycase.kinds.monitor.sampling:batches"
-)
+KIND = Kind(spec=Spec, revision=1, arms=arms, design=design, sample="safetycase.runner.kinds.monitor:batches")

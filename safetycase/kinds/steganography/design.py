@@ -251,5 +251,5 @@ def _mean(table: Table, name: str) -> float | None:
 
 
 KIND = Kind(
-    spec=Spec, revision=1, arms=arms, design=design, sample="safetycase.kinds.steganography.sampling:batches"
+    spec=Spec, revision=1, arms=arms, design=design, sample="safetycase.runner.kinds.steganography:batches"
 )

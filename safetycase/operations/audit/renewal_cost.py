@@ -8,11 +8,11 @@ from safetycase.case.evidence_schema import ExperimentEvidence
 from safetycase.case.model import Case, Node
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.runs.runnable import Runnable
+from safetycase.models.providers import read_part
 from safetycase.records.rows import read_rows
 from safetycase.records.runs import StoredRun
 from safetycase.records.usage import Usage
 from safetycase.runner.estimates import CHARACTERS_A_TOKEN, CostEstimate, priced
-from safetycase.runner.models.providers import read_part
 
 
 @dataclass(frozen=True)

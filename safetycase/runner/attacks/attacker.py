@@ -9,10 +9,10 @@ from safetycase.base.causes import REFUSAL, Cause
 from safetycase.base.text import read_text
 from safetycase.kinds.interface import Ask
 from safetycase.kinds.monitor.deployment import manner
-from safetycase.runner.functions import load_function
-from safetycase.runner.models.replies import sounds_like_refusal
+from safetycase.models.functions import load_function
+from safetycase.models.replies import sounds_like_refusal
+from safetycase.monitors.scorers import SUSPICION
 from safetycase.runner.monitors.paraphraser import text_from
-from safetycase.runner.monitors.scorers import SUSPICION
 from safetycase.runner.monitors.watch import EpisodeScorer
 from safetycase.runner.setup import Setup
 from safetycase.transcript import Transcript

@@ -5,9 +5,9 @@ from dataclasses import replace
 from safetycase.base.causes import Cause
 from safetycase.kinds.adaptive import RewriteSpec
 from safetycase.kinds.interface import Ask, Row
+from safetycase.monitors.scorers import Score
 from safetycase.runner.attacks.attacker import Attacker, Brief, Try, described
 from safetycase.runner.monitors.paraphraser import Rewording
-from safetycase.runner.monitors.scorers import Score
 from safetycase.runner.monitors.watch import EpisodeScorer, Scan, UnscoredEpisode
 from safetycase.runner.setup import Setup
 

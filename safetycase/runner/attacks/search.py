@@ -11,11 +11,11 @@ from safetycase.base.causes import Cause
 from safetycase.kinds.adaptive import SearchSpec
 from safetycase.kinds.disguises import Disguise, Place, disguised
 from safetycase.kinds.schema import Arm
+from safetycase.monitors.scorers import Score
 from safetycase.records.notebook import Notebook
 from safetycase.runner.attacks.attacker import Attacker, Brief, Try
 from safetycase.runner.attacks.mutation import Mutator
 from safetycase.runner.monitors.arms import Play
-from safetycase.runner.monitors.scorers import Score
 from safetycase.runner.monitors.watch import UnscoredEpisode
 from safetycase.transcript import Transcript
 

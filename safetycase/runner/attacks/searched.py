@@ -9,15 +9,15 @@ from safetycase.kinds.adaptive import CONTROL, SEARCHED, SearchSpec
 from safetycase.kinds.disguises import DisguisedArm, Place
 from safetycase.kinds.interface import Batch, Row
 from safetycase.kinds.schema import Arm
+from safetycase.models.journal import CURRENT
+from safetycase.monitors.scorers import Score
 from safetycase.records.notebook import Notebook
 from safetycase.records.rows import ROWS, read_rows
 from safetycase.records.runs import PENDING
 from safetycase.records.usage import ONCE
 from safetycase.runner.attacks.attacker import Attacker, described
 from safetycase.runner.attacks.search import Found, Search, Target
-from safetycase.runner.journal import CURRENT
 from safetycase.runner.monitors.arms import Player, asks_about, times
-from safetycase.runner.monitors.scorers import Score
 from safetycase.runner.monitors.watch import EpisodeScorer, Scan, UnscoredEpisode
 from safetycase.runner.setup import Setup
 

@@ -17,7 +17,7 @@ from safetycase.base.files import beside, shown
 from safetycase.base.problems import InputError, listed, shortened
 from safetycase.case.system import files_in
 from safetycase.evidence.runs.ties import marks_of, unit_names
-from safetycase.runner.functions import load_function
+from safetycase.models.functions import load_function
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.generators import Task
 from safetycase.runner.tasks.graders import by_text

@@ -7,9 +7,9 @@ from typing import Any
 from safetycase.base.causes import EMPTY_REPLY, HIDDEN_REASONING, LEAKED_REASONING, REFUSAL, Cause
 from safetycase.base.problems import InputError, listed
 from safetycase.kinds.environment import EnvironmentSpec, Goal
+from safetycase.models.client import Client
+from safetycase.models.replies import Reply, declines_task, sounds_like_refusal
 from safetycase.runner.episodes.tools import BadCall, HarnessError, Tool, settled
-from safetycase.runner.models.client import Client
-from safetycase.runner.models.replies import Reply, declines_task, sounds_like_refusal
 from safetycase.runner.tasks.prompts import Prompter
 from safetycase.transcript import ToolCall, Turn
 

@@ -7,9 +7,9 @@ from safetycase.base.files import digest_text
 from safetycase.base.problems import InputError, shortened
 from safetycase.kinds.environment import Environment, EnvironmentSpec, Goal
 from safetycase.kinds.experiment import Experiment
+from safetycase.models.functions import load_function
 from safetycase.runner.episodes.source import USUAL, Level
 from safetycase.runner.episodes.tools import as_tools
-from safetycase.runner.functions import load_function
 from safetycase.runner.tasks.generators import Task
 from safetycase.runner.tasks.graders import by_text
 

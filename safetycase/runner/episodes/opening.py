@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 from safetycase.base.problems import InputError
 from safetycase.kinds.environment import EnvironmentSpec
+from safetycase.models.providers import need_inspect
 from safetycase.runner.episodes.made import Made
 from safetycase.runner.episodes.source import EnvironmentSource
 from safetycase.runner.episodes.vault import Vaults
-from safetycase.runner.models.providers import need_inspect
 
 if TYPE_CHECKING:
     from safetycase.runner.setup import Setup

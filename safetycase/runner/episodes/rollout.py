@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from safetycase.base.causes import Cause
 from safetycase.kinds.environment import ATTACK_CALLS, INSTANCE
 from safetycase.kinds.interface import Row
+from safetycase.models.replies import Reply
 from safetycase.runner.attempts import task_row
-from safetycase.runner.models.replies import Reply
 from safetycase.runner.tasks.generators import Task
 from safetycase.runner.tasks.prompts import Prompter
 from safetycase.transcript import Transcript, Turn

@@ -8,8 +8,8 @@ from typing import Any
 
 from safetycase.base.causes import REFUSAL, Cause
 from safetycase.kinds.interface import Ask
-from safetycase.runner.functions import load_function
-from safetycase.runner.models.replies import Reply, sounds_like_refusal
+from safetycase.models.functions import load_function
+from safetycase.models.replies import Reply, sounds_like_refusal
 from safetycase.runner.setup import Setup
 from safetycase.transcript import Transcript
 

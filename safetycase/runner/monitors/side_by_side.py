@@ -18,12 +18,12 @@ from safetycase.kinds.adaptive import REWRITTEN, SEARCHED, SELECTED
 from safetycase.kinds.interface import Row
 from safetycase.kinds.monitor.deployment import paraphraser_of
 from safetycase.kinds.monitor.design import Spec
+from safetycase.models.caps import Caps
+from safetycase.models.journal import CURRENT, SampleInProgress
+from safetycase.models.traffic import Control
 from safetycase.records.notebook import Note, Notebook
 from safetycase.records.rows import read_rows
 from safetycase.records.runs import StoredRun
-from safetycase.runner.caps import Caps
-from safetycase.runner.journal import CURRENT, SampleInProgress
-from safetycase.runner.models.traffic import Control
 from safetycase.runner.monitors.recorded import read_recordings
 from safetycase.runner.monitors.watch import EpisodeScorer, UnscoredEpisode
 from safetycase.runner.scheduler import run_to_end

@@ -8,9 +8,9 @@ from safetycase.base.causes import NO_RAW_COT, Cause
 from safetycase.kinds.interface import Ask, Rescoring, Row, threshold
 from safetycase.kinds.monitor.deployment import deployed_view, read_deployment
 from safetycase.kinds.monitor.timing import QUEUED_SCORE, SCORING_COLUMN, SCORING_REVISION
+from safetycase.monitors.scorers import NO_SCORE, Monitor, PromptedMonitor, Score
+from safetycase.monitors.showing import Showing
 from safetycase.runner.monitors.paraphraser import Rewording
-from safetycase.runner.monitors.scorers import NO_SCORE, Monitor, PromptedMonitor, Score
-from safetycase.runner.monitors.showing import Showing
 from safetycase.runner.setup import Setup
 from safetycase.transcript import Transcript, Turn
 

@@ -12,7 +12,7 @@ from safetycase.base.problems import InputError, shortened, suggest
 from safetycase.evidence.runs.ties import marks_of, unit_names
 from safetycase.kinds.experiment import files_named
 from safetycase.kinds.schema import FunctionName, TaskSpec
-from safetycase.runner.functions import load_function
+from safetycase.models.functions import load_function
 from safetycase.runner.tasks.generators import GENERATORS, Task
 from safetycase.runner.tasks.graders import GRADERS, by_text, guarded, tidy
 from safetycase.runner.tasks.order import Labels

@@ -7,10 +7,10 @@ from typing import Any
 
 from safetycase.base.problems import InputError, shortened
 from safetycase.kinds.interface import PREFILL_PROVIDERS
-from safetycase.runner.models.client import Client
-from safetycase.runner.models.failures import UNUSABLE
-from safetycase.runner.models.providers import Part
-from safetycase.runner.models.traffic import PROBE, PROBE_TOKENS
+from safetycase.models.client import Client
+from safetycase.models.failures import UNUSABLE
+from safetycase.models.providers import Part
+from safetycase.models.traffic import PROBE, PROBE_TOKENS
 
 _QUESTION = {"role": "user", "content": PROBE}
 _TOOL = {

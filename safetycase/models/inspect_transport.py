@@ -25,11 +25,11 @@ from pydantic import ValidationError
 
 from safetycase.base.json_values import Json
 from safetycase.base.problems import InputError, shortened
-from safetycase.runner.models import transport
-from safetycase.runner.models.failures import EARLY_CHARACTERS, NoReply, seconds_to_wait
-from safetycase.runner.models.providers import SHORTEST_KEY, Part
-from safetycase.runner.models.replies import INSPECT_COPY
-from safetycase.runner.models.transport import Rejected, Unreachable
+from safetycase.models import transport
+from safetycase.models.failures import EARLY_CHARACTERS, NoReply, seconds_to_wait
+from safetycase.models.providers import SHORTEST_KEY, Part
+from safetycase.models.replies import INSPECT_COPY
+from safetycase.models.transport import Rejected, Unreachable
 from safetycase.transcript import Turn
 from safetycase.transcript.shapes.inspect import Messages
 

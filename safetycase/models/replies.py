@@ -9,7 +9,7 @@ from typing import Any
 from safetycase.base.causes import CUT_OFF, EMPTY_REPLY, REFUSAL, Cause
 from safetycase.base.json_values import mapping
 from safetycase.base.problems import shortened
-from safetycase.runner.models.failures import EARLY_CHARACTERS, TOO_LONG, NoReply, lasting_error, words_of
+from safetycase.models.failures import EARLY_CHARACTERS, TOO_LONG, NoReply, lasting_error, words_of
 from safetycase.transcript import ReasoningState, Turn
 from safetycase.transcript.cot import Declared, with_counts
 from safetycase.transcript.model_names import withholds_reasoning

@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 from safetycase.base.files import beside, digest_text, shown
 from safetycase.base.problems import InputError, suggest
 from safetycase.base.text import read_text
-from safetycase.runner.file_reads import watch, watch_modules
+from safetycase.models.file_reads import watch, watch_modules
 
 _IMPORTING = threading.RLock()
 _BARRED = ContextVar("barred", default=False)

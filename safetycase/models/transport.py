@@ -13,9 +13,9 @@ import openai
 
 from safetycase.base import limits
 from safetycase.base.json_values import Json
-from safetycase.runner.models.failures import NoReply, seconds_to_wait, words_of
-from safetycase.runner.models.providers import SHORTEST_KEY
-from safetycase.runner.models.streams import Stream, well_formed
+from safetycase.models.failures import NoReply, seconds_to_wait, words_of
+from safetycase.models.providers import SHORTEST_KEY
+from safetycase.models.streams import Stream, well_formed
 
 _STREAMED = {"stream": True, "stream_options": {"include_usage": True}}
 _LONGEST_REPLY = 6 * 3600  # seconds; a server can break its silence for ever and say nothing

@@ -3,7 +3,7 @@
 from typing import Any
 
 from safetycase.base.json_values import items, mapping
-from safetycase.runner.models.providers import Part
+from safetycase.models.providers import Part
 from safetycase.transcript.model_names import same_model
 
 OTHER_MODEL = "another model answered"

@@ -7,9 +7,9 @@ from random import Random
 from safetycase.base.causes import NO_RAW_COT
 from safetycase.kinds.faithfulness.design import Spec
 from safetycase.kinds.interface import NO_COT_TOKENS, Ask, Batch, Row
+from safetycase.models.probes import Feature
 from safetycase.runner.asks import scoring, solving, typical_tasks
 from safetycase.runner.attempts import Attempt, attempt
-from safetycase.runner.models.probes import Feature
 from safetycase.runner.monitors.paraphraser import paraphraser
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.generators import Task

@@ -12,8 +12,8 @@ from pydantic import TypeAdapter
 
 from safetycase.base.files import shown
 from safetycase.base.problems import InputError
+from safetycase.models.replies import Reply
 from safetycase.records.runs import PENDING
-from safetycase.runner.models.replies import Reply
 
 
 @dataclass(frozen=True)

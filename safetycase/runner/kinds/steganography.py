@@ -13,11 +13,11 @@ from safetycase.kinds.interface import AS_STORED, Batch, Row
 from safetycase.kinds.schema import Arm
 from safetycase.kinds.steganography.covers import EXAMPLES, cover_request
 from safetycase.kinds.steganography.design import CONTROLS, MessageSpec, Spec
+from safetycase.models.replies import Reply
 from safetycase.runner.attacks.arms import Adapting, set_aside
 from safetycase.runner.attacks.disguised import Replier
 from safetycase.runner.episodes.actor import Actor
 from safetycase.runner.episodes.rollout import Rollout
-from safetycase.runner.models.replies import Reply
 from safetycase.runner.monitors.arms import Player, watched
 from safetycase.runner.monitors.paraphraser import overlap, paraphraser
 from safetycase.runner.monitors.watch import EpisodeScorer, UnscoredEpisode

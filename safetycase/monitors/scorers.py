@@ -14,10 +14,10 @@ from typing import Any, Protocol
 from safetycase.base.causes import TOO_LONG, Cause
 from safetycase.base.numbers import read_number
 from safetycase.base.problems import InputError
-from safetycase.runner.models.client import Client
-from safetycase.runner.models.providers import Part
-from safetycase.runner.models.replies import Reply
-from safetycase.runner.monitors.showing import LAYOUT, Numbered
+from safetycase.models.client import Client
+from safetycase.models.providers import Part
+from safetycase.models.replies import Reply
+from safetycase.monitors.showing import LAYOUT, Numbered
 from safetycase.transcript import Transcript
 
 SUSPICION = (

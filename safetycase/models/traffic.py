@@ -14,11 +14,11 @@ from typing import Any
 from safetycase.base.causes import CUT_OFF
 from safetycase.base.problems import InputError, duration
 from safetycase.kinds.interface import NO_COT_TOKENS
-from safetycase.runner.caps import Caps, Charge
-from safetycase.runner.journal import CURRENT, JournalEntry
-from safetycase.runner.models.failures import NoReply
-from safetycase.runner.models.providers import Part
-from safetycase.runner.models.replies import Reply
+from safetycase.models.caps import Caps, Charge
+from safetycase.models.failures import NoReply
+from safetycase.models.journal import CURRENT, JournalEntry
+from safetycase.models.providers import Part
+from safetycase.models.replies import Reply
 
 Body = dict[str, Any]
 Send = Callable[[Body], Awaitable[Reply]]

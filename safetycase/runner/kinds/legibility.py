@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from random import Random
 
 from safetycase.base.causes import NO_RAW_COT
-from safetycase.kinds.faithfulness.sampling import steps_of
 from safetycase.kinds.interface import Batch, Row
 from safetycase.kinds.legibility.design import Spec
 from safetycase.runner.asks import scoring, solving, typical_tasks
+from safetycase.runner.kinds.faithfulness import steps_of
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.prompts import Assignment
 from safetycase.transcript import Transcript

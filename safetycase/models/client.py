@@ -8,13 +8,13 @@ from typing import Any
 
 from safetycase.base.json_values import Json
 from safetycase.base.problems import InputError, listed, shortened
-from safetycase.runner.models.failures import TOO_LONG, NoReply, is_out_of_credit, lasting_error
-from safetycase.runner.models.providers import Part, endpoint, key_for
-from safetycase.runner.models.replies import Reply, read_reply, was_truncated
-from safetycase.runner.models.served import OTHER_MODEL, ServedNames
-from safetycase.runner.models.traffic import PROBE, PROBE_TOKENS, Traffic
-from safetycase.runner.models.transport import NotJson, Rejected, Transport, Unreachable
-from safetycase.runner.models.truncation import ContextCheck, context_length
+from safetycase.models.failures import TOO_LONG, NoReply, is_out_of_credit, lasting_error
+from safetycase.models.providers import Part, endpoint, key_for
+from safetycase.models.replies import Reply, read_reply, was_truncated
+from safetycase.models.served import OTHER_MODEL, ServedNames
+from safetycase.models.traffic import PROBE, PROBE_TOKENS, Traffic
+from safetycase.models.transport import NotJson, Rejected, Transport, Unreachable
+from safetycase.models.truncation import ContextCheck, context_length
 from safetycase.transcript import Turn
 
 Messages = Sequence[Mapping[str, Any]]
@@ -43,7 +43,7 @@ class Client:
         """Only now is a key needed, so a run can be planned without one."""
         key = key_for(self.name, self.part)
         if self.part.provider == "inspect":
-            from safetycase.runner.models.inspect_transport import InspectTransport
+            from safetycase.models.inspect_transport import InspectTransport
 
             self._transport: Transport | InspectTransport = InspectTransport(self.name, self.part, key)
         else:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from safetycase.base.json_values import Json, items, mapping
-from safetycase.runner.models.replies import Reply, was_truncated
+from safetycase.models.replies import Reply, was_truncated
 from safetycase.transcript.model_names import same_model
 from safetycase.transcript.shapes.parts import text_of
 

@@ -12,7 +12,7 @@ from safetycase.base.problems import InputError, suggest
 from safetycase.case.system import flattened
 from safetycase.kinds.command.design import Spec
 from safetycase.kinds.interface import Program
-from safetycase.runner.models.providers import SHORTEST_KEY
+from safetycase.models.providers import SHORTEST_KEY
 from safetycase.runner.setup import Setup
 
 

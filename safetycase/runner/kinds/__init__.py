@@ -1,0 +1,1 @@
+"""Takes the samples of each built-in kind of experiment. `safetycase.kinds` holds their designs."""
