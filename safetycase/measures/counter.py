@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,9 +29,10 @@ class Rows:
 
     def __init__(self, table: Table, recipe: Recipe) -> None:
         self.table, self.recipe = table, recipe
-        self.evaluator = Evaluator(table, recipe)
+        self.evaluator = evaluator = Evaluator(table, recipe)
         self.selected = self._all(*recipe.where)
-        self._keys: dict[str, Codes] = {}
+        self.keys_of: Callable[[str], Codes] = cache(lambda name: evaluator.named(name).keys())
+        self._numbers: Callable[[Expression], Floats] = cache(lambda each: evaluator.column(each).numbers())
 
     @property
     def left_out(self) -> int:
@@ -57,62 +59,48 @@ class Rows:
     def count(self, name: str) -> Counted:
         spec = self.recipe.measures[name]
         by = self.recipe.by if spec.by is None else spec.by
-        if spec.mean:
-            return self._mean(name, spec, spec.mean, by)
+        span = self.recipe.range_of_mean(name) if spec.mean else None
         pool, inside, event = self.outcomes(spec)
+        if spec.mean:
+            event = np.where(np.isnan(self._numbers(spec.mean)), np.int8(UNKNOWN), event)
         arms = [np.minimum(pool, self.evaluator.truths(arm)) for arm in spec.between]
         if arms:
             self._check_pairing(name, arms)
             pool = inside = np.maximum(*arms)
-        strata: dict[str, Tally] = {
-            label: self._pairs(rows, arms, event) if arms else self._rate(name, rows, pool, inside, event)
+        strata = {
+            label: self._pairs(rows, arms, event) if arms else self._tally(name, rows, pool, inside, event)
             for label, rows in self._strata(by, pool).items()
         }
         unknown = np.flatnonzero((inside == UNKNOWN) | ((inside == TRUE) & (event == UNKNOWN)))
         causes = self._causes(spec, unknown, pool)
-        events = None if arms or spec.out_of else np.where(inside == TRUE, event, np.int8(UNKNOWN))
+        events = None if arms or spec.out_of or span else np.where(inside == TRUE, event, np.int8(UNKNOWN))
         sample, meaning = self._sample(pool, events), meaning_of_rate(self.recipe, name)
-        return Counted(strata, str(spec), by, bool(arms), causes, sample=sample, meaning=meaning)
+        counted = Counted(strata, str(spec), by, bool(arms), causes, sample=sample, meaning=meaning)
+        return (
+            replace(counted, beyond=self._beyond(spec.mean, unknown), mean_of=span) if spec.mean else counted
+        )
 
     def tally_among(self, name: str, chosen: NDArray[np.bool_]) -> Tally:
         """Count a rate or a mean on the chosen rows alone, as one stratum."""
-        spec = self.recipe.measures[name]
-        pool, inside, event = self.outcomes(spec)
-        rows = np.flatnonzero((pool != FALSE) & chosen)
-        if spec.mean:
-            values = self._values(spec.mean, pool, event)[rows]
-            return mean_tally(values, self.units(rows), self.recipe.range_of_mean(name))
-        return self._rate(name, rows, pool, inside, event)
+        pool, inside, event = self.outcomes(self.recipe.measures[name])
+        return self._tally(name, np.flatnonzero((pool != FALSE) & chosen), pool, inside, event)
 
-    def _rate(self, name: str, rows: Codes, pool: Truths, inside: Truths, event: Truths) -> RateTally:
+    def _tally(self, name: str, rows: Codes, pool: Truths, inside: Truths, event: Truths) -> Tally:
         spec = self.recipe.measures[name]
-        units = None if spec.out_of and self.unit_is("independent") else self.units(rows)
+        if spec.mean:
+            values = np.where(
+                np.minimum(pool[rows], event[rows]) == TRUE, self._numbers(spec.mean)[rows], np.nan
+            )
+            return mean_tally(values, self.units(rows), self.recipe.range_of_mean(name))
         if spec.count and spec.out_of:
-            return self._summed(spec.count, spec.out_of, rows, pool[rows], event[rows], units)
-        patterns = _patterns(_row_counts(pool[rows], inside[rows], event[rows]), units)
+            return self._summed(spec.count, spec.out_of, rows, pool[rows], event[rows])
+        patterns = _patterns(_row_counts(pool[rows], inside[rows], event[rows]), self.units(rows))
         return RateTally({UnitCount(*p): n for p, n in patterns.items()}, bool(spec.given))
 
     def _pairs(self, rows: Codes, arms: list[Truths], event: Truths) -> PairTally:
         first, second = (_row_counts(arm[rows], arm[rows], event[rows]) for arm in arms)
         patterns = _patterns([*first, *second], self.units(rows))
         return PairTally({(UnitCount(*p[:7]), UnitCount(*p[7:])): n for p, n in patterns.items()})
-
-    def _values(self, value: Expression, pool: Truths, trusted: Truths) -> Floats:
-        return np.where(np.minimum(pool, trusted) == TRUE, self.evaluator.column(value).numbers(), np.nan)
-
-    def _mean(self, name: str, spec: MeasureSpec, value: Expression, by: tuple[str, ...]) -> Counted:
-        span, (pool, _, trusted) = self.recipe.range_of_mean(name), self.outcomes(spec)
-        values = self._values(value, pool, trusted)
-        strata: dict[str, Tally] = {
-            label: mean_tally(values[rows], self.units(rows), span)
-            for label, rows in self._strata(by, pool).items()
-        }
-        unknown = np.flatnonzero((pool != FALSE) & np.isnan(values))
-        causes = self._causes(spec, unknown, pool)
-        beyond = self._beyond(value, unknown)
-        return Counted(
-            strata, str(spec), by, False, causes, sample=self._sample(pool), beyond=beyond, mean_of=span
-        )
 
     def _beyond(self, value: Expression, rows: Codes) -> tuple[str, ...]:
         """On which sides of a mean's range lie the numbers that its declarations set aside."""
@@ -126,7 +114,7 @@ class Rows:
                 below, above = below or low, above or high
         return tuple(side for side, found in (("below", below), ("above", above)) if found)
 
-    def _sample(self, pool: Truths, events: Truths | None = None) -> Sample:
+    def _sample(self, pool: Truths, events: Truths | None) -> Sample:
         columns = self.evaluator.columns
         unit = None if self._unit_columns is None else tuple(map(fold, self._unit_columns))
         if unit and not all(name in columns for name in unit):  # each counted sample is one, and has no id
@@ -153,11 +141,6 @@ class Rows:
         number, file = (self.table.columns.get(name) for name in ("_row", "_file"))
         where = f" of {file[int(row)]}" if file else ""
         return f"row {as_text(number[int(row)]) if number else row + 1}{where}"
-
-    def keys_of(self, name: str) -> Codes:
-        if name not in self._keys:
-            self._keys[name] = self.evaluator.named(name).keys()
-        return self._keys[name]
 
     def _groups(self, names: Sequence[str], rows: Codes, role: str) -> tuple[Codes, Codes]:
         parts = [self.keys_of(name)[rows] for name in names]
@@ -237,16 +220,10 @@ class Rows:
         ]
 
     def _summed(
-        self,
-        count: Expression,
-        out_of: Expression,
-        rows: Codes,
-        pool: Truths,
-        trusted: Truths,
-        units: Codes | None,
+        self, count: Expression, out_of: Expression, rows: Codes, pool: Truths, trusted: Truths
     ) -> RateTally:
         """A table of counts: each row stands for `out_of` samples."""
-        events, total = (self.evaluator.column(part).numbers()[rows] for part in (count, out_of))
+        events, total = (self._numbers(part)[rows] for part in (count, out_of))
         known = ~np.isnan(events) & (trusted == TRUE)
         events = np.where(known, events, 0)
         sound = (
@@ -257,20 +234,17 @@ class Rows:
                 f"{self.place(rows[sound.argmin()])} does not hold a whole {count} out of a whole {out_of}",
                 "each must be a count, and the first no larger than the second",
             )
-        hits, size = events.astype(np.intp), total.astype(np.intp)
-        weights = {TRUE: hits, FALSE: (size - hits) * known, UNKNOWN: size * ~known}
-        by_event = [(_row_counts(pool, pool, np.full(len(rows), e, np.int8)), w) for e, w in weights.items()]
-        patterns: Counter[tuple[int, ...]] = Counter()
         if total.sum() > limits.COUNT:
             raise InputError(f"{out_of} sums to over {limits.COUNT:,} samples", "check that it is a count")
+        # Each row becomes three, which weigh as much as its hits, its misses and its unknowns.
+        weights = np.concatenate([events, (total - events) * known, total * ~known]).astype(np.intp)
+        pool = np.tile(pool, 3)
+        fields = _row_counts(pool, pool, np.repeat(np.array([TRUE, FALSE, UNKNOWN], np.int8), len(rows)))
         if self._unit_columns is None or self.unit_is("independent"):  # each counted sample is a unit
-            for counts, weight in by_event:
-                for member in (TRUE, UNKNOWN):
-                    if (alike := pool == member).any():
-                        patterns[tuple(int(c[alike.argmax()]) for c in counts)] += int(weight[alike].sum())
+            patterns = _patterns(fields, None, weights)
         else:
-            fields = [np.sum([counts[i] * weight for counts, weight in by_event], axis=0) for i in range(7)]
-            patterns.update(_patterns(fields, units))
+            units = np.arange(len(rows)) if (named := self.units(rows)) is None else named
+            patterns = _patterns([field * weights for field in fields], np.tile(units, 3))
         return RateTally({UnitCount(*p): n for p, n in patterns.items() if n and any(p)})
 
     def _causes(self, spec: MeasureSpec, unknown: Codes, pool: Truths) -> dict[str, int]:
@@ -320,13 +294,15 @@ def _row_counts(pool: Truths, inside: Truths, event: Truths) -> list[Codes]:
     ]
 
 
-def _patterns(fields: Sequence[Codes], units: Codes | None) -> dict[tuple[int, ...], int]:
-    """How many units have each pattern of sums."""
+def _patterns(
+    fields: Sequence[Codes], units: Codes | None, weights: Codes | None = None
+) -> dict[tuple[int, ...], int]:
+    """Count the units that have each pattern of sums. With `weights`, a row stands for that many units."""
     if units is not None:
         fields = [np.bincount(units, field).astype(np.intp) for field in fields]
     members, groups = grouped(fields)
     patterns = zip(*(field[members].astype(np.intp).tolist() for field in fields), strict=True)
-    return dict(zip(patterns, np.bincount(groups).tolist(), strict=True))
+    return dict(zip(patterns, np.bincount(groups, weights).astype(np.intp).tolist(), strict=True))
 
 
 def _natural(label: str) -> list[tuple[int, str]]:

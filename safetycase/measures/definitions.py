@@ -74,16 +74,14 @@ class MeasureSpec(Schema):
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
+        kind = "mean" if self.mean else "difference"
         for key in ("count", "difference", "given", "out_of"):
-            if self.mean and getattr(self, key):
-                raise conflict(key, f'a mean cannot take "{key}"', "make it a measure of its own")
+            if key != kind and getattr(self, kind) and getattr(self, key):
+                raise conflict(key, f'a {kind} cannot take "{key}"', "make it a measure of its own")
         if self.count is None and self.difference is None and self.mean is None:
             raise FieldError('a measure needs "count", "difference" or "mean"', "add one", code="missing-key")
         if self.difference is None and self.between:
             raise conflict("between", '"between" goes with "difference"', 'replace "count", or remove this')
-        for key in ("count", "given", "out_of"):
-            if self.difference and getattr(self, key):
-                raise conflict(key, f'a difference cannot take "{key}"', "make it a measure of its own")
         if self.difference and len(self.between) != 2:
             raise FieldError('"between" must list two conditions', "give one for each arm", key="between")
         if self.out_of and self.given:

@@ -5,14 +5,13 @@ from itertools import islice, product
 import numpy as np
 
 from safetycase.base.problems import InputError, Problem, listed, nearest, shortened, suggest
-from safetycase.measures.bulk import in_bulk
 from safetycase.measures.declarations import is_listed, within_range, within_values
 from safetycase.measures.definitions import Recipe
 from safetycase.measures.expression import COMPARISONS, Call, Constant, Expression, Name, Tree
-from safetycase.measures.operators import DATE, OPERATORS
+from safetycase.measures.operators import DATE, applied
 from safetycase.tables.names import is_no_outcome
 from safetycase.tables.packed import texts_in
-from safetycase.tables.table import Column, Table, Truths, combined
+from safetycase.tables.table import Column, Table, Truths
 from safetycase.tables.values import Literal, as_number, as_text, as_truth, equal, fold, is_percentage
 
 _KEEP_SCALE = ("within", "number", "min", "max", "neg", "+", "-")
@@ -85,7 +84,7 @@ class Evaluator:
         columns = [self.column_of(arg) for arg in tree.args]
         if tree.op in (*COMPARISONS, "in"):
             self._scrutinise(tree, columns)
-        return in_bulk(tree.op, columns) or combined(OPERATORS[tree.op], columns)
+        return applied(tree.op, columns)
 
     def _scrutinise(self, comparison: Call, columns: list[Column]) -> None:
         if comparison.op in ("==", "!="):

@@ -1,14 +1,16 @@
-"""What each operator and function does to single values."""
+"""What each operator and function does."""
 
-import math
-import operator
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
 
 from safetycase.base.dates import read_time
 from safetycase.base.numbers import first_number
-from safetycase.measures.decimals import settled
+from safetycase.measures.arithmetic import ARITHMETIC, calculated
 from safetycase.measures.requirement import ORDERINGS
+from safetycase.tables.packed import Packed, texts_in
+from safetycase.tables.table import FALSE, TRUE, TRUTH_VALUES, UNKNOWN, Column, combined
 from safetycase.tables.values import Value, as_number, as_text, as_truth, equal, every, fold, negated
 
 DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -37,40 +39,10 @@ def _in_utc(text: str) -> str:
     return time.isoformat() if time else text.replace(" ", "T")
 
 
-def _numeric(function: Callable[..., float | None]) -> Callable[..., Value]:
-    def apply(*values: Value) -> Value:
-        numbers = [as_number(value) for value in values]
-        if None in numbers:
-            return None
-        try:
-            result = function(*numbers)
-            return result if result is not None and math.isfinite(result) else None
-        except (ArithmeticError, ValueError):
-            return None
-
-    return apply
-
-
-def _sum(first: float, second: float) -> float:
-    result = first + second
-    return settled(result, max(abs(first), abs(second), abs(result)))
-
-
-def _scaling(function: Callable[[float, float], float]) -> Callable[..., Value]:
-    return _numeric(lambda first, second: settled(result := function(first, second), abs(result)))
-
-
 def _one_of(first: Value, second: Value) -> Value:
     """Which of two conditions holds: true for the first. Unknown where both do, or neither."""
     truths = as_truth(first), as_truth(second)
     return truths[0] if set(truths) == {True, False} else None
-
-
-def _extreme(pick: Callable[[Iterable[float]], float]) -> Callable[..., Value]:
-    of_numbers = _numeric(lambda *numbers: pick(numbers))
-    return lambda *values: of_numbers(
-        *(item for v in values for item in (v if isinstance(v, tuple) else [v]))
-    )
 
 
 def _contains(whole: Value, part: Value) -> Value:
@@ -117,19 +89,24 @@ OPERATORS: dict[str, Callable[..., Value]] = {
     "!=": lambda left, right: negated(equal(left, right)),
     **{sign: _ordered(holds) for sign, holds in ORDERINGS.items()},
     "in": lambda part, whole: _contains(whole, part),
-    "+": _numeric(_sum),
-    "-": _numeric(lambda first, second: _sum(first, -second)),
-    "*": _scaling(operator.mul),
-    "/": _scaling(operator.truediv),
-    "^": _scaling(math.pow),
-    "neg": _numeric(operator.neg),
     "list": lambda *values: values,
-    "min": _extreme(min),
-    "max": _extreme(max),
     "len": _length,
     "contains": _contains,
     "after": _after,
     "number": _number,
     "minutes": _minutes,
-    "within": _numeric(lambda value, low, high: value if low <= value <= high else None),
 }
+
+
+def applied(operator: str, columns: Sequence[Column]) -> Column:
+    """Return the result of an operator or a function for each row."""
+    if operator in ARITHMETIC:
+        return calculated(operator, columns)
+    long = any(isinstance(column.values, Packed) for column in columns)
+    # Long columns are put in order as numbers, unless both hold texts, which may be dates.
+    if operator in ORDERINGS and long and not all(any(texts_in(column.values, "")) for column in columns):
+        left, right = (column.numbers() for column in columns)
+        codes = np.where(ORDERINGS[operator](left, right), TRUE, FALSE)
+        codes[np.isnan(left) | np.isnan(right)] = UNKNOWN
+        return Column(TRUTH_VALUES, codes)
+    return combined(OPERATORS[operator], columns)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from safetycase.measures.expression import Call, Constant, Expression, Name, Tree
-from safetycase.measures.requirement import evaluate
+from safetycase.measures.requirement import ON_INTERVALS
 from safetycase.stats.interval import Interval
 from safetycase.tables.values import fold
 
@@ -33,9 +33,8 @@ def _span(tree: Tree, known: Mapping[str, Interval]) -> Interval:
         case Call("len" | "minutes"):
             return Interval(0, math.inf)
         case Call("+" | "-" | "*" | "/" | "^" | "neg" | "min" | "max"):
-            spans = {str(place): _span(arg, known) for place, arg in enumerate(tree.args)}
             try:
-                return evaluate(Call(tree.op, tuple(map(Name, spans)), 1), spans)
+                return ON_INTERVALS[tree.op](*(_span(arg, known) for arg in tree.args))
             except (ArithmeticError, ValueError):
                 return _ANY
     return _ANY

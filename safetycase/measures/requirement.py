@@ -15,7 +15,7 @@ from safetycase.stats.interval import Interval, greatest, least
 Outcome = Literal["met", "contradicted", "inconclusive"]
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_ARITHMETIC: dict[str, Callable[..., Interval]] = {
+ON_INTERVALS: dict[str, Callable[..., Interval]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -92,7 +92,7 @@ def evaluate(tree: Tree, values: Mapping[str, Interval]) -> Interval:
         return values[tree.name]
     if isinstance(tree, Constant):
         return Interval(float(tree.value), float(tree.value))
-    return _ARITHMETIC[tree.op](*(evaluate(arg, values) for arg in tree.args))
+    return ON_INTERVALS[tree.op](*(evaluate(arg, values) for arg in tree.args))
 
 
 def parse_formula(value: object) -> Formula:
@@ -104,7 +104,7 @@ def parse_formula(value: object) -> Formula:
         raise syntax_error(f'"{shown}" is not a comparison with <= or >=', hint)
     left, right = tree.args
     for part in (*walk(left), *walk(right)):
-        if (isinstance(part, Call) and part.op not in _ARITHMETIC) or (
+        if (isinstance(part, Call) and part.op not in ON_INTERVALS) or (
             isinstance(part, Constant) and not isinstance(part.value, float)
         ):
             hint = "a requirement takes numbers, names, + - * / ^, min, max, race_risk and deployment_risk"

@@ -4,6 +4,7 @@ polars settles the cells whose meaning is plain. Any other cell is handed to `va
 the same in a table of any length.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -21,9 +22,7 @@ Codes = NDArray[np.intp]
 Cells: TypeAlias = "list[Any] | Series"  # a list holds a few cells, or cells of several types
 FEW = 2_000  # cells, which Python handles faster than polars starts
 _NOT_ASCII = r"[^ -~\t\n\r]"
-_MAYBE_BLANK = rf"(?i)^[\s\pC]*(?:{'|'.join(sorted(BLANK))})[\s\pC]*$".replace("\\n", r"\\n").replace(
-    "e?", "e[?]"
-)
+_MAYBE_BLANK = rf"(?i)^[\s\pC]*(?:{'|'.join(map(re.escape, sorted(BLANK)))})[\s\pC]*$"
 _MAYBE_NUMBER = rf"^[^a-df-zA-DF-Z:/]*$|(?i:^\s*(?:{'|'.join(TRUTHS)})\s*$)|\x1b"
 _FEW_LETTERS = r"^[^a-zA-Z]*(?:[a-zA-Z][^a-zA-Z]*){0,9}$"  # a word such as "true", with invisible marks
 
@@ -34,19 +33,13 @@ def packed(cells: Cells) -> Cells:
         return cells
     import polars as pl
 
-    types = frozenset(map(type, cells)) - {type(None)}
+    types: frozenset[Any] = frozenset(map(type, cells)) - {type(None)}
     if types == {int, float} and all(abs(each) < 2**53 for each in cells if type(each) is int):
         types = frozenset({float})
-    kinds: dict[Any, Any] = {
-        str: pl.String,
-        int: pl.Int64,
-        float: pl.Float64,
-        bool: pl.Boolean,
-        None: pl.Null,
-    }
-    kind = kinds.get(next(iter(types), None)) if len(types) < 2 else None
+    if len(types) > 1 or not types <= {str, int, float, bool}:
+        return cells
     try:
-        return cells if kind is None else pl.Series("", cells, kind)
+        return pl.Series("", cells, next(iter(types), pl.Null))
     except (OverflowError, TypeError, ValueError):  # a very long number, or half of a surrogate pair
         return cells
 
@@ -134,10 +127,7 @@ class Packed(Sequence[Value]):
     def count_distinct(self) -> int:
         """Count the different values. All the ways of writing an unknown count as one."""
         series = self.distinct
-        if self.is_text:
-            odd = series.str.contains(_MAYBE_BLANK)
-        else:
-            odd = ~series.is_finite() if series.dtype.is_float() else series.is_null()
+        odd = series.str.contains(_MAYBE_BLANK) if self.is_text else ~series.cast(float).is_finite()
         written = series.filter(odd.fill_null(True)).to_list()
         return len(series) - len(written) + len(set(map(self.read, written)))
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from safetycase.tables.packed import FEW, Cells, Floats, Packed, concatenated, first_places, unpacked
+from safetycase.tables.packed import FEW, Cells, Floats, Packed, concatenated, unpacked
 from safetycase.tables.packed import Codes as Codes
 from safetycase.tables.values import TRUTHS, CellReader, Value, as_number, as_text, as_truth, cell, key_of
 
@@ -59,9 +59,8 @@ class Column:
                 return [], rows
             values = self.values
             used, codes = renumbered(self.codes[rows], len(values))
-            return values.take(used) if isinstance(values, Packed) else [
-                values[n] for n in used.tolist()
-            ], codes
+            taken = values.take(used) if isinstance(values, Packed) else [values[n] for n in used.tolist()]
+            return taken, codes
 
         return Column.later(make)
 
@@ -78,22 +77,17 @@ class Column:
         return self.values
 
     def truths(self) -> Truths:
-        if isinstance(values := self.values, Packed):
-            truths = np.select([values.numbers == 1, values.numbers == 0], [TRUE, FALSE], UNKNOWN).astype(
-                np.int8
-            )
-            if values.is_text:  # a lone letter can be a truth, though it is no number
-                for letter in (word for word in TRUTHS if len(word) == 1):
-                    truths[(values.comparable == letter).arg_true().to_numpy()] = (
-                        TRUE if TRUTHS[letter] else FALSE
-                    )
-            return truths[self.codes]
-        by_truth = {False: FALSE, None: UNKNOWN, True: TRUE}
-        return np.array([by_truth[as_truth(value)] for value in self.values], np.int8)[self.codes]
+        if not isinstance(values := self.values, Packed):
+            return np.array([TRUTH_VALUES.index(as_truth(value)) for value in values], np.int8)[self.codes]
+        truths = np.select([values.numbers == 1, values.numbers == 0], [TRUE, FALSE], UNKNOWN).astype(np.int8)
+        if values.is_text:  # a lone letter can be a truth, though it is no number
+            for letter in (word for word in TRUTHS if len(word) == 1):
+                truths[values.comparable.eq_missing(letter).to_numpy()] = TRUE if TRUTHS[letter] else FALSE
+        return truths[self.codes]
 
     def numbers(self) -> Floats:
         """NaN where the value is unknown or no number."""
-        return self._value_numbers[self.codes]
+        return self.value_numbers[self.codes]
 
     def keys(self) -> Codes:
         """A number that rows share when their values compare equal as text; -1 where unknown."""
@@ -106,7 +100,7 @@ class Column:
         return self.values.count_distinct() if isinstance(self.values, Packed) else len(set(self.values))
 
     @cached_property
-    def _value_numbers(self) -> Floats:
+    def value_numbers(self) -> Floats:
         if isinstance(self.values, Packed):
             return self.values.numbers
         return np.array([as_number(value) for value in self.values], np.float64)
@@ -117,10 +111,7 @@ class Column:
             comparable = self.values.comparable
             keys, known = np.full(len(comparable), -1, np.intp), comparable.is_not_null().to_numpy()
             found = comparable.drop_nulls()
-            all_differ = found.n_unique() == len(found)
-            keys[known] = (
-                np.arange(len(found)) if all_differ else renumbered(first_places(found), len(keys))[1]
-            )
+            keys[known] = np.arange(len(found)) if found.n_unique() == len(found) else Packed(found).codes()
             return keys
         index: dict[str, int] = defaultdict(count().__next__)
         texts = map(as_text, self.values)
@@ -287,18 +278,24 @@ def grouped(parts: Sequence[Codes]) -> tuple[Codes, Codes]:
     return members, groups
 
 
+def combinations(columns: Sequence[Column]) -> tuple[list[Codes], Codes]:
+    """Return the place of each column's value in each distinct combination, and each row's combination."""
+    varying = [column for column in columns if len(column.values) != 1]
+    if len(varying) > 1:
+        members, codes = grouped([column.codes for column in varying])
+        return [column.codes[members] for column in columns], codes
+    lead = (varying or columns)[0]
+    places = np.arange(len(lead.values))
+    return [places if column is lead else np.zeros_like(places) for column in columns], lead.codes
+
+
 def combined(function: Callable[..., Value], columns: Sequence[Column]) -> Column:
     """`function` of each row's values, computed once for each distinct combination."""
-    varying = [column for column in columns if len(column.values) != 1]
-    if len(varying) <= 1:
-        lead = (varying or columns)[0]
-        codes = lead.codes
-        arguments = [c.values if c is lead else [c.values[0]] * len(lead.values) for c in columns]
-    else:
-        members, codes = grouped([column.codes for column in varying])
-        arguments = [list(map(list(c.values).__getitem__, c.codes[members].tolist())) for c in columns]
+    places, codes = combinations(columns)
+    arguments = [
+        map(list(c.values).__getitem__, each.tolist()) for c, each in zip(columns, places, strict=True)
+    ]
     results = list(map(function, *arguments))
     if len(results) > len(TRUTH_VALUES) and set(map(type, results)) <= {bool, type(None)}:
-        places = np.fromiter(map(TRUTH_VALUES.index, results), np.intp, len(results))
-        return Column(TRUTH_VALUES, places[codes])
+        return Column(TRUTH_VALUES, np.fromiter(map(TRUTH_VALUES.index, results), np.intp)[codes])
     return Column(results, codes)

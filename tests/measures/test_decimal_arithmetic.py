@@ -4,36 +4,39 @@ import operator
 from decimal import Decimal
 from random import Random
 
-import numpy as np
 import pytest
 
-from safetycase.measures.bulk import in_bulk
-from safetycase.measures.operators import OPERATORS
-from safetycase.tables.packed import Packed
-from safetycase.tables.table import Column
+from safetycase.measures.operators import applied
+from safetycase.tables.table import column_of
 from tests.results_files import node_of, tally
 
 EXACT = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 
 
+def results(sign, pairs):
+    return applied(sign, [column_of(side) for side in zip(*pairs, strict=True)]).numbers().tolist()
+
+
 @pytest.mark.parametrize("sign", EXACT)
-def test_decimals_add_and_multiply_exactly_one_by_one_and_in_bulk(sign):
+def test_decimals_add_and_multiply_exactly_in_short_and_long_columns(sign):
     chance = Random(1)
     pairs = [
         [Decimal(chance.randint(-99_999, 99_999)).scaleb(-chance.randint(0, 5)) for _ in "ab"]
         for _ in range(3000)
     ]
     expected = [float(EXACT[sign](*pair)) for pair in pairs]
-    assert [OPERATORS[sign](*map(str, pair)) for pair in pairs] == expected
-    columns = [Column(Packed.of_numbers(side), np.arange(len(pairs))) for side in np.array(pairs, float).T]
-    assert in_bulk(sign, columns).numbers().tolist() == expected
+    written = [[*map(str, pair)] for pair in pairs]
+    assert results(sign, written[:500]) == expected[:500]
+    assert results(sign, written) == expected
 
 
 def test_a_quotient_keeps_its_digits():
-    assert OPERATORS["/"]("0.3", "0.1") == 3 and OPERATORS["^"]("0.1", 2) == 0.01
-    assert OPERATORS["/"](1, 3) == 1 / 3
-    assert all(OPERATORS["*"](OPERATORS["/"](k, n), n) == k for n in range(1, 150) for k in range(n))
-    assert OPERATORS["+"](2**52, 1) == 2**52 + 1
+    assert results("/", [("0.3", "0.1"), (1, 3)]) == [3, 1 / 3]
+    assert results("^", [("0.1", 2)]) == [0.01]
+    counts, sizes = zip(*((k, n) for n in range(1, 150) for k in range(n)), strict=True)
+    rates = results("/", zip(counts, sizes, strict=True))
+    assert results("*", zip(rates, sizes, strict=True)) == list(counts)
+    assert results("+", [(2**52, 1)]) == [2**52 + 1]
 
 
 def test_a_difference_at_the_limit_meets_it(project):

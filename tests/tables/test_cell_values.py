@@ -5,7 +5,8 @@ import math
 import pytest
 
 from safetycase.base.problems import InputError
-from safetycase.measures.operators import OPERATORS
+from safetycase.measures.operators import applied
+from safetycase.tables.table import Column
 from safetycase.tables.values import Literal, Numeral, as_number, as_text, as_truth, cell, equal, fold, key_of
 
 
@@ -118,7 +119,9 @@ def test_equality_either_way_round(left, right, same):
         ("<", ("2026-11-02", "soon"), None), ("<", ("soon", "2026-11-02"), None),
         ("<", (1, "2026-11-02"), None), ("<", ("2026-11-02", 1), None), ("<", (1, None), None),
         ("*", (1e200, 1e200), None), ("within", (5, 0, 4), None), ("within", (4, 0, 4), 4),
-        ("max", ((1, 7), 3), 7), ("min", ((1, None), 3), None),
+        ("max", ((1, 7), 3), 7), ("min", ((1, None), 3), None), ("max", ((), 3), 3), ("min", ((),), None),
+        ("^", (None, 0), None), ("^", (1, "x"), None), ("^", (-8, 0.5), None), ("^", (0, -1), None), ("/", (1, 0), None),
+        ("+", ((1,), 1), None), ("neg", ("5%",), -0.05), ("+", (True, "yes"), 2),
         ("contains", ((), None), None), ("contains", ("a b", " "), True), ("contains", ("ab", " "), False),
         ("contains", ((1, 2), 2), True), ("contains", (None, "a"), None),
         ("after", ("A: 1 a: 2", "a:"), "2"), ("after", ("a: ", "a:"), None),
@@ -129,4 +132,4 @@ def test_equality_either_way_round(left, right, same):
     ids=repr,
 )  # fmt: skip
 def test_operators(operator, values, result):
-    assert OPERATORS[operator](*values) == result
+    assert applied(operator, [Column.repeating(value, 1) for value in values])[0] == result
