@@ -1,12 +1,11 @@
 """Bytes to text, however the file was saved; and text that is safe to show."""
 
 import codecs
-import json
 import re
 import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from itertools import dropwhile, islice
 from pathlib import Path
 
 from safetycase.base.files import read_bytes, shown
@@ -14,7 +13,18 @@ from safetycase.base.limits import RECORD_BYTES
 from safetycase.base.placeholders import refuse_conflict
 from safetycase.base.problems import InputError
 
-LEGACY = "cp1252"
+LEGACY = "cp1252"  # which Excel saves
+_ENCODINGS = (
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "utf-32-le",
+    "utf-32-be",
+    LEGACY,
+)
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\0\u200b\u200e\u200f\u2060\ufeff]")
 _CONTROLS = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -32,20 +42,31 @@ class EncodingError(InputError):
 
 def encoding_of(chunks: Callable[[], Iterable[bytes]], name: str) -> str:
     """Return the encoding in which all the bytes are text. `chunks` yields them afresh on each call."""
-    # This recognises any form of Unicode, with or without a byte order mark.
-    encoding: str = json.detect_encoding(next(iter(chunks()), b""))
-    if encoding == "utf-8" and all(map(bytes.isascii, chunks())):
-        return encoding
-    with suppress(UnicodeDecodeError):  # only a faulty file needs its lines counted
-        deque(codecs.iterdecode(chunks(), encoding), maxlen=0)
-        return encoding
-    fault = first_fault(chunks(), encoding)
-    # Excel saves Windows-1252. But a file that also has real UTF-8 in it is damaged, and must not be misread.
-    if fault and encoding == "utf-8" and all(chunk.decode("utf-8", "ignore").isascii() for chunk in chunks()):
-        encoding, fault = LEGACY, first_fault(chunks(), LEGACY)
-    if fault:
-        raise EncodingError(name, *fault)
+    # Plain ASCII says nothing of the encoding. Two chunks are taken, since one may end inside a character.
+    telling = dropwhile(lambda chunk: chunk.isascii() and 0 not in chunk, chunks())
+    sample = b"".join(islice(telling, 2))
+    if not sample:
+        return "utf-8"
+    import chardet
+
+    found = chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS, compat_names=False)
+    encoding = found["encoding"] or "utf-8"
+    _refuse_damage(chunks, encoding, name)
     return encoding
+
+
+def _refuse_damage(chunks: Callable[[], Iterable[bytes]], encoding: str, name: str) -> None:
+    """Raise `EncodingError` if any part of the file would be misread in this encoding."""
+    # Nearly any bytes pass for Windows-1252. But a file that also has real UTF-8 in it is damaged UTF-8.
+    if encoding == LEGACY and not all(map(str.isascii, codecs.iterdecode(chunks(), "utf-8", "ignore"))):
+        raise EncodingError(name, *first_fault(chunks(), "utf-8") or (1, 1))
+    try:
+        deque(codecs.iterdecode(chunks(), encoding), maxlen=0)
+    except UnicodeDecodeError:  # only a faulty file needs its lines counted
+        raise EncodingError(name, *first_fault(chunks(), encoding) or (1, 1)) from None
+    # UTF-16 or UTF-32 that is cut short can pass for a narrower encoding, with a NUL beside each letter.
+    if "\0" in next(codecs.iterdecode(chunks(), encoding), "")[:2]:
+        raise EncodingError(name, 1, 1)
 
 
 def first_fault(chunks: Iterable[bytes], encoding: str) -> tuple[int, int] | None:
