@@ -3,12 +3,14 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain, count, islice
 from typing import Any
 
 import numpy as np
+from pydantic_core import from_json
 
 from safetycase.base.json_values import Json, items, mapping
 from safetycase.base.problems import InputError, counted, listed, shortened
@@ -31,7 +33,7 @@ from safetycase.tables.readers.transcript_cells import (
 from safetycase.tables.table import Column, Table
 
 _NEWEST = 3  # of the log formats
-_HEADER, _SUMMARIES = "header.json", "summaries.json"
+_HEADER = "header.json"
 _VALUES = VALUES | dict.fromkeys(("stop_reason", "limit", "error", "task", "id"), ())
 _RANGES = RANGES | {"epoch": Interval(1, math.inf), "reasoning_tokens": Interval(0, math.inf)}
 _UNFINISHED = 'finish it with "inspect eval-retry", and name only the new log'
@@ -50,11 +52,13 @@ def accepts(file: ResultsFile) -> bool:
 def read(file: ResultsFile, request: Request) -> Results:
     request.check_flat(f"{file.name} is an Inspect log")
     variant = SampleReader.needs(request), texts_kept(request), request.transcripts
-    table, log = records.shared_table(file, request, partial(_read, file, request, None), variant)
-    if log.reader and (alias := log.reader.models.alias):
-        table, log = records.shared_table(
-            file, request, partial(_read, file, request, alias), (variant, alias)
-        )
+
+    def parsed(alias: str | None) -> tuple[Table, _Log]:
+        return records.shared_table(file, request, partial(_read, file, request, alias), (variant, alias))
+
+    table, log = parsed(None)
+    if alias := log.answered_by.alias:
+        table, log = parsed(alias)
     return log.results(table)
 
 
@@ -71,7 +75,7 @@ def _read(file: ResultsFile, request: Request, alias: str | None, flat: records.
 def _json_rows(cursor: Cursor, log: "_Log") -> Iterator[Json]:
     for key in cursor.keys():  # noqa: SIM118
         if key == "samples":
-            yield from map(log.new_reader().row, map(log.sample, cursor.items()))
+            yield from log.rows(cursor.items())
         elif key in ("reductions", "logging"):
             cursor.skip(3)
         else:
@@ -87,40 +91,26 @@ def _zipped_rows(zipped: Archive, log: "_Log") -> Iterator[Json]:
         raise InputError(f"{log.name} is a zip, but no Inspect log", "unpack it, and name the files in it")
     log.header = mapping(_member(zipped, _HEADER))
     log.check_header()
-    unread = {name for name in zipped.members if name.startswith("samples/") and name.endswith(".json")}
-    if any(name.endswith("/sample.json") for name in unread):
+    names = [name for name in zipped.members if name.startswith("samples/") and name.endswith(".json")]
+    if any(name.endswith("/sample.json") for name in names):
         raise InputError(f"{log.name} holds its samples in chunks", "use the log that it was converted from")
-    reader = log.new_reader()
-    # A summary is far smaller than its sample, but does not say whether the sample was withdrawn.
-    if _SUMMARIES in zipped.members and reader.summaries_serve and not log.header.get("invalidated"):
-        cursor = Cursor(zipped.chunks(_SUMMARIES), zipped.place(_SUMMARIES))
-        for summary in map(log.sample, cursor.items()):
-            name = f"samples/{summary['id']}_epoch_{summary['epoch']}.json"
-            if (
-                name in zipped.members
-                and reader.is_whole(summary)
-                and not reader.needs_parsing(zipped.chunks(name))
-            ):
-                unread.discard(name)
-                yield reader.row(summary)
-            elif name in zipped.members:
-                unread.add(name)
-        cursor.finish()
-    for name in filter(unread.__contains__, zipped.members):
-        yield reader.row(log.sample(_member(zipped, name)))
+    yield from log.rows(_member(zipped, name) for name in names)
 
 
 def _member(zipped: Archive, name: str) -> Any:
-    cursor = Cursor([zipped.read(name)], zipped.place(name))
+    data = zipped.read(name)
+    with suppress(ValueError):  # the slower parser allows broken characters, and says where a fault is
+        return from_json(data)
+    cursor = Cursor([data], zipped.place(name))
     value = cursor.value()
     cursor.finish()
     return value
 
 
 class _Log:
-    def __init__(self, name: str, request: Request, alias: str | None = None) -> None:
+    def __init__(self, name: str, request: Request, alias: str | None) -> None:
         self.name, self.request = name, request
-        self.reader: SampleReader | None = None
+        self.answered_by = LogModels(())
         self._served = ((SERVED, alias),) if alias else ()
         self._cells = TranscriptCells(request)
         self.header: Json = {}
@@ -131,10 +121,14 @@ class _Log:
     def spec(self) -> Json:
         return mapping(self.header.get("eval"))
 
-    def new_reader(self) -> SampleReader:
-        models = LogModels(model for _, model in (*self._models(), *self._served))
-        self.reader = SampleReader(self.spec, self.request, self._agent(), models)
-        return self.reader
+    def rows(self, samples: Iterable[Any]) -> Iterator[Json]:
+        self.answered_by = LogModels(model for _, model in (*self._models(), *self._served))
+        reader = SampleReader(self.spec, self.request, self._agent(), self.answered_by)
+        for sample in map(mapping, samples):
+            epoch = sample.setdefault("epoch", 1)
+            if not isinstance(sample.get("id"), int | str) or not isinstance(epoch, int):
+                raise InputError(f"{self.name} has a sample with no id or epoch", "export the log again")
+            yield reader.row(sample)
 
     def _agent(self) -> str | None:
         return next((model for role, model in self._models() if role in ("untrusted", "model")), None)
@@ -149,12 +143,6 @@ class _Log:
                 f'{self.name} did not finish: its status is "{shortened(str(status or "started"))}"{why}'
             )
             raise InputError(message, _UNFINISHED)
-
-    def sample(self, value: Any) -> Json:
-        sample = mapping(value)
-        if not isinstance(sample.get("id"), int | str) or not isinstance(sample.setdefault("epoch", 1), int):
-            raise InputError(f"{self.name} has a sample with no id or epoch", "export the log again")
-        return sample
 
     def results(self, table: Table) -> Results:
         # The two containers order samples differently, and a sample that was run again is logged twice.
@@ -179,7 +167,7 @@ class _Log:
     def _notes(self) -> Iterator[str]:
         if self._lacking:
             yield f"{self.name} lacks {counted(self._lacking, 'planned sample')}, whose results are unknown."
-        if self.reader and (others := self.reader.models.others):
+        if others := self.answered_by.others:
             yield f"In {self.name}, the samples that were answered by {listed(others, 3)} are unknown."
         if self.request.transcripts and self.request.transcripts.declared:
             yield DECLARED[self.request.transcripts.declared]

@@ -7,7 +7,6 @@ from safetycase.base.json_values import Json, items, mapping
 from safetycase.transcript.model_names import same_model
 from safetycase.transcript.shapes.inspect import agents_own, is_step
 
-_NAMED = re.compile(rb'"model": ?"([^"]{1,200})"')
 _NO_MODEL = ("none/none", "none", "")
 # These are asked by a name of the user's choice, which says nothing of the one that they answer under.
 _OWN_NAMES = re.compile(r"(^|/)(azure(ai)?|mockllm|sagemaker)/|arn:")
@@ -20,11 +19,6 @@ class LogModels:
         self.others: dict[str, None] = {}  # the other names that were met
         self.met_own = False
         self._known: dict[str, bool] = dict.fromkeys(_NO_MODEL, True)
-
-    def names_another(self, sample: bytes) -> bool:
-        """Return whether part of a sample's JSON names a model that the log's header does not have."""
-        names = set(_NAMED.findall(sample)) if self._compares else ()
-        return not all(self._is_known(name.decode(errors="replace")) for name in names)
 
     def is_of_another(self, sample: Json) -> bool:
         """Whether one of the agent's replies came under a name that the log's header does not have."""

@@ -1,7 +1,5 @@
 """One sample of an Inspect log, as a row."""
 
-import re
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -9,12 +7,11 @@ from typing import Any
 from safetycase.base.json_values import Json, items, mapping
 from safetycase.base.numbers import read_number
 from safetycase.base.problems import shortened
-from safetycase.tables.names import CAUSE_COLUMN, is_id
+from safetycase.tables.names import CAUSE_COLUMN
 from safetycase.tables.readers import controlarena
 from safetycase.tables.readers.inspect_models import LogModels, fell_back
 from safetycase.tables.readers.interface import Request
 from safetycase.tables.readers.transcript_cells import COUNTS, TRANSCRIPT, gained
-from safetycase.tables.values import fold
 from safetycase.transcript import Transcript, Turn
 from safetycase.transcript.cot import with_counts
 from safetycase.transcript.markers import split_cot
@@ -23,7 +20,6 @@ from safetycase.transcript.shapes.parts import ShapeError, usage_of
 
 _GRADES = {"C": 1, "I": 0, "P": 0.5}
 _WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
-_HISTORY = re.compile(rb'"history": ?\[\s*\{')
 _EDITED = "edited"
 _ARENA = ("controlarena", f"scores.{controlarena.SCORER}")
 _FROM_TRANSCRIPT = ("input", "target", "output", "reasoning", "actions", "reasoning_tokens", "stop_reason")
@@ -36,47 +32,15 @@ class SampleReader:
 
     def __init__(self, spec: Json, request: Request, agent: str | None, models: LogModels) -> None:
         self.spec, self.request, self.models, self._agent = spec, request, models, agent
-        self._parts, self._metadata, groups = self.needs(request)
-        self._answers, self._reasons = "answers" in groups, "reasons" in groups
-        self._score_metadata, self._arena = "score_metadata" in groups, not groups.isdisjoint(_ARENA)
-        self.summaries_serve = not (self._parts or groups - {"reasons"})
-        self._keys: dict[str, bool] = {}
+        self._parts, self._groups = self.needs(request)
 
     @staticmethod
-    def needs(request: Request) -> tuple[tuple[str, ...], frozenset[str], frozenset[str]]:
-        """Return all that the rows depend on: the parts of transcripts, keys of metadata and groups of columns."""
-        named = request.columns | request.extra
+    def needs(request: Request) -> tuple[tuple[str, ...], frozenset[str]]:
+        """Return all that the rows depend on: the parts of transcripts, and the groups of columns."""
         parts = [name for name in _FROM_TRANSCRIPT if request.wants(name)]
-        parts += [name for name in (*COUNTS, TRANSCRIPT) if name in named]
-        metadata = (name.removeprefix("metadata.") + "." for name in named if name.startswith("metadata."))
-        groups = [*filter(request.wants_under, ("answers", "reasons", "score_metadata", *_ARENA))]
-        groups += filter(request.wants, ["metadata"])
-        return (*parts, *(COUNTS if request.everything else ())), frozenset(metadata), frozenset(groups)
-
-    def is_whole(self, summary: Json) -> bool:
-        """Whether a summary has what is needed. It shortens text, drops large values, and once had no metadata."""
-        if "metadata" not in summary or summary.get("completed") is False:
-            return False
-        return not any(
-            isinstance(value, str) and (" " in value or value.endswith("...")) and self._is_read(key)
-            for key, value in mapping(summary["metadata"]).items()
-        )
-
-    def needs_parsing(self, sample: Iterable[bytes]) -> bool:
-        """Search a sample's JSON for what its summary never shows: another model's reply, or an edited score."""
-        tail = b""
-        for chunk in sample:
-            if _HISTORY.search(text := tail + chunk) or self.models.names_another(text):
-                return True
-            tail = chunk[-256:]
-        return False
-
-    def _is_read(self, key: str) -> bool:
-        if key not in self._keys:
-            self._keys[key] = is_id(fold(key)) or any(
-                name.startswith(f"{fold(key)}.") for name in self._metadata
-            )
-        return self._keys[key]
+        parts += [name for name in (*COUNTS, TRANSCRIPT) if name in request.columns | request.extra]
+        groups = filter(request.wants_under, ("answers", "reasons", "score_metadata", *_ARENA))
+        return (*parts, *(COUNTS if request.everything else ())), frozenset(groups)
 
     def row(self, sample: Json) -> Json:
         error = sample.get("error")
@@ -101,11 +65,11 @@ class SampleReader:
         if self._parts:
             texts = self._from_transcript(sample)
             row |= {name: texts[name] for name in (*self._parts, CAUSE_COLUMN) if name in texts}
-        if self._answers:
+        if "answers" in self._groups:
             row["answers"] = {name: mapping(score).get("answer") for name, score in scores.items()}
-        if self._reasons:
+        if "reasons" in self._groups:
             row["reasons"] = {name: reasons.get(name, "none") for name in scores}
-        if self._score_metadata:
+        if "score_metadata" in self._groups:
             row["score_metadata"] = {
                 name: mapping(mapping(score).get("metadata")) for name, score in scores.items()
             }
@@ -117,7 +81,7 @@ class SampleReader:
             for group in ("scores", "answers", "score_metadata"):
                 row[group] = {name: _unknown(each) for name, each in row.get(group, {}).items()}
         cut_short = _leave_unfinished_unknown(row, scores) if row["limit"] else False
-        if self._arena or TRANSCRIPT in self._parts:
+        if not self._groups.isdisjoint(_ARENA) or TRANSCRIPT in self._parts:
             controlarena.add_columns(row, sample)
         if reasons:
             reason = next(iter(reasons.values()))

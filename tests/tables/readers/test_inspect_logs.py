@@ -83,12 +83,25 @@ def test_a_sample_that_was_run_again_counts_once_as_it_last_stood(project, count
     assert tally(node_of(project, "r.eval", count)) == (0, 1, 0)
 
 
-def test_a_summary_stands_in_for_its_sample_only_where_it_is_whole(project):
+def test_a_sample_may_hold_nan_and_half_a_character(project):
+    samples = [sample(1, metadata={"x": float("nan")}), sample(2, metadata={"x": "\ud800"})]
+    project.write("r.eval", eval_log(samples))
+    assert tally(node_of(project, "r.eval", "scores.s")) == (2, 2, 0)
+
+
+def test_a_sample_that_is_not_json_is_refused_with_its_place(project):
+    members = [("samples/1_epoch_1.json", b'{"id": 1,\n"epoch": x, "metadata": {"a": 1, "b": 2}}')]
+    members += [("summaries.json", [sample(1)]), ("header.json", inspect_header([sample(1)]))]
+    project.write("r.eval", zipped(members))
+    assert "1_epoch_1.json in r.eval is not JSON at line 2" in refusal(node_of(project, "r.eval", "scores.s"))
+
+
+def test_rows_come_from_the_samples_whatever_their_summaries_say(project):
     samples = [sample(place, metadata={"task": {"hard": True}}) for place in range(4)]
     thinned = samples[1] | {"metadata": {"task": "Key removed from summary (> 1k)"}}
     old = {key: value for key, value in samples[2].items() if key != "metadata"}
-    members = [(f"samples/{place}_epoch_1.json", samples[place]) for place in (1, 2, 3)]
-    members += [("samples/0_epoch_1.json", b"never read"), ("summaries.json", [samples[0], thinned, old])]
+    members = [(f"samples/{place}_epoch_1.json", samples[place]) for place in range(4)]
+    members += [("summaries.json", [samples[0] | {"scores": {"s": {"value": "I"}}}, thinned, old])]
     project.write("r.eval", zipped([*members, ("header.json", inspect_header(samples))]))
     assert tally(node_of(project, "r.eval", "scores.s and metadata.task.hard")) == (4, 4, 0)
 
