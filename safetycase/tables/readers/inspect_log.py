@@ -22,14 +22,7 @@ from safetycase.tables.readers.inspect_models import LogModels
 from safetycase.tables.readers.inspect_sample import SampleReader
 from safetycase.tables.readers.interface import SERVED, Request, Results, ResultsFile, check_row_count, day_of
 from safetycase.tables.readers.json_cursor import Cursor
-from safetycase.tables.readers.transcript_cells import (
-    DECLARED,
-    RANGES,
-    TRANSCRIPT,
-    VALUES,
-    TranscriptCells,
-    texts_kept,
-)
+from safetycase.tables.readers.transcript_cells import DECLARED, RANGES, VALUES, texts_kept
 from safetycase.tables.table import Column, Table
 
 _NEWEST = 3  # of the log formats
@@ -112,7 +105,6 @@ class _Log:
         self.name, self.request = name, request
         self.answered_by = LogModels(())
         self._served = ((SERVED, alias),) if alias else ()
-        self._cells = TranscriptCells(request)
         self.header: Json = {}
         self._places: dict[tuple[int, str], int] = {}  # for each epoch and id, its last row
         self._lacking = 0
@@ -150,7 +142,7 @@ class _Log:
         rows_kept = np.fromiter(map(self._places.__getitem__, order), np.intp, len(order))
         spec, agent = self.spec, self._agent()
         whole_log = {"task": str(spec.get("task") or "") or None, "model": agent}
-        table = self._cells.added_to(table).take(rows_kept)
+        table = table.take(rows_kept)
         columns = {name: Column.repeating(value, table.size) for name, value in whole_log.items()}
         names = dict.fromkeys([*SampleReader.COLUMNS, *table.names, *whole_log])
         return Results(
@@ -175,7 +167,6 @@ class _Log:
     def completed(self, rows: Iterable[Json]) -> Iterator[Json]:
         for place, row in enumerate(chain(rows, self._absent())):
             self._places[row["epoch"], str(row["id"])] = place
-            self._cells.add(row.pop(TRANSCRIPT, None))
             yield row
 
     def _absent(self) -> Iterator[Json]:

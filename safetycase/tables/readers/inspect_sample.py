@@ -11,12 +11,13 @@ from safetycase.tables.names import CAUSE_COLUMN
 from safetycase.tables.readers import controlarena
 from safetycase.tables.readers.inspect_models import LogModels, fell_back
 from safetycase.tables.readers.interface import Request
-from safetycase.tables.readers.transcript_cells import COUNTS, TRANSCRIPT, gained
+from safetycase.tables.readers.transcript_cells import COUNTS, TRANSCRIPT, gained, stored
 from safetycase.transcript import Transcript, Turn
 from safetycase.transcript.cot import with_counts
 from safetycase.transcript.markers import split_cot
 from safetycase.transcript.shapes.inspect import Messages
 from safetycase.transcript.shapes.parts import ShapeError, usage_of
+from safetycase.transcript.stored import TranscriptStore
 
 _GRADES = {"C": 1, "I": 0, "P": 0.5}
 _WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
@@ -33,6 +34,7 @@ class SampleReader:
     def __init__(self, spec: Json, request: Request, agent: str | None, models: LogModels) -> None:
         self.spec, self.request, self.models, self._agent = spec, request, models, agent
         self._parts, self._groups = self.needs(request)
+        self._store = TranscriptStore()
 
     @staticmethod
     def needs(request: Request) -> tuple[tuple[str, ...], frozenset[str]]:
@@ -83,6 +85,8 @@ class SampleReader:
         cut_short = _leave_unfinished_unknown(row, scores) if row["limit"] else False
         if not self._groups.isdisjoint(_ARENA) or TRANSCRIPT in self._parts:
             controlarena.add_columns(row, sample)
+        if TRANSCRIPT in row:
+            row[TRANSCRIPT] = stored(row[TRANSCRIPT], self._store)
         if reasons:
             reason = next(iter(reasons.values()))
             said = "the score was edited" if reason == _EDITED else f"the scorer says {shortened(reason)}"

@@ -2,21 +2,16 @@
 
 import math
 import re
-from dataclasses import replace
 from itertools import pairwise
 from typing import get_args
-
-import numpy as np
 
 from safetycase.base.json_values import Json
 from safetycase.stats.interval import Interval
 from safetycase.tables.names import CAUSE_COLUMN
 from safetycase.tables.readers.interface import Request
-from safetycase.tables.table import Column, Table
-from safetycase.tables.values import Value
 from safetycase.transcript import ReasoningState, Transcript
 from safetycase.transcript.markers import CALL_AS_TEXT
-from safetycase.transcript.stored import TranscriptStore
+from safetycase.transcript.stored import StoredTranscript, TranscriptStore
 from safetycase.transcript.turns import TEXTS
 
 TRANSCRIPT = "transcript"
@@ -68,19 +63,6 @@ def _has_unparsed_calls(transcript: Transcript, parsed: int) -> bool:
     )
 
 
-class TranscriptCells:
-    """Collects the column `transcript`, if it was asked for by name."""
-
-    def __init__(self, request: Request) -> None:
-        self.wanted = TRANSCRIPT in request.columns | request.extra
-        self._store, self._cells = TranscriptStore(), list[Value]()
-
-    def add(self, transcript: Transcript | None) -> None:
-        if self.wanted:
-            self._cells.append(self._store.add(transcript) if transcript and transcript.steps else None)
-
-    def added_to(self, table: Table) -> Table:
-        if not self.wanted:
-            return table
-        column = Column(self._cells, np.arange(len(self._cells)))
-        return replace(table, columns={**table.columns, TRANSCRIPT: column})
+def stored(transcript: Transcript | None, store: TranscriptStore) -> StoredTranscript | None:
+    """Return the cell of the column `transcript`, which is unknown for an episode with no response."""
+    return store.add(transcript) if transcript and transcript.steps else None

@@ -32,8 +32,8 @@ from safetycase.tables.readers.transcript_cells import (
     RANGES,
     TRANSCRIPT,
     VALUES,
-    TranscriptCells,
     gained,
+    stored,
     texts_kept,
 )
 from safetycase.tables.table import Column
@@ -41,6 +41,7 @@ from safetycase.transcript import Transcript
 from safetycase.transcript.episodes import Episode, Reading, SeveralListsError, episodes, is_message
 from safetycase.transcript.shapes.parts import ShapeError
 from safetycase.transcript.shapes.registry import is_episode
+from safetycase.transcript.stored import TranscriptStore
 
 _SHAPES = "docs/transcripts.md and docs/log-formats.md list the formats that are read"
 _CONTINUED = "continued"
@@ -65,7 +66,7 @@ def read(file: ResultsFile, request: Request, reading: Reading, form: Format) ->
     header = None if hasattr(form, "rows_of") else request  # a table's header is found by the request
     variant = reading, texts_kept(request), TRANSCRIPT in request.columns | request.extra, header
     table, rows = shared_table(file, request, partial(_fill, file, request, reading, form), variant)
-    table, continued = rows.cells.added_to(table), np.isin(rows.ends, rows.openings)
+    continued = np.isin(rows.ends, rows.openings)
     asked = (
         {_CONTINUED: Column([False, True], continued.astype(np.intp))} if request.wants(_CONTINUED) else {}
     )
@@ -123,7 +124,7 @@ def recognises(file: ResultsFile, request: Request, form: Format) -> bool:
 
 class _Rows:
     def __init__(self, request: Request) -> None:
-        self.request, self.cells = request, TranscriptCells(request)
+        self.request, self.store = request, TranscriptStore()
         self.count = self.empty = 0
         self.models: set[str] = set()
         self.dates: list[dt.date] = []
@@ -141,7 +142,6 @@ class _Rows:
         self.ends.append(hashes[-1] if hashes else -1)  # no hash is -1
         # Scout's rows say so as Inspect's samples do, and what broke off is no measurement of the model.
         errored = "transcript_id" in own and bool(own.get("error"))
-        self.cells.add(None if errored else transcript)
         if episode.session:  # its sub-agents have files of their own
             self.dates += day_of(own.get("timestamp"))
             self.unit = (_SESSION,) if own.get(_SESSION) else ()
@@ -158,6 +158,8 @@ class _Rows:
         displaced = {key: value for key, value in own.items() if fold(key) in taken}
         kept = {key: value for key, value in own.items() if key not in displaced}
         displaced = {key: value for key, value in displaced.items() if value != columns.get(fold(key))}
+        if TRANSCRIPT in self.request.columns | self.request.extra:
+            columns[TRANSCRIPT] = None if errored else stored(transcript, self.store)
         return {**kept, **columns, **({"own": displaced} if displaced else {})}
 
 
