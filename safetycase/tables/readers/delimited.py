@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from itertools import chain, islice
 from typing import TYPE_CHECKING, TextIO
 
@@ -13,7 +12,6 @@ from safetycase.base import limits
 from safetycase.base.library_settings import borrowed
 from safetycase.base.problems import InputError
 from safetycase.tables.readers import grid, header
-from safetycase.tables.readers.decimal_marks import with_decimals_settled
 from safetycase.tables.readers.header import Row
 from safetycase.tables.readers.interface import Request, Results, ResultsFile
 
@@ -46,9 +44,7 @@ def read(file: ResultsFile, request: Request) -> Results:
     def body_under(skip: int, names: Row) -> grid.Body:
         return file.once((delimiter, skip), lambda: parsed(skip, names))
 
-    results = grid.read(top, body_under, request, file.name)
-    table = with_decimals_settled(results.table, request, file.name, points_usual=delimiter == ",")
-    return replace(results, table=table)
+    return grid.read(top, body_under, request, file.name, points_usual=delimiter == ",")
 
 
 @contextmanager

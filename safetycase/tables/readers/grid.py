@@ -12,6 +12,7 @@ from safetycase.base.numbers import read_number
 from safetycase.base.problems import InputError, counted, listed, shortened
 from safetycase.tables.packed import Cells, concatenated, texts_in
 from safetycase.tables.readers import header
+from safetycase.tables.readers.decimal_marks import with_decimals_settled
 from safetycase.tables.readers.header import Row
 from safetycase.tables.readers.interface import Request, Results, check_row_count
 from safetycase.tables.table import StoredColumn, Table
@@ -35,15 +36,18 @@ class Body(NamedTuple):
     gaps: int  # blank rows among the samples
 
 
-def read(top: list[Row], body_under: Callable[[int, Row], Body], request: Request, name: str) -> Results:
+def read(
+    top: list[Row], body_under: Callable[[int, Row], Body], request: Request, name: str, *, points_usual: bool
+) -> Results:
     """Find the header among the `top` rows. `body_under` is given the number of rows to skip, and the header."""
     if not any(map(header.trimmed, top)):
         raise InputError(f"{name} has nothing in its first {header.WITHIN} rows", "export the results again")
     start = header.find(top, request)
     names = header.trimmed(top[start])
     header.check_above(top[:start], names, request, name)
-    places = _places(names, request, name)
-    body, numbered = body_under(start + 1, names), _numbered(names)
+    numbered = _numbered(names)
+    places = _places(names, numbered, request, name)
+    body = body_under(start + 1, names)
     columns = {key: body.columns[place].read_by(request.cell) for key, place in places.items()}
     asked = set(places.values())
     # A second column with the name of one that was asked for goes by its place.
@@ -55,6 +59,7 @@ def read(top: list[Row], body_under: Callable[[int, Row], Body], request: Reques
     }
     table = Table(body.size, columns, tuple(filter(None, numbered)), others)
     _check_scales(table, request, name)
+    table = with_decimals_settled(table, request, name, points_usual=points_usual)
     gaps = f"{counted(body.gaps, 'blank row')} among the samples of {name} did not count."
     return Results(table, notes=(gaps,) if body.gaps else ())
 
@@ -99,13 +104,11 @@ def _numbered(names: Row) -> Row:
     return numbered
 
 
-def _places(names: Row, request: Request, name: str) -> dict[str, int]:
+def _places(names: Row, numbered: Row, request: Request, name: str) -> dict[str, int]:
     places: dict[str, int] = {}
-    for place, (column, own) in enumerate(zip(map(fold, names), _numbered(names), strict=True)):
+    for place, (column, own) in enumerate(zip(map(fold, names), numbered, strict=True)):
         if column in places and column in request.columns:
-            choices = listed(
-                each for text, each in zip(names, _numbered(names), strict=True) if fold(text) == column
-            )
+            choices = listed(each for text, each in zip(names, numbered, strict=True) if fold(text) == column)
             hint = (
                 "rename or remove one"
                 if fold(own) == column

@@ -12,7 +12,7 @@ from safetycase.base import limits
 from safetycase.base.library_settings import warnings_ignored
 from safetycase.base.problems import InputError, listed, shortened, suggest
 from safetycase.tables.readers import archive, grid, header
-from safetycase.tables.readers.decimal_marks import EITHER, with_decimals_settled
+from safetycase.tables.readers.decimal_marks import EITHER
 from safetycase.tables.readers.header import Row
 from safetycase.tables.readers.interface import Request, Results, ResultsFile, RowsElsewhereError
 from safetycase.tables.values import as_text, fold
@@ -36,18 +36,14 @@ def read(file: ResultsFile, request: Request) -> Results:
             sheet, others = _sheet(book.worksheets, request, file.name)
             name = f'sheet "{shortened(sheet.title)}" of {file.name}'
             top = list(islice(_rows(sheet), header.WITHIN))
-            results = grid.read(top, partial(_body, file, sheet, name), request, name)
+            results = grid.read(top, partial(_body, file, sheet, name), request, name, points_usual=True)
         except InputError:
             raise
         except Exception as error:  # openpyxl lets a damaged part raise whatever it happens to
             message = f"{file.name} is a damaged workbook ({shortened(str(error), 80)})"
             raise InputError(message, "open it in Excel and save it again") from None
     passed_over = f"Only {name} was read, not {listed(others)}."
-    return replace(
-        results,
-        table=with_decimals_settled(results.table, request, name, points_usual=True),
-        notes=(*results.notes, passed_over) if others else results.notes,
-    )
+    return replace(results, notes=(*results.notes, passed_over)) if others else results
 
 
 def _body(file: ResultsFile, sheet: Any, name: str, skip: int, names: Row) -> grid.Body:
