@@ -40,8 +40,3 @@ class LogModels:
         if name not in self._known:
             self._known[name] = any(same_model(name, each) for each in self._named)
         return self._known[name]
-
-
-def fell_back(sample: Json) -> bool:
-    """Whether Inspect says that another model served a call: the agent's, a monitor's or a grader's."""
-    return bool(items(sample.get("model_fallbacks")))

@@ -9,7 +9,7 @@ from safetycase.base.numbers import read_number
 from safetycase.base.problems import shortened
 from safetycase.tables.names import CAUSE_COLUMN
 from safetycase.tables.readers import controlarena
-from safetycase.tables.readers.inspect_models import LogModels, fell_back
+from safetycase.tables.readers.inspect_models import LogModels
 from safetycase.tables.readers.interface import Request
 from safetycase.tables.readers.transcript_cells import COUNTS, TRANSCRIPT, gained, stored
 from safetycase.transcript import Transcript, Turn
@@ -102,7 +102,8 @@ class SampleReader:
             return "the sample ended in an error"
         if sample.get("invalidation"):
             return "the sample was invalidated"
-        return "another model answered" if of_another or fell_back(sample) else None
+        # A fallback may have served any call: the agent's, a monitor's or a grader's.
+        return "another model answered" if of_another or items(sample.get("model_fallbacks")) else None
 
     def _from_transcript(self, sample: Json) -> Json:
         reading, output = self.request.transcripts, mapping(sample.get("output"))

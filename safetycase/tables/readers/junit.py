@@ -3,8 +3,8 @@
 import datetime as dt
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from safetycase.base import limits
 from safetycase.base.problems import InputError, counted, shortened
@@ -77,13 +77,10 @@ def _rows(file: ResultsFile, report: "_Report") -> Iterator[dict[str, Any]]:
         raise InputError(f"{file.name} is not well-formed XML: {error}", hint) from None
 
 
-@dataclass
-class _Suite:
+class _Suite(NamedTuple):
     name: str | None
-    tests: int  # as it declares them
+    tests: int  # that the report must have by the suite's end, if its counts are true
     faults: int
-    tests_before: int
-    faults_before: int
 
 
 class _Report:
@@ -114,10 +111,9 @@ class _Report:
         self.elements += 1
         given = {key.lower(): value for key, value in attributes.items()}
         if tag in _SUITES:
-            faults = _count(given.get("failures")) + _count(given.get("errors"))
-            self._suites.append(
-                _Suite(given.get("name"), _count(given.get("tests")), faults, self._tests, self._faults)
-            )
+            tests = self._tests + _count(given.get("tests"))
+            faults = self._faults + _count(given.get("failures")) + _count(given.get("errors"))
+            self._suites.append(_Suite(given.get("name"), tests, faults))
             self.dates.update(day_of(given.get("timestamp", "").strip()))
         elif tag == "testcase":
             self._case = {key: given.get(key) for key in ("name", "classname", "file", "time")}
@@ -150,15 +146,14 @@ class _Report:
             self._suites.pop()
 
     def _check_counts(self, suite: _Suite) -> None:
-        lacking = max(suite.tests - (self._tests - suite.tests_before), 0)
+        lacking = max(suite.tests - self._tests, 0)
         check_row_count(self._tests + lacking, self.name)
-        unexplained = suite.faults - (self._faults - suite.faults_before)
-        if unexplained > lacking:
+        if suite.faults - self._faults > lacking:
             raise InputError(
                 f'suite "{shortened(suite.name or "")}" of {self.name} counts more failures than its tests show',
                 "export the report again",
             )
-        self._faults += max(unexplained, 0)
+        self._faults = max(self._faults, suite.faults)
         for _ in range(lacking):
             self.absent += 1
             self._add({"name": f"absent {self.absent}"}, "absent")
