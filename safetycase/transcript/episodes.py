@@ -1,6 +1,5 @@
 """Finds the episodes in a file's records, whatever their shape."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,7 +15,7 @@ from safetycase.transcript.lines import by_episode
 from safetycase.transcript.replies import not_read, replies_in, request_failed
 from safetycase.transcript.shapes import chat, claude_code, codex, inspect, responses, swe_agent
 from safetycase.transcript.shapes.parts import Episode as Episode
-from safetycase.transcript.shapes.parts import ShapeError, TranscriptHeader, label, role_of, text_of
+from safetycase.transcript.shapes.parts import ShapeError, TranscriptHeader, label, parsed, role_of, text_of
 from safetycase.transcript.shapes.registry import shape_of
 from safetycase.transcript.turns import Transcript, Turn
 
@@ -154,21 +153,14 @@ def _lists(record: Json, path: Path = ()) -> dict[Path, list[Any]]:
     found = {}
     for key, value in record.items():
         if isinstance(value, str) and value[:20].lstrip().startswith("[") and '"role"' in value:
-            value = _parsed(value, key)
+            value = parsed(value)
+            if key == "messages" and isinstance(value, str):
+                raise ShapeError('"messages" is not whole JSON')
         if isinstance(value, list) and any(map(is_message, value[:3])):
             found[(*path, key)] = value
         elif isinstance(value, dict) and len(path) < _DEPTH:
             found |= _lists(value, (*path, key))
     return found
-
-
-def _parsed(text: str, key: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        if key == "messages":
-            raise ShapeError('"messages" is not whole JSON') from None
-        return None
 
 
 def _chosen(lists: dict[Path, list[Any]], named: str | None) -> list[Path]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from safetycase.base.json_values import Json, mapping
 from safetycase.base.problems import shortened
-from safetycase.transcript.shapes.drafts import parsed
+from safetycase.transcript.shapes.parts import parsed
 
 # The keys in which APIs and loggers wrap a reply. A message under any other key may be a grader's.
 _OUTER = frozenset({"response", "output", "completion", "result", "choices", "message"})

@@ -1,7 +1,5 @@
 """Anthropic's content blocks. Other servers put them in chat messages too, so `chat` reads the messages."""
 
-import json
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +9,7 @@ from safetycase.transcript.shapes.parts import (
     BLOCK_BOOKKEEPING,
     as_json,
     first_key,
+    parsed,
     read_block,
     text_of,
     tool_call,
@@ -76,10 +75,13 @@ class Content:
         self.keep_as_reasoning(block, (BOOKKEEPING if redacted else _KNOWN) | {key})
 
     def _add_call(self, block: Json) -> None:
-        if isinstance(block.get("value"), str) and "name" not in block:  # LLaMA-Factory's call, as JSON text
-            with suppress(ValueError, RecursionError):
-                if inner := mapping(json.loads(block["value"])):
-                    block = {**block, "value": None, **inner}
+        # LLaMA-Factory writes a call as JSON text.
+        if (
+            isinstance(text := block.get("value"), str)
+            and "name" not in block
+            and (inner := mapping(parsed(text)))
+        ):
+            block = {**block, "value": None, **inner}
         key = first_key(block, ARGUMENT_KEYS)
         self.calls.append(tool_call(block.get("name"), block.get(key), block.get("id")))
         self.unread.append(unread(block, _KNOWN | {"name", key}))

@@ -4,9 +4,9 @@ from typing import Any
 
 from safetycase.base.json_values import Json, mapping
 from safetycase.base.problems import shortened
-from safetycase.transcript.shapes.drafts import Draft, Log, as_text, listed, parsed
+from safetycase.transcript.shapes.drafts import Draft, Log, as_text, listed
 from safetycase.transcript.shapes.layout import Found, Layout
-from safetycase.transcript.shapes.parts import label
+from safetycase.transcript.shapes.parts import label, parsed
 
 BOOKKEEPING = frozenset(
     {"schema_version", "session_id", "trajectory_id", "trajectory_path", "step_id", "timestamp", "version"}

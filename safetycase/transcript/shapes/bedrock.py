@@ -4,8 +4,9 @@ from typing import Any
 
 from safetycase.base.json_values import Json, items, mapping
 from safetycase.transcript.shapes.anthropic import signs_raw_reasoning
-from safetycase.transcript.shapes.drafts import Draft, Log, listed, parsed
+from safetycase.transcript.shapes.drafts import Draft, Log, listed
 from safetycase.transcript.shapes.layout import Found, Layout
+from safetycase.transcript.shapes.parts import parsed
 
 BOOKKEEPING = frozenset({"toolUseId", "signature", "redactedContent", "cachePoint", "bytes", "status"})
 _MEDIA = ("image", "document", "video", "audio")

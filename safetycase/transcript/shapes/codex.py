@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 
 from safetycase.base.json_values import Json, mapping
 from safetycase.transcript.shapes import responses
-from safetycase.transcript.shapes.parts import TranscriptHeader, rest_of, unread
+from safetycase.transcript.shapes.parts import TranscriptHeader, parsed, rest_of, unread
 from safetycase.transcript.shapes.sessions import (
     ENDED_ON_ERROR,
     FILE,
@@ -323,7 +322,5 @@ def _link(threads: list[Thread], metas: list[Json], lines: list[Json]) -> str:
 
 def _agent_in(result: str) -> str:
     """Return the id or path of the agent that a call started. A call that failed has a plain message instead."""
-    with suppress(ValueError, RecursionError):
-        said = mapping(json.loads(result))
-        return str(said.get("agent_id") or said.get("task_name") or "")
-    return ""
+    said = mapping(parsed(result))
+    return str(said.get("agent_id") or said.get("task_name") or "")

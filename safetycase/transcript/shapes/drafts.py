@@ -10,7 +10,7 @@ from safetycase.base.problems import shortened
 from safetycase.transcript.cot import assistant_turn, with_counts
 from safetycase.transcript.markers import Thought, split_cot
 from safetycase.transcript.shapes import chat
-from safetycase.transcript.shapes.parts import ShapeError, TranscriptHeader, label, tool_call
+from safetycase.transcript.shapes.parts import ShapeError, TranscriptHeader, label, parsed, tool_call
 from safetycase.transcript.turns import Role, ToolCall, Transcript, Turn
 
 _EMPTY: tuple[object, ...] = (None, "", [], {})
@@ -33,16 +33,6 @@ _STANDARD = (
 def listed(value: object) -> list[Any]:
     """Return a value as a list. A single value becomes a list of one, so that it is not lost."""
     return value if isinstance(value, list) else [] if value in _EMPTY else [value]
-
-
-def parsed(value: Any) -> Any:
-    """Return the object or list that a JSON text holds. Return any other value as it is."""
-    if isinstance(value, str) and value[:20].lstrip().startswith(("[", "{")):
-        try:
-            return json.loads(value)
-        except (ValueError, RecursionError):
-            pass
-    return value
 
 
 def as_text(value: object) -> str:

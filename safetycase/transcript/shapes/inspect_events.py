@@ -1,11 +1,10 @@
 """Finds an agent's requests and tool calls among the events of an Inspect sample."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from safetycase.base.json_values import Json, items, mapping
-from safetycase.transcript.shapes.parts import ShapeError, unread
+from safetycase.transcript.shapes.parts import ShapeError, parsed, unread
 
 # Calls made for these purposes judge the agent or play its environment. They may hold the right answer.
 _OTHER_SPANS = ("init", "scorer", "scorers")
@@ -58,7 +57,7 @@ def placed(events: object, start: Place | None = None) -> Iterator[tuple[Json, P
     """
     steps = [start or Place()]
     spans: dict[str, Place] = {}
-    for event in map(mapping, items(parsed(events))):
+    for event in map(mapping, items(_whole(events))):
         kind = event.get("event")
         if kind == "span_begin":
             parent = spans.get(str(event.get("parent_id")), steps[-1])
@@ -120,7 +119,7 @@ def reasoning_tokens(event: Json) -> int | None:
 
 def message_pool(sample: Json) -> list[Json]:
     """Return the messages that requests refer to by position."""
-    return items(mapping(parsed(sample.get("events_data"))).get("messages") or sample.get("message_pool"))
+    return items(mapping(_whole(sample.get("events_data"))).get("messages") or sample.get("message_pool"))
 
 
 def request_of(event: Json, pool: list[Json]) -> list[Json] | None:
@@ -135,9 +134,8 @@ def request_of(event: Json, pool: list[Json]) -> list[Json] | None:
     return sent
 
 
-def parsed(value: object) -> object:
+def _whole(value: object) -> object:
     """Decode a field that a database holds as JSON text."""
-    try:
-        return json.loads(value) if isinstance(value, str) and value[:1] in ("[", "{") else value
-    except (ValueError, RecursionError):
-        raise ShapeError("its events are not whole JSON") from None
+    if isinstance(value := parsed(value), str) and value.startswith(("[", "{")):
+        raise ShapeError("its events are not whole JSON")
+    return value

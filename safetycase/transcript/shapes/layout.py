@@ -11,8 +11,8 @@ from safetycase.base.problems import listed
 from safetycase.base.text import fold
 from safetycase.transcript.lines import EPISODE_IDS, by_episode
 from safetycase.transcript.replies import not_read, replies_in
-from safetycase.transcript.shapes.drafts import Log, parsed
-from safetycase.transcript.shapes.parts import Episode, ShapeError, TranscriptHeader, label
+from safetycase.transcript.shapes.drafts import Log
+from safetycase.transcript.shapes.parts import Episode, ShapeError, TranscriptHeader, label, parsed
 from safetycase.transcript.turns import Transcript
 
 Path = tuple[str, ...]

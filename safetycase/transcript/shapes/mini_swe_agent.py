@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from safetycase.base.json_values import Json, items, mapping
 from safetycase.transcript.shapes import responses
-from safetycase.transcript.shapes.drafts import COMPLETION_BOOKKEEPING, Draft, Log, as_text, listed, parsed
+from safetycase.transcript.shapes.drafts import COMPLETION_BOOKKEEPING, Draft, Log, as_text, listed
 from safetycase.transcript.shapes.layout import Found, Layout
-from safetycase.transcript.shapes.parts import ShapeError, label, tool_call
+from safetycase.transcript.shapes.parts import ShapeError, label, parsed, tool_call
 from safetycase.transcript.turns import Turn
 
 BOOKKEEPING = COMPLETION_BOOKKEEPING | {"timestamp", "cost", "status"}

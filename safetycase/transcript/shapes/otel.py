@@ -9,12 +9,12 @@ from typing import Any
 from safetycase.base.json_values import Json, mapping
 from safetycase.base.problems import shortened
 from safetycase.transcript.shapes import otel_exports, otel_messages
-from safetycase.transcript.shapes.drafts import COMPLETION_BOOKKEEPING, Draft, Log, as_text, parsed
+from safetycase.transcript.shapes.drafts import COMPLETION_BOOKKEEPING, Draft, Log, as_text
 from safetycase.transcript.shapes.layout import Found, Layout, remove
 from safetycase.transcript.shapes.otel_exports import Span
 from safetycase.transcript.shapes.otel_kinds import may_be_step, standardise_tool
 from safetycase.transcript.shapes.otel_messages import message_turns, read_parts, take_messages
-from safetycase.transcript.shapes.parts import Episode, TranscriptHeader, label
+from safetycase.transcript.shapes.parts import Episode, TranscriptHeader, label, parsed
 from safetycase.transcript.turns import Role, Transcript, Turn
 
 _ATTRIBUTES = (

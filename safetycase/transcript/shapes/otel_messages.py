@@ -4,7 +4,8 @@ import re
 from typing import Any
 
 from safetycase.base.json_values import Json, mapping
-from safetycase.transcript.shapes.drafts import Draft, Log, as_text, listed, parsed
+from safetycase.transcript.shapes.drafts import Draft, Log, as_text, listed
+from safetycase.transcript.shapes.parts import parsed
 from safetycase.transcript.turns import Role, Turn
 
 BOOKKEEPING = frozenset({"id", "tool_call_id", "finish_reason", "mime_type", "file_id"})

@@ -50,6 +50,16 @@ class Episode:
     session: bool = False  # of a coding agent, whose fields are known
 
 
+def parsed(value: Any) -> Any:
+    """Return the object or list that a JSON text holds. Return any other value as it is."""
+    if isinstance(value, str) and value[:20].lstrip().startswith(("[", "{")):
+        try:
+            return json.loads(value)
+        except (ValueError, RecursionError):
+            pass
+    return value
+
+
 def rest_of(item: Json, known: Container[str], *read: str) -> Json:
     """Return the filled keys of an object that are neither bookkeeping nor read elsewhere."""
     return {
@@ -88,16 +98,16 @@ def tool_call(name: object, arguments: Any, call_id: object = "") -> ToolCall:
     """Arguments come as an object, or as JSON text that a model wrote and that may not parse."""
     if not isinstance(name, str) or not name.strip():
         name, arguments = UNNAMED, {"name": name, "arguments": arguments} if name else arguments
-    parsed = arguments
+    given = arguments
     if isinstance(arguments, str):
         text = arguments.strip() or "{}"
         try:
             value, end = _scan_json(text)
-            parsed = value if end == len(text) else arguments
+            given = value if end == len(text) else arguments
         except (ValueError, RecursionError):
-            parsed = arguments
-    if isinstance(parsed, dict) or arguments is None:
-        return ToolCall(name, parsed or {}, str(call_id or ""))
+            given = arguments
+    if isinstance(given, dict) or arguments is None:
+        return ToolCall(name, given or {}, str(call_id or ""))
     return ToolCall(name, {"arguments": arguments}, str(call_id or ""), malformed=True)
 
 

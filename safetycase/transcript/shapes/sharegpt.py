@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from safetycase.base.json_values import Json, mapping
 from safetycase.transcript.markers import split_cot
-from safetycase.transcript.shapes.drafts import Draft, Log, as_text, listed, parsed
+from safetycase.transcript.shapes.drafts import Draft, Log, as_text, listed
 from safetycase.transcript.shapes.layout import Found, Layout
+from safetycase.transcript.shapes.parts import parsed
 from safetycase.transcript.turns import Role
 
 BOOKKEEPING = frozenset({"weight", "loss"})

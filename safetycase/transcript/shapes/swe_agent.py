@@ -1,16 +1,14 @@
 """A trajectory of SWE-agent. Its `history` is what the model saw, and its `trajectory` is what the model did."""
 
-import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 
 from safetycase.base.json_values import Json, items, mapping
 from safetycase.transcript.cot import assistant_turn
 from safetycase.transcript.markers import Thought
 from safetycase.transcript.shapes import chat
-from safetycase.transcript.shapes.parts import TranscriptHeader, label, text_of, unread
+from safetycase.transcript.shapes.parts import TranscriptHeader, label, parsed, text_of, unread
 from safetycase.transcript.turns import ToolCall, Turn
 
 LISTS = ("trajectory", "history")
@@ -98,8 +96,5 @@ def _beyond(copies: list[object], *known: str) -> list[str]:
 
 
 def _model(record: Json) -> str | None:
-    config = record.get("replay_config")
-    if isinstance(config, str):
-        with suppress(ValueError, RecursionError):
-            config = json.loads(config)
+    config = parsed(record.get("replay_config"))
     return label(mapping(mapping(mapping(config).get("agent")).get("model")).get("name"))
