@@ -102,15 +102,10 @@ class ResultsFile:
         self.path, self.name, self._remember = path, shown(path), remember
         self.suffix = Path(path.name.lower().removesuffix(".gz")).suffix
 
-    def beside(self, path: Path) -> "ResultsFile":
-        """Return another file or folder, which remembers what it reads in the same place."""
-        return ResultsFile(path, self._remember)
-
-    def once(self, key: Hashable, make: Callable[[], T]) -> T:
-        """Return what `make` reads from the file, shared by all the requests that give the same key."""
-        return (
-            cast(T, self._remember(("parsed", self.path.absolute(), key), make)) if self._remember else make()
-        )
+    def once(self, key: Hashable, make: Callable[[], T], folder: Path | None = None) -> T:
+        """Return what `make` reads from the file, or from `folder`, shared by all who give the same key."""
+        key = "parsed", (folder or self.path).absolute(), key
+        return cast(T, self._remember(key, make)) if self._remember else make()
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:

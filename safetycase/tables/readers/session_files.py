@@ -4,11 +4,12 @@ import hashlib
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from safetycase.base.files import note_read, open_bytes, stamping, stands_in
 from safetycase.base.json_values import Json, mapping
@@ -21,6 +22,7 @@ from safetycase.transcript.shapes.sessions import FILE
 _LOG = re.compile(r"\.jsonl(\.gz)?$")
 _DAY_FOLDER = re.compile(r"\d{4}/\d\d/\d\d")
 _GLANCE = 50  # lines in which a session of Claude Code must name itself
+_Children = dict[str, list[tuple[Path, "Link"]]]
 
 
 class Link(NamedTuple):
@@ -54,7 +56,7 @@ def _digest(name: object) -> str:
     return hashlib.sha256(repr(name).encode()).hexdigest()[:32] if name else ""
 
 
-def _children(folder: Path, pattern: str) -> dict[str, list[tuple[Path, Link]]]:
+def _children(folder: Path, pattern: str) -> _Children:
     """Return the files that match, by the thread that started each."""
     paths, found = sorted(folder.glob(pattern)), defaultdict(list)
     for each in {folder, *(path.parent for path in paths)}:
@@ -66,9 +68,8 @@ def _children(folder: Path, pattern: str) -> dict[str, list[tuple[Path, Link]]]:
     return found
 
 
-def parts_of(file: ResultsFile) -> list[Path]:
+def _parts_of(path: Path, children_in: Callable[[Path, str], _Children]) -> list[Path]:
     """Return the other files of the session that this file holds, each after the one that started it."""
-    path = file.path
     if not _LOG.search(path.name):
         return []
     found = []
@@ -81,7 +82,7 @@ def parts_of(file: ResultsFile) -> list[Path]:
     top, pattern = path.parent, "agent-*.jsonl*" if link.program == "claude" else "*.jsonl*"
     if link.program == "codex" and _DAY_FOLDER.fullmatch("/".join(top.parts[-3:])):
         top, pattern = top.parents[2], f"*/*/*/{pattern}"
-    children = file.beside(top).once(pattern, lambda: _children(top, pattern))
+    children = children_in(top, pattern)
     threads = [link.thread]
     for thread in threads:
         for child, own in children.get(thread, ()):
@@ -92,14 +93,8 @@ def parts_of(file: ResultsFile) -> list[Path]:
 
 
 def parts_of_each(paths: Iterable[Path]) -> dict[Path, list[Path]]:
-    kept: dict[Hashable, Any] = {}
-
-    def remember(key: Hashable, make: Callable[[], Any]) -> Any:
-        if key not in kept:
-            kept[key] = make()
-        return kept[key]
-
-    return {path: parts_of(ResultsFile(path, remember)) for path in paths}
+    children_in = cache(_children)
+    return {path: _parts_of(path, children_in) for path in paths}
 
 
 def with_parts(paths: list[Path]) -> list[Path]:
@@ -120,7 +115,10 @@ def without_parts(paths: Iterable[Path]) -> list[Path]:
 
 def lines_of_parts(file: ResultsFile) -> Iterator[Json]:
     """Yield the lines of the session's other files, each marked with its file."""
-    for number, path in enumerate(parts_of(file)):
+    parts = _parts_of(
+        file.path, lambda top, pattern: file.once(pattern, lambda: _children(top, pattern), top)
+    )
+    for number, path in enumerate(parts):
         if not (part := ResultsFile(path)).head.strip():
             continue
         # Beside a sub-agent's transcript, a small file describes its task.
