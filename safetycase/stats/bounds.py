@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 SMALLEST_ALPHA = 1e-100  # below this, tail probabilities start to underflow
-_SHORT_SUM = 10_000  # samples, up to which a bound is found from its binomial sum
+_SHORT_SUM = 1_000_000  # samples, up to which a bound is found from its binomial sum
 
 
 @lru_cache(maxsize=4096)
@@ -31,11 +31,11 @@ def upper(events: int, total: int, alpha: float) -> float:
 def _upper_by_sum(events: int, total: int, alpha: float) -> float:
     """Return the rate at which no more than `events` events have the chance `alpha`.
 
-    Most counts are small, and loading scipy for them would take longer than judging the case. This is Newton's
+    Few terms of the sum matter, and loading scipy would take longer than judging the case. This is Newton's
     method on log(1 - rate). The log of the chance is concave in that, so every step stays on the safe side.
     """
     others = total - events
-    excess = math.log(math.comb(total, events)) - math.log(alpha)
+    excess = _log_comb(events, others) - math.log(alpha)
     log_rest = -excess / others
     for _ in range(100):
         rate = -math.expm1(log_rest)
@@ -50,6 +50,19 @@ def _upper_by_sum(events: int, total: int, alpha: float) -> float:
         if step <= -1e-10 * log_rest:
             break
     return -math.expm1(log_rest)
+
+
+def _log_comb(first: int, second: int) -> float:
+    """Return the log of the number of ways to split `first + second` things into groups of those sizes.
+
+    Large groups take Stirling's series, which is then as exact as a float. A difference of `lgamma`s loses digits.
+    """
+    total = first + second
+    if min(first, second) < 500:
+        return math.log(math.comb(total, first))
+    whole, one, other = (1 / (12 * n) - 1 / (360 * n**3) for n in (total, first, second))
+    entropy = first * math.log1p(second / first) + second * math.log1p(first / second)
+    return entropy + math.log(total / (math.tau * first * second)) / 2 + whole - one - other
 
 
 def lower(events: int, total: int, alpha: float) -> float:

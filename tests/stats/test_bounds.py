@@ -50,16 +50,17 @@ def test_the_bound_is_the_rate_at_which_so_few_events_have_chance_alpha(events, 
 
 @pytest.mark.parametrize("factor", [0.5, 0.9999, math.nan])
 def test_a_wrong_answer_from_the_inverse_is_not_trusted(monkeypatch, factor):
-    right = beta.isf(0.05, 5_001, 95_000)
+    right = beta.isf(0.05, 5_001, 9_995_000)
     monkeypatch.setattr("scipy.special.betainccinv", lambda *_: right * factor)
-    assert bounds.upper.__wrapped__(5_000, 100_000, 0.05) == pytest.approx(right, rel=1e-9)
+    assert bounds.upper.__wrapped__(5_000, 10_000_000, 0.05) == pytest.approx(right, rel=1e-9)
 
 
-def test_bounds_from_the_binomial_sum_agree_with_scipy():
+@pytest.mark.parametrize("powers", [(0.4, 4), (4, 6)])
+def test_bounds_from_the_binomial_sum_agree_with_scipy(powers):
     chance = random.Random(0)
     for _ in range(500):
-        total = int(10 ** chance.uniform(0.4, 4))
-        events = chance.choice([1, total - 1, chance.randrange(1, total)])
+        total = int(10 ** chance.uniform(*powers))
+        events = chance.choice([1, total - 1, chance.randrange(1, total), int(total ** chance.random())])
         alpha = chance.choice([0.49, 0.05, 10 ** -chance.uniform(1, 90)])
         expected = beta.isf(alpha, events + 1, total - events)
         assert bounds.upper(events, total, alpha) == pytest.approx(expected, rel=1e-11)
