@@ -1,6 +1,7 @@
 """A case's experiments: what they would cost, and running them."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from flask import Blueprint, abort, request
 from werkzeug import Response
@@ -12,10 +13,12 @@ from safetycase.evidence.cache import Cache
 from safetycase.evidence.runs.runnable import Runnable
 from safetycase.records.rows import ROWS
 from safetycase.runner.estimates import in_words
-from safetycase.runner.plan import ExperimentPlan, plan
 from safetycase.workbench.jobs import Job
 from safetycase.workbench.pages import case_path, done, judged, page, this_case, this_node, workspace
 from safetycase.workbench.workspace import version_of
+
+if TYPE_CHECKING:
+    from safetycase.runner.plan import ExperimentPlan
 
 routes = Blueprint("runs", __name__)
 _OPTIONS = ("samples", "more", "max-cost", "max-tokens")
@@ -24,7 +27,7 @@ _OPTIONS = ("samples", "more", "max-cost", "max-tokens")
 @dataclass(frozen=True)
 class Experiment:
     node: Node
-    plan: ExperimentPlan | None = None
+    plan: "ExperimentPlan | None" = None
     problem: Problem | None = None
 
 
@@ -43,9 +46,16 @@ def experiments() -> str:
     )
 
 
+def _plan(case: Case, node: Node) -> "ExperimentPlan":
+    # The runner brings the model client with it, which no other page needs.
+    from safetycase.runner.plan import plan
+
+    return plan(case, node.id).experiments[node.id]
+
+
 def _planned(case: Case, node: Node) -> Experiment:
     try:
-        return Experiment(node, plan(case, node.id).experiments[node.id])
+        return Experiment(node, _plan(case, node))
     except InputError as error:
         return Experiment(node, problem=error.problem)
 
@@ -71,7 +81,7 @@ def start() -> Response:
         raise InputError("the case has changed since that plan was made", "look at the plan again")
     if any(job.running for job in here.jobs.values()):
         raise InputError("a run is going on", "let it end, or stop it")
-    plan(case, node.id)  # it names no file outside the folder
+    _plan(case, node)  # it names no file outside the folder
     options = [f"--{name}={value}" for name in _OPTIONS if (value := request.form.get(name, "").strip())]
     here.jobs[case.path] = Job(
         here.root, case.path, node.id, [*options, *(["--pilot"] if "pilot" in request.form else [])]

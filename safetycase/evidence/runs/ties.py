@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 
-from networkx.utils import UnionFind
-
 from safetycase.tables.names import is_id
 from safetycase.tables.values import Value, as_text, key_of
 
@@ -18,6 +16,8 @@ def marks_of(cells: Mapping[str, Value], content: str) -> Marks:
 
 def unit_names(rows: Iterable[Marks]) -> list[str]:
     """Rows that share any mark get one name. No id is trusted over another: the finest may hide a shared task."""
+    from networkx.utils import UnionFind
+
     marked = list(rows)
     ties: UnionFind[tuple[str, str]] = UnionFind()
     for marks in marked:
