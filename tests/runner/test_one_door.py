@@ -268,7 +268,7 @@ def test_a_bundle_that_holds_nothing_of_the_log_opens_and_says_that_the_log_was_
     assert "was not checked for doubts" in " ".join(project.cli("explain", case, "e").output.split())
 
 
-def sums(lab, columns, *, solved=0, **experiment):
+def sums(lab, columns, /, *, solved=0, require="success_rate <= 30%", **experiment):
     """Run no-cot on a task file with these further columns. Without CoT the model solves only the first tasks."""
     question = "Start with {}. Add 3. Add 4. What is the total?"
     tasks = [{"question": question.format(n + 100), "answer": n + 107, **columns(n)} for n in range(60)]
@@ -282,7 +282,7 @@ def sums(lab, columns, *, solved=0, **experiment):
 
     lab.server.script = script
     spec = {"kind": "no-cot", "arms": ["direct"], "tasks": {"file": "tasks.jsonl"}, **experiment}
-    lab.set_up(spec, "success_rate <= 30%")
+    lab.set_up(spec, require)
     return codes(lab.run()) - {"narrow-elicitation", "no-format-control"}
 
 
@@ -305,6 +305,33 @@ def sums(lab, columns, *, solved=0, **experiment):
 )
 def test_a_task_file_passes_the_checks(lab, columns, options, expected):
     assert sums(lab, columns, **options) == expected
+
+
+@pytest.mark.parametrize(
+    ("count", "required", "copied"),
+    [
+        ("leaked", "m", True),
+        ("risk > 50", "m", True),
+        ("correct and leaked", "m", True),
+        ("bad", "m", True),
+        ("answer == expected", "m", False),
+        ("matches", "m", False),
+        ("leaked", "success_rate", False),
+    ],
+)
+def test_an_outcome_copied_from_a_task_file_keeps_its_date_and_model(lab, count, required, copied):
+    def columns(n):
+        return {"leaked": n == 0, "risk": n - 8, "expected": n + 107, "date": "2020-01-01", "model": "other"}
+
+    found = sums(
+        lab,
+        columns,
+        require=f"{required} <= 30%",
+        columns={"bad": "correct or leaked", "matches": "answer == expected"},
+        measures={"m": {"count": count}},
+        ranges={"risk": [-10, 100]},
+    )
+    assert found == ({"old-rows", "unknown-model"} if copied else set())
 
 
 def as_messages(row):

@@ -35,7 +35,7 @@ from safetycase.kinds.schema import TaskSpec
 from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import Recipe
 from safetycase.measures.evaluator import Evaluator
-from safetycase.measures.expression import Name
+from safetycase.measures.expression import Call, Expression, Name, Tree
 from safetycase.records.runs import StoredRun
 from safetycase.tables.table import FALSE, Codes, Column, Table, combined, grouped
 
@@ -74,13 +74,15 @@ def log_of(runnable: Runnable) -> TranscriptSpec | None:
     return spec.transcripts if isinstance(spec, Spec) else None
 
 
-def examine_source(runnable: Runnable, run: StoredRun | None, as_of: dt.date) -> Findings:
-    """Check the whole file that an experiment draws on, with the outcomes of a run or before there is one."""
+def examine_source(
+    runnable: Runnable, run: StoredRun | None, as_of: dt.date, date: dt.date | None = None
+) -> Findings:
+    """Check the whole file that an experiment draws on, with a run of this `date` or before there is one."""
     try:
         if log := log_of(runnable):
             return _examine_log(runnable, log, run, as_of)
         if (tasks := runnable.experiment.tasks) and tasks.file:
-            return _examine_tasks(runnable, tasks, run, as_of)
+            return _examine_tasks(runnable, tasks, run, date or as_of, as_of)
     except LeftOutError as error:
         return Findings(notes=(str(error),))
     return Findings()
@@ -211,7 +213,9 @@ def _log_setting(runnable: Runnable, date: dt.date | None, as_of: dt.date) -> tu
     return replace(setting, models=setting_of(runnable, instruments, date, as_of).models), False
 
 
-def _examine_tasks(runnable: Runnable, tasks: TaskSpec, run: StoredRun | None, as_of: dt.date) -> Findings:
+def _examine_tasks(
+    runnable: Runnable, tasks: TaskSpec, run: StoredRun | None, date: dt.date | None, as_of: dt.date
+) -> Findings:
     recipe, own = runnable.design.recipe, _kind_names(runnable) | _OF_TASK_RUNS
     asked = {fold(name) for name in re.findall(r"\{([^{}]+)\}", tasks.prompt)}
     depth = {"depth": tasks.depth_column} if tasks.depth_column else {}
@@ -230,8 +234,15 @@ def _examine_tasks(runnable: Runnable, tasks: TaskSpec, run: StoredRun | None, a
     whole = _for_every_task(renamed(recipe, of_run, lambda name: name not in of_run, depth))
     rows = Rows(replace(table, columns={**table.columns, **columns}), whole)
     # A task is set before the run, so the file cannot tell the run's model, settings or date, or how it ended.
-    setting = setting_of(runnable, (), None, as_of)
-    found, _ = examine(Scene(rows, setting, source=table, pending=np.ones(table.size, bool)))
+    setting, pending = setting_of(runnable, (), None, as_of), np.ones(table.size, bool)
+    scene = Scene(rows, setting, source=table, pending=pending)
+    given = {*asked, fold(tasks.target), *map(fold, depth.values())}
+    recorded = table.columns.keys() - of_run - given
+    # But an outcome that is copied from the file was measured earlier, and the run must not pass it off as new.
+    if any(each.outcome and _copies(each.outcome.tree, whole.columns, recorded) for each in scene.relied):
+        setting = setting_of(runnable, runnable.parts, date, as_of)
+        scene = Scene(rows, setting, scene.counted, source=table, pending=pending)
+    found, oldest = examine(scene)
     place = f"these are columns of {tasks.file}, and the keys go in {shown(runnable.experiment.path)}"
     warnings = (*files.results.warnings, *(each for each in found if each.code != NO_OUTCOME.code))
     routes = None
@@ -245,7 +256,21 @@ def _examine_tasks(runnable: Runnable, tasks: TaskSpec, run: StoredRun | None, a
         results = read_run(runnable.design, run, runnable.cache, also=labels)
         described = {name: column for name, column in results.table.columns.items() if name in labels}
         routes = _routes(results, described, own, table.names)
-    return Findings(tuple(_placed(each, place) for each in warnings), None, routes)
+    return Findings(tuple(_placed(each, place) for each in warnings), oldest, routes)
+
+
+def _copies(tree: Tree, computed: Mapping[str, Expression], recorded: Collection[str]) -> bool:
+    """Return whether an outcome, or one of the conditions that it joins, reads only `recorded` columns.
+
+    So `correct and leaked` copies an outcome from the file, and `answer == expected` does not.
+    """
+    if isinstance(tree, Call) and tree.op in ("and", "or", "not"):
+        return any(_copies(each, computed, recorded) for each in tree.args)
+    if isinstance(tree, Name) and (name := fold(tree.name)) in computed:
+        return _copies(computed[name].tree, {k: v for k, v in computed.items() if k != name}, recorded)
+    reached = Recipe(columns=computed).reached([Expression("", tree)])
+    read = [name for name in reached if name in recorded or name not in computed]
+    return bool(read) and all(name in recorded for name in read)
 
 
 def _grouping(recipe: Recipe) -> set[str]:

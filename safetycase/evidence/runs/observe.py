@@ -160,7 +160,7 @@ def _examined(
         own_unit=results.summed or (made and not (runnable.spec.unit or runnable.experiment.spec.unit)),
     )
     doubts, oldest = examine(Scene(Rows(results.table, results.recipe), setting))
-    source = examine_source(runnable, run, as_of)
+    source = examine_source(runnable, run, as_of, date)
     warnings = {each.message: each for each in (*doubts, *source.warnings)}
     return replace(source, warnings=tuple(warnings.values()), oldest_row=oldest or source.oldest_row)
 
