@@ -20,7 +20,7 @@ from safetycase.base.placeholders import WithheldError, placeholder
 from safetycase.base.problems import InputError, nearest
 
 _BINARY_STARTS = (b"\x1f\x8b", b"PK", b"%PDF")
-_CLOCK_TICK = 2 * 10**9  # nanoseconds, on the coarsest file systems
+_SECOND = 10**9  # nanoseconds
 _RECORDS = (".lock", ".reviews", ".comments", ".guard")
 _CONFINED: ContextVar[Path | None] = ContextVar("confined", default=None)
 _SHOWN_FROM: ContextVar[Path | None] = ContextVar("shown_from", default=None)
@@ -91,7 +91,9 @@ def names_in(folder: str | Path) -> frozenset[str]:
     """Return the names in a folder, without listing again one that has not changed. Raises `OSError`."""
     status = os.stat(folder)  # noqa: PTH116  # paths are slow
     # A second change within one tick of the file system's clock would leave the same times.
-    settled = time.time_ns() - status.st_ctime_ns > _CLOCK_TICK
+    # Clocks that count whole seconds tick every one or two. Those that count fractions tick within 20 ms.
+    tick = _SECOND // 10 if status.st_mtime_ns % _SECOND and status.st_ctime_ns % _SECOND else 2 * _SECOND
+    settled = time.time_ns() - status.st_ctime_ns > tick
     version = status.st_dev, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
     return (_listed if settled else _listed.__wrapped__)(os.fspath(folder), version)
 
@@ -117,9 +119,11 @@ def _check_inside(path: Path, written: str = "") -> None:
 
 def shown(path: Path) -> str:
     """A path as messages give it: from the working folder when it lies inside that."""
-    absolute = Path(os.path.normpath(path.absolute()))
-    here = _SHOWN_FROM.get() or Path.cwd()
-    return (absolute.relative_to(here) if absolute.is_relative_to(here) else absolute).as_posix()
+    absolute = Path(os.path.abspath(path))  # noqa: PTH100  # it folds "..", and follows no link
+    try:
+        return absolute.relative_to(_SHOWN_FROM.get() or Path.cwd()).as_posix()
+    except ValueError:
+        return absolute.as_posix()
 
 
 def relative(path: Path, folder: Path) -> str:

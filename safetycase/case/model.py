@@ -142,6 +142,11 @@ class Case:
         """These nodes and everything below them."""
         return set(reachable(starts, self.below))
 
+    @cached_property
+    def used(self) -> frozenset[str]:
+        """The top claims and everything below them."""
+        return frozenset(self.reach(*self.tops))
+
     def max_age(self, spec: EvidenceSpec) -> int | None:
         """Live evidence also goes stale once a whole window passes with no row."""
         age = self.policy.max_age if spec.max_age is None else spec.max_age

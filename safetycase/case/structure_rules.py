@@ -98,7 +98,7 @@ def tops(case: Case) -> Iterator[Diagnostic]:
 
 
 def unused(case: Case) -> Iterator[Diagnostic]:
-    used = case.reach(*case.tops)
+    used = case.used
     for node in case.nodes.values():
         if case.tops and node.id not in used:
             message = f'no top claim rests on "{node.id}", so it plays no part in the verdict'

@@ -52,6 +52,7 @@ JOBS = {
     },
 }
 COMMANDS = {name: summary for commands in JOBS.values() for name, summary in commands.items()}
+_OWN_PROCESS = object()  # tells the group that no other program has called it
 
 
 class _Commands(click.Group):
@@ -103,6 +104,8 @@ def cli(ctx: click.Context) -> None:
     """Checkable safety cases for chain-of-thought monitoring."""
     from safetycase.cli.progress import showing_progress
 
+    if ctx.obj is _OWN_PROCESS:
+        gc.freeze()  # the command's modules last as long as the process, so no collection need walk them
     if ctx.invoked_subcommand != "serve":  # a server spends its time waiting
         ctx.with_resource(showing_progress(ctx.invoked_subcommand or ""))
 
@@ -137,6 +140,6 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     try:
         with _stopping_cleanly():
-            cli(prog_name="safetycase")
+            cli(prog_name="safetycase", obj=_OWN_PROCESS)
     finally:
         gc.freeze()  # or the interpreter walks every object on its way out

@@ -16,7 +16,7 @@ class Cache:
 
     def __init__(self) -> None:
         self._kept: dict[Hashable, tuple[Any, dict[str, object]]] = {}  # with the stamps of what was read
-        self._current: set[Hashable] = set()
+        self._current: dict[Hashable, tuple[Any, dict[str, object]]] = {}  # those known to be up to date
         self._making: list[dict[str, object]] = []
         self._apart: dict[str, Cache] = {}
 
@@ -31,11 +31,12 @@ class Cache:
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
         """What `make` returns or raises."""
-        if key not in self._current:
-            if key not in self._kept or any(stamp(name) != old for name, old in self._kept[key][1].items()):
-                self._kept[key] = self._made(make)
-            self._current.add(key)
-        value, stamps = self._kept[key]
+        if (kept := self._current.get(key)) is None:
+            kept = self._kept.get(key)
+            if kept is None or any(stamp(name) != old for name, old in kept[1].items()):
+                kept = self._kept[key] = self._made(make)
+            self._current[key] = kept
+        value, stamps = kept
         if self._making:
             self._making[-1].update(stamps)
         if isinstance(value, InputError):

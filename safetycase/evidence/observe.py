@@ -80,7 +80,7 @@ def _add_history(
             observations[node.id] = replace(
                 observations.get(node.id, Observation()), answers=covered, reasons=reasons
             )
-    used = case.reach(*case.tops)
+    used = case.used
     data = {
         node.id: {ledger.data_of(seen.contents), *(run.id for run in seen.runs)} - {""}
         for node, _ in case.evidence()

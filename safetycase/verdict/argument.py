@@ -90,7 +90,7 @@ class Argument:
     @cached_property
     def demands(self) -> list[Demand]:
         """Those that speak for the case: a defeater's grounds are meant to show a weakness."""
-        used = self.case.reach(*self.case.tops) - self.grounds
+        used = self.case.used - self.grounds
         return [
             each for node_id, result in self.results.items() if node_id in used for each in _demands(result)
         ]

@@ -32,7 +32,7 @@ def divisors(case: Case, node_id: str) -> dict[str, int]:
 def allot(case: Case) -> dict[str, float]:
     """A shared node gets its smallest share. Live evidence divides its own among its looks."""
     alpha = dict.fromkeys(case.nodes, case.policy.alpha)
-    used = case.reach(*case.tops)
+    used = case.used
     for node_id in [each for each in reversed(case.order) if each in used]:
         for below, ways in divisors(case, node_id).items():
             alpha[below] = min(alpha[below], alpha[node_id] / ways)

@@ -92,7 +92,7 @@ class Dependents:
 
 def _node_expiries(assessment: Assessment) -> Iterator[Expiry]:
     case, dependents = assessment.case, Dependents(assessment)
-    used, relied = case.reach(*case.tops), relied_on(assessment)
+    used, relied = case.used, relied_on(assessment)
     for node_id, result in assessment.nodes.items():
         if node_id in used or node_id in relied:
             for each in _own_expiries(assessment, result):

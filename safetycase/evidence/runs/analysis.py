@@ -68,7 +68,7 @@ def intended(
 def _own(runnable: Runnable, header: Header) -> Mapping[str, Analysis]:
     """The node's own, and those of nodes that have since been renamed, removed or left out of the argument."""
     case, own = runnable.case, runnable.node.id
-    used = runnable.cache.get(("used", case), lambda: case.reach(*case.tops))
+    used = case.used
     others = {node.id: spec for node, spec in _sharing(runnable) if node.id != own and node.id in used}
     if header.analyses:
         if own in header.analyses:

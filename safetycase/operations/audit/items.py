@@ -67,7 +67,7 @@ def items_of(assessment: Assessment, horizon: dt.date | None) -> list[Item]:
 def _node_items(assessment: Assessment) -> Iterator[Item]:
     case, dependents = assessment.case, Dependents(assessment)
     blocking = dict.fromkeys(step.node for step in assessment.steps)
-    used = case.reach(*case.tops)
+    used = case.used
     expiries = defaultdict(list)
     for expiry in assessment.timeline:
         expiries[expiry.node].append(expiry)

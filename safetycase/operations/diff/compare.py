@@ -110,7 +110,7 @@ def _heading(old: Case, new: Case) -> Found:
 
 def _nodes(pair: Pair) -> Iterator[Difference]:
     old, new = pair.old.case, pair.new.case
-    used = old.reach(*old.tops)
+    used = old.used
     for node in old.nodes.values():
         if (node_id := pair.now(node.id)) not in new.nodes:
             said = f'the {node.kind} "{shortened(node.text, 200)}" was removed'

@@ -117,7 +117,7 @@ def _risk(assessment: Assessment, room: Room) -> Iterator[Block]:
                 [f"This is one of {len(formulas)} bounds: see ", *cite_all(tops, 5), "."], "aside"
             )
         return
-    used = assessment.case.reach(*assessment.case.tops)
+    used = assessment.case.used
     required = [
         (result, each)
         for result in results.values()

@@ -172,7 +172,7 @@ def _how_many(node: Node) -> str:
 
 def _alpha(case: Case, result: NodeResult) -> Iterator[str]:
     """Retraces the path on which the node gets its smallest share."""
-    shares, used = allot(case), case.reach(*case.tops)
+    shares, used = allot(case), case.used
     confidence, alpha = exact_percent(case.policy.confidence), exact_percent(case.policy.alpha)
     yield f"The case asks for {confidence} confidence, so α starts at {alpha}."
     if result.node.id not in used:

@@ -26,7 +26,7 @@ def uncounted_looks(argument: Argument) -> Raised:
         return
     # For each node, the tripwires that would be enough to make it hold.
     alone: dict[str, list[str]] = {}
-    used = case.reach(*case.tops)
+    used = case.used
     for node in map(case.nodes.__getitem__, case.order):
         found = [node.id] if _is_tripwire(node) else _enough_alone(case, node, alone)
         alone[node.id] = found if node.kind in ("evidence", "strategy") else []

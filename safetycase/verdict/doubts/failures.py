@@ -69,7 +69,7 @@ def _harm(helps: int, span: Interval) -> float:
 def earlier_failures(argument: Argument) -> Raised:
     """A failure that still stands needs no doubt. One that the verdict could pass by goes to the top claim."""
     case = argument.case
-    linked = case.reach(*case.tops)
+    linked = case.used
     failed = [
         (node_id, *each) for node_id in argument.observations for each in _unexplained(argument, node_id)
     ]

@@ -52,7 +52,7 @@ UNLINKED_FAILURE = Rule(
 @CHECKS.add
 def unlinked_failures(argument: Argument) -> Raised:
     case = argument.case
-    used = case.reach(*case.tops)
+    used = case.used
     for result in argument.results.values():
         if result.node.id in used or not result.evidence:
             continue
