@@ -86,7 +86,7 @@ def _failure(result: NodeResult) -> str:
     return "has failed" if result.status == "failed" else ""
 
 
-def _disagreement(argument: Argument, result: NodeResult, others: set[str]) -> str:
+def _disagreement(argument: Argument, result: NodeResult, others: frozenset[str]) -> str:
     """How its numbers rule out what other evidence must show of a measure with the same name."""
     for name, measure in _measures(result).items():
         for demand in argument.demands:
