@@ -57,6 +57,14 @@ def recipe_of(spec: RowSpec, system: System, base: Recipe | None = None) -> Reci
     return (base or Recipe()).extended(spec)
 
 
+def recipe_key(spec: ResultsEvidence, system: System) -> str:
+    """Return all that `recipe_of` reads, as text that is much shorter to make and compare than the recipe."""
+    threshold = spec.monitor and threshold_of(spec.monitor, system, spec.depends_on)
+    return repr(
+        [spec.monitor, threshold, spec.oversight, *(getattr(spec, key) for key in RowSpec.model_fields)]
+    )
+
+
 def ranges_in(recipe: Recipe) -> dict[str, Interval]:
     return {name: _range_in(recipe, name) for name in recipe.measures}
 

@@ -22,7 +22,7 @@ from safetycase.case.evidence_schema import (
     stated_date,
     window_days,
 )
-from safetycase.case.measured import recipe_of
+from safetycase.case.measured import recipe_key, recipe_of
 from safetycase.case.model import Case, Node
 from safetycase.case.system import Change, differences, within, worded
 from safetycase.evidence.cache import Cache
@@ -316,7 +316,7 @@ def _with_results(
     # Cases that share results, and ask the same of them, have them read and counted once.
     asked = (
         tuple(files),
-        repr(recipe_of(spec, system)),
+        recipe_key(spec, system),
         (spec.rows, spec.explode, spec.decimal, spec.join, spec.reading, spec.time, detail),
         (spec.window, spec.since, spec.looks, spec.every, source.case.max_age(spec), as_of)
         if spec.window
