@@ -1,5 +1,7 @@
 """Doubts about what the verdict would otherwise pass over: failures off its path, and included settings."""
 
+from collections.abc import Collection
+
 from safetycase.base.doubts import Rule
 from safetycase.case.evidence_schema import EvidenceSpec, ExperimentEvidence
 from safetycase.case.model import Node
@@ -86,7 +88,7 @@ def _failure(result: NodeResult) -> str:
     return "has failed" if result.status == "failed" else ""
 
 
-def _disagreement(argument: Argument, result: NodeResult, others: frozenset[str]) -> str:
+def _disagreement(argument: Argument, result: NodeResult, others: Collection[str]) -> str:
     """How its numbers rule out what other evidence must show of a measure with the same name."""
     for name, measure in _measures(result).items():
         for demand in argument.demands:
