@@ -11,7 +11,7 @@ HOST = (
 # The runner's own labels.
 _LABELS = frozenset(
     {"id", "item", "row", "arm", "channel", "reasoning_state", "stop_reason", "served_model", "fingerprint"}
-    | {"unknown_cause", "usage", "tools", "attack_calls"}
+    | {"unknown_cause", "usage", "tools", "attack_calls", "monitor_fingerprint"}
 )
 # Texts whatever they hold and however they are used: an answer of 42 is still what the model said.
 PROSE = frozenset(
