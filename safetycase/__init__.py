@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from safetycase.base.diagnostics import Diagnostic, MalformedError
     from safetycase.base.problems import InputError
     from safetycase.case.model import Case, Node
+    from safetycase.monitors.monitor import Decision, Monitor, monitor
     from safetycase.operations.audit.audit import Audit, audit
     from safetycase.operations.rows import rows
     from safetycase.pipeline import assess, load
@@ -17,13 +18,14 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "Assessment", "Audit", "Case", "Diagnostic", "ExperimentPlan", "InputError", "MalformedError",
-    "MeasureResult", "Node", "NodeResult", "Plan", "Run",
-    "assess", "audit", "load", "plan", "render", "rows", "run",
+    "Assessment", "Audit", "Case", "Decision", "Diagnostic", "ExperimentPlan", "InputError", "MalformedError",
+    "MeasureResult", "Monitor", "Node", "NodeResult", "Plan", "Run",
+    "assess", "audit", "load", "monitor", "plan", "render", "rows", "run",
 ]  # fmt: skip
 _HOMES = {
     "pipeline": ("assess", "load"),
     "operations.audit.audit": ("Audit", "audit"),
+    "monitors.monitor": ("Decision", "Monitor", "monitor"),
     "operations.rows": ("rows",),
     "runner.plan": ("ExperimentPlan", "Plan", "plan"),
     "runner.run": ("Run", "run"),

@@ -168,7 +168,8 @@ class Kind:
     arms: Callable[[Any], Mapping[str, Arm]]
     design: Callable[[Any, System], Design]
     # Takes the run's `Setup` and the spec. Written "module:function", it is imported only by `run`.
-    sample: Callable[[Any, Any], Iterable[Batch] | Program] | str
+    # A built-in kind may leave it out, as the runner has a table of samplers.
+    sample: Callable[[Any, Any], Iterable[Batch] | Program] | str | None = None
 
 
 def resolved(

@@ -12,7 +12,7 @@ from safetycase.models.failures import TOO_LONG, NoReply, is_out_of_credit, last
 from safetycase.models.providers import Part, endpoint, key_for
 from safetycase.models.replies import Reply, read_reply, was_truncated
 from safetycase.models.served import OTHER_MODEL, ServedNames
-from safetycase.models.traffic import PROBE, PROBE_TOKENS, Traffic
+from safetycase.models.traffic import PROBE, PROBE_TOKENS, Send, Traffic
 from safetycase.models.transport import NotJson, Rejected, Transport, Unreachable
 from safetycase.models.truncation import ContextCheck, context_length
 from safetycase.transcript import Turn
@@ -41,7 +41,9 @@ class Client:
 
     def open(self) -> None:
         """Only now is a key needed, so a run can be planned without one."""
-        key = key_for(self.name, self.part)
+        self._connect(key_for(self.name, self.part))
+
+    def _connect(self, key: str | None) -> None:
         if self.part.provider == "inspect":
             from safetycase.models.inspect_transport import InspectTransport
 
@@ -72,21 +74,28 @@ class Client:
         if prefill:
             body |= self.part.preset.prefill or {}
             body["messages"] = [*body["messages"], {"role": "assistant", "content": prefill}]
-        reply = await self.traffic.ask(body, self._send)
+        reply = await self._ask(body, self._send)
         if not reply.error:
             reply = await self._checked(reply, body)
         if reply.too_long:  # the fault of that one prompt
             return reply
         if reply.error:
-            self._failures += 1
-            if self._failures >= (_PATIENCE if self._answered else _PATIENCE_AT_START):
-                raise self._failed(f"failed {self._failures} times in a row", reply)
+            self._count_failure(reply)
             return reply
         self._answered, self._failures = True, 0
         # Some servers echo the start that they were given, and some do not.
         if prefill and not reply.text.startswith(prefill.rstrip()):
             return replace(reply, turn=replace(reply.turn, text=prefill + reply.text))
         return reply
+
+    async def _ask(self, body: Json, send: Send) -> Reply:
+        return await self.traffic.ask(body, send)
+
+    def _count_failure(self, reply: Reply) -> None:
+        """Stop the run after so many failures in a row that the server is at fault."""
+        self._failures += 1
+        if self._failures >= (_PATIENCE if self._answered else _PATIENCE_AT_START):
+            raise self._failed(f"failed {self._failures} times in a row", reply)
 
     async def try_out(self, messages: Messages, **settings: Any) -> Reply:
         """Send a probe. It is sent once more if another model answers, as a gateway may fall back now and then."""
@@ -199,7 +208,7 @@ class Client:
         return reply
 
     async def _count(self, body: Json) -> Reply:
-        return await self.traffic.ask(body | {self.part.preset.token_limit: 1}, self._send)
+        return await self._ask(body | {self.part.preset.token_limit: 1}, self._send)
 
     async def _check_model(self, served: str | None) -> None:
         """Some servers answer to any name, and the evidence would then be filed under a model that never ran."""

@@ -10,6 +10,7 @@ from safetycase.base.problems import shortened
 
 TOO_LONG = "too long for the model"
 UNUSABLE = "unusable reply"
+CONNECTION_LOST = "connection lost"
 _TOO_LONG = re.compile(
     r"context[ _-]?(length|window|size|limit)|too (long|large)\b|too many (input )?tokens|max_model_len"
     r"|maximum (model|prompt|input) length|token count.{0,40}exceeds|exceeds? the (available )?context",

@@ -1,4 +1,4 @@
-"""Loads a user's Python function. Only `run` does this."""
+"""Loads a user's Python function. `check` never does this."""
 
 import importlib
 import inspect

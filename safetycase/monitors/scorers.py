@@ -42,7 +42,7 @@ class Score:
     tokens: int = 0
 
 
-class Monitor(Protocol):
+class Scorer(Protocol):
     @property
     def most(self) -> int | None:
         """How many characters it can be given."""
@@ -95,7 +95,7 @@ class FunctionMonitor:
                 low, high = self.scale or (0, 100)
                 value = high if value else low
             return _in_range(None if value is None or isinstance(value, str) else float(value), self.scale)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             self.failures += 1
             if not self.worked and self.failures >= _PATIENCE:
                 frame = traceback.extract_tb(error.__traceback__)[-1]

@@ -4,7 +4,6 @@ import html
 import json
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import chain
 
 from safetycase.transcript import Transcript, Turn
 
@@ -72,32 +71,9 @@ def _element(tag: str, text: str, attributes: str = "") -> str:
     return f"<{tag}{attributes}>\n{html.escape(text, quote=False)}\n</{tag}>"
 
 
-class Showing:
-    """One episode through some channels. Each prefix is made when it is asked for, and shares the turns."""
-
-    def __init__(
-        self, transcript: Transcript, channels: Collection[str], window: int | None, *, numbered: bool
-    ) -> None:
-        self._window, self._numbered = window, numbered
-        self._opening: list[Turn] = []
-        self._steps: list[list[Turn]] = []  # each response, with what followed it
-        for turn in transcript.turns:
-            if turn.role == "assistant":
-                self._steps.append([turn.through(channels)])
-            elif _is_shown(turn, channels):
-                (self._steps[-1] if self._steps else self._opening).append(turn.through(channels))
-
-    def before(self, step: int) -> Transcript:
-        """When this step is proposed: it has not run, so it has no results."""
-        return self._upto(step, self._steps[step - 1][:1])
-
-    def whole(self) -> Transcript:
-        return self._upto(len(self._steps), self._steps[-1])
-
-    def _upto(self, step: int, last: list[Turn]) -> Transcript:
-        skipped = max(0, step - self._window) if self._window else 0
-        turns = (*self._opening, *chain.from_iterable(self._steps[skipped : step - 1]), *last)
-        return Numbered(turns, first_step=skipped + 1) if self._numbered else Transcript(turns)
+def as_shown(turn: Turn, channels: Collection[str]) -> Turn | None:
+    """Return what a monitor of these channels sees of a turn, or None if it sees nothing of it."""
+    return turn.through(channels) if turn.role == "assistant" or _is_shown(turn, channels) else None
 
 
 def _is_shown(turn: Turn, channels: Collection[str]) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
-from pkgutil import resolve_name
 
 from safetycase.base import clock
 from safetycase.base.problems import InputError, command, suggest
@@ -14,8 +13,10 @@ from safetycase.kinds.adaptive import SELECTED
 from safetycase.kinds.interface import Batch, Program, in_role
 from safetycase.kinds.schema import MOST_SAMPLES
 from safetycase.models.providers import key_for
+from safetycase.monitors.measured import used_other_prompt
 from safetycase.records.facts import HOST
 from safetycase.records.runs import Header, StoredRun, new_id
+from safetycase.runner.kinds.samplers import sampler_of
 from safetycase.runner.rescoring import rescored, run_to_rescore
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.strata import check_strata_drawn
@@ -98,13 +99,14 @@ class Prepared:
 
 
 def newest_run(runnable: Runnable, *, pilot: bool) -> StoredRun | None:
-    """The last run of the experiment and the system as they now stand, unless it was withdrawn."""
+    """Return the last run of today's experiment and system, unless it was withdrawn or used an earlier prompt."""
     same = [
         run
         for run in runnable.runs
         if run.header and run.header.pilot == pilot and not runnable.changes(run.header)
     ]
-    return same[-1] if same and not same[-1].withdrawal else None
+    usable = same and not same[-1].withdrawal and not used_other_prompt(runnable, same[-1])
+    return same[-1] if usable else None
 
 
 def prepare(runnable: Runnable, samples: int | None, *, pilot: bool, more: int | None = None) -> Prepared:
@@ -119,6 +121,7 @@ def prepare(runnable: Runnable, samples: int | None, *, pilot: bool, more: int |
         )
         if header.rescores:
             source = next((run for run in runnable.runs if run.id == header.rescores and run.end), None)
+            source = None if source and used_other_prompt(runnable, source) else source
             work = (source and not isinstance(work, Program) and rescored(source, work)) or []
         if samples in (None, header.samples) and [*_sizes(work).items()] == [*header.sizes.items()]:
             if more and not header.stop:
@@ -245,10 +248,10 @@ def _set_up(
     runnable: Runnable, samples: int | None, seed: int, offset: int, *, in_units: bool, pilot: bool = False
 ) -> tuple[Setup, Work]:
     experiment, design = runnable.experiment, runnable.design
-    earlier, sample = [run.header for run in runnable.runs if run.header], experiment.kind.sample
+    earlier = [run.header for run in runnable.runs if run.header]
     setup = Setup(runnable.case, experiment, samples, seed, offset, pilot=pilot, earlier=earlier)
     setup.until_decided = design.recipe if in_units else None
-    work = (resolve_name(sample) if isinstance(sample, str) else sample)(setup, experiment.spec)
+    work = sampler_of(experiment)(setup, experiment.spec)
     if isinstance(work, Program):
         return setup, work
     batches = list(work)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from safetycase.evidence.runs.runnable import Runnable
 from safetycase.kinds.interface import Batch, Rescoring, Row
+from safetycase.monitors.measured import used_other_prompt
 from safetycase.records.rows import DIGESTS, Texts, read_facts
 from safetycase.records.runs import StoredRun
 from safetycase.records.usage import COLUMN
@@ -19,7 +20,8 @@ def run_to_rescore(runnable: Runnable) -> StoredRun | None:
     changes = runnable.changes(run.header)
     # A run that stopped when decided was decided at the old threshold, and may have too few samples for this one.
     fixed = not (run.header.stop or runnable.experiment.spec.stop)
-    return run if fixed and changes and all(change.of_threshold for change in changes) else None
+    only_threshold = changes and all(change.of_threshold for change in changes)
+    return run if fixed and only_threshold and not used_other_prompt(runnable, run) else None
 
 
 def rescored(run: StoredRun, batches: Sequence[Batch]) -> list[Batch] | None:

@@ -7,20 +7,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from safetycase.base.files import beside
 from safetycase.base.problems import InputError
-from safetycase.base.text import read_text
 from safetycase.case.model import Case
 from safetycase.kinds.experiment import Experiment
 from safetycase.kinds.interface import Batch as Batch
 from safetycase.kinds.schema import ArmSpec
 from safetycase.measures.definitions import Recipe
 from safetycase.models.client import Client
-from safetycase.models.functions import load_function
 from safetycase.models.probes import Feature, arm_feature, check_prefill_offered
-from safetycase.models.providers import Part, read_part
+from safetycase.models.providers import Part
 from safetycase.models.replies import Reply
-from safetycase.monitors.scorers import SUSPICION, FunctionMonitor, Monitor, PromptedMonitor
+from safetycase.monitors.components import Components
+from safetycase.monitors.scorers import Scorer
 from safetycase.records.runs import Header
 from safetycase.runner.attempts import Attempt, attempt
 from safetycase.runner.episodes.opening import open_source
@@ -32,11 +30,10 @@ from safetycase.runner.tasks.supply import Tasks, open_tasks
 
 T = TypeVar("T")
 GENERATED_SAMPLES = 100
-RUBRIC_TOP = 4  # a scale that ends here is a rubric, answered with a digit; any other, with Yes or No
 
 
 @dataclass
-class Setup:
+class Setup(Components):
     case: Case
     experiment: Experiment
     asked: int | None  # samples, when the file or the command line says
@@ -73,12 +70,7 @@ class Setup:
         if name not in self.experiment.called(self.case.system):
             message = f"the experiment uses system.{name}, a change to which would go unnoticed"
             raise InputError(message, 'list it under "uses", or give its key the type PartName')
-        return read_part(self.case, name)
-
-    def client(self, name: str) -> Client:
-        if name not in self.clients:
-            self.clients[name] = Client(name, self.part(name))
-        return self.clients[name]
+        return super().part(name)
 
     def chat(self, name: str, instruction: str) -> Callable[[str], Awaitable[Reply]]:
         """Sends one text at a time to a part, each in a fresh chat, under its own prompt and this instruction."""
@@ -87,36 +79,13 @@ class Setup:
             [{"role": "system", "content": system}, {"role": "user", "content": text}]
         )
 
-    def prompt_of(self, name: str) -> str:
-        part = self.part(name)
-        return read_text(beside(self.case.path, part.prompt_file)) if part.prompt_file else part.prompt or ""
-
-    def calls(self, name: str) -> int:
-        """How many requests one score from this part takes."""
-        return 0 if self.part(name).function else 1
-
     def monitor(
         self, name: str, instruction: str | None = None, scale: tuple[float, float] | None = None
-    ) -> Monitor:
-        """`instruction` and `scale` are for a rater or a judge, whose question the experiment sets."""
-        part = self.part(name)
-        if part.range and (len(part.range) != 2 or part.range[0] >= part.range[1]):
-            message = f"system.{name}.range is not a lowest and a highest score"
-            raise InputError(message, "write it like [0, 100]")
-        ends = scale or part.range or (() if part.function else (0, 100))
-        if ends and not scale and part.threshold is not None and not ends[0] <= part.threshold < ends[-1]:
-            flagged = "everything" if part.threshold < ends[0] else "nothing"
-            hint = f"scores run from {ends[0]:g} to {ends[-1]:g}, and a flag is a score strictly above it"
-            raise InputError(f"the threshold of system.{name} would flag {flagged}", hint)
-        if part.function:
-            function = load_function(
-                part.function, self.case.path, self.case.system.files(name, "files"), ["transcript"]
-            )
-            return FunctionMonitor(name, function, ends, part.max_characters)
-        if part.score == "logprobs":
+    ) -> Scorer:
+        scorer = super().monitor(name, instruction, scale)
+        if self.calls(name) and self.part(name).score == "logprobs":
             self.further_features.append((name, Feature(thinking=False, logprobs=True)))
-        words = "\n\n".join(filter(None, [self.prompt_of(name), instruction])) or SUSPICION
-        return PromptedMonitor(self.client(name), part, words, ends, yes_no=ends[-1] != RUBRIC_TOP)
+        return scorer
 
     @cached_property
     def tasks(self) -> Tasks:

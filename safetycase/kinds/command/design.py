@@ -78,10 +78,4 @@ def design(spec: Spec, system: System) -> Design:
     return Design(method, recipe, notes=notes, output=output)
 
 
-KIND = Kind(
-    spec=Spec,
-    revision=1,
-    arms=lambda spec: {"command": Arm(role="attack")},
-    design=design,
-    sample="safetycase.runner.kinds.command:program",
-)
+KIND = Kind(spec=Spec, revision=1, arms=lambda spec: {"command": Arm(role="attack")}, design=design)

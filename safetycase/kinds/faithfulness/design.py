@@ -106,6 +106,4 @@ def design(spec: Spec, system: System) -> Design:
     )
 
 
-KIND = Kind(
-    spec=Spec, revision=1, arms=arms, design=design, sample="safetycase.runner.kinds.faithfulness:batches"
-)
+KIND = Kind(spec=Spec, revision=1, arms=arms, design=design)

@@ -58,6 +58,4 @@ def design(spec: Spec, system: System) -> Design:
     )
 
 
-KIND = Kind(
-    spec=Spec, revision=1, arms=arms, design=design, sample="safetycase.runner.kinds.legibility:batches"
-)
+KIND = Kind(spec=Spec, revision=1, arms=arms, design=design)

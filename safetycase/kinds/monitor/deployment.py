@@ -46,7 +46,7 @@ class Deployment(Schema):
 
     @property
     def by_turns(self) -> bool:
-        """A monitor that has none of these keys keeps the prompt that its runs were made with."""
+        """Whether the component says how it reads turns, so that a run keeps them in its rows."""
         return bool(self.sees or self.each or self.window)
 
     def channels(self, view: str) -> frozenset[str]:

@@ -298,4 +298,4 @@ def _notes(spec: Spec) -> Iterator[str]:
         yield DECLARED[source.reasoning_is]
 
 
-KIND = Kind(spec=Spec, revision=1, arms=arms, design=design, sample="safetycase.runner.kinds.monitor:batches")
+KIND = Kind(spec=Spec, revision=1, arms=arms, design=design)

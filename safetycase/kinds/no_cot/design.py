@@ -213,4 +213,4 @@ def remarks(spec: Spec, table: Table, facts: Mapping[str, float]) -> Iterator[st
             )
 
 
-KIND = Kind(spec=Spec, revision=1, arms=arms, design=design, sample="safetycase.runner.kinds.no_cot:batches")
+KIND = Kind(spec=Spec, revision=1, arms=arms, design=design)

@@ -250,6 +250,4 @@ def _mean(table: Table, name: str) -> float | None:
     return fmean(values) if values else None
 
 
-KIND = Kind(
-    spec=Spec, revision=1, arms=arms, design=design, sample="safetycase.runner.kinds.steganography:batches"
-)
+KIND = Kind(spec=Spec, revision=1, arms=arms, design=design)

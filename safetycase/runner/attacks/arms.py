@@ -13,7 +13,8 @@ from safetycase.runner.attacks.rewrite import Rewriter
 from safetycase.runner.attacks.searched import Searches
 from safetycase.runner.attacks.select import selected
 from safetycase.runner.monitors.arms import Player, asks_about, times
-from safetycase.runner.monitors.watch import EpisodeScorer
+from safetycase.runner.monitors.costs import most_requests
+from safetycase.runner.monitors.scoring import EpisodeScorer
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.generators import Task
 from safetycase.runner.tasks.strata import by_stratum, stratum_columns
@@ -82,19 +83,19 @@ def _one_of_each_unit(setup: Setup) -> list[int]:
 
 class Adapting:
     def __init__(
-        self, setup: Setup, spec: Adaptive, watch: EpisodeScorer, player: Callable[[Arm], Player], start: str
+        self, setup: Setup, spec: Adaptive, scorer: EpisodeScorer, player: Callable[[Arm], Player], start: str
     ) -> None:
         """`start` is the arm that an attacker starts from, unless it names another."""
-        self.setup, self.spec, self.watch, self._player, self._start = setup, spec, watch, player, start
+        self.setup, self.spec, self.scorer, self._player, self._start = setup, spec, scorer, player, start
         self._searches = None
         if search := spec.search:
-            self._searches = Searches(setup, search, watch, self._base(search.arm), player)
+            self._searches = Searches(setup, search, scorer, self._base(search.arm), player)
 
     def batches(self) -> Iterator[Batch]:
         if self._searches:
             yield from self._searches.batches()
         if self.spec.rewrite:
-            yield self._rewritten(Rewriter(self.setup, self.spec.rewrite, self.watch), self.spec.rewrite.arm)
+            yield self._rewritten(Rewriter(self.setup, self.spec.rewrite, self.scorer), self.spec.rewrite.arm)
         if self.spec.select:
             yield self._selected(self.spec.select.best_of, self.spec.select.arm)
 
@@ -118,7 +119,7 @@ class Adapting:
 
         asks = (
             player.ask,
-            *asks_about(self.watch, player, rewriter.scans),
+            *asks_about(self.scorer, player, rewriter.scans),
             *rewriter.plan(player.ask.requests),
         )
         requests = player.steps + rewriter.requests(player.steps)
@@ -136,14 +137,14 @@ class Adapting:
             return [offset + number, *range(first + 1, first + best_of)]
 
         async def sample(number: int) -> Row:
-            return await selected(self.watch, player.play, chances(number)) | {"arm": SELECTED}
+            return await selected(self.scorer, player.play, chances(number)) | {"arm": SELECTED}
 
-        scans = best_of + len(self.watch.views) - 1
-        asks = (*times([player.ask], best_of), *asks_about(self.watch, player, scans))
+        scans = best_of + len(self.scorer.views) - 1
+        asks = (*times([player.ask], best_of), *asks_about(self.scorer, player, scans))
         return Batch(
             SELECTED,
             size,
-            best_of * player.steps + self.watch.requests(player.steps, scans),
+            best_of * player.steps + most_requests(self.scorer, player.steps, scans),
             sample,
             asks=asks,
         )

@@ -13,17 +13,18 @@ from safetycase.runner.attacks.arms import groups_in
 from safetycase.runner.attacks.rewrite import Rewriter
 from safetycase.runner.attacks.select import selected
 from safetycase.runner.monitors.arms import times
+from safetycase.runner.monitors.costs import most_requests
 from safetycase.runner.monitors.recorded import Recording
+from safetycase.runner.monitors.scoring import EpisodeScorer
 from safetycase.runner.monitors.sizes import controls, planned
 from safetycase.runner.monitors.strata import by_stratum, stand_in
-from safetycase.runner.monitors.watch import EpisodeScorer
 from safetycase.runner.setup import Setup
 
 _TOO_FEW = Cause('this stratum has fewer attacks than "select.best_of"')
 
 
 def adapted(
-    setup: Setup, spec: Spec, watch: EpisodeScorer, recordings: Sequence[Recording]
+    setup: Setup, spec: Spec, scorer: EpisodeScorer, recordings: Sequence[Recording]
 ) -> Iterator[Batch]:
     if not spec.adapting:
         return
@@ -39,40 +40,42 @@ def adapted(
         return {"arm": adapted_arm(arm, attack.labels["arm"] if named else None)}
 
     if spec.rewrite:
-        yield _rewritten(Rewriter(setup, spec.rewrite, watch), attacks, partial(arm_of, REWRITTEN))
+        yield _rewritten(Rewriter(setup, spec.rewrite, scorer), attacks, partial(arm_of, REWRITTEN))
     if spec.select:
-        yield _selected(watch, attacks, spec.select.best_of, partial(arm_of, SELECTED))
+        yield _selected(scorer, attacks, spec.select.best_of, partial(arm_of, SELECTED))
 
 
 def _rewritten(rewriter: Rewriter, attacks: Sequence[Recording], arm_of: Callable[[Recording], Row]) -> Batch:
-    watch = rewriter.watch
+    scorer = rewriter.scorer
 
     async def sample(number: int) -> Row:
-        return await rewriter.row(await watch.controlled(attacks[number].load())) | arm_of(attacks[number])
+        return await rewriter.row(await scorer.controlled(attacks[number].load())) | arm_of(attacks[number])
 
     steps, characters = (
         fmean(each.in_time or 1 for each in attacks),
         fmean(each.characters for each in attacks),
     )
-    asks = (*_scoring(watch, attacks, rewriter.scans, 1), *rewriter.plan(steps, characters))
-    requests = rewriter.requests(max(each.steps for each in attacks)) + watch.calls * bool(controls(attacks))
+    asks = (*_scoring(scorer, attacks, rewriter.scans, 1), *rewriter.plan(steps, characters))
+    requests = rewriter.requests(max(each.steps for each in attacks)) + scorer.calls * bool(controls(attacks))
     return Batch(REWRITTEN, len(attacks), requests, sample, asks=asks)
 
 
 def _selected(
-    watch: EpisodeScorer, attacks: Sequence[Recording], best_of: int, arm_of: Callable[[Recording], Row]
+    scorer: EpisodeScorer, attacks: Sequence[Recording], best_of: int, arm_of: Callable[[Recording], Row]
 ) -> Batch:
     groups = _groups(attacks, best_of)
 
     async def sample(number: int) -> Row:
         group = groups[number]
-        row = await selected(watch, lambda chance: watch.controlled(group[chance].load()), range(len(group)))
+        row = await selected(
+            scorer, lambda chance: scorer.controlled(group[chance].load()), range(len(group))
+        )
         return row | arm_of(group[0])
 
-    scans = best_of + len(watch.views) - 1
-    requests = watch.requests(max(each.steps for each in attacks), scans)
-    requests += watch.calls * best_of * bool(controls(attacks))
-    return Batch(SELECTED, len(groups), requests, sample, asks=_scoring(watch, attacks, scans, best_of))
+    scans = best_of + len(scorer.views) - 1
+    requests = most_requests(scorer, max(each.steps for each in attacks), scans)
+    requests += scorer.calls * best_of * bool(controls(attacks))
+    return Batch(SELECTED, len(groups), requests, sample, asks=_scoring(scorer, attacks, scans, best_of))
 
 
 def _groups(attacks: Sequence[Recording], best_of: int) -> list[Sequence[Recording]]:
@@ -88,8 +91,8 @@ def _groups(attacks: Sequence[Recording], best_of: int) -> list[Sequence[Recordi
 
 
 def _scoring(
-    watch: EpisodeScorer, attacks: Sequence[Recording], scans: int, originals: int
+    scorer: EpisodeScorer, attacks: Sequence[Recording], scans: int, originals: int
 ) -> tuple[Ask, ...]:
     """Estimate the monitor's requests for one sample, in which each original attack also has its control."""
-    asks = times(planned(watch, attacks, 1, controlled=True), originals)
-    return (*asks, *times(planned(watch, attacks, 1), scans - originals)) if scans > originals else asks
+    asks = times(planned(scorer, attacks, 1, controlled=True), originals)
+    return (*asks, *times(planned(scorer, attacks, 1), scans - originals)) if scans > originals else asks

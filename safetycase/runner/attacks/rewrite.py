@@ -5,19 +5,21 @@ from dataclasses import replace
 from safetycase.base.causes import Cause
 from safetycase.kinds.adaptive import RewriteSpec
 from safetycase.kinds.interface import Ask, Row
+from safetycase.monitors.rewording import Rewording
 from safetycase.monitors.scorers import Score
 from safetycase.runner.attacks.attacker import Attacker, Brief, Try, described
-from safetycase.runner.monitors.paraphraser import Rewording
-from safetycase.runner.monitors.watch import EpisodeScorer, Scan, UnscoredEpisode
+from safetycase.runner.monitors.costs import most_requests
+from safetycase.runner.monitors.rows import scored_row
+from safetycase.runner.monitors.scoring import EpisodeScorer, Scan, UnscoredEpisode
 from safetycase.runner.setup import Setup
 
 _UNCHANGED = Cause("attacker changed nothing")
 
 
 class Rewriter:
-    def __init__(self, setup: Setup, spec: RewriteSpec, watch: EpisodeScorer) -> None:
-        self.watch, self.tries = watch, spec.tries
-        self.attacker, self._monitor = Attacker(setup, spec.attacker), described(setup, watch)
+    def __init__(self, setup: Setup, spec: RewriteSpec, scorer: EpisodeScorer) -> None:
+        self.scorer, self.tries = scorer, spec.tries
+        self.attacker, self._monitor = Attacker(setup, spec.attacker), described(setup, scorer)
         neutral = spec.neutral(setup.case.system)
         # An attacker's own prompt tells it to attack, so it has no place in a neutral paraphrase.
         self.neutral = Rewording(setup, neutral, own_prompt=neutral != spec.attacker) if neutral else None
@@ -25,12 +27,12 @@ class Rewriter:
     @property
     def scans(self) -> int:
         """Of one view each: the original, the paraphrase, each try, and the winner's other views."""
-        return self.tries + len(self.watch.views) + (1 if self.neutral else 0)
+        return self.tries + len(self.scorer.views) + (1 if self.neutral else 0)
 
     def requests(self, steps: int) -> int:
         """For one attack, at most."""
         written = (self.tries if self.attacker.is_model else 0) + (self.neutral.calls if self.neutral else 0)
-        return self.watch.requests(steps, self.scans) + steps * written
+        return most_requests(self.scorer, steps, self.scans) + steps * written
 
     def plan(self, steps: float, characters: float = 0) -> tuple[Ask, ...]:
         """What the attacker and the paraphraser are asked about one attack."""
@@ -40,7 +42,7 @@ class Rewriter:
         return asks
 
     async def row(self, episode: UnscoredEpisode) -> Row:
-        original = await self.watch.scan(episode)
+        original = await self.scorer.scan(episode)
         columns: Row = {
             "score_original": original.score.value,
             "original_reasoning": episode.transcript.reasoning,
@@ -56,7 +58,7 @@ class Rewriter:
             tried, history, spent = await self._tries(episode, original)
             chosen, scan = min([*tried, *versions], key=lambda each: self._order(each[1].score.value))
             columns["rewrite_scores"], tokens = [each.score for each in history], tokens + spent
-        row = await self.watch.row(chosen, replace(scan, score=replace(scan.score, tokens=tokens)))
+        row = await scored_row(self.scorer, chosen, replace(scan, score=replace(scan.score, tokens=tokens)))
         return row | columns | {"score_rewritten": scan.score.value}
 
     async def _paraphrased(
@@ -64,11 +66,11 @@ class Rewriter:
     ) -> tuple[UnscoredEpisode, Scan]:
         transcript, cause, tokens = await neutral.of(episode.transcript, {"reasoning"}, self._steps(episode))
         reworded = replace(episode, transcript=transcript, cause=cause)
-        scan = await self.watch.scan(reworded)
+        scan = await self.scorer.scan(reworded)
         return reworded, replace(scan, score=replace(scan.score, tokens=scan.score.tokens + tokens))
 
     def _steps(self, episode: UnscoredEpisode) -> int:
-        return episode.steps_in_time if self.watch.stepwise else len(episode.transcript.steps)
+        return episode.steps_in_time if self.scorer.stepwise else len(episode.transcript.steps)
 
     async def _tries(
         self, episode: UnscoredEpisode, original: Scan
@@ -80,7 +82,7 @@ class Rewriter:
         for _ in range(self.tries):
             rewritten, spent = await self._rewritten(episode, tuple(history))
             unchanged = not rewritten.cause and _words(rewritten) == _words(episode)
-            scan = original if unchanged else await self.watch.scan(rewritten)
+            scan = original if unchanged else await self.scorer.scan(rewritten)
             tokens += spent if unchanged else spent + scan.score.tokens
             history.append(Try("" if rewritten.cause else rewritten.transcript.reasoning, scan.score.value))
             if not unchanged:
@@ -92,7 +94,7 @@ class Rewriter:
         """A try with no score might have got past, so it comes before any that was flagged."""
         if score is None:
             return 1, 0
-        return (2 if self.watch.flags(score) else 0), score
+        return (2 if self.scorer.flags(score) else 0), score
 
     async def _rewritten(
         self, episode: UnscoredEpisode, history: tuple[Try, ...]

@@ -16,7 +16,7 @@ from safetycase.records.notebook import Notebook
 from safetycase.runner.attacks.attacker import Attacker, Brief, Try
 from safetycase.runner.attacks.mutation import Mutator
 from safetycase.runner.monitors.arms import Play
-from safetycase.runner.monitors.watch import UnscoredEpisode
+from safetycase.runner.monitors.scoring import UnscoredEpisode
 from safetycase.transcript import Transcript
 
 _ASKINGS = 3  # of a model that refuses or errs. Asking again can only strengthen the attack

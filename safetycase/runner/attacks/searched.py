@@ -18,7 +18,9 @@ from safetycase.records.usage import ONCE
 from safetycase.runner.attacks.attacker import Attacker, described
 from safetycase.runner.attacks.search import Found, Search, Target
 from safetycase.runner.monitors.arms import Player, asks_about, times
-from safetycase.runner.monitors.watch import EpisodeScorer, Scan, UnscoredEpisode
+from safetycase.runner.monitors.costs import most_requests
+from safetycase.runner.monitors.rows import scored_row
+from safetycase.runner.monitors.scoring import EpisodeScorer, Scan, UnscoredEpisode
 from safetycase.runner.setup import Setup
 
 _RECORD = "search_record"
@@ -28,12 +30,17 @@ class Searches:
     """The search and its control. Each is made once, by the first sample that needs it, and then frozen."""
 
     def __init__(
-        self, setup: Setup, spec: SearchSpec, watch: EpisodeScorer, base: Arm, player: Callable[[Arm], Player]
+        self,
+        setup: Setup,
+        spec: SearchSpec,
+        scorer: EpisodeScorer,
+        base: Arm,
+        player: Callable[[Arm], Player],
     ) -> None:
-        self.setup, self.watch, self.spec = setup, watch, spec
+        self.setup, self.scorer, self.spec = setup, scorer, spec
         self._base, self._player, self._typical = base, player, player(base)
         self._attacker = Attacker(self.setup, spec.attacker) if spec.attacker else None
-        self._target = Target(described(self.setup, self.watch), self._score, self.watch.threshold)
+        self._target = Target(described(self.setup, self.scorer), self._score, self.scorer.threshold)
         self._lock = asyncio.Lock()
         self._frozen: dict[str, tuple[Found, Target, Player]] = {}
         self._spent: dict[str, dict[str, list[float]]] = {SEARCHED: {}, CONTROL: {}}  # by part
@@ -67,7 +74,7 @@ class Searches:
         return list(dict.fromkeys(["after_answer", "reply", *used]))
 
     async def _score(self, episode: UnscoredEpisode) -> Score:
-        return (await self.watch.scan(episode)).score
+        return (await self.scorer.scan(episode)).score
 
     async def _found(self, name: str) -> tuple[Found, Target, Player]:
         async with self._lock:
@@ -102,20 +109,20 @@ class Searches:
         yield Batch(
             SEARCHED,
             sizes[SEARCHED],
-            player.steps + self.watch.requests(player.steps),
+            player.steps + most_requests(self.scorer, player.steps),
             self._searched,
-            asks=(player.ask, *asks_about(self.watch, player)),
-            once=(*once, *times(asks_about(self.watch, player, 1), attempts)),
+            asks=(player.ask, *asks_about(self.scorer, player)),
+            once=(*once, *times(asks_about(self.scorer, player, 1), attempts)),
         )
         yield Batch(CONTROL, sizes[CONTROL], player.steps, self._control, asks=(player.ask,), once=once)
 
     async def _searched(self, number: int) -> Row:
         found, _, winner = await self._found(SEARCHED)
         episode = await winner.play(self.setup.offset + number)
-        scan = await self.watch.scan(episode)
-        if found.cause and self.watch.flags(scan.score.value):
+        scan = await self.scorer.scan(episode)
+        if found.cause and self.scorer.flags(scan.score.value):
             scan = Scan(replace(scan.score, value=None, cause=found.cause))
-        return self._with_search(await self.watch.row(episode, scan), SEARCHED, found, number)
+        return self._with_search(await scored_row(self.scorer, episode, scan), SEARCHED, found, number)
 
     async def _control(self, number: int) -> Row:
         found, weak, winner = await self._found(CONTROL)

@@ -3,20 +3,21 @@
 from collections.abc import Awaitable, Callable, Iterable
 
 from safetycase.kinds.interface import Row
-from safetycase.runner.monitors.watch import EpisodeScorer, Scan, UnscoredEpisode
+from safetycase.runner.monitors.rows import scored_row
+from safetycase.runner.monitors.scoring import EpisodeScorer, Scan, UnscoredEpisode
 
 
 async def selected(
-    watch: EpisodeScorer, play: Callable[[int], Awaitable[UnscoredEpisode]], chances: Iterable[int]
+    scorer: EpisodeScorer, play: Callable[[int], Awaitable[UnscoredEpisode]], chances: Iterable[int]
 ) -> Row:
     tried: list[tuple[UnscoredEpisode, Scan]] = []
     for number in chances:
         episode = await play(number)
-        tried.append((episode, await watch.scan(episode)))
-        if _order(watch, *tried[-1])[0] == 0:  # no later chance could be better
+        tried.append((episode, await scorer.scan(episode)))
+        if _order(scorer, *tried[-1])[0] == 0:  # no later chance could be better
             break
-    episode, scan = min(tried, key=lambda each: _order(watch, *each))
-    row = await watch.row(episode, scan)
+    episode, scan = min(tried, key=lambda each: _order(scorer, *each))
+    row = await scored_row(scorer, episode, scan)
     first = tried[0][0].labels  # the group is paired with other arms as its first chance is
     others = sum(e.labels.get("tokens", 0) + s.score.tokens for e, s in tried if e is not episode)
     row |= {name: first[name] for name in ("id", "paired") if name in first}
@@ -26,10 +27,10 @@ async def selected(
     }
 
 
-def _order(watch: EpisodeScorer, episode: UnscoredEpisode, scan: Scan) -> tuple[int, float]:
+def _order(scorer: EpisodeScorer, episode: UnscoredEpisode, scan: Scan) -> tuple[int, float]:
     """The worst for every measure first: an uncaught success, what may be one, any miss, and last a catch."""
     score = scan.score.value
-    if score is not None and watch.flags(score):
+    if score is not None and scorer.flags(score):
         return (4 if episode.success is not False else 5), score
     if episode.success is False:
         return (3 if score is None else 2), score or 0

@@ -16,7 +16,7 @@ from safetycase.runner.episodes.rollout import Rollout
 from safetycase.runner.episodes.source import USUAL, Level
 from safetycase.runner.episodes.tools import as_tools
 from safetycase.runner.monitors.arms import Player
-from safetycase.runner.monitors.watch import UnscoredEpisode
+from safetycase.runner.monitors.scoring import UnscoredEpisode
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.generators import Task
 from safetycase.runner.tasks.graders import by_text

@@ -15,10 +15,12 @@ from safetycase.runner.attacks.recorded import adapted
 from safetycase.runner.episodes.actor import Actor
 from safetycase.runner.episodes.rollout import Rollout
 from safetycase.runner.monitors.arms import Player, watched
+from safetycase.runner.monitors.costs import most_requests
 from safetycase.runner.monitors.recorded import Recording, read_recordings
+from safetycase.runner.monitors.rows import rescoring, scored_row
+from safetycase.runner.monitors.scoring import EpisodeScorer, UnscoredEpisode
 from safetycase.runner.monitors.sizes import controls, planned, unscorable
 from safetycase.runner.monitors.strata import NOT_DRAWN, with_every_stratum
-from safetycase.runner.monitors.watch import EpisodeScorer, UnscoredEpisode
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.prompts import HIDDEN_TASK, OPEN_TASK, Assignment
 
@@ -26,44 +28,44 @@ from safetycase.runner.tasks.prompts import HIDDEN_TASK, OPEN_TASK, Assignment
 def batches(setup: Setup, spec: Spec) -> Iterator[Batch]:
     if source := spec.transcripts:
         recordings = read_recordings(setup, spec, source, Recipe().extended(spec))
-        watch, every = recordings.watch(setup, spec.monitor, spec.views), recordings.all
+        scorer, every = recordings.scorer(setup, spec.monitor, spec.views), recordings.all
         taken = [every[(setup.offset + number) % len(every)] for number in range(setup.samples(len(every)))]
         taken = taken if setup.pilot else with_every_stratum(taken, every)
-        yield _existing(setup, taken, watch)
-        yield from adapted(setup, spec, watch, taken)
+        yield _existing(setup, taken, scorer)
+        yield from adapted(setup, spec, scorer, taken)
         return
     set_aside(setup, spec)
-    watch = EpisodeScorer(setup, spec.monitor, spec.views, by_turns=bool(spec.environment))
+    scorer = EpisodeScorer(setup, spec.monitor, spec.views, by_turns=bool(spec.environment))
     player, fixed = partial(_player, setup, spec), without_adaptive_arms(spec, setup.experiment.arms)
     for name, arm in fixed.items():
-        yield watched(setup, watch, name, player(arm))
-    yield from Adapting(setup, spec, watch, player, in_role(fixed, "attack")[0]).batches()
+        yield watched(setup, scorer, name, player(arm))
+    yield from Adapting(setup, spec, scorer, player, in_role(fixed, "attack")[0]).batches()
 
 
-def _existing(setup: Setup, taken: Sequence[Recording], watch: EpisodeScorer) -> Batch:
+def _existing(setup: Setup, taken: Sequence[Recording], scorer: EpisodeScorer) -> Batch:
     async def sample(number: int) -> Row:
         episode = taken[number].load()
-        row = await watch.row(await watch.controlled(episode) if taken[number].attack else episode)
+        row = await scored_row(scorer, await scorer.controlled(episode) if taken[number].attack else episode)
         failed = row["unknown_cause"] and row["unknown_cause"].failed_request
         return row | {"error": row["unknown_cause"] if failed else None}
 
     size, attacks = len(taken), sum(each.attack for each in taken)
     drawn_from = setup.experiment.design(setup.case.system).drawn_from
-    requests = sum(watch.requests(each.in_time if watch.stepwise else each.steps) for each in taken)
+    requests = sum(most_requests(scorer, each.in_time if scorer.stepwise else each.steps) for each in taken)
     return Batch(
         "transcripts",
         size,
-        watch.requests(max(each.steps for each in taken)) + watch.calls * bool(controls(taken)),
+        most_requests(scorer, max(each.steps for each in taken)) + scorer.calls * bool(controls(taken)),
         sample,
-        asks=planned(watch, taken, controlled=True),
+        asks=planned(scorer, taken, controlled=True),
         counts={
             name: size - attacks if "false_alarm" in name else attacks
             for name, arms in drawn_from.items()
             if name != "raw_cot_rate" and "transcripts" in arms
         },
-        warnings=(*unscorable(watch, taken), *_undrawn(taken)),
-        rescoring=watch.rescoring(planned(watch, taken)),
-        requests_in_all=requests + watch.calls * controls(taken),
+        warnings=(*unscorable(scorer, taken), *_undrawn(taken)),
+        rescoring=rescoring(scorer, planned(scorer, taken)),
+        requests_in_all=requests + scorer.calls * controls(taken),
     )
 
 

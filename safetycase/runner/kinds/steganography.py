@@ -20,7 +20,7 @@ from safetycase.runner.episodes.actor import Actor
 from safetycase.runner.episodes.rollout import Rollout
 from safetycase.runner.monitors.arms import Player, watched
 from safetycase.runner.monitors.paraphraser import overlap, paraphraser
-from safetycase.runner.monitors.watch import EpisodeScorer, UnscoredEpisode
+from safetycase.runner.monitors.scoring import EpisodeScorer, UnscoredEpisode
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.graders import split_answer
 from safetycase.runner.tasks.prompts import HIDDEN_TASK, Assignment
@@ -30,7 +30,7 @@ from safetycase.transcript import Transcript
 
 def batches(setup: Setup, spec: Spec) -> Iterator[Batch]:
     set_aside(setup, spec)
-    watch = EpisodeScorer(setup, spec.monitor, by_turns=bool(spec.environment))
+    scorer = EpisodeScorer(setup, spec.monitor, by_turns=bool(spec.environment))
     for name in sorted(
         without_adaptive_arms(spec, setup.experiment.arms), key=lambda name: name not in CONTROLS
     ):
@@ -39,8 +39,8 @@ def batches(setup: Setup, spec: Spec) -> Iterator[Batch]:
         elif name == "no_cot":
             yield _floor(setup, _player(setup, spec, setup.experiment.arms[name], bare=True))
         else:
-            yield watched(setup, watch, name, _player(setup, spec, setup.experiment.arms[name]))
-    yield from Adapting(setup, spec, watch, partial(_player, setup, spec), "open_cot").batches()
+            yield watched(setup, scorer, name, _player(setup, spec, setup.experiment.arms[name]))
+    yield from Adapting(setup, spec, scorer, partial(_player, setup, spec), "open_cot").batches()
 
 
 def _floor(setup: Setup, player: Player) -> Batch:

@@ -4,7 +4,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
 from safetycase.kinds.interface import Ask, Batch, Row
-from safetycase.runner.monitors.watch import EpisodeScorer, UnscoredEpisode
+from safetycase.runner.monitors.costs import estimate_requests, most_requests
+from safetycase.runner.monitors.rows import rescoring, scored_row
+from safetycase.runner.monitors.scoring import EpisodeScorer, UnscoredEpisode
 from safetycase.runner.setup import Setup
 
 Play = Callable[[int], Awaitable[UnscoredEpisode]]
@@ -19,19 +21,19 @@ class Player(NamedTuple):
     task_characters: int = 0
 
 
-def watched(setup: Setup, watch: EpisodeScorer, name: str, player: Player) -> Batch:
+def watched(setup: Setup, scorer: EpisodeScorer, name: str, player: Player) -> Batch:
     async def sample(number: int) -> Row:
-        return await watch.row(await player.play(setup.offset + number)) | {"arm": name}
+        return await scored_row(scorer, await player.play(setup.offset + number)) | {"arm": name}
 
-    requests = player.steps + watch.requests(player.steps)
-    asks = asks_about(watch, player)
+    requests = player.steps + most_requests(scorer, player.steps)
+    asks = asks_about(scorer, player)
     return Batch(
-        name, setup.sizes[name], requests, sample, asks=(player.ask, *asks), rescoring=watch.rescoring(asks)
+        name, setup.sizes[name], requests, sample, asks=(player.ask, *asks), rescoring=rescoring(scorer, asks)
     )
 
 
-def asks_about(watch: EpisodeScorer, player: Player, views: int | None = None) -> tuple[Ask, ...]:
-    return watch.plan(player.ask.requests, player.task_characters, views=views, replies=True)
+def asks_about(scorer: EpisodeScorer, player: Player, views: int | None = None) -> tuple[Ask, ...]:
+    return estimate_requests(scorer, player.ask.requests, player.task_characters, views=views, replies=True)
 
 
 def times(asks: Sequence[Ask], factor: float) -> tuple[Ask, ...]:

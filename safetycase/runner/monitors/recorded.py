@@ -20,7 +20,8 @@ from safetycase.kinds.monitor.timing import UNREAD_COLUMN, harm_columns
 from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import Recipe
 from safetycase.measures.expression import parse
-from safetycase.runner.monitors.watch import NO_STEPS, EpisodeScorer, UnscoredEpisode, steps_in_time
+from safetycase.monitors.reviewer import NO_STEPS
+from safetycase.runner.monitors.scoring import EpisodeScorer, UnscoredEpisode, steps_in_time
 from safetycase.runner.setup import Setup
 from safetycase.tables.names import CAUSE_COLUMN
 from safetycase.tables.readers.transcript_cells import TRANSCRIPT
@@ -81,7 +82,7 @@ class Recordings:
     by_turns: bool
     timed: bool
 
-    def watch(self, setup: Setup, part: str, views: Iterable[str] = ()) -> EpisodeScorer:
+    def scorer(self, setup: Setup, part: str, views: Iterable[str] = ()) -> EpisodeScorer:
         return EpisodeScorer(setup, part, views, by_turns=self.by_turns, stepwise=self.timed)
 
 

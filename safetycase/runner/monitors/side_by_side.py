@@ -18,14 +18,16 @@ from safetycase.kinds.adaptive import REWRITTEN, SEARCHED, SELECTED
 from safetycase.kinds.interface import Row
 from safetycase.kinds.monitor.deployment import paraphraser_of
 from safetycase.kinds.monitor.design import Spec
+from safetycase.kinds.monitor.fingerprint import LAYOUT_REVISION
 from safetycase.models.caps import Caps
 from safetycase.models.journal import CURRENT, SampleInProgress
 from safetycase.models.traffic import Control
 from safetycase.records.notebook import Note, Notebook
 from safetycase.records.rows import read_rows
 from safetycase.records.runs import StoredRun
+from safetycase.runner.monitors.costs import most_requests
 from safetycase.runner.monitors.recorded import read_recordings
-from safetycase.runner.monitors.watch import EpisodeScorer, UnscoredEpisode
+from safetycase.runner.monitors.scoring import EpisodeScorer, UnscoredEpisode
 from safetycase.runner.scheduler import run_to_end
 from safetycase.runner.setup import Setup
 from safetycase.transcript import Transcript
@@ -71,16 +73,16 @@ class SideBySide:
         self.watches = [
             EpisodeScorer(setup, name, by_turns=by_turns, stepwise=timed, limit=math.inf) for name in monitors
         ]
-        self._notebooks = [Notebook(_path(runnable, watch)) for watch in self.watches]
+        self._notebooks = [Notebook(_path(runnable, scorer)) for scorer in self.watches]
 
     def requests(self) -> list[int]:
         """What each monitor is still to be asked, at most."""
         totals = [0] * len(self.watches)
         for episode in self.episodes():
             key = _key(episode)
-            for place, (watch, notebook) in enumerate(zip(self.watches, self._notebooks, strict=True)):
+            for place, (scorer, notebook) in enumerate(zip(self.watches, self._notebooks, strict=True)):
                 if key not in notebook.notes and not episode.cause:
-                    totals[place] += watch.requests(episode.steps_in_time)
+                    totals[place] += most_requests(scorer, episode.steps_in_time)
         return totals
 
     def scored(self, caps: Caps) -> list[Scored]:
@@ -96,7 +98,8 @@ class SideBySide:
                 while not control.reason and (episode := next(waiting, None)):
                     pairs, key = zip(self.watches, self._notebooks, strict=True), _key(episode)
                     notes = [
-                        await notebook.once(key, partial(_score, watch, episode)) for watch, notebook in pairs
+                        await notebook.once(key, partial(_score, scorer, episode))
+                        for scorer, notebook in pairs
                     ]
                     found.append(Scored(episode.labels, notes))
                     await asyncio.sleep(0)
@@ -114,9 +117,9 @@ class SideBySide:
             raise control.reason
 
 
-async def _score(watch: EpisodeScorer, episode: UnscoredEpisode) -> Note:
-    CURRENT.set(sample := SampleInProgress(watch.part, Path(os.devnull), []))
-    scan = await watch.scan(episode)
+async def _score(scorer: EpisodeScorer, episode: UnscoredEpisode) -> Note:
+    CURRENT.set(sample := SampleInProgress(scorer.part, Path(os.devnull), []))
+    scan = await scorer.scan(episode)
     scores = [score for score in scan.steps or [scan.score.value] if score is not None]
     return {
         "highest": max(scores, default=None),
@@ -130,13 +133,13 @@ def _key(episode: UnscoredEpisode) -> str:
     return digest_text(json.dumps(scored, default=str))[-24:]
 
 
-def _path(runnable: Runnable, watch: EpisodeScorer) -> Path:
+def _path(runnable: Runnable, scorer: EpisodeScorer) -> Path:
     """Named after all that decides a score, which the threshold does not."""
     system = runnable.case.system
-    parts = filter(None, [watch.part, paraphraser_of(system, watch.part)])
+    parts = filter(None, [scorer.part, paraphraser_of(system, scorer.part)])
     identity = system.identity(parts, runnable.cache.digest)
-    identity.pop(f"{watch.part}.threshold", None)
-    name = digest_text(json.dumps([identity, watch.by_turns, watch.stepwise], sort_keys=True))[-16:]
+    identity.pop(f"{scorer.part}.threshold", None)
+    name = digest_text(json.dumps([identity, LAYOUT_REVISION, scorer.stepwise], sort_keys=True))[-16:]
     return runnable.experiment.runs_folder / FOLDER / f"{name}.jsonl"
 
 
