@@ -17,7 +17,7 @@ FINGERPRINT_COLUMN = "monitor_fingerprint"
 def unmeasured_reason(assessment: Assessment, component: str) -> str | None:
     """Return why the case's runs do not show how this monitor does when it is deployed, or None if they do."""
     case, others, measured = assessment.case, [], False
-    for node, spec in case.evidence:
+    for node, spec in case.evidence():
         if not ((result := assessment.nodes[node.id]).evidence and result.holds):
             continue
         name, observation = node.id, result.evidence.observation
