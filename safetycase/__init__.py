@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from safetycase.base.notebook import add_view
+
 if TYPE_CHECKING:
     from safetycase.base.diagnostics import Diagnostic, MalformedError
     from safetycase.base.problems import InputError
@@ -47,3 +49,12 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return [*globals(), *__all__]
+
+
+def _notebook_html(shown: object) -> str | None:
+    from safetycase.report.terminal.notebook import notebook_html  # late, as only a notebook needs it
+
+    return notebook_html(shown)
+
+
+add_view(_notebook_html)

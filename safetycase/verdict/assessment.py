@@ -8,6 +8,7 @@ from typing import Literal
 
 from safetycase.base.diagnostics import Diagnostic
 from safetycase.base.doubts import Doubt
+from safetycase.base.notebook import html_of
 from safetycase.base.problems import Problem
 from safetycase.case.model import Case, Node, Term
 from safetycase.case.numbers import Estimate
@@ -292,10 +293,8 @@ class Assessment:
         caveats += ", policy not met" if self.unmet_policy else ""
         return f"<Assessment of {self.case.name} as of {self.as_of}: {self.verdict}{caveats}>"
 
-    def _repr_html_(self) -> str:
-        from safetycase.report.terminal.notebook import notebook_html
-
-        return notebook_html(self)
+    def _repr_html_(self) -> str | None:
+        return html_of(self)
 
     @property
     def supported(self) -> bool:

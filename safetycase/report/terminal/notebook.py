@@ -9,7 +9,9 @@ from safetycase.report.terminal.screen import Screen
 from safetycase.verdict.assessment import Assessment
 
 
-def notebook_html(assessment: Assessment) -> str:
+def notebook_html(assessment: object) -> str | None:
+    if not isinstance(assessment, Assessment):
+        return None
     screen, console = Screen(width=100), Console(file=io.StringIO(), record=True, force_jupyter=False)
     write_assessment(screen, assessment)
     console.print(*screen.lines, sep="\n", soft_wrap=True)
