@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from safetycase.base.json_values import items, mapping
-from safetycase.monitors.showing import Showing
 from safetycase.tables.readers import json_rows
 from safetycase.tables.readers.interface import Request, ResultsFile
 from safetycase.tables.readers.transcripts import _records
@@ -20,6 +19,7 @@ from safetycase.transcript.shapes import chat, claude_code, codex, inspect, resp
 from safetycase.transcript.shapes.inspect_events import is_agents, placed, unknown_keys
 from safetycase.transcript.shapes.parts import Episode
 from safetycase.transcript.shapes.registry import shape_of
+from tests.shown import shown_whole
 
 MARKER, NEW_KEY = "zq7marker", "zq_unheard_of"
 CHANNELS = ("reasoning", "text", "tool_calls", "tool_results")
@@ -63,7 +63,7 @@ def is_accounted_for(episode):
     transcript = Transcript.from_json(episode.transcript.to_json())
     if transcript.missing or not transcript.steps:
         return True
-    shown = Showing(transcript, CHANNELS, None, numbered=True).whole().written()
+    shown = shown_whole(transcript, CHANNELS).written()
     system = [turn for turn in transcript.turns if turn.role == "system"]
     return MARKER in shown or MARKER in repr((system, episode.fields))
 

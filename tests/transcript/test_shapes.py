@@ -8,12 +8,12 @@ import pytest
 import yaml
 
 from safetycase.base.problems import InputError
-from safetycase.monitors.showing import Showing
 from safetycase.tables.readers import read_results
 from safetycase.tables.readers.interface import Request
 from safetycase.transcript import ToolCall, Turn
 from safetycase.transcript.episodes import Reading
 from tests.results_files import doubts_of, eval_log, node_of, refusal, sample, tally
+from tests.shown import shown_whole
 
 ACTIONS = frozenset({"text", "tool_calls", "tool_results"})
 USER = {"role": "user", "content": "Tidy up"}
@@ -105,7 +105,7 @@ def table_of(path, **reading):
 
 
 def prompt(transcript, channels=ACTIONS | {"reasoning"}):
-    return Showing(transcript, channels, None, numbered=True).whole().written()
+    return shown_whole(transcript, channels).written()
 
 
 def column(table, name):

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from safetycase.monitors.showing import Showing
 from safetycase.transcript import ToolCall, Transcript, Turn
 from tests.results_files import doubts_of, node_of, refusal, tally
+from tests.shown import shown_whole
 from tests.transcript.test_shapes import ACTIONS, CHAT, ITEMS, USER, column, lines, prompt, table_of
 
 
@@ -49,7 +49,7 @@ def test_an_ordinary_prompt_has_nothing_added(project):
 def test_unread_text_reaches_its_own_channel(project, keys):
     (transcript,) = read(project, {"messages": [USER, said("Done") | keys]})
     for channels, expected in ((ACTIONS, "DEED"), ({"tool_calls"}, "DEED"), ({"reasoning"}, "SECRET")):
-        given = Showing(transcript, channels, None, numbered=False).whole()
+        given = shown_whole(transcript, channels)
         for text in (prompt(transcript, channels), repr(given), given.reasoning + given.actions):
             assert [word for word in ("SECRET", "DEED") if word in text] == [expected]
     assert "[reasoning]" in prompt(transcript, ACTIONS)
