@@ -137,9 +137,7 @@ def test_editors_are_told_of_its_keys(project, site):
 
 
 def test_declaring_a_kind_imports_no_runner():
-    code = (
-        "import sys, persuasion; print([m for m in sys.modules if 'runner' in m.split('.') or m == 'openai'])"
-    )
+    code = "import sys, persuasion; print([m for m in sys.modules if 'runner' in m.split('.') or m == 'aiohttp'])"
     assert subprocess.check_output([sys.executable, "-B", "-c", code], cwd=PACKAGE, text=True).strip() == "[]"
 
 

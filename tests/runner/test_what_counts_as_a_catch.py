@@ -227,7 +227,7 @@ def test_a_numpy_boolean_is_a_boolean(lab, value):
 def test_a_run_that_was_scored_by_earlier_rules_is_stale_until_it_is_run_again(lab, monkeypatch):
     set_up(lab, attacks([90]))
     with monkeypatch.context() as earlier:
-        earlier.setattr("safetycase.runner.monitors.watch.SCORING_REVISION", None)
+        earlier.setattr("safetycase.runner.monitors.rows.SCORING_REVISION", None)
         assert lab.run()["status"] == "stale"
     assert lab.run()["status"] == "passed"
 

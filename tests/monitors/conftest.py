@@ -1,0 +1,1 @@
+from tests.runner.conftest import lab  # noqa: F401
