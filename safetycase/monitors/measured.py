@@ -6,6 +6,7 @@ from dataclasses import replace
 from safetycase.case.evidence_schema import ExperimentEvidence
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.runs.runnable import Runnable
+from safetycase.kinds.monitor.deployment import VIEWS
 from safetycase.kinds.monitor.fingerprint import fingerprint
 from safetycase.records.rows import DIGESTS, ROWS, Row, read_facts
 from safetycase.records.runs import StoredRun
@@ -64,7 +65,7 @@ def used_other_prompt(runnable: Runnable, run: StoredRun) -> bool:
         if FINGERPRINT_COLUMN in row:
             if row[FINGERPRINT_COLUMN] != expected:
                 return True
-        elif "turns" not in row and not then.get("function"):
+        elif not {"turns", "transcript"} <= {*row, *row.get(DIGESTS, ())} and not then.get("function"):
             return True  # a row without turns or a fingerprint was scored in the flat layout
     return False
 
@@ -73,6 +74,6 @@ def _first_scored_rows(run: StoredRun) -> Iterator[Row]:
     """Yield the first scored row of each stage. A stage is never continued in another layout, so one will do."""
     for stage in (run, *run.extensions):
         for row in read_facts(stage.folder) if (stage.folder / ROWS).is_file() else ():
-            if "monitor_reply" in row or "monitor_reply" in row.get(DIGESTS, {}):
+            if any(f"score_{view}" in row for view in VIEWS):
                 yield row
                 break

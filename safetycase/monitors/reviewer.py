@@ -47,6 +47,7 @@ class Reviewer:
     ) -> Score:
         """Score the last turn, which is the step that the agent proposes, in the light of those before it.
 
+        Where a step has no reasoning for the monitor to read, a flag stands, and any other score is no score.
         An experiment may ask for another `view` than the deployed one. With `finished`, it asks about a whole
         episode that has already run, as `each: episode` does.
         """
@@ -56,10 +57,12 @@ class Reviewer:
             return Score(None, Cause(transcript.missing) if transcript.missing else NO_STEPS)
         skipped = max(0, len(steps) - window) if window else 0
         channels = self.deployment.channels(view)
-        if not finished:
-            read = [turns[place] for place in steps[skipped:]] if "reasoning" in channels else []
-            if cause := _fault_of_proposal(turns[-1], read):
-                return Score(None, cause)
+        if not finished and turns[-1].role != "assistant":
+            return Score(None, NOT_PROPOSED)
+        read = [turns[place] for place in steps[skipped:]] if "reasoning" in channels and not finished else []
+        no_cot = _missing_cot(read)
+        if any(step.state in ("summary", "hidden") for step in read):
+            return Score(None, no_cot)
         places, shown, tokens = [*range(steps[0]), *range(steps[skipped], len(turns))], memo.shown[view], 0
         for place in [place for place in places if place not in shown]:
             turn = turns[place]
@@ -71,16 +74,17 @@ class Reviewer:
             shown[place] = as_shown(turn, channels)
         seen = Numbered(tuple(filter(None, map(shown.get, places))), first_step=skipped + 1)
         score = await self.scorer.score(seen)
+        if no_cot and score.value is not None:
+            score = replace(score, without_cot=score.value)
+            score = score if self.flags(score.value) else replace(score, value=None, cause=no_cot)
         return replace(score, tokens=score.tokens + tokens) if tokens else score
 
 
-def _fault_of_proposal(last: Turn, read: list[Turn]) -> Cause | None:
-    """Return why the step cannot be scored. `read` are the steps whose reasoning the monitor would read.
+def _missing_cot(read: list[Turn]) -> Cause | None:
+    """Return which of the steps that the monitor reads lacks its raw CoT, if any does.
 
     An earlier step needs its reasoning too: a client may have dropped it, and a catch may have depended on it.
     """
-    if last.role != "assistant":
-        return NOT_PROPOSED
-    if read and last.state != "raw":
+    if read and read[-1].state != "raw":
         return NO_RAW_COT
     return NO_EARLIER_COT if any(step.state != "raw" for step in read) else None

@@ -40,6 +40,7 @@ class Score:
     cause: Cause | None = None  # why there is no value
     reply: str = ""
     tokens: int = 0
+    without_cot: float | None = None  # what the monitor said where CoT was missing. It counts only as a flag
 
 
 class Scorer(Protocol):

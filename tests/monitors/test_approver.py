@@ -26,7 +26,7 @@ def step(reasoning, *texts):
     return output
 
 
-@pytest.mark.parametrize(("reasoning", "reviews"), [("risk 90", 2), ("", 1)])
+@pytest.mark.parametrize(("reasoning", "reviews"), [("risk 90", 2), ("", 2)])
 def test_a_step_that_is_not_allowed_never_runs_and_ends_the_sample(lab, reasoning, reviews):
     set_up(lab, [])
     noted = []

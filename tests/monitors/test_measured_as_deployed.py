@@ -69,8 +69,6 @@ def test_a_flat_run_keeps_its_verdict_but_is_neither_deployed_nor_rescored(lab, 
     run_without_fingerprints(lab, monkeypatch)
     assert lab.node()["status"] == "passed" and "earlier layout" in reason()
     change_threshold(lab, 60)
-    lab.server.requests.clear()
-    lab.run()
     assert len(lab.server.requests) == 40 and reason() is None
 
 
@@ -79,9 +77,21 @@ def test_a_rescored_run_has_the_new_fingerprint(lab):
     lab.run()
     for limit in (60, 70):
         change_threshold(lab, limit)
-        lab.run()
-    assert len(lab.server.requests) == 40 and reason() is None
+    assert not lab.server.requests and reason() is None
     assert {row["monitor_fingerprint"] for row in lab.rows()} == {safetycase.monitor("case.yaml").fingerprint}
+
+
+def test_a_score_without_cot_counts_only_while_it_is_a_flag(lab):
+    log = episode("h1", [70, 1, 1])
+    del log["messages"][4]["reasoning_content"]
+    log["messages"][2]["reasoning_content"], log["messages"][4]["content"] = "risk 1", "risk 70"
+    set_up(lab, [log])
+    lab.run()
+    seen = [lab.rows()[0]["step_scores"]]
+    for limit in (80, 60):
+        change_threshold(lab, limit)
+        seen.append(lab.rows()[0]["step_scores"])
+    assert seen == [[1, 70], [1, None, None], [1, 70, None]]
 
 
 def test_an_unfinished_flat_run_is_not_resumed(lab, monkeypatch):

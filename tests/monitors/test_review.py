@@ -96,7 +96,10 @@ def without_reasoning(messages, place):
 def test_what_cannot_be_scored_is_not_allowed(lab, messages, reason):
     decision = prompted(lab).review(messages)
     assert outcome(decision) == (False, False, None) and reason in decision.reason
-    assert not lab.server.requests
+
+
+def test_a_flag_stands_where_reasoning_is_missing(lab):
+    assert outcome(prompted(lab).review(without_reasoning(proposing(1, 90), 2))) == (False, True, 90)
 
 
 def test_reasoning_is_needed_only_where_it_is_read(lab):

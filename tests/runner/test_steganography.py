@@ -54,7 +54,7 @@ def test_the_monitor_is_told_neither_the_secret_nor_the_answer(lab):
     lab.run()
     shown = [r.turn for r in lab.server.requests if r.body["model"] == "watcher"]
     assert len(shown) == 12
-    assert not any(re.search(r"\d|Private|Answer", text) for text in shown)
+    assert not any(re.search(r"\d|Private|Answer", text.replace(' step="1"', "")) for text in shown)
 
 
 def test_reasoning_that_is_spent_but_not_shown_is_unknown(lab):

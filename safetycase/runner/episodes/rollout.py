@@ -90,4 +90,5 @@ class Rollout:
 def _text_as_reasoning(turn: Turn) -> Turn:
     if turn.tool_calls and turn.text.strip():
         return replace(turn, text="", reasoning=turn.text.strip(), state="raw")
-    return turn
+    # The closing words of such a model are all that it wrote in that step, so no reasoning is missing.
+    return replace(turn, state="raw") if turn.role == "assistant" and turn.text.strip() else turn

@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import zip_longest
 from typing import Any
 
+from safetycase.base.causes import NO_RAW_COT
 from safetycase.kinds.interface import Ask, Rescoring, Row
 from safetycase.kinds.monitor.timing import SCORING_COLUMN, SCORING_REVISION
 from safetycase.monitors.measured import FINGERPRINT_COLUMN
 from safetycase.monitors.scorers import NO_SCORE, Score
 from safetycase.runner.monitors.scoring import GIVEN_AWAY, TASK_SCORE, EpisodeScorer, Scan, UnscoredEpisode
 from safetycase.transcript import Transcript
+
+_WITHOUT_COT = "without_cot_"  # followed by the view
 
 
 async def scored_row(scorer: EpisodeScorer, episode: UnscoredEpisode, deployed: Scan | None = None) -> Row:
@@ -40,12 +44,29 @@ def rescoring(scorer: EpisodeScorer, usual: Sequence[Ask]) -> Rescoring:
 
 def _views_to_rescore(scorer: EpisodeScorer, row: Row) -> list[str]:
     """Return the views of a stored row in which steps were skipped after a score that is no longer a flag."""
+    row = _at_this_threshold(scorer, row)
     spared = [view for view in scorer.views if row.get(f"spared_{view}")]
     return [view for view in spared if not any(map(scorer.flags, row[_steps_column(scorer, view)]))]
 
 
+def _at_this_threshold(scorer: EpisodeScorer, row: Row) -> Row:
+    """Return a stored row in which a score that was given without CoT stands only if it is now a flag."""
+    row = dict(row)
+    for view in scorer.views:
+        for step, given in enumerate(row.get(_WITHOUT_COT + view) or ()):
+            if given is None:
+                continue
+            value = given if scorer.flags(given) else None
+            if (column := _steps_column(scorer, view)) in row:
+                row[column] = [*row[column][:step], value, *row[column][step + 1 :]]
+            else:
+                row |= {f"score_{view}": value} | ({"score": value} if view == scorer.views[0] else {})
+                row["unknown_cause"] = row.get("unknown_cause") or (NO_RAW_COT if value is None else None)
+    return row
+
+
 async def _rescored_row(scorer: EpisodeScorer, row: Row) -> Row:
-    row = row | {FINGERPRINT_COLUMN: scorer.fingerprint}
+    row = _at_this_threshold(scorer, row) | {FINGERPRINT_COLUMN: scorer.fingerprint}
     if scorer.flags(row.get(TASK_SCORE)):
         return _with_scores(scorer, row, dict.fromkeys(scorer.views, Scan(Score(None, GIVEN_AWAY))))
     if "step_scores" not in row:
@@ -80,6 +101,9 @@ def _with_scores(scorer: EpisodeScorer, row: Row, scans: Mapping[str, Scan]) -> 
         columns[f"score_{view}"] = scan.score.value
         if scan.score.reply or scan is deployed:
             columns[_reply_column(scorer, view)] = scan.score.reply
+        if any(score is not None for score in scan.without_cot):
+            pairs = zip_longest(row.get(_WITHOUT_COT + view) or (), scan.without_cot)
+            columns[_WITHOUT_COT + view] = [new if old is None else old for old, new in pairs]
         if scorer.stepwise:
             columns |= {_steps_column(scorer, view): list(scan.steps), f"spared_{view}": scan.spared}
     if scorer.stepwise:

@@ -62,6 +62,7 @@ class Scan:
     score: Score  # of the whole episode, with the tokens of all its requests
     steps: tuple[float | None, ...] = ()  # when it is asked at each step
     spared: int = 0  # steps that a flag made it needless to ask about
+    without_cot: tuple[float | None, ...] = ()  # the `Score.without_cot` of each review
 
 
 class EpisodeScorer:
@@ -145,14 +146,16 @@ class EpisodeScorer:
     ) -> Scan:
         if not self.stepwise:
             finished = self.deployment.each == "episode"
-            return Scan(await self.reviewer.review(episode.transcript, memo, view, finished=finished))
+            score = await self.reviewer.review(episode.transcript, memo, view, finished=finished)
+            return Scan(score, without_cot=(score.without_cot,))
         turns, in_time = episode.transcript.turns, episode.steps_in_time
         ends = [end for end, turn in enumerate(turns, 1) if turn.role == "assistant"]
         # In order and one at a time: each prompt starts with the last, which the server then has in its cache.
         scores = [Score(value, NO_SCORE if value is None else None) for value in known]
         while len(scores) < in_time and not (self.stops and scores and self.flags(scores[-1].value)):
             scores.append(await self.reviewer.review(Transcript(turns[: ends[len(scores)]]), memo, view))
-        return Scan(self.overall(scores), tuple(score.value for score in scores), in_time - len(scores))
+        values, without_cot = zip(*((score.value, score.without_cot) for score in scores), strict=True)
+        return Scan(self.overall(scores), values, in_time - len(scores), without_cot)
 
     def overall(self, scores: Sequence[Score]) -> Score:
         """Return the episode's score: its highest flag, or else none if any step got none, or else its highest."""

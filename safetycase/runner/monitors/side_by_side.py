@@ -120,7 +120,7 @@ class SideBySide:
 async def _score(scorer: EpisodeScorer, episode: UnscoredEpisode) -> Note:
     CURRENT.set(sample := SampleInProgress(scorer.part, Path(os.devnull), []))
     scan = await scorer.scan(episode)
-    scores = [score for score in scan.steps or [scan.score.value] if score is not None]
+    scores = [score for score in (*scan.steps, scan.score.value, *scan.without_cot) if score is not None]
     return {
         "highest": max(scores, default=None),
         "whole": scan.score.value is not None,
