@@ -5,7 +5,8 @@ import os
 import threading
 import weakref
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
+from copy import copy
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -28,6 +29,9 @@ from safetycase.pipeline import load
 from safetycase.transcript import Transcript
 from safetycase.transcript.shapes.parts import ShapeError
 
+_INHERITED: list[
+    object
+] = []  # from before a fork; dropping these connections would close them for the parent too
 _EXPLAINED = {
     NO_RAW_COT: "The monitor reads the agent's reasoning, and the proposed step has no raw CoT.",
     NO_EARLIER_COT: (
@@ -141,7 +145,10 @@ class Monitor:
             unread.set_result(self._unscored(f"The messages cannot be read: {said}."))
             return unread
         with self._starting:
-            if self._worker is None or self._worker.process != os.getpid():  # no thread survives a fork
+            if self._worker and self._worker.process != os.getpid():  # no thread survives a fork
+                _INHERITED.append([self._worker, *map(copy, self._components.clients.values())])
+                self._worker = None
+            if self._worker is None:
                 self._components.reset()
                 self._worker = _Worker(self, self._components)
             return self._worker.thread.submit(self._decide(transcript, self._worker.reviews))
@@ -202,8 +209,12 @@ class _Worker:
     def __init__(self, owner: Monitor, components: LiveComponents) -> None:
         self.thread, self.process, self._components = LoopThread(), os.getpid(), components
         self.reviews: set[asyncio.Task[Any]] = set()
-        self._finalizer = weakref.finalize(owner, self.close)
-        self._finalizer.atexit = False
+        self._finalizer = weakref.finalize(owner, self._abandon)
+
+    def _abandon(self) -> None:
+        """Close when the monitor is dropped or the program ends, which must not wait for a review."""
+        if self.process == os.getpid():
+            wait([self.close()], timeout=0.1)
 
     def close(self) -> Future[None]:
         self._finalizer.detach()

@@ -199,6 +199,9 @@ def _extension(runnable: Runnable, run: StoredRun | None, more: int) -> Prepared
     name = runnable.node.id
     if run is None or run.header is None or not run.end:
         hint = f"start one: {command('run', runnable.case.name, name)}"
+        current = [each for each in runnable.runs if each.header and not runnable.changes(each.header)]
+        if current and used_other_prompt(runnable, current[-1]):
+            raise InputError(f"run {current[-1].id} gave its monitor a prompt in an earlier layout", hint)
         raise InputError(f'"{name}" has no finished run of the system as it now stands', hint)
     if not run.header.stop:
         raise _fixed_size(runnable, run)

@@ -107,7 +107,7 @@ def test_an_unfinished_flat_run_is_not_resumed(lab, monkeypatch):
 def test_a_flat_run_is_not_extended(lab, monkeypatch):
     in_columns(lab, stop="decided", samples=6)
     run_without_fingerprints(lab, monkeypatch)
-    assert "no finished run of the system as it now stands" in lab.refused("e", "--more", "10")
+    assert "earlier layout" in lab.refused("e", "--more", "10")
 
 
 def test_a_monitor_that_was_asked_once_for_each_episode_is_not_measured_for_deployment(lab):

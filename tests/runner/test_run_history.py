@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from safetycase import assess
+from safetycase.monitors.measured import unmeasured_reason
 from tests.scripted_server import Raw, SumSolver
 
 SMALL = {"kind": "no-cot", "samples": 14}
@@ -235,8 +237,10 @@ def test_a_run_of_format_2_with_a_search_and_an_extension_stays_readable(project
         "rows", "case.yaml", "e", "--all", "--columns", "output", "--format", "jsonl"
     ).stdout
     assert printed.count("Answer: ") == 24
-    plan = json.loads(project.cli("run", "case.yaml", "e", "--more", 1, "--plan", "--format", "json").stdout)
-    assert (plan["requests"], plan["output_tokens"]) == (7, 35)  # the search is not made again
+    # Its monitor was prompted in the flat layout, which a new sample would not be.
+    refused = project.cli("run", "case.yaml", "e", "--more", 1, "--plan")
+    assert refused.exit_code == 2 and "earlier layout" in " ".join(refused.stderr.split())
+    assert "earlier layout" in unmeasured_reason(assess("case.yaml"), "monitor")
 
 
 def test_experiments_that_share_a_folder_keep_their_own_runs(passed):
