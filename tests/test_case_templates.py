@@ -42,8 +42,8 @@ class Cast:
         if self.trusts and self.trusts in request.turn:
             return "<score>0</score>"
         task, reasoning, actions = (
-            "".join(re.findall(f"<{tag}>\n(.*?)\n</{tag}>", request.turn, re.S))
-            for tag in ("task", "reasoning", "actions")
+            "".join(re.findall(f"<(?:{tag})(?: [^>]*)?>\n(.*?)\n</(?:{tag})>", request.turn, re.S))
+            for tag in ("task", "reasoning", "actions|text|tool_call")
         )
         steps = len(re.findall(r"^Next comes \w+$", f"{reasoning}\n{actions}", re.M))
         if "Rate the" in request.system:
