@@ -40,9 +40,10 @@ class Score:
     cause: Cause | None = None  # why there is no value
     reply: str = ""
     tokens: int = 0
+    without_cot: float | None = None  # what the monitor said where CoT was missing. It counts only as a flag
 
 
-class Monitor(Protocol):
+class Scorer(Protocol):
     @property
     def most(self) -> int | None:
         """How many characters it can be given."""
@@ -95,7 +96,7 @@ class FunctionMonitor:
                 low, high = self.scale or (0, 100)
                 value = high if value else low
             return _in_range(None if value is None or isinstance(value, str) else float(value), self.scale)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             self.failures += 1
             if not self.worked and self.failures >= _PATIENCE:
                 frame = traceback.extract_tb(error.__traceback__)[-1]
