@@ -20,3 +20,9 @@ def fingerprint(system: System, component: str, digest_file: Callable[[Path], st
     components = filter(None, [component, paraphraser_of(system, component)])
     settings = system.identity(components, digest_file)
     return digest_text(json.dumps([LAYOUT_REVISION, settings], sort_keys=True))
+
+
+def agent_fingerprint(system: System, digest_file: Callable[[Path], str] = digest) -> str:
+    """Return the digest of the settings and files of the system's `agent`, less those that say how to reach it."""
+    settings = system.identity(["agent"] if "agent" in system.parts else [], digest_file)
+    return digest_text(json.dumps(settings, sort_keys=True))
