@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from safetycase.base.fields import FieldError
 from safetycase.base.problems import InputError
 from safetycase.case.evidence_schema import EvidenceSpec, ResultsEvidence
+from safetycase.case.guard_evidence import results_type
 from safetycase.case.model import Case, Node
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.designs import designed
@@ -46,7 +47,8 @@ def _entries(
     """Yield the first window that failed and, if the question has been edited, the newest window too."""
     assert last.question and last.question.live and isinstance(node.spec, EvidenceSpec)
     try:
-        spec = ResultsEvidence.model_validate({"evidence": node.text, **last.question.live})
+        keys = {"evidence": node.text, **last.question.live}
+        spec = results_type(keys, node.document.path).model_validate(keys)
     except (FieldError, ValidationError):
         raise InputError(
             f'the lock cannot say how "{node.id}" was judged', "restore it from version control"

@@ -7,6 +7,7 @@ from safetycase.base.diagnostics import Diagnostic
 from safetycase.base.document import Document, Keys
 from safetycase.base.schema import salvage
 from safetycase.case.evidence_schema import EVIDENCE_SPECS, SOURCES, EvidenceSpec, UnsourcedEvidence
+from safetycase.case.guard_evidence import results_type
 
 
 def read_evidence(
@@ -18,7 +19,7 @@ def read_evidence(
     given = [source for source in SOURCES if source in data]
     if not given:
         return salvage(UnsourcedEvidence, data, document, keys, found)
-    own = EVIDENCE_SPECS[given[0]]
+    own = results_type(data, document.path) if given[0] == "results" else EVIDENCE_SPECS[given[0]]
     refused = {key: others for key in data if key not in own.model_fields and (others := _sources_with(key))}
     conflicts: dict[str, tuple[str, str]]
     if len(given) > 1:

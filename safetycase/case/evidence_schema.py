@@ -66,7 +66,7 @@ def _count(value: object) -> Count:
     return count
 
 
-def _patterns(value: Any) -> tuple[Pattern, ...]:
+def parse_patterns(value: Any) -> tuple[Pattern, ...]:
     named = distinct_keys(value).items() if isinstance(value, dict) else [(None, value)]
     patterns = tuple(
         Pattern(name, parse_text(path)) for name, paths in named for path in as_list(paths or "")
@@ -189,7 +189,7 @@ class ResultsEvidence(MeasuredEvidence, ResultKeys):
 
     source = "results"
 
-    results: Annotated[tuple[Pattern, ...], *read_by(_patterns, "string", "array", "object")]
+    results: Annotated[tuple[Pattern, ...], *read_by(parse_patterns, "string", "array", "object")]
     """Per-sample results made elsewhere: a path, a glob, a list, or a mapping of names to paths."""
 
 

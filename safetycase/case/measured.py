@@ -10,6 +10,7 @@ from safetycase.case.evidence_schema import (
     ReportedEvidence,
     ResultsEvidence,
 )
+from safetycase.case.guard_evidence import GuardLogEvidence
 from safetycase.case.implied import implied_limit
 from safetycase.case.model import Case, Node, Term
 from safetycase.case.numbers import Estimate
@@ -49,7 +50,9 @@ def threshold_of(monitor: MonitorSpec, system: System, depends_on: Sequence[str]
 
 
 def recipe_of(spec: RowSpec, system: System, base: Recipe | None = None) -> Recipe:
-    if isinstance(spec, ResultsEvidence):
+    if isinstance(spec, GuardLogEvidence):
+        base = spec.recipe()
+    elif isinstance(spec, ResultsEvidence):
         if monitor := spec.monitor:
             base = monitor_recipe(monitor, threshold_of(monitor, system, spec.depends_on))
         if spec.oversight:

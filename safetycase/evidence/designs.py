@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from safetycase.case.evidence_schema import EvidenceSpec, ResultsEvidence, is_census, window_days
+from safetycase.case.guard_evidence import exact_measures
 from safetycase.evidence.observation import Measured, Observation, RunSeen
 from safetycase.measures.sample import Origin
 from safetycase.measures.tally import Counted
@@ -21,7 +22,10 @@ def designed(seen: Observation, spec: EvidenceSpec, seeds: Seeds) -> Observation
         files = tuple(file.digest for file in seen.files)
         table = run or (files, *shape, measured.rows)
         origin = None if window_days(spec) else Origin(table, seeds.get(run or ""))
-        measures = {name: _marked(each, spec, origin) for name, each in measured.measures.items()}
+        measures = {
+            name: _marked(each, origin, census=is_census(spec) or name in exact_measures(spec))
+            for name, each in measured.measures.items()
+        }
         return replace(measured, measures=measures)
 
     def run_marked(run: RunSeen) -> RunSeen:
@@ -36,8 +40,8 @@ def designed(seen: Observation, spec: EvidenceSpec, seeds: Seeds) -> Observation
     )
 
 
-def _marked(counted: Counted, spec: EvidenceSpec, origin: Origin | None) -> Counted:
+def _marked(counted: Counted, origin: Origin | None, *, census: bool) -> Counted:
     if counted.design == "sequential":  # it may have stopped on what it found, so it keeps its own bound
         return counted
     sample = counted.sample and replace(counted.sample, origin=origin)
-    return replace(counted, design="census" if is_census(spec) else "fixed", sample=sample)
+    return replace(counted, design="census" if census else "fixed", sample=sample)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from safetycase.base.fields import days_after
 from safetycase.base.text import fold
 from safetycase.case.evidence_schema import EvidenceSpec, controls_of, is_census, requirements_of
+from safetycase.case.guard_evidence import exact_measures
 from safetycase.case.measured import formulas_above, implied_limits, measures_wanted
 from safetycase.case.model import Case, Node
 from safetycase.evidence.cache import Cache
@@ -46,6 +47,7 @@ class Setting:
     own_rows: bool = False  # a kind of experiment made them
     own_unit: bool = False  # a kind chose their unit, or their format allows no other
     implied: tuple[Requirement, ...] = ()  # the limits that the formulas above set on its measures
+    exact: frozenset[str] = frozenset()  # the measures that are a census even if the rest are not
 
     @staticmethod
     def of(case: Case, node: Node, spec: EvidenceSpec, parts: Collection[str], cache: Cache) -> "Setting":
@@ -58,7 +60,13 @@ class Setting:
         formulas = cache.get(("formulas above", case), lambda: formulas_above(case)).get(node.id, ())
         implied = tuple(implied_limits(case, node.id, formulas))
         return Setting(
-            required, frozenset(wanted), tuple(models), is_census(spec), tuple(fields), implied=implied
+            required,
+            frozenset(wanted),
+            tuple(models),
+            is_census(spec),
+            tuple(fields),
+            implied=implied,
+            exact=exact_measures(spec),
         )
 
     def dated(self, date: dt.date | None, max_age: int | None, as_of: dt.date) -> "Setting":

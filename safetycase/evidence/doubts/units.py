@@ -127,7 +127,7 @@ def uneven_units(scene: Scene) -> Iterator[Doubt]:
     """Units weigh equally in a bound. If the long ones go wrong, the share of rows is far worse."""
     if scene.setting.census:  # which counts rows
         return
-    for measure in scene.relied:
+    for measure in (each for each in scene.relied if each.name not in scene.setting.exact):
         for tally in scene.counted[measure.name].strata.values():
             if not (found := _averages(tally)):
                 continue

@@ -18,6 +18,8 @@ def without_repeats(read: Sequence[Read], cache: Cache, *, arms: bool) -> tuple[
     """`arms` says that the recipe tells named files apart: two arms may really have the same results."""
     if len(read) < 2:
         return list(read), []
+    # Guards that were killed before their first row leave empty logs, which repeat nothing.
+    read = [each for each in read if each[1].table.size or not each[0].reader] or read[:1]
     unpack = any(file.path.suffix.lower() == ".gz" for file, _ in read)
     kept: list[Read] = []
     seen: dict[tuple[str, str], Read] = {}

@@ -14,6 +14,7 @@ from safetycase.base.files import shown
 from safetycase.base.placeholders import WithheldError
 from safetycase.base.problems import InputError, Problem
 from safetycase.evidence.cache import Cache
+from safetycase.evidence.files.guard_logs import GuardReader, refuse_guard_log
 from safetycase.evidence.files.join import joined, request_for
 from safetycase.evidence.files.paths import Located
 from safetycase.evidence.files.repeats import Read, without_repeats
@@ -45,6 +46,8 @@ def read_set(files: Sequence[Located], recipe: Recipe, request: Request, cache: 
     """Raises `InputError` if any file cannot be read whole."""
     inputs = recipe.inputs()
     request = replace(request, columns=request.columns | frozenset(inputs))
+    for reader in {file.reader for file in files if isinstance(file.reader, GuardReader)}:
+        request = replace(request, columns=request.columns | reader.columns)
     if not recipe.unit:
         request = request.also(*LABELS)
     files = [file for file in files if not file.companion]
@@ -95,7 +98,7 @@ def _read(
 ) -> tuple[list[Read], list[Problem]]:
     read, rows = [], 0
     for file in files:
-        key = ("results", file.path.absolute(), request)
+        key = ("results", file.path.absolute(), request, file.reader)
         results = cache.get(key, partial(_read_one, file, request, cache))
         read.append((file, results))
         if (rows := rows + results.table.size) > limits.ROWS:
@@ -105,7 +108,12 @@ def _read(
 
 def _read_one(file: Located, request: Request, cache: Cache) -> Results:
     try:
-        return file.reader(file.path, request) if file.reader else read_results(file.path, request, cache.get)
+        if file.reader:
+            return file.reader(file.path, request)
+        refuse_guard_log(file.path)
+        results = read_results(file.path, request, cache.get)
+        refuse_guard_log(file.path, results.table)
+        return results
     except WithheldError:
         from safetycase.tables.readers.extract import read_extract
 

@@ -12,6 +12,7 @@ from safetycase.base.doubts import Rule
 from safetycase.base.fields import days_after
 from safetycase.base.problems import InputError, Problem, counted, shortened
 from safetycase.case.evidence_schema import ResultKeys
+from safetycase.case.guard_evidence import GuardLogEvidence
 from safetycase.evidence.files.paths import Located
 from safetycase.evidence.files.results import ResultSet
 from safetycase.measures.counter import Rows
@@ -106,7 +107,9 @@ def _window_of(results: ResultSet, spec: ResultKeys, max_age: int | None, as_of:
     if not spec.census:
         method += f" {holds}"
     window = replace(results, table=rows.table.take(inside), dates=(newest,), notes=(*notes, *results.notes))
-    gaps = _gaps(logged, start, end, max_age)
+    # A guard's log shows when the deployment began, and that no earlier file is lost.
+    began = int(logged[0]) if isinstance(spec, GuardLogEvidence) and logged.size else start
+    gaps = _gaps(logged, began, end, max_age)
     return Window(replace(window, warnings=(*gaps, *results.warnings)), method, start)
 
 

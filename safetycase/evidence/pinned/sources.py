@@ -22,6 +22,7 @@ from safetycase.case.evidence_schema import (
     stated_date,
     window_days,
 )
+from safetycase.case.guard_evidence import GuardLogEvidence
 from safetycase.case.measured import recipe_of
 from safetycase.case.model import Case, Node
 from safetycase.case.system import Change, differences, within, worded
@@ -30,12 +31,14 @@ from safetycase.evidence.clues import Clues
 from safetycase.evidence.doubts.ages import time_columns
 from safetycase.evidence.doubts.scene import Setting
 from safetycase.evidence.examples import TEXT_COLUMNS
+from safetycase.evidence.files.guard_logs import GuardReader, locate_logs
 from safetycase.evidence.files.paths import Located, locate
 from safetycase.evidence.files.results import ResultSet, read_set
 from safetycase.evidence.history.questions import counting_keys, digested
 from safetycase.evidence.measurement import measure_rows
 from safetycase.evidence.models import MODEL_COLUMN, other_models
 from safetycase.evidence.observation import FileSeen, Measured, Observation
+from safetycase.evidence.pinned.guard_rows import guard_rows, identified_parts, needs_pin, reader_for
 from safetycase.evidence.pinned.live import look_on, read_window
 from safetycase.evidence.pinned.log_ages import IntactReader, file_ages
 from safetycase.evidence.pinned.named_models import named_models
@@ -87,7 +90,10 @@ class Pinnable:
 
     def changes_since(self, pin: Pin) -> list[Change]:
         then = pin.system if self.spec.depends_on is None else within(pin.system, self.parts)
-        return differences(then, self.identity())
+        shown = identified_parts(self.spec, self.case.system)
+        return [
+            each for each in differences(then, self.identity()) if each.name.partition(".")[0] not in shown
+        ]
 
     def changes_left_out(self, pin: Pin) -> list[Change]:
         """Changes to parts that it was pinned to, and that `depends_on` has since dropped."""
@@ -103,6 +109,10 @@ class Pinnable:
 
     def locate(self) -> tuple[list[Located], list[Problem]]:
         match self.spec:
+            case GuardLogEvidence() as spec:
+                return locate_logs(
+                    spec, self.node.document.path, reader_for(spec, self.case.system, self.cache)
+                )
             case ResultsEvidence(results=patterns, reading=reading):
                 return locate(patterns, self.node.document.path, sessions=reading is not None)
             case DocumentEvidence(document=document) if not re.match(r"\w{2,}://", document):
@@ -160,6 +170,8 @@ class Pinnable:
     ) -> tuple[ResultSet, str] | Problem:
         """Return the rows that count on this day and, of live logs, how they were chosen; or why there are none."""
         spec, read = self.results_spec, partial(self.read, detail=detail, everything=everything)
+        if isinstance(spec, GuardLogEvidence):
+            return guard_rows(spec, self.node.document.path, files, read, self.case.max_age(spec), as_of)
         if not spec.window:
             return read(files), ""
         # Rotation leaves an empty file until the next row arrives.
@@ -230,12 +242,21 @@ def observe_window(source: Pinnable, day: dt.date) -> Observation:
             return observed(source, files, seen, day, False)
         # These rows get a cache of their own, so that they can never stand in for the whole file.
         apart = source.cache.apart("intact logs")
-        intact = [replace(file, reader=IntactReader(spec.time or "")) for file in files]
+        intact = [_without_damage(file, spec.time or "") for file in files]
         return observed(replace(source, cache=apart), intact, seen, day, False)
     return seen
 
 
+def _without_damage(file: Located, time: str) -> Located:
+    own = file.reader
+    return replace(
+        file, reader=replace(own, skip_damage=True) if isinstance(own, GuardReader) else IntactReader(time)
+    )
+
+
 def _unpinned(source: Pinnable, seen: Observation) -> Observation:
+    if not needs_pin(source.spec, source.case.system):
+        return seen
     pin = command("pin", source.case.name, source.node.id)
     if source.case.system:
         hint = "if this is the system that was measured, pin it"
@@ -316,6 +337,7 @@ def _with_results(
     # Cases that share results, and ask the same of them, have them read and counted once.
     asked = (
         tuple(files),
+        spec.results if isinstance(spec, GuardLogEvidence) else None,  # they say which lost files matter
         repr(recipe_of(spec, system)),
         (spec.rows, spec.explode, spec.decimal, spec.join, spec.reading, spec.time, detail),
         (spec.window, spec.since, spec.looks, spec.every, source.case.max_age(spec), as_of)
@@ -357,7 +379,7 @@ def _with_results(
         changed=(*seen.changed, *other_models(rows.models, system, source.parts), *changed),
         method=method or f"{counted(measured.rows, 'row')} of results from {names}.",
         notes=rows.notes,
-        named_models=named_models(rows, system, source.parts),
+        named_models=named_models(rows, system, source.parts) | identified_parts(spec, system),
         warnings=(
             *seen.warnings,
             *rows.warnings,
@@ -368,9 +390,8 @@ def _with_results(
 
 def _setting(source: Pinnable, results: ResultSet, as_of: dt.date, *, timed: bool) -> Setting:
     case, spec = source.case, source.results_spec
-    setting = replace(
-        Setting.of(case, source.node, spec, source.parts, source.cache), own_unit=results.summed
-    )
+    own_unit = results.summed or (isinstance(spec, GuardLogEvidence) and not spec.unit)
+    setting = replace(Setting.of(case, source.node, spec, source.parts, source.cache), own_unit=own_unit)
     # Dates can raise a doubt only beside the rows' own times. Without them, more cases share one count.
     if not timed:
         return setting

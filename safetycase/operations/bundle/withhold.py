@@ -19,6 +19,7 @@ from safetycase.base.problems import InputError, shortened
 from safetycase.base.text import fold, printable, read_text
 from safetycase.case.evidence_schema import DocumentEvidence, ExperimentEvidence, ResultsEvidence
 from safetycase.case.floor import Floor
+from safetycase.case.guard_evidence import GuardLogEvidence
 from safetycase.case.measured import recipe_of
 from safetycase.case.model import Case
 from safetycase.case.system import FILE_FIELDS
@@ -151,7 +152,7 @@ class _Copier:
                     for file in source.locate()[0]:
                         with suppress(InputError):
                             source.read([file])
-        for (path, request), results in cache.kept("results"):
+        for (path, request, _), results in cache.kept("results"):
             self.readings[path.resolve()].append((request, results))
         # The files to withhold, each with a description of what it holds.
         self.secret = {comments_path(self.case.path).resolve(): "comments on the case"}
@@ -174,6 +175,9 @@ class _Copier:
                     recipes += [log.labels] if (log := log_of(runnable)) else []
                 elif isinstance(spec, ResultsEvidence):
                     recipes.append(recipe_of(spec, system))
+                    if isinstance(spec, GuardLogEvidence):  # its heads hold only names, counts and digests
+                        files = Pinnable(self.case, node, spec, cache).locate()[0]
+                        self.plain |= {each.path.resolve() for each in files if each.path.suffix == ".head"}
         self.extractor = Extractor(recipes)
         self.redactor = Redactor(edition, system.parts, self.words)
 

@@ -2,6 +2,7 @@
 
 from safetycase.base.doubts import Rule
 from safetycase.case.evidence_schema import ResultKeys
+from safetycase.case.guard_evidence import GuardLogEvidence
 from safetycase.case.measured import terms_required
 from safetycase.case.model import Case, Node
 from safetycase.measures.rates import DOWN, UP
@@ -40,6 +41,9 @@ def uncounted_looks(argument: Argument) -> Raised:
 
 def _is_tripwire(node: Node) -> bool:
     spec = node.spec
+    # A guard's log holds all of its window's traffic, so a limit that it meets is truly met in that window.
+    if isinstance(spec, GuardLogEvidence):
+        return False
     return isinstance(spec, ResultKeys) and bool(spec.window) and not (spec.looks or spec.census)
 
 
