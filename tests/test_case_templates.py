@@ -8,6 +8,9 @@ import pytest
 import yaml
 from scipy.stats import beta
 
+from safetycase.case.loader import load_case
+from safetycase.kinds.monitor.fingerprint import agent_fingerprint, fingerprint
+from safetycase.records.guard_log import GuardLog, GuardRow
 from safetycase.scaffold import TEMPLATES
 from tests.scripted_server import ScriptedServer
 
@@ -94,6 +97,8 @@ def answer(project):
         for node in case["argument"].values():
             if "defeater" in node and "rebutted_by" not in node:
                 node["accepted"] = dict(ACCEPTED)
+            elif node.get("results") == "guard-log":
+                write_guard_log(project)
             elif "results" in node:
                 node |= {"date": "2026-11-30", "synthetic": True}
             elif "evidence" in node and "eval" not in node:
@@ -101,6 +106,21 @@ def answer(project):
 
     change_case(project, change)
     project.cli("pin", "case.yaml")
+
+
+def write_guard_log(project):
+    """One honest step, and 20 drills that were caught."""
+    system = load_case("case.yaml").system
+    scored = {
+        "fingerprint": fingerprint(system, "monitor"),
+        "agent": agent_fingerprint(system),
+        "monitored": True,
+    }
+    log = GuardLog(project.folder / "guard-log")
+    log.append(GuardRow(event="step", session="s", allowed=True, **scored))
+    for attack in range(20):
+        log.append(GuardRow(event="drill", attack=f"a{attack}", flagged=True, **scored))
+    log.close()
 
 
 def write_layers(project, cot, actions, probe, unscored=()):

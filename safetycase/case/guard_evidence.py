@@ -21,7 +21,6 @@ from safetycase.measures.expression import parse
 from safetycase.measures.oversight import with_oversight
 
 DEFAULT_WINDOW = "30d"
-UNIT = "session_or_attack"  # the reader adds this column
 _STEP = 'event == "step"'
 _MEASURES = {
     "flag_rate": measure(
@@ -68,7 +67,7 @@ class GuardLogEvidence(ResultsEvidence):
 
     def recipe(self) -> Recipe:
         """Return the built-in measures. Only steps are traffic, whatever `oversight` says."""
-        recipe = Recipe(unit=(UNIT,), measures=_MEASURES, values={"event": ("step", "drill", "refused")})
+        recipe = Recipe(unit=("session",), measures=_MEASURES, values={"event": ("step", "drill", "refused")})
         if not self.oversight:
             return recipe
         given = with_oversight(Recipe(), self.oversight)

@@ -1,6 +1,7 @@
 import gzip
 import json
 import shutil
+import textwrap
 import zipfile
 
 import pytest
@@ -278,3 +279,30 @@ def test_other_commands_read_it(guarded):
     assert guarded.cli("report", "case.yaml", "-o", "report.html").exit_code == 0
     assert guarded.cli("audit", ".").exit_code == 0
     assert guarded.cli("rows", "case.yaml", "log").exit_code == 0
+
+
+def test_columns_drafts_a_node_that_passes(guarded):
+    drafted = json.loads(guarded.cli("columns", logs(guarded)[0], "--format", "json").stdout)["node"]
+    top = CASE.partition("  log:")[0].replace("by: log", "by: guard-log")
+    guarded.write("case.yaml", top + textwrap.indent(drafted, "  "))
+    assert guarded.check()["verdict"] == "supported"
+
+
+@pytest.mark.parametrize(
+    ("key", "doubt"),
+    [
+        ("unit: row", "unit-too-fine"),
+        ("where: not flagged", "outcome-filter"),
+        ("where: score < 50", "outcome-filter"),
+    ],
+)
+def test_a_key_that_flatters_the_log_is_a_doubt(guarded, key, doubt):
+    serve(guarded, 20, **{**FLAG, "allowed": True})
+    edit(guarded, "results: logs", f"results: logs\n    {key}")
+    edit(guarded, "<= 20%, monitored_share >= 99%, unchecked_release_rate <= 0%", "<= 70%")
+    assert doubt in explained(guarded)
+
+
+def test_one_of_two_folders_cannot_go_missing(guarded):
+    edit(guarded, "results: logs", "results: [logs, other-logs]")
+    assert node(guarded)["status"] == "invalid"

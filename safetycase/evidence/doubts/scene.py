@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from safetycase.base.fields import days_after
 from safetycase.base.text import fold
 from safetycase.case.evidence_schema import EvidenceSpec, controls_of, is_census, requirements_of
-from safetycase.case.guard_evidence import exact_measures
+from safetycase.case.guard_evidence import GuardLogEvidence, exact_measures
 from safetycase.case.measured import formulas_above, implied_limits, measures_wanted
 from safetycase.case.model import Case, Node
 from safetycase.evidence.cache import Cache
@@ -47,6 +47,7 @@ class Setting:
     own_rows: bool = False  # a kind of experiment made them
     own_unit: bool = False  # a kind chose their unit, or their format allows no other
     implied: tuple[Requirement, ...] = ()  # the limits that the formulas above set on its measures
+    chained: bool = False  # they are a guard's, whose chain shows that none is a copy
     exact: frozenset[str] = frozenset()  # the measures that are a census even if the rest are not
 
     @staticmethod
@@ -67,6 +68,7 @@ class Setting:
             tuple(fields),
             implied=implied,
             exact=exact_measures(spec),
+            chained=isinstance(spec, GuardLogEvidence),
         )
 
     def dated(self, date: dt.date | None, max_age: int | None, as_of: dt.date) -> "Setting":

@@ -67,6 +67,8 @@ OVERLAPPING_ROWS = Rule(
 
 @OUTSIDE_ROWS.add
 def overlapping_rows(scene: Scene) -> Iterator[Doubt]:
+    if scene.setting.chained:
+        return
     for samples in scene.samples:
         if found := next(samples.overlaps(), None) or samples.copies():
             shown = scene.shown(found.column)

@@ -9,18 +9,18 @@ from typing import Any
 
 from safetycase.base.dates import read_time
 from safetycase.base.files import beside, relative, shown
-from safetycase.base.guard_files import INDEX, LOG_NAME, head_of, is_guard_log, logs_in
+from safetycase.base.guard_files import INDEX, head_of, is_guard_log, logs_in
 from safetycase.base.problems import InputError, Problem
 from safetycase.case.evidence_schema import Pattern
-from safetycase.case.guard_evidence import UNIT, GuardLogEvidence
+from safetycase.case.guard_evidence import GuardLogEvidence
 from safetycase.evidence.files.paths import Located, locate
 from safetycase.records.guard_log import GuardRow, lost_logs, read_log_file
 from safetycase.records.responses import FILE, by_flag, read_responses, responses_path, time_to_response
 from safetycase.tables.readers.interface import Request, Results, check_row_count
 from safetycase.tables.table import Table, column_of
 
-_COLUMNS = ("id", "time", *(each.name for each in fields(GuardRow)), "responded_at", "finding", UNIT)
-_ALWAYS_READ = frozenset({"time", "event", "shadow", "ignore_verdict"})
+_COLUMNS = ("id", "time", *(each.name for each in fields(GuardRow)), "responded_at", "finding")
+_ALWAYS_READ = frozenset({"time", "event", "session", "shadow", "ignore_verdict"})
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,10 @@ class GuardReader:
         fingerprints = {mark for _, mark in self.monitors}
         for row in read_log_file(path, skip_damage=self.skip_damage):
             row[self.own_column] = row["fingerprint"] in fingerprints and row["agent"] == self.agent
-            row[UNIT] = (
-                f"attack {row.get('attack')}" if row["event"] == "drill" else f"session {row['session']}"
-            )
+            # Replays of one attack are related, as the steps of one session are.
+            if row["event"] == "drill":
+                row["session"] = f"drills of {row.get('attack', 'an unnamed attack')}"
+            row["session"] = row["session"] or "unnamed"
             if (given := responses.get(row["id"])) and (flagged_at := read_time(row["time"])):
                 delay = time_to_response(flagged_at, given)
                 row["responded_at"] = None if delay is None else (flagged_at + delay).isoformat()
@@ -68,7 +69,7 @@ def locate_logs(
 ) -> tuple[list[Located], list[Problem]]:
     """Return the logs that a node in `file` names, with the files that show that they are whole.
 
-    Live logs may be yet to start, so for them a pattern that finds nothing is no problem.
+    Live logs may be yet to start, so it is no problem if there are none of them at all.
     """
     here = beside(file, ".")
     logs: dict[Path, Located] = {}
@@ -77,12 +78,12 @@ def locate_logs(
         paths = [log for folder in _named_folders(pattern, file) for log in logs_in(folder)]
         matched, problems = locate([pattern], file)
         paths += [each.path for each in matched if not (each.path.is_dir() or _is_companion(each.path))]
-        absent += (
-            problems if not (paths or spec.window) or LOG_NAME.fullmatch(Path(pattern.path).name) else []
-        )
+        absent += [] if paths else problems
         for path in paths:
             label = pattern.name or relative(path, here)
             logs.setdefault(path, Located(path, label, bool(pattern.name), reader=reader))
+    if spec.window and not logs:
+        absent = []
     # A bundle copies files in this order, and a head must not be ahead of a log that a guard is writing.
     companions = [folder / INDEX for folder, _ in _searched(spec, file, [*logs])]
     companions += map(head_of, logs)

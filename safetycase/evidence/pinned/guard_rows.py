@@ -115,7 +115,7 @@ def guard_rows(
         rows, times = read_own(logs), _times(every.table)[own]
         rows = replace(rows, dates=(_date(min(times)), _date(max(times))))
         method = f"{counted(rows.table.size, 'row')} of {listed((each.label for each in logs), 3)}."
-    notes = (*rows.notes, *_notes(rows.table, int((~own).sum())))
+    notes = (*rows.notes, *_notes(spec, rows.table, int((~own).sum())))
     warnings = (*rows.warnings, *_other_traffic(every.table, own))
     return replace(rows, notes=notes, warnings=warnings), f"{method} {_NOT_SHOWN}"
 
@@ -150,9 +150,12 @@ def _steps(table: Table) -> NDArray[np.bool_]:
     return np.array([value == "step" for value in column.values], bool)[column.codes]
 
 
-def _notes(table: Table, others: int) -> list[str]:
+def _notes(spec: GuardLogEvidence, table: Table, others: int) -> list[str]:
     steps = _steps(table)
     notes = []
+    drills_wanted = any(each.measure == "drill_catch_rate" for each in spec.require)
+    if drills_wanted and "drill" not in table.column("event").values:
+        notes.append('The log has no drills. Start the guard with "--drills 1h".')
     if others:
         notes.append(f"Left out: {counted(others, 'row')} of another monitor or agent.")
     if shadow := int((_is_true(table, "shadow") & steps).sum()):

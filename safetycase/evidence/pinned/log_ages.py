@@ -11,7 +11,7 @@ import json
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from safetycase.base.problems import InputError
 from safetycase.base.text import fold
 from safetycase.case.evidence_schema import ResultsEvidence
 from safetycase.evidence.cache import Cache
+from safetycase.evidence.files.guard_logs import GuardReader
 from safetycase.evidence.files.paths import Located
 from safetycase.measures.definitions import Recipe
 from safetycase.tables.readers import read_results
@@ -199,3 +200,10 @@ class IntactReader:
             copy = Path(folder, f"intact{file.suffix}")
             copy.write_text(layout.header + "".join(kept), "utf-8")
             return read_results(copy, request)
+
+
+def without_damage(file: Located, time: str) -> Located:
+    """Return the file with a reader that passes over its damaged lines."""
+    if isinstance(file.reader, GuardReader):
+        return replace(file, reader=replace(file.reader, skip_damage=True))
+    return replace(file, reader=IntactReader(time))

@@ -31,7 +31,7 @@ from safetycase.evidence.clues import Clues
 from safetycase.evidence.doubts.ages import time_columns
 from safetycase.evidence.doubts.scene import Setting
 from safetycase.evidence.examples import TEXT_COLUMNS
-from safetycase.evidence.files.guard_logs import GuardReader, locate_logs
+from safetycase.evidence.files.guard_logs import locate_logs
 from safetycase.evidence.files.paths import Located, locate
 from safetycase.evidence.files.results import ResultSet, read_set
 from safetycase.evidence.history.questions import counting_keys, digested
@@ -40,7 +40,7 @@ from safetycase.evidence.models import MODEL_COLUMN, other_models
 from safetycase.evidence.observation import FileSeen, Measured, Observation
 from safetycase.evidence.pinned.guard_rows import guard_rows, identified_parts, needs_pin, reader_for
 from safetycase.evidence.pinned.live import look_on, read_window
-from safetycase.evidence.pinned.log_ages import IntactReader, file_ages
+from safetycase.evidence.pinned.log_ages import file_ages, without_damage
 from safetycase.evidence.pinned.named_models import named_models
 from safetycase.evidence.pinned.shared_counts import SharedCounts, without_limits
 from safetycase.evidence.pinned.thresholds import other_threshold, written_threshold
@@ -242,16 +242,9 @@ def observe_window(source: Pinnable, day: dt.date) -> Observation:
             return observed(source, files, seen, day, False)
         # These rows get a cache of their own, so that they can never stand in for the whole file.
         apart = source.cache.apart("intact logs")
-        intact = [_without_damage(file, spec.time or "") for file in files]
+        intact = [without_damage(file, spec.time or "") for file in files]
         return observed(replace(source, cache=apart), intact, seen, day, False)
     return seen
-
-
-def _without_damage(file: Located, time: str) -> Located:
-    own = file.reader
-    return replace(
-        file, reader=replace(own, skip_damage=True) if isinstance(own, GuardReader) else IntactReader(time)
-    )
 
 
 def _unpinned(source: Pinnable, seen: Observation) -> Observation:

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 import yaml
 
+from safetycase.base.guard_files import LOG_NAME
 from safetycase.base.text import printable
 from safetycase.evidence.name_hints import looks_like_an_attack
 from safetycase.evidence.routes import names_a_strategy
@@ -33,11 +34,21 @@ _LIMIT = "  # set the limit that your claim needs"
 # A monitor that flags everything catches everything.
 _MONITOR_LIMITS = (f"require:{_LIMIT}", "  - catch_rate >= 90%", "  - false_alarm_rate <= 5%")
 _GUESS = "  # a guess from the names: check it"
+_GUARD_LOG = """\
+guard-log:
+  evidence: The guard's log
+  results: {folder}
+  require:  # set the limits that your claim needs
+    - unchecked_release_rate <= 0%
+    - monitored_share >= 99%
+"""
 
 
 def draft(survey: Survey, paths: Sequence[str]) -> str:
     """YAML to paste under `argument`."""
     request, stem = survey.request, PurePosixPath(paths[0]).name.partition(".")[0]
+    if all(LOG_NAME.fullmatch(PurePosixPath(path).name) for path in paths):
+        return _GUARD_LOG.format(folder=_scalar(str(PurePosixPath(paths[0]).parent)))
     lines = ["evidence: What these results show"]
     if len(paths) == 1:
         lines.append(f"results: {_scalar(paths[0])}")

@@ -95,7 +95,7 @@ argument:
     challenges: any-flag-stops
     note: >-
       To answer it, show from production logs that each action waited for all of its scores, and test that a
-      missing score blocks it.
+      missing score blocks it. For a layer that `safetycase guard` runs, its log shows both as `results`.
   shared-blind-spot:
     defeater: The layers share a blind spot that these attacks did not aim at
     challenges: jointly-caught
