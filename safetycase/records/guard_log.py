@@ -20,6 +20,7 @@ import os
 import re
 import secrets
 import threading
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -222,24 +223,42 @@ def _read_head(log: Path) -> _Head:
     raise BrokenLogError(f"{shown(path)}, line 1, is not as the guard wrote it")
 
 
-def read_log_file(path: Path, *, skip_damage: bool = False) -> Iterator[dict[str, Any]]:
+@dataclass
+class Bookmark:
+    """How far a log was found sound, so that a reader who follows it need not parse those rows again."""
+
+    size: int = 0
+    checksum: int = 0  # of the first `size` bytes
+    lines: int = 0
+    rows: int = 0
+    digest: str = ""
+    resumed: bool = False  # the latest reading started here, and not at the first row
+
+
+def read_log_file(
+    path: Path, *, skip_damage: bool = False, bookmark: Bookmark | None = None
+) -> Iterator[dict[str, Any]]:
     """Yield the rows of one log, and raise `BrokenLogError` on reaching a break in its chain.
 
     A last line that a guard is still writing, or was killed while writing, is no row and no break.
     With `skip_damage`, yield every row that matches its own digest, and check nothing else.
+    With a `bookmark`, start there if all before it is unchanged, and move it once the whole log is found sound.
     """
     head, no_head = _Head(0, ""), None
     try:
         head = _read_head(path)  # before the rows, as a guard may add to both meanwhile
     except BrokenLogError as error:
         no_head = error
-    lines = read_bytes(path, limits.RESULTS_BYTES).removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
+    data, start = read_bytes(path, limits.RESULTS_BYTES).removeprefix(codecs.BOM_UTF8), Bookmark()
+    if bookmark and (head.rows > bookmark.rows or head == (bookmark.rows, bookmark.digest)):
+        start = bookmark if zlib.crc32(memoryview(data)[: bookmark.size]) == bookmark.checksum else start
+    lines = data[start.size :].splitlines(keepends=True)
     if skip_damage:
         yield from filter(None, (_unsealed(line.rstrip()) for line in lines))
         return
     name = LOG_NAME.fullmatch(path.name)
-    number, previous = 0, ""
-    for place, line in enumerate(lines, 1):
+    number, previous = start.rows, start.digest
+    for place, line in enumerate(lines, start.lines + 1):
         if not (text := line.rstrip()):
             continue
         row = _unsealed(text)
@@ -270,6 +289,14 @@ def read_log_file(path: Path, *, skip_damage: bool = False) -> Iterator[dict[str
         raise BrokenLogError(
             f"{shown(path)} has lost its end from line {number + 1}: the guard wrote {counted(head.rows, 'row')}"
         )
+    if bookmark:
+        bookmark.resumed = start is bookmark
+        if not bookmark.resumed:
+            vars(bookmark).update(vars(start))
+        if data.endswith(b"\n"):  # otherwise a row is being written, and the next reading covers these again
+            bookmark.checksum = zlib.crc32(memoryview(data)[start.size :], start.checksum)
+            bookmark.size, bookmark.lines = len(data), start.lines + len(lines)
+            bookmark.rows, bookmark.digest = number, previous
 
 
 def lost_logs(folder: Path) -> list[Path]:
