@@ -14,7 +14,7 @@ from safetycase.base.files import EscapeError, confined, shown_from
 from safetycase.base.limits import MIB
 from safetycase.base.problems import InputError, Problem
 from safetycase.models.functions import unloaded
-from safetycase.workbench import answers, argument, episodes, evidence, overview, review, runs
+from safetycase.workbench import answers, argument, episodes, evidence, flags, overview, review, runs
 from safetycase.workbench.pages import TEMPLATES, escape_problem, page
 from safetycase.workbench.workspace import Workspace
 
@@ -28,7 +28,7 @@ _POLICY = (
 def create_app(workspace: Workspace, token: str) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config.update(MAX_CONTENT_LENGTH=UPLOAD_BYTES)
-    for module in (overview, argument, answers, evidence, runs, episodes, review):
+    for module in (overview, argument, answers, evidence, runs, episodes, flags, review):
         app.register_blueprint(module.routes)
 
     @app.before_request

@@ -19,12 +19,14 @@ from safetycase.case.evidence_schema import ExperimentEvidence
 from safetycase.case.model import Case, Node
 from safetycase.operations.inputs import files_read
 from safetycase.pipeline import assess, load
+from safetycase.records.responses import responses_path
 from safetycase.records.runs import LEDGER
 from safetycase.report import options
 from safetycase.report.document.blocks import Badge
 from safetycase.report.document.html import environment
 from safetycase.report.document.references import sentence
 from safetycase.verdict.assessment import Assessment
+from safetycase.workbench.flag_queue import FlagQueue, flag_queue
 from safetycase.workbench.workspace import Notice, Workspace
 
 TEMPLATES = options.TEMPLATES.parent / "workbench"
@@ -63,6 +65,15 @@ def judged(*, detail: bool = False) -> Assessment:
         watch(sources_of(g.assessment))
     assessment: Assessment = g.assessment
     return assessment
+
+
+def flagged_steps() -> FlagQueue | None:
+    """Return the steps that a guard flagged, or None if the case reads no guard's log."""
+    if "queue" not in g:
+        g.queue = flag_queue(this_case(), workspace().cache)
+        watch(map(responses_path, g.queue.folders if g.queue else ()))
+    queue: FlagQueue | None = g.queue
+    return queue
 
 
 def sources_of(assessment: Assessment) -> list[Path]:
@@ -107,10 +118,16 @@ def _environment() -> jinja2.Environment:
 
 
 def page(template: str, **values: Any) -> str:
-    here, in_case = workspace(), "case" in request.args
     if "case" in g:
         with suppress(EscapeError):  # the page may be the one that says so
             judged()
+            flagged_steps()
+    return rendered(template, **values)
+
+
+def rendered(template: str, **values: Any) -> str:
+    """Set a page without judging its case. It shows the verdict only if the route has asked for it."""
+    here, in_case = workspace(), "case" in request.args
     html = (
         _environment()
         .get_template(template)
@@ -118,6 +135,7 @@ def page(template: str, **values: Any) -> str:
             folder=here.root.name,
             case_name=request.args.get("case"),
             assessment=g.get("assessment"),
+            queue=g.get("queue"),
             edits=len(here.history.get(here.root / request.args["case"], ())) if in_case else 0,
             endpoint=request.endpoint or "",
             notice=here.notices.get(request.args.get("did", "")),

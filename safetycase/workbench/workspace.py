@@ -72,6 +72,7 @@ class Workspace:
     jobs: dict[Path, Job] = field(default_factory=dict)  # the latest of each case
     notices: dict[str, Notice] = field(default_factory=dict)
     watched: dict[str, Mapping[str, object]] = field(default_factory=dict)
+    responder: str = ""  # who last responded to a flagged step; the next form suggests this name
 
     def path(self, name: str) -> Path:
         path = self.root / name.replace("\0", "")

@@ -34,11 +34,11 @@ function catchUp() {
   else location.reload();
 }
 
-async function followRun(live) {
+async function followLive(live) {
   const response = await fetch(location.href);
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("live");
-  if (fresh) live.replaceWith(fresh);
-  else catchUp();
+  if (!fresh) catchUp();
+  else if (!fresh.isEqualNode(live)) live.replaceWith(fresh); // replacing it would lose the focus and any selection
 }
 
 async function follow() {
@@ -46,7 +46,7 @@ async function follow() {
     const live = document.getElementById("live");
     const response = await fetch(document.body.dataset.watch);
     if (!response.ok) warn("The workbench was started again. Open the new address that it printed.");
-    else if (live) await followRun(live);
+    else if (live) await followLive(live);
     else if ((await response.json()).unchanged) warn("");
     else catchUp();
   } catch {
