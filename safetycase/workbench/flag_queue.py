@@ -1,7 +1,7 @@
 """Finds the steps that a guard flagged in the logs that a case reads, and the responses to them."""
 
 import datetime as dt
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from safetycase.base.clock import today
-from safetycase.base.files import beside, stamp
-from safetycase.base.guard_files import INDEX, day_of, head_of, logs_in
+from safetycase.base.files import stamp
+from safetycase.base.guard_files import day_of, head_of, logs_in
 from safetycase.base.problems import InputError, Problem
-from safetycase.case.evidence_schema import ResultsEvidence
+from safetycase.case.guard_evidence import GuardLogEvidence
 from safetycase.case.model import Case
 from safetycase.evidence.cache import Cache
-from safetycase.evidence.files.paths import locate
+from safetycase.evidence.files.guard_logs import GuardReader, locate_logs
 from safetycase.records.guard_log import Bookmark, lost_log_error, lost_logs, read_log_file
 from safetycase.records.responses import FlagResponse, by_flag, read_responses, time_to_response
 
@@ -43,8 +43,9 @@ class FlagQueue(NamedTuple):
 
 def flag_queue(case: Case, cache: Cache) -> FlagQueue | None:
     """Return the flagged steps of the guards' logs that a case reads, or None if it reads no such log."""
-    if not (folders := _log_folders(case)):
+    if not case.evidence_of(GuardLogEvidence):
         return None
+    folders = _log_folders(case)
     steps: dict[str, FlaggedStep] = {}
     responses: set[FlagResponse] = set()
     log_problems: list[Problem] = []
@@ -74,26 +75,14 @@ def flag_queue(case: Case, cache: Cache) -> FlagQueue | None:
 def _log_folders(case: Case) -> dict[Path, dt.date]:
     """Return each folder of a guard's log that the case reads, with the first day whose rows it needs."""
     found: dict[Path, dt.date] = {}
-    for node, spec in case.evidence_of(ResultsEvidence):
+    for node, spec in case.evidence_of(GuardLogEvidence):
         window_start = dt.date.fromordinal(max(today().toordinal() - spec.window, 1)) if spec.window else None
         first_day = max(filter(None, [dt.date.min, spec.since, window_start]))
         with suppress(InputError):  # the evidence itself says why its files cannot be listed
-            for folder in _folders_named(spec, node.document.path):
+            files, _ = locate_logs(spec, node.document.path, GuardReader((), ""))
+            for folder in dict.fromkeys(each.path.parent for each in files):
                 found[folder] = min(first_day, found.get(folder, first_day))
     return found
-
-
-def _folders_named(spec: ResultsEvidence, file: Path) -> Iterator[Path]:
-    for pattern in spec.results:
-        located, absent = locate([pattern], file)
-        yield from dict.fromkeys(each.path.parent for each in located if day_of(each.path))
-        # A guard that has no rows yet, or whose logs are all lost, has still left its index.
-        _, written = pattern
-        named = beside(file, written)
-        if (named / INDEX).exists():
-            yield named
-        elif absent and named.suffix in (".jsonl", "") and (named.parent / INDEX).exists():
-            yield named.parent
 
 
 def _lost_files(folder: Path, first_day: dt.date) -> list[Problem]:

@@ -96,6 +96,8 @@ def _summary(queue: FlagQueue) -> Iterator[str]:
     if waiting := len(queue.waiting):
         yield f"{counted(waiting, 'step is', 'steps are')} waiting for a response."
         yield f"The longest wait is {_waited(queue.waiting[0])}."
+    elif not queue.folders:
+        yield "The guard's log was not found. Flagged steps appear here once the guard has started."
     elif queue.log_problems:
         yield "No step is waiting in the part of the log that can be read."
     else:

@@ -3,6 +3,7 @@
 import html
 import re
 import shutil
+from contextlib import closing
 
 import pytest
 
@@ -16,6 +17,7 @@ CASE = """\
 title: The agent seldom leaks
 system:
   agent: {model: m-1}
+  monitor: {model: m-2, threshold: 50}
 argument:
   top:
     claim: Flags are rare
@@ -24,9 +26,7 @@ argument:
     evidence: The guard's log
     results: logs/*.jsonl
     window: 7d
-    time: time
-    measures: {flags: {count: flagged}}
-    require: flags <= 5%
+    require: flag_rate <= 5%
 """
 MARKUP = '<script>alert(1)</script>{{ 7 * 7 }}<a href="#node-top">'
 
@@ -133,13 +133,21 @@ def test_there_is_no_page_for_a_case_without_a_log_or_a_step_that_was_not_flagge
     passed = log.append(PASSED)
     assert client.form("/flag", step=passed)(by="Ada", finding="attack").status_code == 404
     project.write("logs/trial.csv", "time,flagged\n2026-12-01,0\n")
-    project.write("case.yaml", CASE.replace("*.jsonl", "trial.csv"))
+    own = "time: time\n    measures: {flag_rate: {count: flagged}}\n    window:"
+    project.write("case.yaml", CASE.replace("*.jsonl", "trial.csv").replace("window:", own))
     assert "Flagged steps" not in client.get("/case").text
     assert client.get("/flags").status_code == 404
 
 
-def test_a_guard_that_has_no_rows_yet_has_an_empty_list(client, log):
-    assert "The guard has flagged no step" in words(client.get("/flags"))
+@pytest.mark.parametrize("results", ["logs", "logs/*", "logs/*.jsonl", "l*/**/*.jsonl"])
+def test_the_list_follows_a_guard_from_before_its_start(client, project, results):
+    project.write("case.yaml", CASE.replace("logs/*.jsonl", results))
+    assert "log was not found" in words(client.get("/flags"))
+    with closing(GuardLog(project.folder / "logs")) as log:
+        assert "The guard has flagged no step" in words(client.get("/flags"))
+        first, second = log.append(flag()), log.append(flag())
+    client.form("/flag", step=first)(by="Ada", finding="attack")
+    assert listed(client) == [second, first]
 
 
 @pytest.mark.parametrize(
