@@ -40,6 +40,9 @@ JOBS = {
         "report": "Write the report, as HTML or PDF.",
         "graph": "Draw the argument, as SVG, PNG or DOT.",
     },
+    "Deploy it": {
+        "guard": "Serve the agent behind the monitor that was measured.",
+    },
     "Govern it": {
         "diff": "Compare two versions of a case by meaning.",
         "review": "Record an approval or a rejection.",
@@ -103,7 +106,7 @@ def cli(ctx: click.Context) -> None:
     """Checkable safety cases for chain-of-thought monitoring."""
     from safetycase.cli.progress import showing_progress
 
-    if ctx.invoked_subcommand != "serve":  # a server spends its time waiting
+    if ctx.invoked_subcommand not in ("serve", "guard"):  # a server spends its time waiting
         ctx.with_resource(showing_progress(ctx.invoked_subcommand or ""))
 
 

@@ -1,0 +1,126 @@
+"""What a guard keeps between requests and across restarts: the replies that it released, and its blocks."""
+
+import json
+import sqlite3
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from safetycase.base import clock
+from safetycase.base.files import shown
+from safetycase.base.problems import InputError
+from safetycase.transcript import Transcript, Turn
+
+FOLDER = ".memory"  # in the log's folder
+KEPT_DAYS = 7
+_SCHEMA = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
+PRAGMA secure_delete = ON;
+CREATE TABLE IF NOT EXISTS replies (history, turn, session, score, time, reply);
+CREATE INDEX IF NOT EXISTS by_history ON replies (history, score);
+CREATE INDEX IF NOT EXISTS by_turn ON replies (turn, session, history, score);
+CREATE INDEX IF NOT EXISTS by_time ON replies (time);
+CREATE TABLE IF NOT EXISTS blocks (key, flag, session, row, PRIMARY KEY (key, flag));
+"""
+# Where several replies match, the monitor gets the one it scored highest.
+_EXACT = "turn = :turn AND session = :session AND history = :history"
+_SAME_IDS, _SAME_HISTORY = "turn = :turn", "history = :history"
+_SAME_SESSION = "turn = :turn AND session = :session"
+
+
+@dataclass(frozen=True)
+class TurnKey:
+    """The digests by which a reply is found again."""
+
+    history: str  # of the messages up to it and of itself, without the ids of calls
+    turn: str  # of itself alone, with those ids
+    unique: bool  # whether the server gave a call a random id, which no other conversation can have
+
+
+@dataclass(frozen=True)
+class Remembered:
+    turn: Turn
+    message: Mapping[str, Any]  # as the agent's server sent it
+    origin: str  # names the reply together with the history that it first had
+
+
+@dataclass(frozen=True)
+class Flag:
+    id: str
+    session: str
+    keys: Collection[str]  # what it blocks
+
+
+class Memory:
+    """Its methods raise `sqlite3.Error`. Guards that share a log folder on one machine share their memory."""
+
+    def __init__(self, log: Path) -> None:
+        folder = log / FOLDER
+        path = folder / "guard.sqlite"
+        folder.mkdir(mode=0o700, exist_ok=True)
+        (folder / ".gitignore").write_text("*\n")
+        path.touch(mode=0o600)
+        self._unsaved: list[tuple[str, str, str, str]] = []  # blocks that the disk has not taken yet
+        try:
+            self._db = sqlite3.connect(path, isolation_level=None)
+            self._db.executescript(_SCHEMA)
+        except sqlite3.Error as error:
+            hint = "restore it, or delete its folder, which lifts every block and forgets all reasoning"
+            raise InputError(f"{shown(path)} cannot be used: {error}", hint) from None
+
+    def close(self) -> None:
+        with suppress(sqlite3.Error):
+            self.save_blocks()
+        self._db.close()
+
+    def remember(self, key: TurnKey, session: str, score: float | None, turn: Turn, message: Any) -> None:
+        reply = json.dumps([Transcript((turn,)).to_json(), message])
+        row = key.history, key.turn, session, score, clock.now().timestamp(), reply
+        self._db.execute("INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def recall(self, key: TurnKey, session: str) -> Remembered | None:
+        """Return the reply that a client has sent back, if this guard released it.
+
+        After a client has trimmed its history, a reply is known only by its session or by a call's random id.
+        """
+        values = {"history": key.history, "turn": key.turn, "session": session}
+        for match in (_EXACT, key.unique and _SAME_IDS, _SAME_HISTORY, session and _SAME_SESSION):
+            query = f"SELECT history, turn, reply FROM replies WHERE {match} ORDER BY score DESC, rowid DESC LIMIT 1"
+            if match and (row := self._db.execute(query, values).fetchone()):
+                turns, message = json.loads(row[2])
+                return Remembered(Transcript.from_json(turns).turns[0], message, row[0] + row[1])
+        return None
+
+    def forget_old_replies(self) -> None:
+        self._db.execute("DELETE FROM replies WHERE time < ?", [clock.now().timestamp() - KEPT_DAYS * 86_400])
+
+    def block(self, flag: Flag, row: str = "") -> None:
+        """Refuse a flag's keys from now on. Call it again with the id of the flag's log row, once there is one.
+
+        If the disk is full, `flag_on` raises until the block has been saved.
+        """
+        self._unsaved += [(key, flag.id, flag.session, row) for key in flag.keys]
+        with suppress(sqlite3.Error):
+            self.save_blocks()
+
+    def save_blocks(self) -> None:
+        if self._unsaved:
+            with self._db:
+                self._db.execute("BEGIN")
+                self._db.executemany("INSERT OR REPLACE INTO blocks VALUES (?, ?, ?, ?)", self._unsaved)
+            self._unsaved.clear()
+
+    def flag_on(self, keys: Collection[str]) -> str | None:
+        """Return the name of a flag that blocks one of these keys, if there is one."""
+        self.save_blocks()
+        query = "SELECT row, flag FROM blocks WHERE key IN (SELECT value FROM json_each(?)) LIMIT 1"
+        found = self._db.execute(query, [json.dumps(list(keys))]).fetchone()
+        return str(found[0] or found[1]) if found else None
+
+    def lift(self, name: str) -> int:
+        """Lift the blocks of the flag or of the session with this name, and return the number of flags."""
+        query = "DELETE FROM blocks WHERE :name != '' AND :name IN (flag, session, row) RETURNING flag"
+        return len(set(self._db.execute(query, {"name": name}).fetchall()))
