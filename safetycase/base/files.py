@@ -84,7 +84,9 @@ def stamp(name: str) -> tuple[int, ...] | None:
 
 @lru_cache(maxsize=256)
 def _hash_without_records(names: frozenset[str]) -> int:
-    return hash(frozenset(name for name in names if not name.endswith(_RECORDS)))
+    """Return a hash that is the same in every process, so that stamps can be compared between them."""
+    kept = "/".join(sorted(name for name in names if not name.endswith(_RECORDS)))
+    return int.from_bytes(hashlib.sha256(os.fsencode(kept)).digest()[:8])
 
 
 def names_in(folder: str | Path) -> frozenset[str]:
