@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from safetycase.base import clock
-from safetycase.base.files import stamp, stamping
+from safetycase.base.files import note_read, stamp, stamping
 from safetycase.base.guard_files import INDEX
 from safetycase.base.problems import InputError, and_more
 from safetycase.case.model import Case
@@ -16,6 +16,8 @@ from safetycase.guard.child import in_child
 from safetycase.kinds.monitor.fingerprint import agent_fingerprint, fingerprint
 from safetycase.monitors.measured import unmeasured_reason
 from safetycase.pipeline import assess, load
+from safetycase.records.pins import lock_path
+from safetycase.records.reviews import reviews_path
 from safetycase.verdict.assessment import Assessment
 
 logger = logging.getLogger(__name__)
@@ -37,6 +39,8 @@ def judge(
     """Return why the guard may not serve, or "" if it may, and the stamps of the files that were read."""
     stamps: dict[str, Any] = {}
     with stamping(stamps):
+        for record in (lock_path, reviews_path):  # either may not exist yet
+            note_read(record(Path(path)))
         try:
             case = load(path)
             for name, now, then in zip(
@@ -88,9 +92,9 @@ class Clearance:
         return self._last.objection
 
     async def refresh(self) -> None:
-        """Judge the case again if a guard's log has grown and that is due."""
+        """Judge the case again if it has changed, or if a guard's log has grown and a judgement is due."""
         due = time.monotonic() > self._last.started + max(LOG_INTERVAL, _PAUSE * self._took)
-        if due and _any_changed(self._last.logs):
+        if self._is_outdated() or (due and _any_changed(self._last.logs)):
             await self._judge()
 
     def _is_outdated(self) -> bool:

@@ -5,8 +5,8 @@ import logging
 import os
 import socket
 import sqlite3
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, closing
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -88,6 +88,8 @@ async def _open_gate(case: Case, options: Options, key: str | None, stack: Async
         )
     if options.policy:
         load_floor(options.policy)  # a malformed one is bad input, not a verdict
+    with _writing_to(options.log):  # made first, or it would count as a change to the case's folder
+        options.log.mkdir(parents=True, exist_ok=True)
     clearance = Clearance(case, component, options.policy, ignore_verdict=options.ignore_verdict)
     if objection := await clearance.objection():
         hint = f"see {command('check', case.name)}; --ignore-verdict serves anyway, and each log row says so"
@@ -98,12 +100,9 @@ async def _open_gate(case: Case, options: Options, key: str | None, stack: Async
     stack.push_async_callback(monitor.aclose)
     if monitor.fingerprint != clearance.served[0]:
         raise InputError(f"system.{component} changed while the guard was starting", "try again")
-    try:
+    with _writing_to(options.log):
         log = stack.enter_context(closing(GuardLog(options.log)))
         memory = stack.enter_context(closing(Memory(options.log)))
-    except OSError as error:
-        message = f"the log folder {shown(options.log)} cannot be written to: {error.strerror}"
-        raise InputError(message, "give --log a folder that can") from None
     blank_row = GuardRow(
         event="refused",
         case=case.title,
@@ -119,6 +118,15 @@ async def _open_gate(case: Case, options: Options, key: str | None, stack: Async
     known = [agent.secret, key, *(os.environ.get(name, "").strip() for name in variables)]
     keys = [each for each in dict.fromkeys(known) if each and len(each) >= SHORTEST_KEY]
     return Gate(agent, monitor, deployment.window, clearance, memory, log, blank_row, keys)
+
+
+@contextmanager
+def _writing_to(log: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        message = f"the log folder {shown(log)} cannot be written to: {error.strerror}"
+        raise InputError(message, "give --log another folder") from None
 
 
 def _own_key(options: Options) -> str | None:
