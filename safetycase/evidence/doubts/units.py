@@ -67,6 +67,8 @@ OVERLAPPING_ROWS = Rule(
 
 @OUTSIDE_ROWS.add
 def overlapping_rows(scene: Scene) -> Iterator[Doubt]:
+    if scene.setting.chained:
+        return
     for samples in scene.samples:
         if found := next(samples.overlaps(), None) or samples.copies():
             shown = scene.shown(found.column)
@@ -127,7 +129,7 @@ def uneven_units(scene: Scene) -> Iterator[Doubt]:
     """Units weigh equally in a bound. If the long ones go wrong, the share of rows is far worse."""
     if scene.setting.census:  # which counts rows
         return
-    for measure in scene.relied:
+    for measure in (each for each in scene.relied if each.name not in scene.setting.exact):
         for tally in scene.counted[measure.name].strata.values():
             if not (found := _averages(tally)):
                 continue
