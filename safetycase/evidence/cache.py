@@ -53,6 +53,11 @@ class Cache:
         finally:
             self._making.pop()
 
+    def stamps(self) -> dict[str, object]:
+        """Return the stamp that each file had when it was read."""
+        found = [*(stamps for _, stamps in self._kept.values()), *map(Cache.stamps, self._apart.values())]
+        return {name: each for stamps in found for name, each in stamps.items()}
+
     def kept(self, kind: str) -> Iterator[tuple[tuple[Any, ...], Any]]:
         """All that was made under a key which starts with `kind`: the rest of its key, and its value."""
         for key, (value, _) in self._kept.items():

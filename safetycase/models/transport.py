@@ -56,7 +56,7 @@ class Transport:
         self.streams = True
         self._takes_streams = self._has_streamed = False  # it may take the request, and ignore it
         self._key = key if key and len(key) >= SHORTEST_KEY else None
-        self._url, self._proxy, self._timeout = url.rstrip("/"), _proxy_for(url), timeout
+        self._url, self._proxy, self._timeout = url.rstrip("/"), proxy_for(url), timeout
         self._headers = {
             "Authorization": f"Bearer {key or 'none'}",
             "Content-Type": "application/json",
@@ -167,7 +167,7 @@ class Transport:
         return text.replace(self._key, "[key]") if self._key else text
 
 
-def _proxy_for(url: str) -> str | None:
+def proxy_for(url: str) -> str | None:
     """Return the proxy that the environment names for this address. A local server is never behind one."""
     address = urlsplit(url)
     if re.fullmatch(r"localhost|127\.[\d.]+|::1", address.hostname or "") or proxy_bypass(address.netloc):
