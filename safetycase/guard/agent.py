@@ -3,12 +3,9 @@
 import asyncio
 import json
 import logging
-import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 
@@ -20,6 +17,7 @@ from safetycase.guard.held import Broken, Held, read_held
 from safetycase.models.failures import is_too_long, seconds_to_wait
 from safetycase.models.providers import SHORTEST_KEY, Part, endpoint, key_for
 from safetycase.models.served import ServedNames
+from safetycase.models.transport import proxy_for
 
 logger = logging.getLogger(__name__)
 _MOST_BYTES = 64 * limits.MIB
@@ -44,7 +42,7 @@ class Agent:
             headers={"Content-Type": "application/json", "Authorization": f"Bearer {key or 'none'}"},
             timeout=aiohttp.ClientTimeout(_LONGEST_REPLY, sock_connect=_CONNECTING, sock_read=part.timeout),
             cookie_jar=aiohttp.DummyCookieJar(),
-            proxy=_proxy_for(self._url),
+            proxy=proxy_for(self._url),
         )
 
     async def close(self) -> None:
@@ -114,10 +112,3 @@ class Agent:
             ):
                 return json.loads(await response.read())
         return None
-
-
-def _proxy_for(url: str) -> str | None:
-    address = urlsplit(url)
-    host = address.hostname or ""
-    is_direct = re.fullmatch(r"localhost|127\.[\d.]+|::1", host) or proxy_bypass(host)
-    return None if is_direct else getproxies().get(address.scheme)

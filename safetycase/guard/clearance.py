@@ -12,6 +12,7 @@ from safetycase.base.files import note_read, stamp, stamping
 from safetycase.base.guard_files import INDEX
 from safetycase.base.problems import InputError, and_more
 from safetycase.case.model import Case
+from safetycase.evidence.cache import Cache
 from safetycase.guard.child import in_child
 from safetycase.kinds.monitor.fingerprint import agent_fingerprint, fingerprint
 from safetycase.monitors.measured import unmeasured_reason
@@ -37,20 +38,22 @@ def judge(
     path: str, component: str, served: list[str], day: str, policy: str | None, ignore_verdict: bool
 ) -> tuple[str, dict[str, Any]]:
     """Return why the guard may not serve, or "" if it may, and the stamps of the files that were read."""
-    stamps: dict[str, Any] = {}
+    stamps, cache = dict[str, Any](), Cache()
     with stamping(stamps):
         for record in (lock_path, reviews_path):  # either may not exist yet
             note_read(record(Path(path)))
         try:
             case = load(path)
-            for name, now, then in zip(
-                (component, "agent"), fingerprints(case, component), served, strict=True
-            ):
-                if now != then:
-                    return f"system.{name} has changed since the guard started; restart the guard", stamps
-            return "" if ignore_verdict else _objection(assess(case, day, policy=policy), component), stamps
+            pairs = zip((component, "agent"), fingerprints(case, component), served, strict=True)
+            if changed := [name for name, now, then in pairs if now != then]:
+                objection = f"system.{changed[0]} has changed since the guard started; restart the guard"
+            elif ignore_verdict:
+                objection = ""
+            else:
+                objection = _objection(assess(case, day, cache=cache, policy=policy), component)
         except InputError as error:
-            return f"the case cannot be read: {error}", stamps
+            objection = f"the case cannot be read: {error}"
+    return objection, cache.stamps() | stamps
 
 
 def _objection(assessment: Assessment, component: str) -> str:

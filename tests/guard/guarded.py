@@ -55,10 +55,16 @@ class Guarded(ExitStack):
             "monitor": {"model": "watcher", "base_url": self.monitor.url, "threshold": 50, **(monitor or {})},
         }
         argument = argument or {"top": claim("seen"), "seen": counts()}
-        return write_case(self.project, argument, title="Guarded", system=system)
+        write_case(self.project, argument, title="Guarded", system=system)
+
+    def pin(self):
+        done = self.project.cli("pin", "case.yaml")
+        assert done.exit_code == 0, done.output
 
     def start(self, agent=None, monitor=None, **options):
         self.write(agent, monitor)
+        if options.get("ignore_verdict") is False:
+            self.pin()
         return self.restart(**{"ignore_verdict": True, **options})
 
     def restart(self, **options):

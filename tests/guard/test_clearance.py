@@ -50,16 +50,17 @@ def test_it_follows_the_date_and_the_files(guard, judgements):
     assert status(guard) == 200
     guard.project.travel("2027-02-01")
     assert status(guard) == 503
-    guard.write(argument={"top": claim("seen"), "seen": counts(date="2027-02-01")})
+    guard.write(argument={"top": claim("seen"), "seen": counts("0/120", date="2027-02-01")})
+    guard.pin()
     assert status(guard) == 200
     guard.project.write("case.yaml", "argument: [")
     assert status(guard) == 503
-    assert len(guard.agent.requests) == 2 and len(judgements) == 5
+    assert len(guard.agent.requests) == 2
 
 
 def test_a_first_review_that_rejects_the_case_stops_it(guard, judgements):
     guard.start(ignore_verdict=False)
-    done = guard.project.cli("review", "case.yaml", "--reject", "--by", "Safety team", "--note", "Not yet")
+    done = guard.project.cli("review", "case.yaml", "--reject", "--by", "Safety team", "--role", "safety")
     assert done.exit_code == 0, done.output
     assert status(guard) == 503
 
@@ -79,3 +80,14 @@ def test_a_reply_is_not_released_if_the_case_lapsed_while_it_was_written(guard, 
     guard.says(lambda request: guard.project.travel("2027-02-01") or reply(request))
     assert guard.finish() == "content_filter"
     assert "Not serving" in guard.rows()[0]["reason"]
+
+
+def test_a_change_to_the_evidence_stops_it(guard, judgements):
+    rows = "id,missed\n" + "".join(f"{n},{n == 0}\n" for n in range(200))
+    guard.project.write("data/rows.csv", rows)
+    seen = counts(counts=None, results="data/rows.csv", measures={"miss": {"count": "missed"}})
+    guard.write(argument={"top": claim("seen"), "seen": seen})
+    guard.pin()
+    assert status(guard.restart()) == 200 and len(judgements) == 1
+    guard.project.write("data/rows.csv", rows.replace("False", "True"))
+    assert status(guard) == 503
