@@ -40,6 +40,9 @@ JOBS = {
         "report": "Write the report, as HTML or PDF.",
         "graph": "Draw the argument, as SVG, PNG or DOT.",
     },
+    "Deploy it": {
+        "guard": "Serve the agent behind the monitor that was measured.",
+    },
     "Govern it": {
         "diff": "Compare two versions of a case by meaning.",
         "review": "Record an approval or a rejection.",
@@ -106,7 +109,7 @@ def cli(ctx: click.Context) -> None:
 
     if ctx.obj is _OWN_PROCESS:
         gc.freeze()  # the command's modules last as long as the process, so no collection need walk them
-    if ctx.invoked_subcommand != "serve":  # a server spends its time waiting
+    if ctx.invoked_subcommand not in ("serve", "guard"):  # a server spends its time waiting
         ctx.with_resource(showing_progress(ctx.invoked_subcommand or ""))
 
 
