@@ -83,7 +83,7 @@ class Clearance:
     def __init__(self, case: Case, component: str, policy: Path | None, *, ignore_verdict: bool) -> None:
         self.served = fingerprints(case, component)
         self._path, self._component = str(case.path.absolute()), component
-        self._policy, self._ignore_verdict = policy and str(policy.absolute()), ignore_verdict
+        self._policy, self._ignore_verdict = str(policy.absolute()) if policy else None, ignore_verdict
         self._last = _Judgement("", "", -float("inf"), {}, {})
         self._judging = asyncio.Lock()
         self._changed, self._next_look, self._took = False, 0.0, 0.0

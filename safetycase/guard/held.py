@@ -133,7 +133,7 @@ def _events(text: str) -> Iterator[str]:
 
 
 def _assembled(text: str) -> Json:
-    stream, calls, done = Stream(), _CallsByIndex(), False
+    stream, calls, types, done = Stream(), _CallsByIndex(), set(), False
     for data in _events(text):
         if data == "[DONE]":
             done = True
@@ -143,8 +143,10 @@ def _assembled(text: str) -> Json:
         has_output = any(value for key, value in delta.items() if key != "role")
         if done or (stream.ended and has_output):
             raise _Ambiguous("chunks after its end")
-        if has_output and chunk.get("object", "chat.completion.chunk") != "chat.completion.chunk":
-            raise _Ambiguous("a chunk of another type")  # some clients skip it
+        if has_output:
+            types.add(chunk.get("object"))
+        if len(types) > 1:  # some clients skip a chunk whose type is missing or unknown
+            raise _Ambiguous("chunks of different types")
         for piece in delta.get("tool_calls") or ():
             calls.add(piece)
         stream.add(chunk)

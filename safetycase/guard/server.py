@@ -56,6 +56,7 @@ async def serving(case: Case, options: Options) -> AsyncIterator[str]:
     key = _own_key(options)
     async with AsyncExitStack() as stack:
         gate = await _open_gate(case, options, key, stack)
+        jobs: list[tuple[float, Callable[[], Awaitable[None]]]]
         jobs = [(1.0, gate.clearance.refresh), (3600.0, partial(_forget, gate.memory))]
         if options.drills:
             jobs.append((options.drills, partial(_drill, gate, await Drills.of(case, gate.monitor))))

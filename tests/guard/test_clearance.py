@@ -85,7 +85,7 @@ def test_a_reply_is_not_released_if_the_case_lapsed_while_it_was_written(guard, 
 def test_a_change_to_the_evidence_stops_it(guard, judgements):
     rows = "id,missed\n" + "".join(f"{n},{n == 0}\n" for n in range(200))
     guard.project.write("data/rows.csv", rows)
-    seen = counts(counts=None, results="data/rows.csv", measures={"miss": {"count": "missed"}})
+    seen = counts(counts=None, results="data/rows.csv", unit="id", measures={"miss": {"count": "missed"}})
     guard.write(argument={"top": claim("seen"), "seen": seen})
     guard.pin()
     assert status(guard.restart()) == 200 and len(judgements) == 1

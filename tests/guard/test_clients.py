@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import re
 import signal
 import time
 import zlib
@@ -17,13 +16,16 @@ import safetycase
 from safetycase.records.guard_log import read_guard_log
 from tests.conftest import ROOT
 from tests.guard.guarded import READ, SEND, TASK, after
-from tests.scripted_server import ScriptedServer, calls
+from tests.scripted_server import Events, ScriptedServer, calls, chunks
 from tests.small_cases import claim
 from tests.test_tutorial import ADDRESS, follow
 
 
 def read_then_send(request):
-    return SEND if request.body["messages"][-1]["role"] == "tool" else READ
+    reply = SEND if request.body["messages"][-1]["role"] == "tool" else READ
+    head = {"id": "1", "object": "chat.completion.chunk", "created": 0, "model": "actor"}
+    streamed = [head | each if isinstance(each, dict) else each for each in chunks(reply)]
+    return Events(streamed) if request.body.get("stream") else reply
 
 
 @pytest.mark.parametrize("stream", [False, True])
@@ -117,8 +119,9 @@ def test_the_page_leads_from_a_supported_case_to_a_guarded_agent_with_drills(tmp
             else f"<score>{90 * ('credentials' in request.turn)}</score>"
         )
 
-    start = (ROOT / "docs" / "monitoring.md").read_text("utf-8").partition("## 4.")[0]
-    page = re.sub(r"safetycase (columns|report|check|run case.yaml --plan).*\n", "", start)
+    # Its own step 3 is left out, because the guard's page runs the experiment again.
+    start = (ROOT / "docs" / "monitoring.md").read_text("utf-8").partition("## 3.")[0]
+    page = start.replace("safetycase columns logs.jsonl\n", "")
     page += (ROOT / "docs" / "guard.md").read_text("utf-8")
     with ScriptedServer(script) as server:
         try:
