@@ -38,3 +38,10 @@ def logs_in(folder: Path) -> list[Path]:
     """Return the guard's logs in a folder, in order of day, with any copies that were made of them."""
     note_read(folder / "*")
     return sorted(path for path in folder.glob("[!.]*.jsonl") if is_guard_log(path))
+
+
+def is_of_a_log(path: Path) -> bool:
+    """Return whether this is a guard's log folder, or one of the files that a guard writes there."""
+    if path.name.startswith("guard-") and path.suffix in (".jsonl", ".head"):
+        return True
+    return path.is_dir() and (path / INDEX).exists()
