@@ -33,12 +33,32 @@ class FlaggedStep:
         return time_to_response(self.time, self.responses)
 
 
+class Unscored(NamedTuple):
+    """The steps that got no score for one cause."""
+
+    cause: str
+    blocked: int
+    released: int  # by a guard that ran with --shadow
+    latest: dt.datetime
+
+
+def _summed(groups: Iterable[Unscored]) -> list[Unscored]:
+    """Return one total for each cause, the most recent first."""
+    totals: dict[str, Unscored] = {}
+    for each in groups:
+        old = totals.get(each.cause, each._replace(blocked=0, released=0))
+        counts = old.blocked + each.blocked, old.released + each.released
+        totals[each.cause] = Unscored(each.cause, *counts, max(old.latest, each.latest))
+    return sorted(totals.values(), key=lambda each: each.latest, reverse=True)
+
+
 class FlagQueue(NamedTuple):
     folders: Sequence[Path]
     waiting: Sequence[FlaggedStep]  # oldest first
     answered: Sequence[FlaggedStep]  # newest first
     log_problems: Sequence[Problem]
     response_problems: Sequence[Problem]
+    unscored: Sequence[Unscored]
 
 
 def flag_queue(case: Case, cache: Cache) -> FlagQueue | None:
@@ -50,11 +70,13 @@ def flag_queue(case: Case, cache: Cache) -> FlagQueue | None:
     responses: set[FlagResponse] = set()
     log_problems: list[Problem] = []
     response_problems: list[Problem] = []
+    unscored: dict[Path, list[Unscored]] = {}
     for folder, first_day in folders.items():
         for path in (logs := logs_in(folder)):
             log = cache.get(("flagged steps", path), partial(_FollowedLog, path))
             log.catch_up()
             steps = log.steps | steps
+            unscored[path.resolve()] = log.unscored
             log_problems += filter(None, [log.problem])
         log_problems += _lost_files(folder, min([first_day, *filter(None, map(day_of, logs))]))
         try:
@@ -69,6 +91,7 @@ def flag_queue(case: Case, cache: Cache) -> FlagQueue | None:
         [replace(step, responses=answers[step.id]) for step in reversed(ordered) if step.id in answers],
         log_problems,
         response_problems,
+        _summed(each for groups in unscored.values() for each in groups),
     )
 
 
@@ -96,10 +119,11 @@ def _lost_files(folder: Path, first_day: dt.date) -> list[Problem]:
 
 @dataclass
 class _FollowedLog:
-    """The flagged steps of one file of a log. While the file grows, only its new rows are parsed."""
+    """The flagged and unscored steps of one file of a log. While the file grows, only its new rows are parsed."""
 
     path: Path
     steps: dict[str, FlaggedStep] = field(default_factory=dict)
+    unscored: list[Unscored] = field(default_factory=list)
     problem: Problem | None = None
     _bookmark: Bookmark = field(default_factory=Bookmark)
     _stamps: object = None
@@ -108,22 +132,29 @@ class _FollowedLog:
         if (stamps := (stamp(str(self.path)), stamp(str(head_of(self.path))))) == self._stamps:
             return
         try:
-            new = self._flagged(read_log_file(self.path, bookmark=self._bookmark))
-            self.steps = self.steps | new if self._bookmark.resumed else new
-            self.problem = None
+            steps, unscored = self._stopped(read_log_file(self.path, bookmark=self._bookmark))
+            if self._bookmark.resumed:
+                steps, unscored = self.steps | steps, _summed([*self.unscored, *unscored])
+            self.steps, self.unscored, self.problem = steps, unscored, None
         except InputError as error:
-            self.steps, self.problem, self._bookmark = {}, error.problem, Bookmark()
+            self.steps, self.unscored, self.problem, self._bookmark = {}, [], error.problem, Bookmark()
             with suppress(InputError):
-                self.steps = self._flagged(read_log_file(self.path, skip_damage=True))
+                self.steps, self.unscored = self._stopped(read_log_file(self.path, skip_damage=True))
         self._stamps = stamps
 
-    def _flagged(self, rows: Iterable[Mapping[str, Any]]) -> dict[str, FlaggedStep]:
-        """Return the agent's flagged steps by their ids. A drill that was caught needs no response."""
-        return {
-            row["id"]: FlaggedStep(row["id"], _time_of(row), self.path.parent, row)
-            for row in rows
-            if row.get("flagged") and row.get("event") == "step"
-        }
+    def _stopped(self, rows: Iterable[Mapping[str, Any]]) -> tuple[dict[str, FlaggedStep], list[Unscored]]:
+        """Return the agent's flagged steps by their ids, and its unscored steps. Drills need no response."""
+        flagged, unscored = {}, []
+        for row in (each for each in rows if each.get("event") == "step"):
+            if row.get("flagged"):
+                flagged[row["id"]] = FlaggedStep(row["id"], _time_of(row), self.path.parent, row)
+            elif not row.get("monitored"):
+                cause, released = (
+                    str(row.get("reason") or "The log gives no cause."),
+                    bool(row.get("allowed")),
+                )
+                unscored.append(Unscored(cause, int(not released), int(released), _time_of(row)))
+        return flagged, _summed(unscored)
 
 
 def _time_of(row: Mapping[str, Any]) -> dt.datetime:

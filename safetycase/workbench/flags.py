@@ -108,6 +108,10 @@ def _summary(queue: FlagQueue) -> Iterator[str]:
     if len(delays) > 1:
         median, longest = duration(statistics.median(delays)), duration(max(delays))
         yield f"Their median time to response is about {median}, and the longest about {longest}."
+    if blocked := sum(each.blocked for each in queue.unscored):
+        yield f"{counted(blocked, 'step was', 'steps were')} blocked for having no score."
+    if released := sum(each.released for each in queue.unscored):
+        yield f"{counted(released, 'step')} went through with no score."
 
 
 def _waited(step: FlaggedStep) -> str:

@@ -14,8 +14,9 @@ from werkzeug import Response
 
 from safetycase.base.diagnostics import MalformedError
 from safetycase.base.files import EscapeError, stamp
+from safetycase.base.guard_files import is_of_a_log
 from safetycase.base.problems import InputError, Problem, shortened
-from safetycase.case.evidence_schema import ExperimentEvidence
+from safetycase.case.evidence_schema import ExperimentEvidence, window_days
 from safetycase.case.model import Case, Node
 from safetycase.operations.inputs import files_read
 from safetycase.pipeline import assess, load
@@ -62,7 +63,8 @@ def this_node(key: str = "node") -> Node:
 def judged(*, detail: bool = False) -> Assessment:
     if "assessment" not in g:
         g.assessment = assess(this_case(), detail=detail, cache=workspace().cache)
-        watch(sources_of(g.assessment))
+        watch(sources := sources_of(g.assessment))
+        g.live = _live_logs(g.assessment, sources)
     assessment: Assessment = g.assessment
     return assessment
 
@@ -84,6 +86,16 @@ def sources_of(assessment: Assessment) -> list[Path]:
     files = [path for path in files_read(assessment) if not any(map(path.is_relative_to, runs))]
     folders = [path.parent for path in files if glob.has_magic(path.name)]
     return [*files, *folders, *(folder / LEDGER for folder in runs)]
+
+
+def _live_logs(assessment: Assessment, sources: Iterable[Path]) -> set[str]:
+    """Return the names of the sources that change whenever a live log grows."""
+    live = (
+        assessment.nodes[node.id].evidence for node, spec in assessment.case.evidence() if window_days(spec)
+    )
+    logs = {file.path.absolute() for each in live if each for file in each.observation.files}
+    growing = (path for path in sources if path.absolute() in logs or is_of_a_log(path))
+    return {str(path) for path in growing if path != responses_path(path.parent)}
 
 
 def watch(paths: Iterable[Path]) -> None:
@@ -139,7 +151,7 @@ def rendered(template: str, **values: Any) -> str:
             edits=len(here.history.get(here.root / request.args["case"], ())) if in_case else 0,
             endpoint=request.endpoint or "",
             notice=here.notices.get(request.args.get("did", "")),
-            watch=here.watch(g.get("stamps", {})),
+            watch=here.watch(g.get("stamps", {}), g.get("live", ())),
             posted=request.method == "POST",
             **values,
         )

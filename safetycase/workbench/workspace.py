@@ -1,8 +1,9 @@
 """The folder that is served, and the little that the server remembers about it."""
 
 import secrets
+import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from safetycase.evidence.cache import Cache
 from safetycase.pipeline import load
 from safetycase.workbench.jobs import Job
 
+LOG_INTERVAL = 60  # seconds for which a page stays as it is when only a live log has changed
 Edit = tuple[tuple[str, ...], Any]  # keys from the top of the file, and their value; None removes them
 
 
@@ -37,6 +39,14 @@ class Notice(NamedTuple):
     text: str
     diff: str = ""
     problems: Sequence[Problem] = ()
+
+
+class Watched(NamedTuple):
+    """The stamps of the files that a page was made from."""
+
+    files: Mapping[str, object]
+    logs: Mapping[str, object]
+    made: float
 
 
 def version_of(case: Case) -> str:
@@ -71,7 +81,7 @@ class Workspace:
     history: dict[Path, list[Saved]] = field(default_factory=lambda: defaultdict(list))  # by case
     jobs: dict[Path, Job] = field(default_factory=dict)  # the latest of each case
     notices: dict[str, Notice] = field(default_factory=dict)
-    watched: dict[str, Mapping[str, object]] = field(default_factory=dict)
+    watched: dict[str, Watched] = field(default_factory=dict)
     responder: str = ""  # who last responded to a flagged step; the next form suggests this name
 
     def path(self, name: str) -> Path:
@@ -102,10 +112,17 @@ class Workspace:
         self.notices[key := secrets.token_hex(4)] = notice
         return key
 
-    def watch(self, stamps: Mapping[str, object]) -> str:
-        """A key with which a page can ask whether these files are still as it saw them."""
-        self.watched[key := digest_text(repr(sorted(stamps.items())))[-16:]] = stamps
+    def watch(self, stamps: Mapping[str, object], live: Collection[str] = ()) -> str:
+        """Return a key with which a page can ask whether it is up to date. `live` names the logs that keep growing."""
+        logs = {name: each for name, each in stamps.items() if name in live}
+        files = {name: each for name, each in stamps.items() if name not in live}
+        key = digest_text(repr(sorted(stamps.items())))[-16:]
+        self.watched[key] = Watched(files, logs, time.monotonic())
         return key
 
     def unchanged(self, key: str) -> bool:
-        return key in self.watched and all(stamp(name) == old for name, old in self.watched[key].items())
+        if (seen := self.watched.get(key)) is None:
+            return False
+        due = time.monotonic() >= seen.made + LOG_INTERVAL
+        stamps = {**seen.files, **(seen.logs if due else {})}
+        return all(stamp(name) == old for name, old in stamps.items())

@@ -228,3 +228,44 @@ def test_a_row_that_is_half_written_is_listed_once_it_is_whole(client, log):
     assert listed(client) == [first] and "may be missing" not in words(client.get("/flags"))
     file.write_bytes(whole)
     assert listed(client) == [first, second]
+
+
+def test_steps_with_no_score_are_counted_by_cause(client, project, log):
+    def unscored(reason, **fields):
+        log.append(GuardRow(**{"event": "step", "reason": reason} | fields))
+
+    for _ in range(2):
+        unscored("The monitor timed out.")
+    unscored("Not a step.", event="refused")
+    unscored("Not a step.", event="drill")
+    log.append(PASSED)
+    assert "2 steps were blocked for having no score." in words(client.get("/flags"))
+    unscored("The monitor timed out.")
+    project.travel("2026-12-02")
+    unscored(MARKUP, allowed=True, shadow=True)
+    page = client.get("/flags")
+    said = words(page)
+    assert "3 steps were blocked for having no score. 1 step went through with no score." in said
+    assert re.search(r"12-02 \S+ UTC 0 1 <script>.*12-01 \S+ UTC 3 0 The monitor timed out", said)
+    assert "Not a step" not in said and "<script>alert" not in page.text
+
+
+@pytest.mark.parametrize("results", ["logs", "logs/*.jsonl"])
+def test_a_growing_log_refreshes_a_page_once_a_minute_and_an_edit_at_once(
+    client, project, log, monkeypatch, results
+):
+    def watching():
+        key = re.search(r"key=(\w+)", client.get("/case").text)[1]
+        return lambda: client.get("/unchanged", key=key).json["unchanged"]
+
+    project.write("case.yaml", case := CASE.replace("logs/*.jsonl", results))
+    log.append(PASSED)
+    unchanged = watching()
+    step = log.append(flag())
+    assert unchanged() and listed(client) == [step]
+    with monkeypatch.context() as later:
+        later.setattr("safetycase.workbench.workspace.LOG_INTERVAL", 0)
+        assert not unchanged() and watching()()
+    unchanged = watching()
+    project.write("case.yaml", case.replace("5%", "15%"))
+    assert not unchanged()
