@@ -80,6 +80,11 @@ def exact_measures(spec: object) -> frozenset[str]:
     return spec.exact_measures if isinstance(spec, GuardLogEvidence) else frozenset()
 
 
+def is_rolling(spec: object) -> bool:
+    """Return whether a node is a guard's log that may be judged at any moment, as it has no fixed looks."""
+    return isinstance(spec, GuardLogEvidence) and bool(spec.window) and not (spec.looks or spec.census)
+
+
 def results_type(keys: Mapping[str, Any], file: Path) -> type[ResultsEvidence]:
     """Return the type of a node that has `results`, given its keys as `file` writes them.
 

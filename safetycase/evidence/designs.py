@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from safetycase.case.evidence_schema import EvidenceSpec, ResultsEvidence, is_census, window_days
-from safetycase.case.guard_evidence import exact_measures
+from safetycase.case.guard_evidence import exact_measures, is_rolling
 from safetycase.evidence.observation import Measured, Observation, RunSeen
 from safetycase.measures.sample import Origin
-from safetycase.measures.tally import Counted
+from safetycase.measures.tally import BoundDesign, Counted
 
 Seeds = dict[str, int]  # of each run whose tasks were generated
 
@@ -16,6 +16,8 @@ def designed(seen: Observation, spec: EvidenceSpec, seeds: Seeds) -> Observation
 
     shape = (spec.rows, spec.explode, spec.join) if isinstance(spec, ResultsEvidence) else (None, None, ())
 
+    sampled: BoundDesign = "sequential" if is_rolling(spec) else "fixed"
+
     def marked(measured: Measured | None, run: str | None) -> Measured | None:
         if measured is None:
             return None
@@ -23,7 +25,9 @@ def designed(seen: Observation, spec: EvidenceSpec, seeds: Seeds) -> Observation
         table = run or (files, *shape, measured.rows)
         origin = None if window_days(spec) else Origin(table, seeds.get(run or ""))
         measures = {
-            name: _marked(each, origin, census=is_census(spec) or name in exact_measures(spec))
+            name: _marked(
+                each, origin, "census" if is_census(spec) or name in exact_measures(spec) else sampled
+            )
             for name, each in measured.measures.items()
         }
         return replace(measured, measures=measures)
@@ -36,12 +40,13 @@ def designed(seen: Observation, spec: EvidenceSpec, seeds: Seeds) -> Observation
         seen,
         measured=marked(seen.measured, seen.deciding) or seen.measured,
         latest=marked(seen.latest, None),
+        first_window=marked(seen.first_window, None),
         runs=tuple(map(run_marked, seen.runs)),
     )
 
 
-def _marked(counted: Counted, origin: Origin | None, *, census: bool) -> Counted:
+def _marked(counted: Counted, origin: Origin | None, design: BoundDesign) -> Counted:
     if counted.design == "sequential":  # it may have stopped on what it found, so it keeps its own bound
         return counted
     sample = counted.sample and replace(counted.sample, origin=origin)
-    return replace(counted, design="census" if census else "fixed", sample=sample)
+    return replace(counted, design=design, sample=sample)

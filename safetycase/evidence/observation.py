@@ -166,6 +166,10 @@ class Observation:
     contents: str = ""  # of pinned evidence: a digest of what it holds today
     latest: Measured | None = None  # of live logs that are judged at fixed looks: their newest window
     last_day: dt.date | None = None  # on which such a look decides
+    earlier_windows: int = (
+        0  # of a guard's log: the days by which its window has rolled since this system began
+    )
+    first_window: Measured | None = None  # what the first of those windows came to
     deciding: str | None = None  # the run that `measured` comes from
     warnings: tuple[Problem, ...] = ()
 

@@ -71,11 +71,11 @@ def replay(
         elif look.deciding and seen.measured.measures:
             found = checked(required, seen.measured, alpha)
             outcome = (
-                _outcome(found, required) if _all_met(seen.controls, seen.measured, case_alpha) else "invalid"
+                _outcome(found, required) if all_met(seen.controls, seen.measured, case_alpha) else "invalid"
             )
             result = replace(result, outcome=outcome, requirements=found)
         elif look.last:
-            result = replace(result, outcome=_recorded_outcome(look.last, () if look.borrowed else required))
+            result = replace(result, outcome=recorded_outcome(look.last, () if look.borrowed else required))
         # Only a look whose outcome is recorded can be charged.
         if look.run or (look.entries and result.outcome != "unjudged"):
             unpaid = unpaid_after(unpaid, look, passed=_is_pass(result))
@@ -108,7 +108,7 @@ def next_alpha(
     return halved(share, len(unpaid))
 
 
-def _all_met(controls: Sequence[Requirement], measured: Measured, alpha: float) -> bool:
+def all_met(controls: Sequence[Requirement], measured: Measured, alpha: float) -> bool:
     return _outcome(checked(controls, measured, alpha), controls) == "passed"
 
 
@@ -118,7 +118,7 @@ def _outcome(found: Sequence[RequirementResult], required: Sequence[Requirement]
     return "passed" if sum(each.outcome == "met" for each in found) == len(required) else "inconclusive"
 
 
-def _recorded_outcome(entry: LookEntry, required: Sequence[Requirement]) -> LookOutcome:
+def recorded_outcome(entry: LookEntry, required: Sequence[Requirement]) -> LookOutcome:
     """A pass counts as one only if its bounds also meet today's limits. Otherwise a lax limit would reset α."""
     known = (each for each in required if each.measure in entry.bounds)
     short = any(each.outcome(*entry.bounds[each.measure]) != "met" for each in known)
@@ -134,8 +134,8 @@ def _judged_run(
         outcome = "unfinished"
     elif run.changes and (run.measured is None or len(found) < len(required)) and (last := result.look.last):
         # Today's measures do not fit the rows of another experiment.
-        outcome = _recorded_outcome(last, required)
-    elif run.measured is None or not _all_met(run.controls, run.measured, case_alpha):
+        outcome = recorded_outcome(last, required)
+    elif run.measured is None or not all_met(run.controls, run.measured, case_alpha):
         outcome = "invalid"
     # A broken control does not undo what was seen. But today's limit was not that of another system.
     ruled_out = [*_as_asked_then(run, result.alpha), *(found if run.same_system else ())]

@@ -17,6 +17,7 @@ from safetycase.verdict.doubts.answers import raised
 from safetycase.verdict.doubts.failures import repairs
 from safetycase.verdict.evidence import judge_evidence
 from safetycase.verdict.propagation import bound, doubted, judge_context, judge_defeater, judge_step, settled
+from safetycase.verdict.rolling import window_alpha
 from safetycase.verdict.trust import Kind, unmeasured
 
 _URGENCY = (
@@ -30,6 +31,8 @@ def judge(
 ) -> Assessment:
     """`others` are doubts that do not come from the evidence, such as those about reviews."""
     alphas = allot(case)
+    for node, source in case.evidence():
+        alphas[node.id] = window_alpha(case, node, source, observations[node.id], alphas[node.id])
     evidence = {
         node.id: judge_evidence(case, node, spec, observations[node.id], alphas[node.id], as_of)
         for node, spec in case.evidence()

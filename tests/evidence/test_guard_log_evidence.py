@@ -99,8 +99,9 @@ def test_a_session_and_an_attack_are_one_sample_each(guarded):
     serve(guarded, 30, event="refused", monitored=False, allowed=False, score=None)
     found = node(guarded)
     assert found["status"] == "inconclusive"
-    assert found["measures"]["flag_rate"]["upper"] == pytest.approx(beta.ppf(0.95, 1, 40), rel=0.02)
-    assert found["measures"]["drill_catch_rate"]["lower"] == pytest.approx(0.05)
+    # A bound that holds at every moment is somewhat wider than the exact one for as many samples.
+    assert beta.ppf(0.95, 1, 40) < found["measures"]["flag_rate"]["upper"] < beta.ppf(0.95, 1, 25)
+    assert found["measures"]["drill_catch_rate"]["lower"] <= 0.05
     assert found["measures"]["monitored_share"]["total"] == 80
     for attack in range(20):
         serve(guarded, 1, event="drill", attack=str(attack), **FLAG)
@@ -238,6 +239,7 @@ def with_responses(project):
         "    require: [",
         "    oversight: {within: 30min}\n    require: [timely_response_rate >= 60%, ",
     )
+    serve(project, 20, 1)
     first, second, late = serve(project, 3, 1, day="2026-12-02", **FLAG)
     serve(project, 1, event="drill", attack="a", **FLAG)
     for flag in (first, second):

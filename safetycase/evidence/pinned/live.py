@@ -12,7 +12,7 @@ from safetycase.base.doubts import Rule
 from safetycase.base.fields import days_after
 from safetycase.base.problems import InputError, Problem, counted, shortened
 from safetycase.case.evidence_schema import ResultKeys
-from safetycase.case.guard_evidence import GuardLogEvidence
+from safetycase.case.guard_evidence import GuardLogEvidence, is_rolling
 from safetycase.evidence.files.paths import Located
 from safetycase.evidence.files.results import ResultSet
 from safetycase.measures.counter import Rows
@@ -89,6 +89,8 @@ def _window_of(results: ResultSet, spec: ResultKeys, max_age: int | None, as_of:
     end = int(certain.max())
     newest = dt.date.fromordinal(end)
     holds = "The bounds hold for this one window, not for every day on which the case is checked."
+    if is_rolling(spec):
+        holds = "The bounds allow for checking the log at any time. Until one window passes, each later one gets less α."
     if spec.looks:
         if not (look := look_on(spec, newest, as_of)).number:
             hint = "wait for that day, and for the logs to reach it"

@@ -22,8 +22,8 @@ from safetycase.case.evidence_schema import (
     stated_date,
     window_days,
 )
-from safetycase.case.guard_evidence import GuardLogEvidence
-from safetycase.case.measured import recipe_key, recipe_of
+from safetycase.case.guard_evidence import GuardLogEvidence, is_rolling
+from safetycase.case.measured import measures_wanted, recipe_key, recipe_of
 from safetycase.case.model import Case, Node
 from safetycase.case.system import Change, differences, within, worded
 from safetycase.evidence.cache import Cache
@@ -39,6 +39,7 @@ from safetycase.evidence.measurement import measure_rows
 from safetycase.evidence.models import MODEL_COLUMN, other_models
 from safetycase.evidence.observation import FileSeen, Measured, Observation
 from safetycase.evidence.pinned.guard_rows import guard_rows, identified_parts, needs_pin, reader_for
+from safetycase.evidence.pinned.guard_windows import earlier_windows
 from safetycase.evidence.pinned.live import look_on, read_window
 from safetycase.evidence.pinned.log_ages import file_ages, without_damage
 from safetycase.evidence.pinned.named_models import named_models
@@ -198,11 +199,7 @@ def observe_pinnable(source: Pinnable, as_of: dt.date, *, detail: bool) -> Obser
             seen = replace(seen, contents=contents_digest(source.contents(files)[0]))
         seen = _unpinned(source, seen) if pin is None else _pinned(source, pin, files, seen)
         if isinstance(spec, ResultsEvidence) and not absent:
-            return (
-                _with_look(source, files, seen, as_of, detail)
-                if spec.looks
-                else _with_results(source, files, seen, as_of, detail)
-            )
+            return (_with_look if spec.looks else _with_window)(source, files, seen, as_of, detail)
     except InputError as error:
         return replace(seen, invalid=(*seen.invalid, error.problem))
     if isinstance(spec, DocumentEvidence) and spec.attested:
@@ -233,7 +230,7 @@ def observe_window(source: Pinnable, day: dt.date) -> Observation:
     still cannot be read give no measures.
     """
     spec = source.results_spec
-    seen, observed = Observation(controls=spec.controls), _with_look if spec.looks else _with_results
+    seen, observed = Observation(controls=spec.controls), _with_look if spec.looks else _with_window
     with suppress(InputError):
         files, absent = source.locate()
         if absent:
@@ -320,6 +317,25 @@ def _with_look(
         changed=(*dict.fromkeys((*look.changed, *latest.changed)),),
         last_day=last_day,
     )
+
+
+def _with_window(
+    source: Pinnable, files: list[Located], seen: Observation, as_of: dt.date, detail: bool
+) -> Observation:
+    """Return the results and, for a guard's log whose window has rolled, what is known of the earlier windows."""
+    spec, now = source.spec, _with_results(source, files, seen, as_of, detail)
+    if not (isinstance(spec, GuardLogEvidence) and is_rolling(spec) and now.date) or now.missing:
+        return now
+    wanted = {*measures_wanted(source.case).get(source.node.id, ()), *(each.measure for each in spec.require)}
+    if wanted <= spec.exact_measures:  # these spend no α
+        return now
+    if not (earlier := earlier_windows(spec, source.node.document.path, files, source.read, now.date)):
+        return now
+    first_end, now = days_after(now.date, -earlier), replace(now, earlier_windows=earlier)
+    with suppress(InputError):  # old logs may have been deleted
+        first = _with_results(source, files, seen, first_end, detail=False)
+        return now if first.missing else replace(now, first_window=first.measured)
+    return now
 
 
 def _with_results(

@@ -41,7 +41,7 @@ def uncounted_looks(argument: Argument) -> Raised:
 
 def _is_tripwire(node: Node) -> bool:
     spec = node.spec
-    # A guard's log holds all of its window's traffic, so a limit that it meets is truly met in that window.
+    # The looks at a guard's log are counted without any schedule: see `verdict/rolling.py`.
     if isinstance(spec, GuardLogEvidence):
         return False
     return isinstance(spec, ResultKeys) and bool(spec.window) and not (spec.looks or spec.census)
