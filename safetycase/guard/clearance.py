@@ -9,11 +9,12 @@ from typing import Any
 
 from safetycase.base import clock
 from safetycase.base.files import note_read, stamp, stamping
-from safetycase.base.guard_files import INDEX
+from safetycase.base.guard_files import is_of_a_log
 from safetycase.base.problems import InputError, and_more
 from safetycase.case.model import Case
 from safetycase.evidence.cache import Cache
 from safetycase.guard.child import in_child
+from safetycase.guard.own_log import way_on
 from safetycase.kinds.monitor.fingerprint import agent_fingerprint, fingerprint
 from safetycase.monitors.measured import unmeasured_reason
 from safetycase.pipeline import assess, load
@@ -65,7 +66,8 @@ def _objection(assessment: Assessment, component: str) -> str:
         state = f"is {assessment.verdict} as of {assessment.as_of}"
         reasons = [f"{step.node}: {step.problem.message}" for step in assessment.steps]
     why = "; ".join(reasons[:_REASONS_SHOWN]) + and_more(len(reasons), _REASONS_SHOWN, "; {}")
-    return f"the case {state} ({why})" if why else f"the case {state}"
+    objection = f"the case {state} ({why})" if why else f"the case {state}"
+    return ". ".join(filter(None, [objection, way_on(assessment, component)]))
 
 
 @dataclass(frozen=True)
@@ -128,17 +130,10 @@ class Clearance:
             if self._last.day and objection != self._last.objection:
                 logger.warning(f"Not serving: {objection}." if objection else "Serving again.")
             stamps = {name: each and tuple(each) for name, each in stamps.items()}
-            logs = {name: stamps.pop(name) for name in [*stamps] if _is_of_a_log(Path(name))}
+            logs = {name: stamps.pop(name) for name in [*stamps] if is_of_a_log(Path(name))}
             self._last = _Judgement(objection, day, started, stamps, logs)
             self._changed, self._next_look, self._took = False, 0.0, time.monotonic() - started
 
 
 def _any_changed(stamps: dict[str, Any]) -> bool:
     return any(stamp(name) != then for name, then in stamps.items())
-
-
-def _is_of_a_log(path: Path) -> bool:
-    """Return whether this is a guard's log folder, or one of the files that a guard writes there."""
-    if path.name.startswith("guard-") and path.suffix in (".jsonl", ".head"):
-        return True
-    return path.is_dir() and (path / INDEX).exists()
