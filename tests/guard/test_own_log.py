@@ -8,7 +8,7 @@ import urllib.request
 
 import pytest
 
-from safetycase import load
+from safetycase import assess
 from safetycase.base.fields import parse_seconds
 from safetycase.records.guard_log import read_guard_log
 from tests import test_case_templates as templates
@@ -56,8 +56,10 @@ def follow_the_refusal(project):
     )
 
 
-@pytest.mark.parametrize("name", ["control", "cot-monitoring"])
-def test_the_refusal_leads_to_a_cleared_guard_also_after_a_monitor_change(project, monkeypatch, name):
+@pytest.mark.parametrize(("name", "samples"), [("control", 30), ("cot-monitoring", 42)])
+def test_the_refusal_leads_to_a_cleared_guard_also_after_a_monitor_change(
+    project, monkeypatch, name, samples
+):
     monkeypatch.setattr(templates, "write_guard_log", lambda project: None)
     with ScriptedServer(templates.Cast(), keep=False) as server:
         templates.start(project, name, server.url)
@@ -65,20 +67,15 @@ def test_the_refusal_leads_to_a_cleared_guard_also_after_a_monitor_change(projec
         text = case.read_text().replace("missed <= 10%", "missed <= 95%").replace(">= 90%", ">= 60%")
         case.write_text(re.sub(r" <= (5|10)%", " <= 40%", text))
         assert ONLY not in refusal(project)
-        project.cli("run", "case.yaml", "--samples", 30)
+        project.cli("run", "case.yaml", "--samples", samples)
         templates.answer(project)
         follow_the_refusal(project)
 
         templates.change_case(project, lambda case: case["system"]["monitor"].update(threshold=60))
         assert ONLY not in refusal(project)
-        project.cli("run", "case.yaml", "--samples", 30)
+        project.cli("run", "case.yaml", "--samples", samples)
         templates.answer(project)
-        nodes = load("case.yaml").nodes.values()
-        decided = [
-            node.id
-            for node in nodes
-            if getattr(node.spec, "accepted", None) or getattr(node.spec, "attested", None)
-        ]
+        decided = {step.node for step in assess("case.yaml").steps} - {"guard-log"}
         pinned = project.cli("pin", "case.yaml", *decided, "--reason", "These cover both thresholds")
         assert pinned.exit_code == 0, pinned.output
         follow_the_refusal(project)
