@@ -35,7 +35,10 @@ def way_on(assessment: Assessment, component: str) -> str:
     results = [assessment.nodes[each] for each in causes]
     doubted = any(not doubt.answered_by for each in results for doubt in each.doubts)
     if doubted or any(each.status not in _NEEDS_ROWS for each in results):
-        return f"{only}, but it shows a fault that more traffic will not cure. Do what `{check}` says first"
+        return (
+            f"{only}, but it shows a fault. Run `{check}`, and repair what it names. If the log then needs new rows, "
+            "serve with --ignore-verdict, where the agent can do no harm, until the check passes"
+        )
     node, spec = logs[min(causes)]
     words = ["guard", case.name, "--log", shown(_folder(node, spec))]
     if component != "monitor":

@@ -12,7 +12,7 @@ from safetycase import assess
 from safetycase.base.fields import parse_seconds
 from safetycase.records.guard_log import read_guard_log
 from tests import test_case_templates as templates
-from tests.guard.guarded import TASK, running
+from tests.guard.guarded import READ, TASK, running
 from tests.scripted_server import ScriptedServer
 from tests.small_cases import claim, counts
 
@@ -33,6 +33,12 @@ def ask(url):
         return json.load(reply)["choices"][0]["finish_reason"]
 
 
+def cast(request):
+    """The templates' cast, with an agent that reasons about the guarded task."""
+    guarded = request.body["model"] == "agent" and request.body["messages"] == TASK
+    return READ if guarded else templates.Cast()(request)
+
+
 def follow_the_refusal(project):
     said = refusal(project)
     assert ONLY in said, said
@@ -42,14 +48,14 @@ def follow_the_refusal(project):
     log = project.folder / words[4]
     before = len(list(read_guard_log(log))) if any(log.glob("*.jsonl")) else 0
     with running("case.yaml", log=log, ignore_verdict=True, drills=0.001) as url:
-        assert ask(url) == "stop"
+        assert ask(url) == "tool_calls"
         deadline = time.monotonic() + 60
         while len(list(read_guard_log(log))) < before + 50 and time.monotonic() < deadline:
             time.sleep(0.1)
     checked = project.cli("check", "case.yaml")
     assert checked.exit_code == 0, checked.output
     with running("case.yaml", log=log, drills=3600) as url:
-        assert ask(url) == "stop"
+        assert ask(url) == "tool_calls"
     assert (
         sum(row["event"] == "step" and not row["ignore_verdict"] for row in [*read_guard_log(log)][before:])
         == 1
@@ -61,7 +67,7 @@ def test_the_refusal_leads_to_a_cleared_guard_also_after_a_monitor_change(
     project, monkeypatch, name, samples
 ):
     monkeypatch.setattr(templates, "write_guard_log", lambda project: None)
-    with ScriptedServer(templates.Cast(), keep=False) as server:
+    with ScriptedServer(cast, keep=False) as server:
         templates.start(project, name, server.url)
         case = project.folder / "case.yaml"
         text = case.read_text().replace("missed <= 10%", "missed <= 95%").replace(">= 90%", ">= 60%")
