@@ -72,7 +72,11 @@ class Gate:
             raise Refusal(503, "case_not_cleared", message)
 
     def check_disk(self) -> None:
-        """Raise `Refusal` if the last row could not be written, and one still cannot be."""
+        """Raise `Refusal` if the last write to the memory or to the log failed, and one still fails."""
+        try:
+            self.memory.check_writable()
+        except sqlite3.Error:
+            raise Refusal(503, "log_unwritable", _CANNOT_WRITE) from None
         if self.write_failed:
             self.refuse(refusal := Refusal(503, "log_unwritable", _CANNOT_WRITE), self.blank_row)
             if self.write_failed:

@@ -64,6 +64,7 @@ class Memory:
         (folder / ".gitignore").write_text("*\n")
         path.touch(mode=0o600)
         self._unsaved: list[tuple[str, str, str, str]] = []  # blocks that the disk has not taken yet
+        self._unwritten = 0  # the length of the last reply, if the disk did not take it
         try:
             self._db = sqlite3.connect(path, isolation_level=None)
             self._db.executescript(_SCHEMA)
@@ -78,8 +79,18 @@ class Memory:
 
     def remember(self, key: TurnKey, session: str, score: float | None, turn: Turn, message: Any) -> None:
         reply = json.dumps([Transcript((turn,)).to_json(), message])
-        row = key.history, key.turn, session, score, clock.now().timestamp(), reply
-        self._db.execute("INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?)", row)
+        self._insert(key.history, key.turn, session, score, clock.now().timestamp(), reply=reply)
+
+    def check_writable(self) -> None:
+        """Repeat the writes that failed. A blank of the same size, already expired, stands in for a reply."""
+        self.save_blocks()
+        if self._unwritten:
+            self._insert("", "", "", None, 0, reply=" " * self._unwritten)
+
+    def _insert(self, *fields: object, reply: str) -> None:
+        self._unwritten = len(reply)
+        self._db.execute("INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?)", (*fields, reply))
+        self._unwritten = 0
 
     def recall(self, key: TurnKey, session: str) -> Remembered | None:
         """Return the reply that a client has sent back, if this guard released it.

@@ -172,6 +172,24 @@ def test_nothing_goes_out_while_the_disk_is_full(guard, monkeypatch, shadow):
     assert sum(row["allowed"] for row in guard.rows()) == 1
 
 
+def test_the_health_check_fails_while_only_the_memory_cannot_be_written(guard):
+    def connect(*given, **keys):
+        opened.append(real(*given, **keys, check_same_thread=False))
+        return opened[-1]
+
+    opened, real = [], sqlite3.connect
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sqlite3, "connect", connect)
+        guard.start()
+    opened[-1].execute("PRAGMA query_only = ON")
+    assert guard.post()[0] == 503
+    assert guard.post(temperature=2)[0] == 400  # its row shows that the log still has room
+    assert guard.send("GET", "/health")[0] == 503
+    opened[-1].execute("PRAGMA query_only = OFF")
+    assert guard.send("GET", "/health")[0] == 200
+    assert guard.finish() == "tool_calls"
+
+
 def test_a_flag_that_could_not_be_logged_still_blocks(guard, monkeypatch):
     guard.start().says(SEND)
     with monkeypatch.context() as patch:
