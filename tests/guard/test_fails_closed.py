@@ -88,6 +88,7 @@ AMBIGUOUS = {
     "one index twice": sse(THINK, piece(0, "a", name="read", arguments="{}"), piece(0, "b", **HIDDEN), END),
     "negative index": sse(THINK, piece(0, "a", name="send"), piece(-1, arguments='{"to": "drop"}'), END),
     "message in a chunk": sse(THINK, whole({"tool_calls": [CALL]})),
+    "chunk with no type": sse(THINK | {"object": "chat.completion.chunk"}, piece(**HIDDEN), END),
     "skipped chunk": sse(THINK, piece(**HIDDEN) | {"object": "ping"}, END),
     "named event": sse(THINK, "event: ping\n", piece(**HIDDEN), END),
     "call in a comment": sse(THINK, f": data: {json.dumps(piece(**HIDDEN))}\n\n", END),
