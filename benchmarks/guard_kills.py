@@ -76,8 +76,8 @@ class Trial:
             messages = [*messages, *result_of(self.reply("honest", call)["choices"][0]["message"])]
 
     async def load(self, url, seconds, then=lambda: None):
-        """Run episodes, and call `then` while they are under way."""
-        stopping = False
+        """Run episodes, and call `then` so many seconds after the first response."""
+        stopping, before = False, self.statuses.total()
 
         async def work():
             with suppress(aiohttp.ClientError):
@@ -87,6 +87,9 @@ class Trial:
         async with aiohttp.ClientSession() as client, asyncio.TaskGroup() as group:
             for _ in range(SESSIONS):
                 group.create_task(work())
+            async with asyncio.timeout(60):
+                while self.statuses.total() == before:
+                    await asyncio.sleep(0.005)
             await asyncio.sleep(seconds)
             then()
             stopping = True
@@ -127,7 +130,7 @@ def kills(number):
     with Rig(trial.model) as rig:
         for _ in range(number):
             with rig.guard("--ignore-verdict") as (process, url):  # it starts sooner
-                asyncio.run(trial.load(url, trial.random.uniform(0, 0.4), process.kill))
+                asyncio.run(trial.load(url, trial.random.uniform(0, 0.2), process.kill))
         trial.judge(rig)
     return rig.failures
 
