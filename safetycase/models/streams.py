@@ -5,7 +5,10 @@ from typing import Any
 
 from safetycase.base.json_values import Json, items, mapping
 
-_TEXTS = frozenset({"content", "reasoning", "reasoning_content", "refusal", "text", "summary", "arguments"})
+# Servers repeat these in every piece. Any other string is joined, at any depth, as clients join it.
+LABELS = frozenset({"role", "type", "id", "name", "format", "model", "channel", "index"})
+_ENCODED = frozenset({"data", "signature", "thought_signature"})
+_OF_TEXT_BLOCK = frozenset({"text", "summary", "thinking", "content", "refusal", "signature", "data"})
 
 
 class _Pieces(list[str]):
@@ -45,12 +48,14 @@ class Stream:
 
     def _merge(self, whole: Json, delta: Json) -> None:
         for key, value in delta.items():
-            if key in _TEXTS and isinstance(value, str):
-                self.characters += len(value)
+            if isinstance(value, str) and key not in LABELS:
+                self.characters += 0 if key in _ENCODED else len(value)
                 if type(held := whole.setdefault(key, _Pieces())) is _Pieces:
                     held.append(value)
-                elif value:  # the content has turned from blocks to text
+                elif value and isinstance(held, list):  # the content has turned from blocks to text
                     self._extend(held, {"type": "text", "text": value})
+                elif value:
+                    whole[key] = _Pieces([value])
             elif isinstance(value, list) and value:
                 if type(held := whole.setdefault(key, [])) is _Pieces:
                     held = whole[key] = [{"type": "text", "text": held}]
@@ -58,17 +63,19 @@ class Stream:
                     self._extend(held, item)
             elif isinstance(value, dict):
                 self._merge(whole.setdefault(key, {}), value)
-            elif value:
+            elif value or (isinstance(value, int | float) and key not in whole):
                 whole[key] = value
 
     def _extend(self, held: list[Any], item: Any) -> None:
         if not isinstance(item, dict):
             held.append(item)
             return
+        earlier = (each for each in reversed(held) if isinstance(each, dict))
         if "function" in item:
-            whole = _call_continued([each for each in held if isinstance(each, dict)], item)
+            whole = _call_continued([*earlier][::-1], item)
         else:
-            whole = held[-1] if held and isinstance(held[-1], dict) and _goes_on(held[-1], item) else None
+            last = next((each for each in earlier if item.get("index") in (None, each.get("index"))), None)
+            whole = last if last is not None and _goes_on(last, item) else None
         if whole is None:
             held.append(whole := {})
         self._merge(whole, item)
@@ -79,7 +86,9 @@ class Stream:
 def _goes_on(whole: Json, item: Json) -> bool:
     if any(item.get(key) and whole.get(key) not in (None, item[key]) for key in ("id", "type")):
         return False
-    return "data" not in whole and item.get("index", whole.get("index")) == whole.get("index")
+    if "index" not in item and _OF_TEXT_BLOCK.isdisjoint(item) and "custom" not in item:
+        return False  # it is whole, as a citation is
+    return "data" not in whole
 
 
 def _call_continued(calls: list[Json], piece: Json) -> Json | None:
