@@ -6,7 +6,8 @@ A folder holds three kinds of file:
   it, and then with the digest of its own text up to there.
 - `guard-DAY-TOKEN.head` has the number of those rows and the last digest, so that a lost tail shows. It is
   written after each row, so it may be behind the log but is never ahead of it.
-- `guard-index.head` names every log that was started, so that a lost file shows.
+- `guard-index.head` names every log that was started, so that a lost file shows. A log that it does not name
+  shows that the index itself was lost.
 
 The digests have no key. They reveal accidents and careless edits, but not someone who writes the log anew.
 """
@@ -85,6 +86,8 @@ class GuardLog:
         self._file: _OpenLog | None = None
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / INDEX).open("ab").close()
+        self._index = b""  # as it was last seen
+        self._mend_index()
 
     def append(self, row: GuardRow) -> str:
         """Hand the row to the operating system, and return its id.
@@ -93,14 +96,42 @@ class GuardLog:
         """
         with self._lock:
             now = clock.now()
+            self._record_losses()
             if self._file and not self._file.takes_rows_on(now.date()):
                 self._close()
-            self._file = self._file or _OpenLog(self.folder, now.date())
+            if not self._file:
+                self._file = _OpenLog(self.folder, now.date())
+                self._index += f"{self._file.path.name}\n".encode()
             return self._file.append(row, now)
 
+    def record_losses(self) -> None:
+        """Write the index and the head again if they were removed or replaced, so that a reader sees any loss."""
+        with self._lock, suppress(OSError):
+            self._record_losses()
+
     def close(self) -> None:
+        self.record_losses()
         with self._lock:
             self._close()
+
+    def _record_losses(self) -> None:
+        self._mend_index()
+        if self._file and not self._file.is_in_place():
+            self._file.write_head_again()
+            self._close()
+
+    def _mend_index(self) -> None:
+        path, found = self.folder / INDEX, None
+        with suppress(FileNotFoundError):
+            found = path.read_bytes()
+        if found is None or not found.startswith(self._index):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            found = found or b""
+            names = b"".join(name + b"\n" for name in self._index.split() if name not in found)
+            with path.open("ab") as index:
+                index.write(names)
+            found += names
+        self._index = found
 
     def _close(self) -> None:
         file, self._file = self._file, None
@@ -114,7 +145,7 @@ class _OpenLog:
     def __init__(self, folder: Path, day: dt.date) -> None:
         self._day, self._token = day, secrets.token_hex(6)
         self._rows, self._size, self._digest, self._sound = 0, 0, "", True
-        path = folder / f"guard-{day}-{self._token}.jsonl"
+        self.path = path = folder / f"guard-{day}-{self._token}.jsonl"
         folder.mkdir(parents=True, exist_ok=True)
         # In this order, a kill at any moment leaves no log without a head, and no name without its log.
         with ExitStack() as undo:
@@ -126,8 +157,22 @@ class _OpenLog:
             undo.pop_all()
 
     def takes_rows_on(self, day: dt.date) -> bool:
-        """Return whether this is that day's log, and nobody has deleted it."""
-        return self._sound and day == self._day and os.fstat(self._log.fileno()).st_nlink > 0
+        return self._sound and day == self._day
+
+    def is_in_place(self) -> bool:
+        """Return whether the folder still has the two files that are open, and the log has its length."""
+        try:
+            log, head = self.path.stat(), head_of(self.path).stat()
+        except FileNotFoundError:
+            return False
+        return (
+            log.st_size == self._size
+            and os.path.samestat(log, os.fstat(self._log.fileno()))
+            and os.path.samestat(head, os.fstat(self._head.fileno()))
+        )
+
+    def write_head_again(self) -> None:
+        head_of(self.path).write_bytes(_head_text(self._rows, self._digest))
 
     def append(self, row: GuardRow, now: dt.datetime) -> str:
         row_id = f"{self._token}-{self._rows + 1}"
@@ -300,7 +345,13 @@ def read_log_file(
 
 
 def lost_logs(folder: Path) -> list[Path]:
-    """Return the logs that a guard started in this folder and that are no longer there, oldest first."""
+    """Return the logs that show a loss in this folder, oldest first.
+
+    These are the logs that are gone, and those that the index does not name. An index that was started anew
+    vouches for nothing up to the day of its first log, so that log is then returned too.
+    """
+    # Listed before the index is read, because a guard names a log there before it writes a row.
+    written = {path for path in logs_in(folder) if day_of(path) and _has_rows(path)}
     if not (index := folder / INDEX).exists():
         raise BrokenLogError(
             f"{shown(index)} does not exist, so a lost file of the guard's log would not show",
@@ -308,15 +359,29 @@ def lost_logs(folder: Path) -> list[Path]:
         )
     # A full disk may have left part of a name, so the names are searched for and not read by line.
     text = read_bytes(index, limits.RESULTS_BYTES).decode(errors="replace")
-    started = {folder / found[0] for found in re.finditer(LOG_NAME, text)}
+    named = [folder / found[0] for found in re.finditer(LOG_NAME, text)]
+    started, unnamed = set(named), written.difference(named)
+    if unnamed:
+        unnamed.update(named[:1])
     for head in folder.glob("guard-*.head"):
         if day_of(log := head.with_suffix(".jsonl")) and not log.exists():
             with suppress(BrokenLogError):  # a guard was killed before it had made the log
                 started |= {log} if _read_head(log).rows else set()
-    return sorted(path for path in started if not path.exists())
+    return sorted(unnamed | {path for path in started if not path.exists()})
+
+
+def _has_rows(log: Path) -> bool:
+    with suppress(OSError):
+        return log.stat().st_size > 0
+    return False
 
 
 def lost_log_error(path: Path) -> BrokenLogError:
+    if path.exists():
+        return BrokenLogError(
+            f"{shown(path.parent / INDEX)} does not name every log in its folder, so it was replaced or edited, "
+            f"and a lost file from the time of {path.name} would not show"
+        )
     return BrokenLogError(f"{shown(path)} is missing from line 1 on: the guard wrote it, and it is gone")
 
 

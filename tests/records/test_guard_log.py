@@ -177,3 +177,39 @@ def test_the_first_format_still_opens():
     rows = list(read_guard_log(FIXTURE))
     assert rows == [json.loads(line) for line in lines]
     assert [row["event"] for row in rows] == ["step", "step", "refused", "drill"]
+
+
+def test_an_index_that_was_started_anew_is_noticed(project):
+    folder = project.folder / "log"
+    project.travel("2026-12-01")
+    write(folder)
+    project.travel("2026-12-05")
+    lost = write(folder)
+    for path in (lost, lost.with_suffix(".head"), folder / "guard-index.head"):
+        path.unlink()
+    write(folder)
+    for day in (1, 5):
+        with pytest.raises(BrokenLogError, match="does not name every log"):
+            steps(folder, since=dt.date(2026, 12, day))
+    assert steps(folder, since=dt.date(2026, 12, 6)) == []
+
+
+@pytest.mark.parametrize("rows_later", [0, 1])
+@pytest.mark.parametrize("backup_after", [None, 1, 2])
+def test_a_folder_that_is_replaced_under_a_guard_shows_what_it_lost(tmp_path, backup_after, rows_later):
+    log = GuardLog(folder := tmp_path / "log")
+    for step in (1, 2):
+        log.append(GuardRow(event="step", step=step))
+        if step == backup_after:
+            shutil.copytree(folder, tmp_path / "backup")
+    shutil.rmtree(folder)
+    if backup_after:
+        shutil.copytree(tmp_path / "backup", folder)
+    if rows_later:
+        log.append(GuardRow(event="step", step=3))
+    log.close()
+    if backup_after == 2:
+        assert sorted(steps(folder)) == [1, 2, 3][: 2 + rows_later]
+    else:
+        with pytest.raises(BrokenLogError, match=r"is missing|lost its end"):
+            steps(folder)
