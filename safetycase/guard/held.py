@@ -12,6 +12,7 @@ from typing import Any
 
 from safetycase.base.json_values import Json, items, mapping
 from safetycase.guard.answers import EVENTS, JSON, Answer
+from safetycase.guard.pieces import Pieces
 from safetycase.models.failures import NoReply
 from safetycase.models.providers import Part
 from safetycase.models.replies import INSPECT_COPY, Reply, read_reply
@@ -134,6 +135,7 @@ def _events(text: str) -> Iterator[str]:
 
 def _assembled(text: str) -> Json:
     stream, calls, types, done = Stream(), _CallsByIndex(), set(), False
+    pieces = Pieces()
     for data in _events(text):
         if data == "[DONE]":
             done = True
@@ -150,10 +152,13 @@ def _assembled(text: str) -> Json:
         for piece in delta.get("tool_calls") or ():
             calls.add(piece)
         stream.add(chunk)
+        pieces.add(delta)
     if not stream.ended:
         raise Broken("its stream stops before the end of the reply")
     body = stream.body()
     calls.check(items(body["choices"][0]["message"].get("tool_calls")))
+    if not pieces.agree_with(body["choices"][0]["message"]):
+        raise _Ambiguous("a field whose pieces can be joined in more than one way")
     return body
 
 
