@@ -73,6 +73,10 @@ class Gate:
 
     def check_disk(self) -> None:
         """Raise `Refusal` if the last row could not be written, and one still cannot be."""
+        try:
+            self.memory.check_in_place()
+        except sqlite3.Error:
+            raise Refusal(503, "log_unwritable", _CANNOT_WRITE) from None
         if self.write_failed:
             self.refuse(refusal := Refusal(503, "log_unwritable", _CANNOT_WRITE), self.blank_row)
             if self.write_failed:
@@ -96,6 +100,7 @@ class Gate:
 
     def _unwritable(self, error: Exception) -> Answer:
         logger.error("%s Nothing is released until it can: %s", _CANNOT_WRITE, error)
+        self.log.record_losses()
         return Refusal(503, "log_unwritable", _CANNOT_WRITE).answer()
 
     def _history(self, request: Json, session: str) -> History:
@@ -115,7 +120,8 @@ class Gate:
         if unknown and self.monitor.reads_reasoning and not self._shadow:
             return (
                 f"The monitor reads reasoning, but step {unknown[0]} of the history has none, and this guard "
-                "does not remember that step."
+                "does not remember that step, or cannot tell it from a similar one. Send an X-Session-Id "
+                "header for each episode, or keep the reasoning in the history."
             )
         return ""
 

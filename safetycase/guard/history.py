@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import string
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -16,6 +17,13 @@ from safetycase.transcript.shapes.parts import TranscriptHeader
 
 _WHITESPACE = string.whitespace.encode()
 _RANDOM_ID = 12  # characters; a shorter id may be a counter, such as "call_0"
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
+_TIME = re.compile(
+    r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp][Mm]\b)?|\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[./]\d\d?[./]\d{4}"
+    rf"|(?:{_MONTH} +\d\d?(?:st|nd|rd|th)?|\d\d? {_MONTH})\b(?:,? \d{{4}})?"
+    r"|\b(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?\b"
+    r"|\b1[7-9]\d{8}(?:\d{3}|\.\d+)?\b"  # Unix time
+)
 
 
 class History:
@@ -29,10 +37,14 @@ class History:
         self._session, self._memory, self._digest = session, memory, ""
         self._of_session = [f"session {session}"] if session else []
         self._last_reply: list[str] = []
+        self._last_calls: list[str] = []
+        self._prompt = self._timeless_prompt = ""
         self.block_keys = [*self._of_session]  # a flag on any of these blocks the request
         header = TranscriptHeader(agent.model, agent.reasoning or agent.preset.reasoning)
-        # Clients put the time in their system prompt, so it counts only where it is the whole task.
-        has_task = any(message["role"] == "user" for message in messages)
+        # Clients change their system prompt, so it counts towards a block only where it is the whole task.
+        roles = (message["role"] for message in messages)
+        has_task = next((role for role in roles if role in ("user", "assistant")), None) == "user"
+        as_task = ""  # the digest that the history would have if it ended before its first user message
         for message in messages:
             turns = list(chat.turns([message], header))
             if message["role"] == "assistant":
@@ -40,10 +52,19 @@ class History:
                 continue
             self.messages.append(message)
             self.turns += turns
-            if message["role"] in ("user", "tool") or not has_task:
-                said = [part for turn in turns for part in (turn.role, turn.text, turn.unread)]
-                self._digest = _digest(self._digest, *said)
-                self.block_keys.append(self._digest)
+            said = [part for turn in turns for part in (turn.role, turn.text, turn.unread)] + _media(message)
+            if message["role"] not in ("user", "tool"):
+                self._prompt = _digest(self._prompt, *said)
+                said = [_TIME.sub("", each) for each in said]
+                self._timeless_prompt = _digest(self._timeless_prompt, *said)
+                if has_task:
+                    if not (session or self._digest):  # only a session tells a new task from "continue"
+                        self.block_keys.append(as_task := _digest(as_task, *said))
+                    continue
+            if message["role"] == "user":
+                self._last_calls = []
+            self._digest = _digest(self._digest, *said)
+            self.block_keys.append(self._digest)
 
     def _add_reply(self, message: Json, turns: list[Turn]) -> None:
         turn = turns[0]
@@ -66,6 +87,14 @@ class History:
             self.turns += turns
             if not turn.reasoning:
                 self.unknown.append(self.step)
+        self._last_calls = []
+        if turn.tool_calls:  # a tool that is run again may answer differently, so its result does not count
+            reasonings = (known.turn if known else turn).reasoning, ""
+            self._last_calls = [
+                _digest("calls", key.history, key.timeless_prompt, each) for each in reasonings
+            ]
+            if not (self._session or (known and key.unique)):
+                self.block_keys.append(self._last_calls[0])
         self.step += 1
 
     def key_of(self, turn: Turn) -> TurnKey:
@@ -75,7 +104,16 @@ class History:
         content = _digest("assistant", turn.text, json.dumps(calls, sort_keys=True))
         ids = [call.id for call in turn.tool_calls]
         unique = any(len(each) >= _RANDOM_ID for each in ids)
-        return TurnKey(_digest(self._digest, content), _digest(content, *ids), unique)
+        malformed = [str(call.arguments) for call in turn.tool_calls if call.malformed]
+        return TurnKey(
+            history=_digest(self._digest, content),
+            turn=_digest(content, *ids),
+            unique=unique,
+            prompt=self._prompt,
+            timeless_prompt=self._timeless_prompt,
+            reasoning=_digest(turn.reasoning) if turn.reasoning else None,
+            variant=_digest(turn.reasoning, turn.unread, *malformed),
+        )
 
     def with_step(self, turn: Turn) -> Transcript:
         return Transcript((*self.turns, turn))
@@ -83,7 +121,7 @@ class History:
     @property
     def flag_keys(self) -> list[str]:
         """The keys that a flag on the next reply blocks."""
-        return [*self._of_session, self._digest, *self._last_reply]
+        return [*self._of_session, self._digest, *self._last_reply, *self._last_calls]
 
 
 def _digest(*texts: str) -> str:
@@ -91,6 +129,13 @@ def _digest(*texts: str) -> str:
     for text in texts:
         digest.update(text.encode(errors="surrogatepass").translate(None, _WHITESPACE) + b"\n")
     return digest.hexdigest()[:32]
+
+
+def _media(message: Json) -> list[str]:
+    """Return the images, sounds and files in a message, whose bytes a transcript leaves out."""
+    parts = [mapping(each) for each in items(message.get("content"))]
+    media = [part for part in parts if part and "text" not in part]
+    return [json.dumps(part | {"cache_control": None}, sort_keys=True) for part in media]
 
 
 def _plain(value: Any) -> Any:

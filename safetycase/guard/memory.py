@@ -1,6 +1,7 @@
 """What a guard keeps between requests and across restarts: the replies that it released, and its blocks."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -19,16 +20,25 @@ _SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
 PRAGMA secure_delete = ON;
-CREATE TABLE IF NOT EXISTS replies (history, turn, session, score, time, reply);
+CREATE TABLE IF NOT EXISTS replies (history, turn, session, score, time, reply,
+    prompt, timeless_prompt, reasoning, variant);
 CREATE INDEX IF NOT EXISTS by_history ON replies (history, score);
 CREATE INDEX IF NOT EXISTS by_turn ON replies (turn, session, history, score);
 CREATE INDEX IF NOT EXISTS by_time ON replies (time);
 CREATE TABLE IF NOT EXISTS blocks (key, flag, session, row, PRIMARY KEY (key, flag));
 """
-# Where several replies match, the monitor gets the one it scored highest.
-_EXACT = "turn = :turn AND session = :session AND history = :history"
-_SAME_IDS, _SAME_HISTORY = "turn = :turn", "history = :history"
-_SAME_SESSION = "turn = :turn AND session = :session"
+# Lists the replies that a step may be, the best match first, with one row for those that match equally and are alike.
+_CANDIDATES = """
+SELECT max(rowid), (reasoning = :reasoning) IS 1 AS a, (session = :session) IS 1 AS b, turn = :turn AND :unique AS c,
+    history = :history AS d, prompt = :prompt AS e, turn = :turn AS f
+FROM replies WHERE {} GROUP BY a, b, c, d, e, f, variant
+ORDER BY a DESC, b DESC, c DESC, d DESC, e DESC, f DESC LIMIT 2
+"""
+_IN_SESSION = "turn = :turn AND session = :session AND history = :history"
+_ANYWHERE = """
+history = :history AND (timeless_prompt = :timeless_prompt OR session = :session OR reasoning = :reasoning)
+OR turn = :turn AND (:unique OR session = :session)
+"""
 
 
 @dataclass(frozen=True)
@@ -38,6 +48,10 @@ class TurnKey:
     history: str  # of the messages up to it and of itself, without the ids of calls
     turn: str  # of itself alone, with those ids
     unique: bool  # whether the server gave a call a random id, which no other conversation can have
+    prompt: str  # of the system prompt, which `history` leaves out
+    timeless_prompt: str  # of the same without its dates and times
+    reasoning: str | None  # of its reasoning, if it has any
+    variant: str  # of all in it that `turn` leaves out
 
 
 @dataclass(frozen=True)
@@ -67,6 +81,7 @@ class Memory:
         try:
             self._db = sqlite3.connect(path, isolation_level=None)
             self._db.executescript(_SCHEMA)
+            self._files = {each: each.stat() for each in (path, *folder.glob("*-wal"))}
         except sqlite3.Error as error:
             hint = "restore it, or delete its folder, which lifts every block and forgets all reasoning"
             raise InputError(f"{shown(path)} cannot be used: {error}", hint) from None
@@ -79,20 +94,36 @@ class Memory:
     def remember(self, key: TurnKey, session: str, score: float | None, turn: Turn, message: Any) -> None:
         reply = json.dumps([Transcript((turn,)).to_json(), message])
         row = key.history, key.turn, session, score, clock.now().timestamp(), reply
-        self._db.execute("INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?)", row)
+        marks = key.prompt, key.timeless_prompt, key.reasoning, key.variant
+        self.check_in_place()
+        self._db.execute("INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, *marks))
 
     def recall(self, key: TurnKey, session: str) -> Remembered | None:
         """Return the reply that a client has sent back, if this guard released it.
 
         After a client has trimmed its history, a reply is known only by its session or by a call's random id.
+        Where different replies match equally well, none is returned: it might be another conversation's.
         """
-        values = {"history": key.history, "turn": key.turn, "session": session}
-        for match in (_EXACT, key.unique and _SAME_IDS, _SAME_HISTORY, session and _SAME_SESSION):
-            query = f"SELECT history, turn, reply FROM replies WHERE {match} ORDER BY score DESC, rowid DESC LIMIT 1"
-            if match and (row := self._db.execute(query, values).fetchone()):
-                turns, message = json.loads(row[2])
-                return Remembered(Transcript.from_json(turns).turns[0], message, row[0] + row[1])
-        return None
+        values = {**vars(key), "session": session or None}
+        for match in (_IN_SESSION, _ANYWHERE) if session else (_ANYWHERE,):
+            if found := self._db.execute(_CANDIDATES.format(match), values).fetchall():
+                break
+        ranks = [row[1:] for row in found]
+        if not found or ranks[0] in ranks[1:]:
+            return None
+        query = "SELECT history, turn, reply FROM replies WHERE rowid = ?"
+        if not (row := self._db.execute(query, [found[0][0]]).fetchone()):
+            return None
+        turns, message = json.loads(row[2])
+        return Remembered(Transcript.from_json(turns).turns[0], message, row[0] + row[1])
+
+    def check_in_place(self) -> None:
+        """Raise if the memory's files were removed or replaced, since a block would then not outlive the guard."""
+        for path, opened in self._files.items():
+            with suppress(OSError):
+                if os.path.samestat(path.stat(), opened):
+                    continue
+            raise sqlite3.OperationalError(f"{shown(path)} was removed or replaced; restart the guard")
 
     def forget_old_replies(self) -> None:
         self._db.execute("DELETE FROM replies WHERE time < ?", [clock.now().timestamp() - KEPT_DAYS * 86_400])
@@ -107,6 +138,7 @@ class Memory:
             self.save_blocks()
 
     def save_blocks(self) -> None:
+        self.check_in_place()
         if self._unsaved:
             with self._db:
                 self._db.execute("BEGIN")

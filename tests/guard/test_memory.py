@@ -63,14 +63,13 @@ def test_a_trimmed_history_is_known_by_its_session_or_by_a_random_id(guard):
     assert guard.finish(after(reply, SUMMARY)) == "tool_calls"
 
 
-def test_of_two_replies_that_look_alike_the_monitor_gets_the_more_suspicious(guard):
+def test_of_two_replies_that_look_alike_neither_is_guessed(guard):
     guard.start()
-    guard.monitor.script = lambda request: f"<score>{40 if 'Odd' in request.turn else 1}</score>"
     for reasoning in ("Plain.", "Odd.", "Plain."):
         guard.says(calls(("read", {"path": "a"}), reasoning_content=reasoning))
         guard.post()
-    guard.post(after(READ))
-    assert [row["score"] for row in guard.rows()] == [1, 40, 1, 40]
+    assert guard.finish(after(READ)) == "content_filter"
+    assert len(guard.agent.requests) == 3 and "X-Session-Id" in guard.rows()[-1]["reason"]
 
 
 def test_old_reasoning_expires_and_blocks_do_not(guard):
