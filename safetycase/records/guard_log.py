@@ -351,7 +351,7 @@ def lost_logs(folder: Path) -> list[Path]:
     vouches for nothing up to the day of its first log, so that log is then returned too.
     """
     # Listed before the index is read, because a guard names a log there before it writes a row.
-    written = {path for path in logs_in(folder) if day_of(path) and _has_rows(path)}
+    written = {path for path in logs_in(folder) if day_of(path) and path.is_file() and path.stat().st_size}
     if not (index := folder / INDEX).exists():
         raise BrokenLogError(
             f"{shown(index)} does not exist, so a lost file of the guard's log would not show",
@@ -368,12 +368,6 @@ def lost_logs(folder: Path) -> list[Path]:
             with suppress(BrokenLogError):  # a guard was killed before it had made the log
                 started |= {log} if _read_head(log).rows else set()
     return sorted(unnamed | {path for path in started if not path.exists()})
-
-
-def _has_rows(log: Path) -> bool:
-    with suppress(OSError):
-        return log.stat().st_size > 0
-    return False
 
 
 def lost_log_error(path: Path) -> BrokenLogError:
