@@ -3,7 +3,7 @@
 import pytest
 
 from safetycase.models.events import EventReader
-from safetycase.models.transport import _proxy_for
+from safetycase.models.transport import proxy_for
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
@@ -21,4 +21,4 @@ def test_only_a_remote_server_is_behind_the_proxy(monkeypatch):
     monkeypatch.setenv("https_proxy", "proxy.invalid:3128")
     monkeypatch.setenv("no_proxy", "inside.invalid")
     hosts = ["models.invalid", "inside.invalid:8000", "localhost", "127.0.0.1:8000", "[::1]"]
-    assert [_proxy_for(f"https://{host}/v1") for host in hosts] == ["http://proxy.invalid:3128", *[None] * 4]
+    assert [proxy_for(f"https://{host}/v1") for host in hosts] == ["http://proxy.invalid:3128", *[None] * 4]
