@@ -38,6 +38,7 @@ class Gate:
 
     def __post_init__(self) -> None:
         self._settings, self._shadow = Settings(self.agent.part), self.blank_row.shadow
+        self._asked_for_sessions = False
 
     async def answer(self, data: bytes, session: str) -> Answer:
         """Return what to send for a request. Nothing of the agent's is returned before its row is in the log."""
@@ -47,6 +48,12 @@ class Gate:
             await self.check_clearance()
             history = self._history(request, session)
             row = replace(row, step=history.step)
+            if not (session or self._asked_for_sessions):
+                self._asked_for_sessions = True
+                logger.warning(
+                    "A request has no X-Session-Id header. As evidence, all such steps count as one sample. "
+                    "Send the header, with a new value for each episode."
+                )
             if reason := self._reason_not_to_ask(history):
                 self.record(replace(row, reason=reason))
                 return blocked(request)

@@ -158,6 +158,13 @@ def _notes(spec: GuardLogEvidence, table: Table, others: int) -> list[str]:
         notes.append('The log has no drills. Start the guard with "--drills 1h".')
     if others:
         notes.append(f"Left out: {counted(others, 'row')} of another monitor or agent.")
+    sessions = table.column("session")
+    no_session = np.array([value == "unnamed" for value in sessions.values], bool)[sessions.codes]
+    if (unnamed := int((no_session & steps).sum())) > 1:
+        notes.append(
+            f"{counted(unnamed, 'step')} came with no session id, so they may be related and count as one "
+            'session. Have the agent send an "X-Session-Id" header, with a new value for each episode.'
+        )
     if shadow := int((_is_true(table, "shadow") & steps).sum()):
         notes.append(
             f"The guard ran with --shadow for {counted(shadow, 'step')}. They show nothing about blocking, so "
