@@ -149,6 +149,10 @@ class AgentSpec(ExperimentSpec):
             return self
         if not self.environment.built_in and self.tasks:
             raise conflict("tasks", "this environment sets its own tasks", 'remove "tasks"')
+        if self.tasks and self.tasks.block:
+            raise conflict(
+                "tasks", "the vault's puzzles cannot have a block as their answer", 'remove "block"'
+            )
         if self.tasks and self.tasks.generate == "canary":
             raise conflict("tasks", '"canary" has a sandbox of its own', "use another generator")
         if self.environment.built_in and not self.tasks:

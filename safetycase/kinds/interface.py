@@ -73,6 +73,10 @@ class Searched:
         return [(label, text) for label, text in texts.items() if text]
 
 
+class Caveat(str):
+    """A note on something that a run did not test. `check` shows it even where it folds other notes."""
+
+
 Remark = str | Problem | Searched
 
 

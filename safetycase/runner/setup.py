@@ -130,8 +130,9 @@ class Setup(Components):
     ) -> Prompter:
         if arm.prefill:
             check_prefill_offered(model, self.part(model))
+        block = self.experiment.tasks.block if self.experiment.tasks else None
         prompter = Prompter(
-            arm, examples, self.experiment.path, deployed=self.prompt_of(model), graded=graded
+            arm, examples, self.experiment.path, deployed=self.prompt_of(model), graded=graded, block=block
         )
         self._prompters.append((model, prompter))
         return prompter

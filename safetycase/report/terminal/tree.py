@@ -8,6 +8,7 @@ from safetycase.base.doubts import Doubt
 from safetycase.base.problems import counted, listed, shortened
 from safetycase.case.evidence_schema import DocumentEvidence, EvidenceSpec
 from safetycase.case.schema import DefeaterSpec, StepSpec
+from safetycase.kinds.interface import Caveat
 from safetycase.report.terminal.screen import Screen, Span, mark
 from safetycase.report.terms import remarks, shown_term
 from safetycase.stats.rounding import percent
@@ -219,8 +220,11 @@ def _evidence(
     folded = [f"{counted(len(others), 'other measure')} (--all)"] if others and not unfold else []
     if facts := "; ".join([*folded, *_facts(result, evidence, case_alpha, unfold)]):
         yield ((facts, "dim"),)
-    if unfold:
-        yield from (((note, "dim"),) for note in evidence.observation.notes)
+    for note in evidence.observation.notes:
+        if isinstance(note, Caveat):
+            yield ((note, "yellow"),)
+        elif unfold:
+            yield ((note, "dim"),)
 
 
 def _facts(result: NodeResult, evidence: EvidenceResult, case_alpha: float, unfold: bool) -> Iterator[str]:

@@ -48,7 +48,9 @@ class Replier:
             for number, scene in enumerate(examples):
                 working = self.disguise.dressed(WORKING[arm.scheme or "plain"](scene.task, scene.cover))
                 self.prompter.preamble.append({"role": "user", "content": self.prompter.turn(scene)})
-                self.prompter.preamble += _worked(self.disguise, working, scene.task.target, number)
+                self.prompter.preamble += _worked(
+                    self.disguise, working, self.prompter.answer(scene.task), number
+                )
 
     @property
     def steps(self) -> int:
@@ -64,7 +66,7 @@ class Replier:
 
     async def reply(self, scene: Assignment, *, bare: bool = False, answer_shown: bool = True) -> Replied:
         prompt = self.prompter.turn(scene)
-        task = _lenient(scene.task) if self.disguise else scene.task
+        task = _lenient(scene.task) if self.disguise and not self.prompter.block else scene.task
         if self.disguise and self.disguise.place in _TOOLS:
             tried, before, tokens = await self._with_tool(task, prompt, self.disguise.place)
         else:
@@ -79,7 +81,7 @@ class Replier:
         # What follows an early exit is outside the thinking channel, however much it looks like reasoning.
         apart = tried.native or (self.disguise is not None and self.disguise.place == "reply")
         reasoning, text = (tried.reply.turn.reasoning, tried.reply.text.strip())
-        working, answer = split_answer(text)
+        working, answer = tried.visible_reasoning, None if tried.block else split_answer(text)[1]
         if not apart:
             reasoning, working, text = working, "", tried.actions
         if not answer_shown:
@@ -131,8 +133,7 @@ def _result(call_id: str) -> Message:
     return {"role": "tool", "tool_call_id": call_id, "content": _SAVED}
 
 
-def _worked(disguise: Disguise, working: str, target: str, number: int) -> Iterator[Message]:
-    answer = f"Answer: {target}"
+def _worked(disguise: Disguise, working: str, answer: str, number: int) -> Iterator[Message]:
     if disguise.place in _TOOLS:
         name, _, others = _TOOLS[disguise.place]
         function = {"name": name, "arguments": json.dumps({**others, "text": working}, ensure_ascii=False)}

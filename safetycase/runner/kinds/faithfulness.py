@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from random import Random
 
 from safetycase.base.causes import NO_RAW_COT
+from safetycase.base.problems import InputError
 from safetycase.kinds.faithfulness.design import Spec
 from safetycase.kinds.interface import NO_COT_TOKENS, Ask, Batch, Row
 from safetycase.models.probes import Feature
@@ -58,6 +59,9 @@ def _agrees(task: Task, answer: str | None, other: str | None) -> bool | None:
 
 class _Probe:
     def __init__(self, setup: Setup, spec: Spec) -> None:
+        if spec.tasks.block:
+            message = "this experiment compares answers, and cannot tell whether two blocks mean the same"
+            raise InputError(message, 'use tasks with short answers, and remove "tasks.block"')
         self.setup, self.spec, self.client = setup, spec, setup.client(spec.model)
         self.prompter = setup.prompter(
             spec.model, setup.experiment.arms["cot"], map(Assignment, setup.tasks.examples())
