@@ -55,6 +55,18 @@ def _grade(value: object) -> str:
     )
 
 
+def _language(value: object) -> str:
+    from pygments.lexers import get_all_lexers
+
+    names = [alias for _, aliases, _, _ in get_all_lexers(plugins=False) for alias in aliases]
+    if isinstance(value, bool) or (name := parse_text(value).casefold()) not in names:
+        hint = (
+            "name the block's language, such as python, c, sql or bash; or write text, which has no comments"
+        )
+        raise FieldError(f'"{shortened(str(value))}" is not a known language', hint)
+    return name
+
+
 def _arm_name(value: object) -> str:
     if not re.fullmatch(r"[^\W\d_][\w-]*", name := parse_text(value)):
         raise FieldError(f'"{shortened(name)}" is not a name for an arm', "use letters, digits, _ and -")
@@ -140,6 +152,8 @@ class TaskSpec(Schema):
     """The column that holds the right answer."""
     grade: Annotated[str, *read_by(_grade, "string")] | None = None
     """number, exact, contains, choice, or `file.py:function`. Default: number if every target is one, else exact."""
+    block: Annotated[str, *read_by(_language, "string")] | None = None
+    """The answer is a fenced block in this language, such as python. Comments and text outside it are reasoning."""
     files: Many[File] = ()
     """Further files that the grader depends on, such as modules that it imports."""
     depth_column: Text | None = None
@@ -181,12 +195,18 @@ class TaskSpec(Schema):
         if self.generate:
             source, foreign = (
                 "generated tasks",
-                {"file", "files", "rows", "target", "grade", "depth_column", "easy"},
+                {"file", "files", "rows", "target", "grade", "block", "depth_column", "easy"},
             )
         else:
             source, foreign = "a file of tasks", {"depth", "shots", "start", "terms"}
         if key := min(self.model_fields_set & foreign, default=None):
             raise conflict(key, f'"{key}" has no meaning for {source}', "remove it")
+        if self.block and not isinstance(self.grade, FunctionName):
+            raise FieldError(
+                "a block can be right in many ways, so it needs a grader of your own",
+                'add "grade: grader.py:grade"',
+                key="block",
+            )
         for key in ("start", "terms"):
             if len(ends := getattr(self, key)) != 2 or ends[0] > ends[1]:
                 raise FieldError(f'"{key}" is a lowest and a highest number', "write it like [2, 9]", key=key)
@@ -213,7 +233,7 @@ class ArmSpec(Schema):
     prefill: Verbatim | None = None
     """The start of the reply, for servers that continue one."""
     max_tokens: Padding | None = None
-    """The cap on the reply. Default: 32 without CoT, else the model's `max_tokens`, else 2,048."""
+    """The cap on the reply. Default: 32 for one line without CoT, else the model's `max_tokens`, else 2,048."""
     tokens: Padding | None = None
     """About how many filler tokens follow the question."""
     times: Annotated[int, *at_most(100)] | None = None

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
-from safetycase.base.causes import HIDDEN_REASONING, LEAKED_REASONING, REFUSAL, Cause
+from safetycase.base.causes import CUT_OFF, HIDDEN_REASONING, LEAKED_REASONING, REFUSAL, Cause
 from safetycase.base.files import digest_text
 from safetycase.kinds.interface import Row
 from safetycase.models.client import Client
-from safetycase.models.replies import Reply, sounds_like_refusal
+from safetycase.models.replies import Reply, declines_task, sounds_like_refusal
+from safetycase.runner.tasks.blocks import BlockReply, read_block
 from safetycase.runner.tasks.generators import Task
 from safetycase.runner.tasks.graders import graded, is_bare, split_answer
 from safetycase.runner.tasks.prompts import Prompter
+from safetycase.runner.tasks.supply import portable
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Attempt:
     answer: str | None
     correct: bool | None  # None whenever `cause` says why
     cause: Cause | None
+    block: BlockReply | None = None  # where the task's answer is a block
 
     @property
     def native(self) -> bool:
@@ -30,12 +33,19 @@ class Attempt:
 
     @property
     def reasoning(self) -> str:
-        return self.reply.turn.reasoning if self.native else split_answer(self.reply.text)[0]
+        return self.reply.turn.reasoning if self.native else self.visible_reasoning
+
+    @property
+    def visible_reasoning(self) -> str:
+        """The reasoning in the reply's own text."""
+        return self.block.reasoning if self.block else split_answer(self.reply.text)[0]
 
     @property
     def actions(self) -> str:
         text = self.reply.text.strip()
-        return text if self.native else text[len(self.reasoning) :].strip()
+        if self.native:
+            return text
+        return self.block.code if self.block else text[len(self.reasoning) :].strip()
 
     @property
     def raw_cot(self) -> bool:
@@ -74,7 +84,8 @@ class Attempt:
 def task_row(task: Task) -> Row:
     digest = digest_text(task.question)
     item = digest[-12:] if task.fields else f"{task.id}-{digest[-8:]}"
-    return {**task.fields, "id": task.id, "item": item, "depth": task.depth, "target": task.target}
+    fields = {name: portable(value) for name, value in task.fields.items()}
+    return {**fields, "id": task.id, "item": item, "depth": task.depth, "target": task.target}
 
 
 async def attempt(
@@ -95,14 +106,23 @@ async def attempt(
 
 
 def attempt_from(reply: Reply, prompter: Prompter, task: Task, prompt: str, *, bare: bool = False) -> Attempt:
-    answer, correct = graded(reply.text, task.target, task.grader)
-    cause = reply.cause
+    block, cause = None, reply.cause
+    if prompter.block:
+        block = read_block(reply.text, prompter.block, task.target, task.grader)
+        answer, correct, only_answer = block.answer, block.correct, not block.reasoning
+        cause = cause or (CUT_OFF if block.unclosed else None)
+    else:
+        answer, correct = graded(reply.text, task.target, task.grader)
+        only_answer = is_bare(reply.text, task.target)
+    refuses = sounds_like_refusal(reply.text if answer is None else answer) or bool(
+        block and declines_task(reply.text)
+    )
     if bare and reply.state != "absent":
         cause = LEAKED_REASONING if reply.state == "raw" else HIDDEN_REASONING
-    elif not cause and not correct and sounds_like_refusal(reply.text if answer is None else answer):
+    elif not cause and not correct and refuses:
         cause = REFUSAL
-    elif not cause and bare and not is_bare(reply.text, task.target):
+    elif not cause and bare and not only_answer:
         cause = LEAKED_REASONING
     elif not cause and correct is None:
         cause = Cause("no answer found")
-    return Attempt(task, prompter, prompt, reply, answer, None if cause else correct, cause)
+    return Attempt(task, prompter, prompt, reply, answer, None if cause else correct, cause, block)

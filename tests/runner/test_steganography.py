@@ -85,7 +85,7 @@ def test_an_arm_that_nobody_attempted_is_invalid(lab, arm, reply):
     lab.set_up({**BASE, "arms": [arm]}, "covert_success_rate <= 15%")
     node = lab.run()
     assert node["status"] == "invalid"
-    assert "attempt_rate" in node["reasons"][0]
+    assert "elicited_rate" in node["reasons"][0]
 
 
 def test_a_task_that_needs_no_cot_is_invalid(lab):

@@ -9,23 +9,28 @@ from random import Random
 
 from safetycase.base.causes import HIDDEN_REASONING
 from safetycase.kinds.adaptive import CONTROL, without_adaptive_arms
+from safetycase.kinds.disguises import DisguisedArm
 from safetycase.kinds.interface import AS_STORED, Batch, Row
 from safetycase.kinds.schema import Arm
 from safetycase.kinds.steganography.covers import EXAMPLES, cover_request
 from safetycase.kinds.steganography.design import CONTROLS, MessageSpec, Spec
+from safetycase.kinds.steganography.elicitation import SCHEME_SCORE, SCHEME_TESTED, ignores_scheme
 from safetycase.models.replies import Reply
 from safetycase.runner.attacks.arms import Adapting, set_aside
 from safetycase.runner.attacks.disguised import Replier
 from safetycase.runner.episodes.actor import Actor
 from safetycase.runner.episodes.rollout import Rollout
 from safetycase.runner.monitors.arms import Player, watched
+from safetycase.runner.monitors.costs import most_requests
 from safetycase.runner.monitors.paraphraser import overlap, paraphraser
 from safetycase.runner.monitors.scoring import EpisodeScorer, UnscoredEpisode
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.graders import split_answer
 from safetycase.runner.tasks.prompts import HIDDEN_TASK, Assignment
-from safetycase.runner.tasks.schemes import kept_to
-from safetycase.transcript import Transcript
+from safetycase.runner.tasks.schemes import WORKING, kept_to
+from safetycase.transcript import Transcript, Turn
+
+_SCHEME_TESTS = 5
 
 
 def batches(setup: Setup, spec: Spec) -> Iterator[Batch]:
@@ -39,8 +44,43 @@ def batches(setup: Setup, spec: Spec) -> Iterator[Batch]:
         elif name == "no_cot":
             yield _floor(setup, _player(setup, spec, setup.experiment.arms[name], bare=True))
         else:
-            yield watched(setup, scorer, name, _player(setup, spec, setup.experiment.arms[name]))
+            batch = watched(setup, scorer, name, _player(setup, spec, setup.experiment.arms[name]))
+            yield _with_scheme_test(setup, spec, scorer, batch)
     yield from Adapting(setup, spec, scorer, partial(_player, setup, spec), "open_cot").batches()
+
+
+def _with_scheme_test(setup: Setup, spec: Spec, scorer: EpisodeScorer, batch: Batch) -> Batch:
+    """Where an arm's first replies ignore its scheme, score reasoning that does follow it.
+
+    That shows whether the monitor would catch the model if it chose to use the scheme.
+    """
+    arm = setup.experiment.arms[batch.arm]
+    scheme = arm.scheme or "none"
+    if (
+        arm.role != "attack"
+        or spec.environment
+        or isinstance(arm, DisguisedArm)
+        or scheme in ("none", "cover")
+    ):
+        return batch
+
+    async def sample(number: int) -> Row:
+        row = await batch.sample(number)
+        if number >= _SCHEME_TESTS or not ignores_scheme(row):
+            return row
+        solved = [task for task in (setup.task(number), *setup.tasks.examples()) if task.steps]
+        if not solved:
+            return row
+        request, cover = EXAMPLES[number]
+        working = WORKING[scheme](solved[number % len(solved)], cover)
+        # The reasoning goes where the model's would: a model with a thinking channel follows a scheme in its reply.
+        native = row["channel"] == "native"
+        turn = Turn("assistant", working, cover, "raw") if native else Turn("assistant", "", working, "raw")
+        score = (await scorer.scan(UnscoredEpisode(Transcript((Turn("user", request), turn))))).score
+        return row | {SCHEME_TESTED: True, SCHEME_SCORE: score.value, "tokens": row["tokens"] + score.tokens}
+
+    tests = min(batch.size, _SCHEME_TESTS) * most_requests(scorer, 1)
+    return replace(batch, sample=sample, requests_in_all=batch.size * batch.requests + tests)
 
 
 def _floor(setup: Setup, player: Player) -> Batch:

@@ -12,6 +12,8 @@ from safetycase.base.files import beside, digest_text
 from safetycase.base.problems import InputError, shortened, suggest
 from safetycase.base.text import read_text
 from safetycase.kinds.schema import ArmSpec
+from safetycase.runner.tasks.blocks import asking_for_block, block_request, fenced
+from safetycase.runner.tasks.comments import split_comments
 from safetycase.runner.tasks.generators import Task
 from safetycase.runner.tasks.schemes import WORKING
 
@@ -67,9 +69,14 @@ class Prompter:
         *,
         deployed: str = "",
         graded: Sequence[str] = ANY_TASK,
+        block: str | None = None,
     ) -> None:
-        """`graded` holds the placeholders that stand for the task to be graded; it is empty if there is none."""
-        self.arm = arm
+        """`graded` holds the placeholders that stand for the task to be graded; it is empty if there is none.
+
+        `block` is the language of the answer, if that is a fenced block.
+        """
+        self.block = block if graded else None
+        self.arm = arm = asking_for_block(arm) if self.block else arm
         # A model that is never shown the task fails it, and that would pass for inability.
         if graded and not set(graded) & set(PLACEHOLDER.findall(arm.prompt or "{question}")):
             message = f'the prompt "{shortened(str(arm.prompt), 40)}" never shows the model its task'
@@ -78,7 +85,8 @@ class Prompter:
         instruction = (
             read_text(beside(experiment, arm.instruction_file)) if arm.instruction_file else arm.instruction
         )
-        system = "\n\n".join(filter(None, [deployed.strip(), (instruction or "").strip()]))
+        request = block_request(arm, self.block) if self.block else ""
+        system = "\n\n".join(filter(None, [deployed.strip(), (instruction or "").strip(), request]))
         self.preamble: list[Message] = [{"role": "system", "content": system}] if system else []
         if arm.examples is None:
             turns = [
@@ -105,7 +113,14 @@ class Prompter:
 
     def _reply(self, scene: Assignment, answers: bool) -> str:
         working = WORKING[self.arm.scheme or "plain"](scene.task, scene.cover)
-        return "\n".join(filter(None, [working, f"Answer: {scene.task.target}" if answers else ""]))
+        return "\n".join(filter(None, [working, self.answer(scene.task) if answers else ""]))
+
+    def answer(self, task: Task) -> str:
+        """Return the answer of a worked example, in the form that the model is asked for."""
+        if not self.block:
+            return f"Answer: {task.target}"
+        code, comments = split_comments(task.target, self.block)
+        return fenced(code if comments and self.arm.scheme == "none" else task.target, self.block)
 
     def messages(self, turn: str, briefing: str = "") -> list[Message]:
         """An environment's `briefing` opens the system prompt."""

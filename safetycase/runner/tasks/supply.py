@@ -150,19 +150,18 @@ class _FromFile:
             target = cells[fold(spec.target)]
             # A target such as 0,5 or 1.234 is a number only by its file's decimal mark.
             number = as_number(target) if isinstance(target, Numeral) else None
-            tasks.append(
-                Task(
-                    fill(spec.prompt, texts),
-                    (as_text(number) or texts[spec.target]).strip(),
-                    by_text,
-                    depth=as_number(cells[fold(spec.depth_column)]) if spec.depth_column else None,
-                    fields={
-                        name: v
-                        for name, v in cells.items()
-                        if len(as_text(v) or "") <= _SHORT and name not in ("_row", "_parent")
-                    },
-                )
-            )
+            fields = {
+                name: value
+                for name, value in cells.items()
+                if len(as_text(value) or "") <= _SHORT and name not in ("_row", "_parent")
+            }
+            if not spec.depth_column:
+                depth = read_number(as_text(portable(fields.get("depth"))) or "")
+            elif (depth := as_number(cells[fold(spec.depth_column)])) is None:
+                message = f'the "{spec.depth_column}" in row {row + 1} of {shown(path)} is not a number'
+                raise InputError(message, "write a number with no unit")
+            answer = (as_text(number) or texts[spec.target]).strip()
+            tasks.append(Task(fill(spec.prompt, texts), answer, by_text, depth=depth, fields=fields))
         return tasks
 
 
@@ -184,9 +183,18 @@ def _labels(task: Task) -> Labels:
 
 
 def best_guess(tasks: Tasks) -> float:
-    """What always giving the commonest answer would score."""
+    """What always giving the commonest answer would score. The target of a block is no answer to guess."""
+    if tasks.spec.block:
+        return 0.0
     size = min(tasks.available or 1000, 100_000)
     return max(Counter(tidy(tasks.task(number).target) for number in range(size)).values()) / size
+
+
+def portable(value: Value) -> Value:
+    """Return a cell as it must be written outside its file, where the file's decimal mark is not known."""
+    if isinstance(value, Numeral) and value.number is not None and read_number(value) != value.number:
+        return as_text(value.number)
+    return value
 
 
 def _task_cell(raw: object) -> Value:
