@@ -46,4 +46,4 @@ def test_the_experiment_examples_are_well_formed(project):
     kinds = [
         find_kind(data["kind"]).spec.model_validate(data).kind for data in map(yaml.safe_load, experiments)
     ]
-    assert kinds == ["no-cot", "monitor", "command"]
+    assert kinds == ["no-cot", "no-cot", "monitor", "command"]
