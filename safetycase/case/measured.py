@@ -21,7 +21,7 @@ from safetycase.measures.expression import Tree, names_in
 from safetycase.measures.oversight import with_oversight
 from safetycase.measures.requirement import Formula, Requirement
 from safetycase.measures.tally import DIFFERENCE as DIFFERENCE
-from safetycase.measures.tally import RATE
+from safetycase.measures.tally import HORIZON, RATE
 from safetycase.stats.interval import Interval
 
 UNBOUNDED = Interval(-1e100, 1e100)  # finite, so that arithmetic on it stays defined
@@ -73,6 +73,8 @@ def ranges_in(recipe: Recipe) -> dict[str, Interval]:
 
 
 def _range_in(recipe: Recipe, name: str) -> Interval:
+    if recipe.measures[name].horizon:
+        return HORIZON
     if recipe.measures[name].mean:
         with suppress(InputError):  # a rule of its own says so
             return recipe.range_of_mean(name)

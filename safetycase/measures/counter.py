@@ -14,6 +14,7 @@ from safetycase.base.problems import InputError, shortened
 from safetycase.measures.definitions import MeasureSpec, Recipe
 from safetycase.measures.evaluator import Evaluator
 from safetycase.measures.expression import Expression, Name
+from safetycase.measures.levels import Levels
 from safetycase.measures.means import mean_tally
 from safetycase.measures.rate_definitions import meaning_of_rate
 from safetycase.measures.sample import Sample
@@ -33,6 +34,7 @@ class Rows:
         self.selected = self._all(*recipe.where)
         self.keys_of: Callable[[str], Codes] = cache(lambda name: evaluator.named(name).keys())
         self._numbers: Callable[[Expression], Floats] = cache(lambda each: evaluator.column(each).numbers())
+        self._levels: Callable[[str], Levels] = cache(self._levels_of)
 
     @property
     def left_out(self) -> int:
@@ -53,7 +55,7 @@ class Rows:
         """For each row: whether it is in the design, whether it also meets `given`, and its event."""
         pool = np.minimum(self.selected, self._all(spec.among))
         inside = np.minimum(pool, self._if_trusted(spec, self._all(spec.given))) if spec.given else pool
-        event = self._all() if spec.out_of else self._all(spec.count or spec.difference)
+        event = self._all() if spec.out_of else self._all(spec.event)
         return pool, inside, self._if_trusted(spec, event)
 
     def count(self, name: str) -> Counted:
@@ -71,17 +73,25 @@ class Rows:
             label: self._pairs(rows, arms, event) if arms else self._tally(name, rows, pool, inside, event)
             for label, rows in self._strata(by, pool).items()
         }
-        unknown = np.flatnonzero((inside == UNKNOWN) | ((inside == TRUE) & (event == UNKNOWN)))
+        levels = self._levels(name) if spec.horizon else None
+        unsettled = (event == UNKNOWN) | (levels.unplaced if levels else False)
+        unknown = np.flatnonzero((inside == UNKNOWN) | ((inside == TRUE) & unsettled))
         causes = self._causes(spec, unknown, pool)
-        events = None if arms or spec.out_of or span else np.where(inside == TRUE, event, np.int8(UNKNOWN))
+        events = (
+            None
+            if arms or spec.out_of or span or levels
+            else np.where(inside == TRUE, event, np.int8(UNKNOWN))
+        )
         sample, meaning = self._sample(pool, events), meaning_of_rate(self.recipe, name)
         counted = Counted(strata, str(spec), by, bool(arms), causes, sample=sample, meaning=meaning)
+        if levels:
+            return replace(counted, horizon=levels.tally(unknown[:0]))
         return (
             replace(counted, beyond=self._beyond(spec.mean, unknown), mean_of=span) if spec.mean else counted
         )
 
     def tally_among(self, name: str, chosen: NDArray[np.bool_]) -> Tally:
-        """Count a rate or a mean on the chosen rows alone, as one stratum."""
+        """Count a rate, a mean or a horizon on the chosen rows alone, as one stratum."""
         pool, inside, event = self.outcomes(self.recipe.measures[name])
         return self._tally(name, np.flatnonzero((pool != FALSE) & chosen), pool, inside, event)
 
@@ -92,8 +102,21 @@ class Rows:
                 np.minimum(pool[rows], event[rows]) == TRUE, self._numbers(spec.mean)[rows], np.nan
             )
             return mean_tally(values, self.units(rows), self.recipe.range_of_mean(name))
-        if spec.count and spec.out_of:
-            return self._summed(spec.count, spec.out_of, rows, pool[rows], event[rows])
+        if spec.horizon:
+            return self._levels(name).tally(rows)
+        return self._rate(spec, rows, pool, inside, event)
+
+    def _levels_of(self, name: str) -> Levels:
+        spec = self.recipe.measures[name]
+        assert spec.over
+        pool, _, event = self.outcomes(spec)
+        return Levels(
+            spec, self._numbers(spec.over), pool, lambda rows, sure: self._rate(spec, rows, sure, sure, event)
+        )
+
+    def _rate(self, spec: MeasureSpec, rows: Codes, pool: Truths, inside: Truths, event: Truths) -> RateTally:
+        if spec.event and spec.out_of:
+            return self._summed(spec.event, spec.out_of, rows, pool[rows], event[rows])
         patterns = _patterns(_row_counts(pool[rows], inside[rows], event[rows]), self.units(rows))
         return RateTally({UnitCount(*p): n for p, n in patterns.items()}, bool(spec.given))
 
@@ -268,6 +291,8 @@ class Rows:
                 causes["unclear whether the row belongs"] += size
             elif trusted[row] == UNKNOWN:
                 causes[str(spec.unknown_if)] += size
+            elif spec.over and not self._numbers(spec.over)[row] >= 0:
+                causes[f"{spec.over} is not a number from 0 up"] += size
             else:
                 causes["empty or unreadable value"] += size
         return dict(causes.most_common(20))

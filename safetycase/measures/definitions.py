@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from safetycase.base.fields import FieldError, Many, Number, Text, parse_text, read_by
+from safetycase.base.fields import FieldError, Many, Number, Text, parse_share, parse_text, read_by
 from safetycase.base.graph import reachable
 from safetycase.base.problems import InputError, shortened
 from safetycase.base.schema import Schema
@@ -17,6 +17,7 @@ from safetycase.measures.declarations import Range, Values, span_of
 from safetycase.measures.expression import Call, Expr, Expression, Name, parse
 from safetycase.measures.reach import reach
 from safetycase.stats.interval import Interval
+from safetycase.stats.rounding import exact_percent, given
 from safetycase.tables.values import fold
 
 DESCRIPTIVE = ("auroc", "auc", "g_mean2", "gmean2", "g_mean", "gmean", "g_mean_squared")
@@ -49,7 +50,7 @@ def conflict(key: str, message: str, hint: str) -> FieldError:
 
 
 class MeasureSpec(Schema):
-    """A rate (`count`), a paired difference of rates (`difference`), or a `mean`."""
+    """A rate (`count`), a paired difference of rates (`difference`), a `mean`, or a `horizon`."""
 
     count: Expr | None = None
     """The event to count in each row; with `out_of`, the column that holds the number of events."""
@@ -67,6 +68,14 @@ class MeasureSpec(Schema):
     """The two arms. The measure is the first one's rate less the second one's."""
     mean: Expr | None = None
     """The value to average. `ranges` must bound it at both ends."""
+    horizon: Expr | None = None
+    """The success in each row. The measure is the difficulty from which its rate is at most `at`."""
+    over: Expr | None = None
+    """For a horizon: the column that holds each row's difficulty, as a number from 0 up."""
+    at: Annotated[float, *read_by(parse_share, "number", "string")] | None = None
+    """For a horizon: the success rate that counts as being unable, such as 5%."""
+    bins: Many[Number] = ()
+    """For a horizon over a continuous column: the lower edge of each level. The last has no upper edge."""
     by: Many[Text] | None = None
     """Strata for this measure, in place of those of the evidence."""
     note: Text | None = None
@@ -74,12 +83,14 @@ class MeasureSpec(Schema):
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
+        self._check_horizon()
         kind = "mean" if self.mean else "difference"
         for key in ("count", "difference", "given", "out_of"):
             if key != kind and getattr(self, kind) and getattr(self, key):
                 raise conflict(key, f'a {kind} cannot take "{key}"', "make it a measure of its own")
-        if self.count is None and self.difference is None and self.mean is None:
-            raise FieldError('a measure needs "count", "difference" or "mean"', "add one", code="missing-key")
+        if not (self.event or self.mean):
+            message = 'a measure needs "count", "difference", "mean" or "horizon"'
+            raise FieldError(message, "add one", code="missing-key")
         if self.difference is None and self.between:
             raise conflict("between", '"between" goes with "difference"', 'replace "count", or remove this')
         if self.difference and len(self.between) != 2:
@@ -88,16 +99,45 @@ class MeasureSpec(Schema):
             raise conflict("given", 'a table of counts cannot take "given"', 'select its rows with "among"')
         return self
 
+    def _check_horizon(self) -> None:
+        if self.horizon is None:
+            for key in ("over", "at", "bins"):
+                if getattr(self, key):
+                    raise conflict(key, f'"{key}" goes with "horizon"', 'add "horizon", or remove this')
+            return
+        for key in ("count", "difference", "mean", "given"):
+            if getattr(self, key):
+                hint = 'select its rows with "among"' if key == "given" else "make it a measure of its own"
+                raise conflict(key, f'a horizon cannot take "{key}"', hint)
+        if self.over is None or not self.over.names:
+            hint = 'name the column that holds the difficulty, as in "over: minutes"'
+            raise FieldError('a horizon needs a column in "over"', hint, code="missing-key")
+        if self.at is None:
+            hint = 'give the success rate that counts as being unable, as in "at: 5%"'
+            raise FieldError('a horizon needs "at"', hint, code="missing-key")
+        if self.bins and (self.bins[0] < 0 or list(self.bins) != sorted(set(self.bins))):
+            hint = "list the lower edge of each bin, as in [1, 2, 4, 8]"
+            raise FieldError('"bins" must rise, and none may be below 0', hint, key="bins")
+
+    @property
+    def event(self) -> Expression | None:
+        """What is counted in each row; with `out_of`, the number of events. None for a mean."""
+        return self.count or self.difference or self.horizon
+
     @property
     def expressions(self) -> list[Expression]:
-        own = (self.count, self.out_of, self.among, self.given, self.unknown_if, self.difference, self.mean)
+        own = (self.event, self.out_of, self.among, self.given, self.unknown_if, self.mean, self.over)
         return [*filter(None, own), *self.between]
 
     def __str__(self) -> str:
         words = (
             ("", self.count or self.difference),
             ("the mean of ", self.mean),
+            ("the horizon of ", self.horizon),
             ("out of ", self.out_of),
+            ("over ", self.over),
+            ("at ", self.at and exact_percent(self.at)),
+            ("in bins from ", ", ".join(map(given, self.bins))),
             ("where ", ", less where ".join(map(str, self.between))),
             ("among ", self.among),
             ("given ", self.given),
@@ -151,7 +191,7 @@ class RowSpec(Schema):
     columns: Annotated[dict[Text, Expr], BeforeValidator(distinct_keys)] = {}  # noqa: RUF012
     """New columns, computed from others."""
     measures: Annotated[dict[MeasureName, MeasureSpec], BeforeValidator(distinct_keys)] = {}  # noqa: RUF012
-    """The rates, differences and means to bound, by name."""
+    """The rates, differences, means and horizons to bound, by name."""
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:  # it needs numpy, and loading a case does not
     from safetycase.measures.sample import Sample
 
 RATE, DIFFERENCE = Interval(0, 1), Interval(-1, 1)
+HORIZON = Interval(0, 1e100)  # its top stands for infinity, so that arithmetic on it stays defined
 # How a sample came to be, which decides its bound. "fixed" is of a size set beforehand, "sequential" may have
 # stopped on what it found, and a census is the whole population.
 BoundDesign = Literal["fixed", "sequential", "census"]
@@ -82,6 +83,25 @@ class MeanTally:
         return self.sum / (self.rows - self.unknown) if self.rows > self.unknown else None
 
 
+class Level(NamedTuple):
+    """The rows at one level of difficulty, or in one bin."""
+
+    tally: RateTally
+    start: float  # the level; for a bin whose tasks lie far above its edge, where they begin
+    middle: float  # the median difficulty of its rows
+    hardest: float | None  # None if it has no rows
+    ends: tuple[RateTally, ...] = ()  # for a bin, its easiest rows and its hardest, in growing numbers
+
+
+@dataclass(frozen=True)
+class HorizonTally:
+    levels: Mapping[float, Level]  # from the easiest; a bin goes by its lower edge
+    whole: RateTally  # all its rows together
+    at: float
+    over: str
+    binned: bool = False
+
+
 @dataclass(frozen=True)
 class Reported:
     """Someone else's interval."""
@@ -95,7 +115,7 @@ class Reported:
         return DIFFERENCE if self.lower < 0 else RATE
 
 
-Tally = RateTally | PairTally | MeanTally | Reported
+Tally = RateTally | PairTally | MeanTally | HorizonTally | Reported
 
 
 class Route(NamedTuple):
@@ -122,11 +142,14 @@ class Counted:
     beyond: tuple[str, ...] = ()  # "below" and "above", where a mean has values outside its range
     mean_of: Interval | None = None  # for a mean, all that a row's value could be
     meaning: RateMeaning | None = None  # for a rate of rows, where its kind or its definition shows it
+    horizon: HorizonTally | None = None  # for a horizon, its tally of no rows
     # Finds the routes that differ most from the whole, given whether the rows are known to be attacks.
     routes: Callable[[bool], Sequence[Route]] | None = field(default=None, compare=False, repr=False)
 
     @property
     def empty(self) -> Tally:
+        if self.horizon:
+            return self.horizon
         if self.mean_of:
             return MeanTally({}, self.mean_of)
         return PairTally({}) if self.paired else RateTally({})
@@ -136,6 +159,8 @@ class Counted:
         """All that the measure could be."""
         if isinstance(reported := self.strata.get(""), Reported):
             return reported.span
+        if self.horizon:
+            return HORIZON
         return self.mean_of or (DIFFERENCE if self.paired else RATE)
 
 

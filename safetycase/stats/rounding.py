@@ -1,5 +1,6 @@
 """Numbers as people read them. A bound is rounded away from the claim that it serves."""
 
+import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from typing import Literal
 
@@ -22,6 +23,8 @@ def three_digits(
     value: float, direction: Direction, beside: float | None = None, *, share: bool, may_equal: bool = False
 ) -> str:
     """As `percent` or `plain`, cut to three significant digits unless that would take it to or past `beside`."""
+    if math.isinf(value):
+        return plain(value)
     scale, sign = (100, "%") if share else (1, "")
     usual = Decimal(_rounded(value, direction, beside, scale))
     short = Context(prec=3, rounding=_MODES[direction]).plus(usual)
@@ -43,8 +46,10 @@ def given(value: float) -> str:
 
 
 def _rounded(value: float, direction: Direction, beside: float | None, scale: int) -> str:
+    if math.isinf(value):
+        return "∞" if value > 0 else "-∞"
     exact = Decimal(f"{value:.15g}") * scale
-    limit = None if beside is None else Decimal(f"{beside:.15g}") * scale
+    limit = None if beside is None or math.isinf(beside) else Decimal(f"{beside:.15g}") * scale
     # Two significant digits of the distance from 0% and from 100%.
     nearest_end = min(abs(exact), abs(scale - exact))
     if not nearest_end:

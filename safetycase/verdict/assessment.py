@@ -1,6 +1,7 @@
 """The one value that every report is a view of."""
 
 import datetime as dt
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,11 +15,13 @@ from safetycase.case.model import Case, Node, Term
 from safetycase.case.numbers import Estimate
 from safetycase.evidence.observation import Look, Observation, RunSeen
 from safetycase.measures.requirement import Formula, Outcome, Requirement
+from safetycase.measures.tally import HORIZON
 from safetycase.records.comments import Comment
 from safetycase.records.ledger import LookOutcome
 from safetycase.records.pins import Rebinding
 from safetycase.records.withheld import Withheld
 from safetycase.stats.deployment import Race
+from safetycase.stats.horizon import Logistic
 from safetycase.stats.interval import Interval
 from safetycase.verdict.expiry import Timeline
 
@@ -32,7 +35,7 @@ HOLDING: frozenset[Status] = frozenset({"supported", "passed", "assumed", "rebut
 Method = Literal[
     "exact", "paired",
     "bentkus", "conditional bentkus", "paired bentkus", "betting", "paired betting",
-    "census", "reported", "reported, unusable",
+    "horizon", "census", "reported", "reported, unusable",
 ]  # fmt: skip
 SignOffState = Literal["current", "outdated", "expired", "superseded", "invalid"]
 FormulaMethod = Literal["split", "unsplit", "pooled", "fisher"]
@@ -44,6 +47,8 @@ class Bound:
 
     `count` is the definite events and `total` includes the unknowns. For a paired difference they count
     units: `count` those where the first arm certainly did better, and `lost` those where it did worse.
+    For a horizon, `lower` and `upper` are levels of difficulty, `upper` is infinite if the hardest level does not
+    show a rate of at most `at`, and `estimate` is the level at which the fitted curve crosses 50%.
     """
 
     count: int
@@ -56,7 +61,30 @@ class Bound:
     alpha: float
     method: Method
     lost: int | None = None
-    span: Interval | None = None  # only for a mean, which is no share; `count` is then the rows with a value
+    span: Interval | None = None  # set unless it is a share. For a mean, `count` is the rows with a value
+    # The rest are for a horizon.
+    levels: Mapping[float, "Bound"] = field(default_factory=dict, hash=False)  # the success rate at each
+    at: float | None = None
+    over: str | None = None
+    binned: bool = False  # each level is the lower edge of a bin
+    uneven: tuple[float, ...] = ()  # bins whose average is at most `at`, but with an end that is above it
+    hardest: float | None = None  # the greatest difficulty that was tested
+    curve: Logistic | None = None
+
+    @property
+    def is_horizon(self) -> bool:
+        return self.method == "horizon"
+
+    @property
+    def solved_at_lower(self) -> bool:
+        """Whether success is shown to be above `at` at the level `lower`, so that the horizon lies beyond it."""
+        return self.lower in self.levels and self.levels[self.lower].lower > (self.at or 0)
+
+    @property
+    def interval(self) -> Interval:
+        """The values that it allows, with a finite top so that formulas can compute with them."""
+        lower = math.nextafter(self.lower, math.inf) if self.solved_at_lower else self.lower
+        return Interval(lower, min(self.upper, HORIZON.upper))
 
     @property
     def informative(self) -> bool:
@@ -91,6 +119,13 @@ class TermResult:
     upper: float
     bound: Bound | None = None  # None for a number, and where the evidence cannot be used
     estimate: Estimate | None = None
+
+    @property
+    def interval(self) -> Interval:
+        """The values that a formula computes with."""
+        if self.bound and self.bound.is_horizon:
+            return self.bound.interval
+        return Interval(self.lower, min(self.upper, HORIZON.upper) if self.source else self.upper)
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from operator import attrgetter
 
 from safetycase.measures.requirement import Outcome, Requirement
-from safetycase.measures.tally import Counted, MeanTally, PairTally, RateTally, Reported, Tally
-from safetycase.verdict import methods
+from safetycase.measures.tally import Counted, HorizonTally, MeanTally, PairTally, RateTally, Reported, Tally
+from safetycase.verdict import horizons, methods
 from safetycase.verdict.assessment import Bound, MeasureResult, RequirementResult
 from safetycase.verdict.methods import Basis
 
@@ -18,6 +18,8 @@ def bound(tally: Tally, basis: Basis) -> Bound:
             return methods.difference(tally, basis)
         case MeanTally():
             return methods.mean(tally, basis)
+        case HorizonTally():
+            return horizons.horizon(tally, basis)
         case Reported():
             return methods.reported(tally, basis)
 
@@ -41,7 +43,7 @@ def check(requirement: Requirement, counted: Counted, alpha: float) -> Requireme
     """Every stratum must meet the requirement at α. One of m contradicts it at α/m: there were m chances to."""
 
     def outcome(of: Bound) -> Outcome:
-        return requirement.outcome(of.lower, of.upper) if of.informative else "inconclusive"
+        return requirement.outcome(of.interval.lower, of.interval.upper) if of.informative else "inconclusive"
 
     result = measure(counted, alpha, requirement.at_most)
     if not result.strata:
@@ -51,7 +53,7 @@ def check(requirement: Requirement, counted: Counted, alpha: float) -> Requireme
     suspects = [label for label, each in unmet.items() if outcome(each) == "contradicted"]
     basis = Basis(result.alpha / many, counted.design, requirement.at_most)
     if strict := {label: bound(counted.strata[label], basis) for label in suspects}:
-        label = _worst(strict, requirement, attrgetter("lower" if requirement.at_most else "upper"))
+        label = _worst(strict, requirement, attrgetter("interval.lower" if requirement.at_most else "upper"))
         if outcome(strict[label]) == "contradicted":
             return RequirementResult(requirement, "contradicted", strict[label], label, many)
     near_end = attrgetter("upper" if requirement.at_most else "lower")
@@ -67,6 +69,8 @@ def _worst(strata: Mapping[str, Bound], requirement: Requirement, end: Callable[
 
 
 def _widest(parts: list[Bound]) -> Bound:
+    if parts[0].is_horizon:
+        return horizons.highest(parts)
     total = sum(part.total for part in parts)
     paired = parts[0].lost is not None
     clustered = [part for part in parts if part.method not in ("exact", "paired")]

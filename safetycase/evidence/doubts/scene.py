@@ -89,7 +89,7 @@ class Relied:
 
     @property
     def outcome(self) -> Expression | None:
-        return self.spec.count or self.spec.difference or self.spec.mean
+        return self.spec.event or self.spec.mean
 
     @cached_property
     def helping(self) -> Mask:
