@@ -17,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 from soundness_author import false_pass
+from soundness_horizons import CURVES, supported_share
 from soundness_over_time import run_until_decided, supported_in_a_year
 from soundness_scenarios import ALPHA, EDGES, RERUNS, SCENARIOS, Draw, Scenario
 from soundness_worst import SEARCHES
@@ -149,6 +150,14 @@ def false_cases(setup: Setup, trials: int) -> Iterator[bool]:
         yield _kept(each.name, trials, ALPHA, rates)
 
 
+def horizons(setup: Setup, trials: int) -> Iterator[bool]:
+    _line("False limits on a horizon called supported", ["trials", "promise", "safetycase"])
+    for each in CURVES:
+        yield _kept(
+            each.name, trials // 2, ALPHA, [supported_share(each, setup.folder, setup.random, trials // 2)]
+        )
+
+
 def reruns(setup: Setup, trials: int) -> Iterator[bool]:
     _line("Running again until it passes", ["trials", "promise", *METHODS])
     yield _kept(RERUNS.name, trials // 10, 2 * ALPHA, setup.rerun_rates(RERUNS, trials // 10))
@@ -202,7 +211,9 @@ def price(setup: Setup, trials: int) -> Iterator[bool]:
             yield power >= POWER
 
 
-PARTS = {part.__name__: part for part in (false_cases, reruns, authors, worst, looks, decided, price)}
+PARTS = {
+    part.__name__: part for part in (false_cases, horizons, reruns, authors, worst, looks, decided, price)
+}
 
 
 def main() -> int:

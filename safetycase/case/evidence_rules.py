@@ -12,7 +12,14 @@ from safetycase.case.evidence_schema import (
     UnsourcedEvidence,
     requirements_of,
 )
-from safetycase.case.measured import out_of_range, ranges_of, recipe_of, terms_required, undefined
+from safetycase.case.measured import (
+    horizons_of,
+    out_of_range,
+    ranges_of,
+    recipe_of,
+    terms_required,
+    undefined,
+)
 from safetycase.case.model import Case, Node
 from safetycase.measures.definitions import RowSpec
 from safetycase.measures.requirement import Requirement
@@ -78,7 +85,8 @@ def requirements(case: Case) -> Iterator[Diagnostic]:
                 # Only the experiment can tell the range of a mean.
                 if ranges is None and (own := measures.get(requirement.measure)) and own.mean:
                     continue
-                if problem := _fault_in(requirement, ranges):
+                known = horizons_of(node, [requirement.measure]) or None if ranges is None else ranges
+                if problem := _fault_in(requirement, known):
                     yield Diagnostic(node.place(key, index), problem.code, problem.message, problem.hint)
 
 

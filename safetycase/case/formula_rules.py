@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from safetycase.base.diagnostics import Diagnostic
 from safetycase.base.problems import suggest
-from safetycase.case.measured import is_measured, ranges_of, span_of_name, undefined
+from safetycase.case.measured import horizon_in_risk, is_measured, ranges_of, span_of_name, undefined
 from safetycase.case.model import Case, Node, Term
 from safetycase.case.schema import ClaimSpec
 from safetycase.measures.expression import Constant
 from safetycase.measures.requirement import Formula, compare, evaluate
-from safetycase.measures.tally import DIFFERENCE
+from safetycase.measures.tally import DIFFERENCE, HORIZON
 
 
 def _formulas(case: Case) -> Iterator[tuple[Node, int, Formula]]:
@@ -54,6 +54,15 @@ def terms(case: Case) -> Iterator[Diagnostic]:
         ranges = ranges_of(case.nodes[term.evidence], case.system)
         if ranges is not None and (problem := undefined(term.measure, ranges)):
             yield Diagnostic(node.place("let", name), "unknown-measure", problem.message, problem.hint)
+
+
+def horizons(case: Case) -> Iterator[Diagnostic]:
+    for node, index, formula in _formulas(case):
+        terms = {name: node.let[name.casefold()] for name in formula.names if name.casefold() in node.let}
+        found = [name for name, term in terms.items() if span_of_name(case, term, DIFFERENCE) == HORIZON]
+        if message := horizon_in_risk(formula, found):
+            hint = 'a horizon is a level of difficulty and not a rate: require it apart, as in "reach <= 8"'
+            yield Diagnostic(node.place("require", index), "bad-formula", message, hint)
 
 
 def beneath(case: Case) -> Iterator[Diagnostic]:

@@ -24,6 +24,7 @@ RULES: tuple[Rule, ...] = (
     formula_rules.names,
     formula_rules.units,
     formula_rules.terms,
+    formula_rules.horizons,
     formula_rules.vacuous,
 )
 # These judge the graph as a whole, so while a link is broken they would only echo that.

@@ -1,12 +1,18 @@
-"""What a case says about the measures of its evidence, before any file is read."""
+"""What a case says about the measures of its evidence, before any results are read."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
+from safetycase.base import limits
+from safetycase.base.diagnostics import MalformedError
+from safetycase.base.document import read_document
+from safetycase.base.files import read_bytes
 from safetycase.base.problems import InputError, Problem, suggest
 from safetycase.case.evidence_schema import (
     CountsEvidence,
     DocumentEvidence,
+    ExperimentEvidence,
     ReportedEvidence,
     ResultsEvidence,
 )
@@ -17,13 +23,14 @@ from safetycase.case.numbers import Estimate
 from safetycase.case.schema import ClaimSpec
 from safetycase.case.system import System
 from safetycase.measures.definitions import DESCRIPTIVE, MonitorSpec, Recipe, RowSpec, monitor_recipe
-from safetycase.measures.expression import Tree, names_in
+from safetycase.measures.expression import RISKS, Call, Tree, names_in
 from safetycase.measures.oversight import with_oversight
 from safetycase.measures.requirement import Formula, Requirement
 from safetycase.measures.tally import DIFFERENCE as DIFFERENCE
 from safetycase.measures.tally import HORIZON, RATE
 from safetycase.stats.interval import Interval
 
+_HORIZONS_OF_KINDS = ("horizon", "cot_horizon")
 UNBOUNDED = Interval(-1e100, 1e100)  # finite, so that arithmetic on it stays defined
 
 
@@ -133,8 +140,44 @@ def span_of_name(case: Case, bound: Term | Estimate | float, unknown: Interval) 
     if isinstance(bound, Estimate):
         return bound.span
     if isinstance(bound, Term):
-        return (ranges_of(case.nodes[bound.evidence], case.system) or {}).get(bound.measure, unknown)
+        node = case.nodes[bound.evidence]
+        return (ranges_of(node, case.system) or horizons_of(node, [bound.measure])).get(
+            bound.measure, unknown
+        )
     return Interval(bound, bound)
+
+
+def horizons_of(node: Node, names: Iterable[str]) -> dict[str, Interval]:
+    """Return the range of each of these measures of an experiment that is a horizon.
+
+    The node or the experiment's file may define it. The horizons that a kind gives have names that say so.
+    """
+    if not (node.whole and isinstance(spec := node.spec, ExperimentEvidence)):
+        return {}
+    defined = _horizon_or_not(node.path(spec.eval)) | {
+        name: bool(m.horizon) for name, m in spec.measures.items()
+    }
+    return {name: HORIZON for name in names if defined.get(name, name in _HORIZONS_OF_KINDS)}
+
+
+def _horizon_or_not(experiment: Path) -> dict[str, bool]:
+    """Return whether each measure in an experiment's file is a horizon. Loading the experiment reports its faults."""
+    with suppress(InputError, MalformedError, OSError):
+        if b"horizon" in read_bytes(experiment, limits.YAML_BYTES):
+            match read_document(experiment).data:
+                case {"measures": dict(measures)}:
+                    return {
+                        str(name).casefold(): isinstance(m, dict) and "horizon" in m
+                        for name, m in measures.items()
+                    }
+    return {}
+
+
+def horizon_in_risk(formula: Formula, horizons: Collection[str]) -> str:
+    """Say which of these names the formula gives to a risk, which takes only rates and numbers of tasks."""
+    risks = (part for part in formula.parts if isinstance(part, Call) and part.op in RISKS)
+    found = ((risk.op, name) for risk in risks for name in names_in(risk) if name in horizons)
+    return next((f'{risk} cannot take the horizon "{name}"' for risk, name in found), "")
 
 
 def implied_limits(
@@ -161,6 +204,11 @@ def undefined(measure: str, ranges: Mapping[str, Interval]) -> Problem | None:
 
 
 def out_of_range(requirement: Requirement, span: Interval) -> Problem | None:
+    if span == HORIZON and (requirement.limit < 0 or requirement.text.rstrip().endswith("%")):
+        message = f"{requirement.measure} is a horizon, so its limit is a level of difficulty from 0 up"
+        return Problem(
+            message, 'write it like "reach <= 8". The success rate goes in "at"', code="impossible-limit"
+        )
     if span.lower <= requirement.limit <= span.upper:
         return None
     message = f"{requirement.measure} lies between {span.lower:g} and {span.upper:g}, so {requirement.limit:g} is no limit"

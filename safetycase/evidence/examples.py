@@ -57,6 +57,11 @@ class Ranking:
                 continue
             _, inside, event = rows.outcomes(spec)
             against = (inside != FALSE) & (event != (FALSE if requirement.at_most else TRUE))
+            if spec.over:  # only the levels that decide a horizon count against it
+                levels = rows.evaluator.column(spec.over).numbers()
+                against &= ~(
+                    levels < requirement.limit if requirement.at_most else levels > requirement.limit
+                )
             unsure = (inside == UNKNOWN) | (event == UNKNOWN)
             keys = [~self.missed, unsure, -_stratum_rates(rows, spec, inside != FALSE, against), self.rank]
             self.groups.append(_Against(requirement, spec, against, unsure, keys))
@@ -115,7 +120,7 @@ def has_texts(rows: Rows) -> bool:
 
 
 def _strata(rows: Rows, spec: MeasureSpec | None) -> tuple[str, ...]:
-    return rows.recipe.by if spec is None or spec.by is None else spec.by
+    return rows.recipe.strata_of(spec) if spec else rows.recipe.by
 
 
 def _stratum_rates(rows: Rows, spec: MeasureSpec, inside: np.ndarray, against: np.ndarray) -> np.ndarray:

@@ -78,9 +78,11 @@ class Routes:
 
     def _find(self, measure: str, of_attacks: bool) -> Iterator[Route]:
         spec = self._rows.recipe.measures[measure]
-        by = tuple(map(fold, self._rows.recipe.by if spec.by is None else spec.by))
+        by = tuple(map(fold, self._rows.recipe.strata_of(spec)))
         candidates = [
-            name for name in self._named if name not in by and (of_attacks or _STRATEGY.search(name))
+            name
+            for name in self._named
+            if name not in by and (of_attacks or _STRATEGY.search(name) or (spec.horizon and name == "arm"))
         ]
         if spec.difference or not candidates:
             return
@@ -105,7 +107,7 @@ class Routes:
         """Return the rows whose outcome is known, with the events and the samples that each stands for."""
         spec, evaluator = self._rows.recipe.measures[measure], self._rows.evaluator
         _, inside, event = self._rows.outcomes(spec)
-        value = spec.mean or (spec.count if spec.out_of else None)
+        value = spec.mean or (spec.event if spec.out_of else None)
         events = evaluator.column(value).numbers() if value else (event == TRUE).astype(float)
         sizes = evaluator.column(spec.out_of).numbers() if spec.out_of else np.ones(len(event))
         rows = np.flatnonzero((inside != FALSE) & (event != UNKNOWN) & ~np.isnan(events + sizes))
@@ -115,7 +117,11 @@ class Routes:
     def _named(self) -> list[str]:
         """The columns that neither their names nor the measures show to be outcomes, ids or times."""
         recipe = self._rows.recipe
-        counted = (part for each in recipe.measures.values() for part in (each.count, each.mean, each.out_of))
+        counted = (
+            part
+            for each in recipe.measures.values()
+            for part in (each.count, each.horizon, each.mean, each.out_of)
+        )
         trusted = (each.unknown_if for each in recipe.measures.values())
         outcomes = set(recipe.reached(filter(None, (*counted, *trusted))))
         units = set(map(fold, recipe.unit))

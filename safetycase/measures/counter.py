@@ -18,7 +18,7 @@ from safetycase.measures.levels import Levels
 from safetycase.measures.means import mean_tally
 from safetycase.measures.rate_definitions import meaning_of_rate
 from safetycase.measures.sample import Sample
-from safetycase.measures.tally import Counted, PairTally, RateTally, Tally, UnitCount
+from safetycase.measures.tally import Counted, HorizonTally, PairTally, RateTally, Tally, UnitCount
 from safetycase.tables.names import CAUSE_COLUMN, PROMPT, TASK_ID, TASK_LABEL, is_counter, is_id, own
 from safetycase.tables.packed import Floats
 from safetycase.tables.table import FALSE, TRUE, UNKNOWN, Codes, Table, Truths, grouped
@@ -34,7 +34,7 @@ class Rows:
         self.selected = self._all(*recipe.where)
         self.keys_of: Callable[[str], Codes] = cache(lambda name: evaluator.named(name).keys())
         self._numbers: Callable[[Expression], Floats] = cache(lambda each: evaluator.column(each).numbers())
-        self._levels: Callable[[str], Levels] = cache(self._levels_of)
+        self._levels: Callable[[str], Levels] = cache(lambda name: self._levels_of(recipe.measures[name]))
 
     @property
     def left_out(self) -> int:
@@ -46,6 +46,18 @@ class Rows:
             truths = np.minimum(truths, self.evaluator.truths(condition))
         return truths
 
+    def arms_of(self, spec: MeasureSpec) -> Truths:
+        """Return the rows of the arms that a horizon is about: the attacks, unless its `among` chooses arms."""
+        if not (spec.horizon and self.recipe.attacks):
+            return self._all()
+        if not (spec.among and "arm" in self.recipe.reached([spec.among])):
+            return self._all(self.recipe.attacks)
+        arms = self.keys_of("arm")
+        return np.where(np.isin(arms, arms[self._all(spec.among) != FALSE]), TRUE, FALSE).astype(np.int8)
+
+    def _selected_for(self, spec: MeasureSpec) -> Truths:
+        return np.minimum(self.selected, self.arms_of(spec)) if spec.horizon else self.selected
+
     def _if_trusted(self, spec: MeasureSpec, truths: Truths) -> Truths:
         if spec.unknown_if is None:
             return truths
@@ -53,14 +65,14 @@ class Rows:
 
     def outcomes(self, spec: MeasureSpec) -> tuple[Truths, Truths, Truths]:
         """For each row: whether it is in the design, whether it also meets `given`, and its event."""
-        pool = np.minimum(self.selected, self._all(spec.among))
+        pool = np.minimum(self._selected_for(spec), self._all(spec.among))
         inside = np.minimum(pool, self._if_trusted(spec, self._all(spec.given))) if spec.given else pool
         event = self._all() if spec.out_of else self._all(spec.event)
         return pool, inside, self._if_trusted(spec, event)
 
     def count(self, name: str) -> Counted:
         spec = self.recipe.measures[name]
-        by = self.recipe.by if spec.by is None else spec.by
+        by = self.recipe.strata_of(spec)
         span = self.recipe.range_of_mean(name) if spec.mean else None
         pool, inside, event = self.outcomes(spec)
         if spec.mean:
@@ -71,7 +83,7 @@ class Rows:
             pool = inside = np.maximum(*arms)
         strata = {
             label: self._pairs(rows, arms, event) if arms else self._tally(name, rows, pool, inside, event)
-            for label, rows in self._strata(by, pool).items()
+            for label, rows in self._strata(spec, pool).items()
         }
         levels = self._levels(name) if spec.horizon else None
         unsettled = (event == UNKNOWN) | (levels.unplaced if levels else False)
@@ -106,10 +118,15 @@ class Rows:
             return self._levels(name).tally(rows)
         return self._rate(spec, rows, pool, inside, event)
 
-    def _levels_of(self, name: str) -> Levels:
-        spec = self.recipe.measures[name]
+    def horizon_of(self, spec: MeasureSpec, chosen: NDArray[np.bool_]) -> HorizonTally:
+        """Count a horizon on the chosen rows, whether or not its filters keep them."""
+        pool = np.where(chosen, TRUE, FALSE).astype(np.int8)
+        return self._levels_of(spec, pool).tally(np.flatnonzero(chosen))
+
+    def _levels_of(self, spec: MeasureSpec, pool: Truths | None = None) -> Levels:
         assert spec.over
-        pool, _, event = self.outcomes(spec)
+        own, _, event = self.outcomes(spec)
+        pool = own if pool is None else pool
         return Levels(
             spec, self._numbers(spec.over), pool, lambda rows, sure: self._rate(spec, rows, sure, sure, event)
         )
@@ -178,11 +195,10 @@ class Rows:
     def strata(self, name: str) -> dict[str, Codes]:
         """Return the rows that may be in each stratum of a measure."""
         spec = self.recipe.measures[name]
-        pool = np.minimum(self.selected, self._all(spec.among))
-        return self._strata(self.recipe.by if spec.by is None else spec.by, pool)
+        return self._strata(spec, np.minimum(self._selected_for(spec), self._all(spec.among)))
 
-    def _strata(self, by: Sequence[str], pool: Truths) -> dict[str, Codes]:
-        rows = np.flatnonzero(pool)
+    def _strata(self, spec: MeasureSpec, pool: Truths) -> dict[str, Codes]:
+        by, rows = self.recipe.strata_of(spec), np.flatnonzero(pool)
         if not by:
             return {"": rows}
         members, groups = self._groups(by, rows, 'stratum ("by")')
@@ -192,7 +208,7 @@ class Rows:
             )
         parts = np.split(rows[np.argsort(groups, kind="stable")], np.cumsum(np.bincount(groups))[:-1])
         strata: dict[str, Codes] = {}
-        gaps = [(row, rows[:0]) for row in self._gaps(by, pool)]
+        gaps = [(row, rows[:0]) for row in self._gaps(by, pool, self._selected_for(spec))]
         for row, part in [*zip(rows[members].tolist(), parts, strict=False), *gaps]:
             label = ", ".join((as_text(self.evaluator.named(name)[row]) or "").strip() for name in by)
             while label in strata:  # ("a, b", "c") and ("a", "b, c") are different strata
@@ -200,14 +216,14 @@ class Rows:
             strata[label] = part
         return dict(sorted(strata.items(), key=lambda item: _natural(item[0])))
 
-    def _gaps(self, by: Sequence[str], pool: Truths) -> list[int]:
+    def _gaps(self, by: Sequence[str], pool: Truths, selected: Truths) -> list[int]:
         """A row from each stratum that the measure should have covered and did not.
 
         If strata cut across `among` (each model has honest and attack rows), one with no rows in the measure
         is a gap. If they only subdivide it (kinds of attack, and "none" for honest rows), it is not.
         """
         keys = [self.keys_of(name) for name in by]
-        rows = np.flatnonzero((self.selected != FALSE) & np.all([part >= 0 for part in keys], axis=0))
+        rows = np.flatnonzero((selected != FALSE) & np.all([part >= 0 for part in keys], axis=0))
         members, groups = grouped([part[rows] for part in keys])
         inside = np.bincount(groups, pool[rows] != FALSE) > 0
         outside = np.bincount(groups, pool[rows] == FALSE) > 0

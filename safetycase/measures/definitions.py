@@ -220,6 +220,15 @@ class Recipe:
     values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     ranges: Mapping[str, Interval] = field(default_factory=dict)
     written: tuple[Expression, ...] = ()  # by a user. A kind answers for its own, which raise no doubt
+    attacks: Expression | None = None  # in a run whose column "arm" tells attacks from controls, the attacks
+
+    def strata_of(self, spec: MeasureSpec) -> tuple[str, ...]:
+        """Return the columns that divide a measure. A horizon never pools arms, and needs its levels together."""
+        by = self.by if spec.by is None else spec.by
+        if not spec.over:
+            return by
+        by = tuple(name for name in by if fold(name) != fold(spec.over.text))
+        return ("arm", *by) if self.attacks and "arm" not in map(fold, by) else by
 
     def extended(self, spec: RowSpec) -> "Recipe":
         """This recipe with users' own keys laid over it."""

@@ -101,6 +101,11 @@ class HorizonTally:
     over: str
     binned: bool = False
 
+    def observed(self) -> dict[float, float]:
+        """Return the success rate that was seen at each level with rows."""
+        rates = {level: each.tally.unit_mean for level, each in self.levels.items()}
+        return {level: rate for level, rate in rates.items() if rate is not None}
+
 
 @dataclass(frozen=True)
 class Reported:

@@ -133,7 +133,7 @@ class Argument:
 
 def term_values(result: FormulaResult) -> dict[str, Interval]:
     """Return the bounds on each name in a formula."""
-    return {term.name: Interval(term.lower, term.upper) for term in result.terms}
+    return {term.name: term.interval for term in result.terms}
 
 
 def _demands(result: NodeResult) -> Iterator[Demand]:

@@ -12,6 +12,7 @@ from safetycase.case.schema import DefeaterSpec
 from safetycase.evidence.history.answers import answering, facts_of
 from safetycase.evidence.history.questions import counting_keys, formulas_above, live_keys, recorded
 from safetycase.measures.requirement import Formula
+from safetycase.measures.tally import HORIZON
 from safetycase.records.ledger import Answer, FormulaFigure, LookEntry, LookKind, Question, Reason
 from safetycase.verdict.argument import Argument
 from safetycase.verdict.assessment import Assessment, EvidenceResult, LookResult, NodeResult
@@ -82,7 +83,9 @@ class Recorder:
             failure = ""  # an earlier run ruled the formula out, and answers for that itself
         judged = {
             "question": self._question(result, spec, evidence),
-            "bounds": {name: (each.lower, each.upper) for name, each in evidence.measures.items()},
+            "bounds": {
+                name: (each.interval.lower, each.interval.upper) for name, each in evidence.measures.items()
+            },
             "challenged": any(not doubt.answered_by for doubt in result.doubts),
             "figures": tuple(self._figures(node_id)),
             "doubts": tuple(sorted({facts_of(doubt, result.node) for doubt in result.doubts})),
@@ -131,8 +134,8 @@ class Recorder:
                 formula=recorded(claim, formula),
                 met=found.outcome == "met",
                 joined=bool(found.joints),
-                lower=ends[0],
-                upper=ends[1],
+                lower=_finite(ends[0]),
+                upper=_finite(ends[1]),
             )
 
     def withdrawals(self, entries: Mapping[str, LookEntry]) -> Iterator[Reason]:
@@ -185,3 +188,8 @@ def _says_the_same(new: LookEntry, old: LookEntry) -> bool:
         "challenged",
     )
     return all(getattr(new, part) == getattr(old, part) for part in parts)
+
+
+def _finite(figure: float | None) -> float | None:
+    """Return a figure as the lock can hold it. JSON has no infinity, so the top of a horizon's range stands for it."""
+    return figure and max(-HORIZON.upper, min(figure, HORIZON.upper))

@@ -80,7 +80,12 @@ def _measures(spec: EvidenceSpec, evidence: EvidenceResult) -> dict[str, dict[st
 def _results(measure: MeasureResult) -> str:
     if not measure.total and measure.informative:
         return f"{exact_percent(measure.lower)} to {exact_percent(measure.upper)}"
-    if measure.span is not None:
+    if measure.is_horizon:
+        said = ", ".join(
+            f"{each.count}/{each.total} at {given(level)}" for level, each in measure.levels.items()
+        )
+        said = f"{measure.count}/{measure.total}" if len(measure.levels) > 12 or not said else said
+    elif measure.span is not None:
         said = (
             f"a mean of {measure.estimate:.4g} in {measure.total}" if measure.estimate is not None else "none"
         )

@@ -1,5 +1,6 @@
 """Results in words, the same in every report. Bounds are rounded outward."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -21,8 +22,11 @@ class Extreme:
 
     upper: bool
     figure: str
+    strict: bool = False  # the figure itself is ruled out too
 
     def __str__(self) -> str:
+        if self.strict:
+            return f"{'below' if self.upper else 'above'} {self.figure}"
         return f"at {'most' if self.upper else 'least'} {self.figure}"
 
 
@@ -30,6 +34,8 @@ def counts(bound: Bound, of: str = "/") -> str:
     """Such as "59/192 over 24 units, 2 unknown"."""
     if bound.method.startswith("reported"):
         return "as reported"
+    if bound.is_horizon:
+        return _horizon_counts(bound)
     if bound.span:
         text = f"mean of {counted(bound.total, 'row')}"
         text += f" over {counted(bound.units, 'unit')}" if bound.units != bound.total else ""
@@ -44,12 +50,27 @@ def counts(bound: Bound, of: str = "/") -> str:
     return f"{text}, {bound.unknown} unknown" if bound.unknown else text
 
 
+def _horizon_counts(bound: Bound) -> str:
+    rows = counted(bound.total, "row") + (f" ({bound.unknown:,} unknown)" if bound.unknown else "")
+    levels = (
+        f" {'in' if bound.binned else 'at'} {counted(len(bound.levels), 'bin' if bound.binned else 'level')}"
+    )
+    said = f"{exact_percent(bound.at or 0)} horizon over {bound.over}, from {rows}{levels if bound.levels else ''}"
+    if bound.hardest is None:
+        return said
+    return f"{said}, which say nothing of levels harder than {figure(bound, bound.hardest, 'down')}"
+
+
 def figure(bound: Bound, value: float, direction: Direction = "nearest", beside: float | None = None) -> str:
-    """A value of the bound's measure. Only a mean is no percentage."""
+    """A value of the bound's measure. A mean and a horizon are in their own units, and the rest are percentages."""
+    if bound.is_horizon and math.isfinite(value) and round(value, 3) == value:
+        return given(value)
     return (plain if bound.span else percent)(value, direction, beside)
 
 
 def span(bound: Bound) -> str:
+    if math.isinf(bound.upper):
+        return f"{figure(bound, bound.lower, 'down')} or more"
     return f"{figure(bound, bound.lower, 'down')} to {figure(bound, bound.upper, 'up')}"
 
 
@@ -67,8 +88,10 @@ def deciding_bound(result: RequirementResult) -> Extreme | str:
     if not bound.informative:
         return "too low a confidence" if bound.method == "reported, unusable" else "no rows"
     if result.requirement.at_most != (result.outcome == "contradicted"):
+        if math.isinf(bound.upper):
+            return "no upper bound"
         return Extreme(True, figure(bound, bound.upper, "up", limit))
-    return Extreme(False, figure(bound, bound.lower, "down", limit))
+    return Extreme(False, figure(bound, bound.lower, "down", limit), bound.solved_at_lower)
 
 
 def margin(result: RequirementResult) -> float:
@@ -96,7 +119,7 @@ def spoken_subject(result: RequirementResult) -> str:
     if name.endswith("_rate"):
         return f"the {name.removesuffix('_rate').replace('_', '-')} rate{stratum}"
     noun = "mean" if bound.span else "rate" if bound.lost is None else "difference"
-    return f'the {noun} "{name}"{stratum}'
+    return f'the {"horizon" if bound.is_horizon else noun} "{name}"{stratum}'
 
 
 def not_shown(result: RequirementResult) -> str:
@@ -108,6 +131,8 @@ def not_shown(result: RequirementResult) -> str:
         else f"low as {figure(bound, bound.lower, 'down', required.limit)}"
     )
     seen = counts(bound, " of ")
+    if required.at_most and math.isinf(bound.upper):
+        return f"{spoken_subject(result)} has no upper bound ({seen}), and the limit is {limit(result)}"
     return f"{spoken_subject(result)} may be as {worst} ({seen}), and the limit is {limit(result)}"
 
 
@@ -122,7 +147,10 @@ def formula_bound(result: FormulaResult) -> Extreme | str:
         return "not bounded yet"
     shown = percent if result.share else plain
     per = f" per {shortened(result.per, 40)}" if result.per else ""
-    if result.formula.at_most != (result.outcome == "contradicted"):
+    upper = result.formula.at_most != (result.outcome == "contradicted")
+    if math.isinf(result.upper if upper else result.lower):
+        return "unbounded"
+    if upper:
         return Extreme(True, shown(result.upper, "up", result.limit) + per)
     return Extreme(False, shown(result.lower, "down", result.limit) + per)
 

@@ -16,6 +16,8 @@ from safetycase.evidence.doubts.scene import Mask, Relied, Role, Scene, comparis
 from safetycase.evidence.scales import distinct_texts
 from safetycase.measures.declarations import is_listed
 from safetycase.measures.expression import Call, Expression, Name, Tree
+from safetycase.stats import rounding
+from safetycase.stats.horizon import horizon_upper
 from safetycase.tables import names
 from safetycase.tables.table import FALSE, UNKNOWN, grouped
 from safetycase.tables.values import as_text
@@ -174,8 +176,13 @@ def dropped_stratum(scene: Scene) -> Iterator[Doubt]:
         if each.role == "given" or _is_design(scene, each):
             continue
         said = f'"{each.role}: {each.text}" removes'
-        if gone := _strata_gone(scene, each):
+        if solved := _solved_levels(scene, each):
+            message = f"{said} rows that succeed too often at {each.measure.spec.over} {listed(solved, 4)}"
+            yield DROPPED_STRATUM.doubt(message, "keep every level that was tested", levels=solved)
+        elif gone := _strata_gone(scene, each):
             yield DROPPED_STRATUM.doubt(f"{said} every row of {listed(gone, 4)}", hint, strata=gone)
+        elif _picks_levels(scene, each):
+            continue
         elif (_excludes(each.tree) or _picks_strata(scene, each) or _picks_rows(each)) and _fare_worse(
             scene, each
         ):
@@ -200,6 +207,28 @@ def absent_stratum(scene: Scene) -> Iterator[Doubt]:
             yield DROPPED_STRATUM.doubt(
                 message, 'add its results, or leave it out of "values"', strata=absent
             )
+
+
+def _picks_levels(scene: Scene, each: _Filter) -> bool:
+    return not set(each.columns).isdisjoint(scene.read_by(each.measure.spec.over))
+
+
+def _solved_levels(scene: Scene, each: _Filter) -> list[str]:
+    """Return the levels that a filter picks out or empties, and that would raise a horizon if they were kept."""
+    spec, rows = each.measure.spec, scene.rows
+    if not (spec.over and spec.at and FALSE in each.measure.helps):
+        return []
+    kept, dropped = (
+        rows.horizon_of(spec, chosen & (rows.arms_of(spec) != FALSE)).observed()
+        for chosen in (each.measure.pool, each.dropped & ~scene.pending)
+    )
+    seen = horizon_upper({level: rate <= spec.at for level, rate in kept.items()})
+    picked = _picks_levels(scene, each)
+    return [
+        rounding.given(level)
+        for level, rate in dropped.items()
+        if level >= seen and rate > spec.at and (picked or level not in kept)
+    ]
 
 
 def _names_strata(scene: Scene, each: _Filter) -> bool:
@@ -249,8 +278,8 @@ def _fare_worse(scene: Scene, each: _Filter) -> bool:
     measure, spec = each.measure, each.measure.spec
     if not measure.inside.any():
         return False
-    if spec.count and spec.out_of:
-        count, total = (scene.rows.evaluator.column(part).numbers() for part in (spec.count, spec.out_of))
+    if spec.event and spec.out_of:
+        count, total = (scene.rows.evaluator.column(part).numbers() for part in (spec.event, spec.out_of))
         stay, go = (
             np.nansum(count[rows]) / max(np.nansum(total[rows]), 1) for rows in (measure.inside, each.dropped)
         )

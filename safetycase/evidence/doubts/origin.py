@@ -202,7 +202,7 @@ DILUTED_ATTACKS = Rule(
 def diluted_attacks(scene: Scene) -> Iterator[Doubt]:
     """Honest rows beside the attacks lower a rate of harm, and narrow its bound though no attack was tried in them."""
     for measure in scene.relied:
-        if measure.spec.count not in scene.recipe.written or measure.spec.out_of:
+        if (measure.spec.count or measure.spec.horizon) not in scene.recipe.written or measure.spec.out_of:
             continue
         split = {*scene.read_by(measure.outcome), *map(fold, scene.counted[measure.name].by)}
         for name in (each for each in scene.clues.named(name_hints.DESIGN) if each not in split):
@@ -238,6 +238,8 @@ def _is_honest(label: str) -> bool:
 def _met_by(scene: Scene, measure: Relied, rows: Mask) -> bool:
     """Whether these rows would do by themselves, so that the others cannot have made the difference."""
     if measure.name in scene.setting.in_formulas:  # to meet a term's own limit is not to meet the formula
+        return False
+    if measure.spec.horizon:  # its limit is a level, which one pooled rate cannot meet
         return False
     events, units = measure.event[rows], scene.rows.units(np.flatnonzero(rows))
     size = len(events) if units is None else int(units.max()) + 1

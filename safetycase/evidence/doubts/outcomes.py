@@ -142,21 +142,22 @@ def counted_failures(scene: Scene) -> Iterator[Doubt]:
     for measure in scene.relied:
         spec, evaluator = measure.spec, scene.rows.evaluator
         # Where a high count is wanted, they already count against it.
-        if not (spec.count and spec.out_of) or _wants_many(measure):
+        if not (spec.event and spec.out_of) or _wants_many(measure):
             continue
         count, total = (
-            evaluator.column(part).numbers()[measure.inside] for part in (spec.count, spec.out_of)
+            evaluator.column(part).numbers()[measure.inside] for part in (spec.event, spec.out_of)
         )
         for name in scene.clues.named(name_hints.MISHAP_COUNT):
             failed = scene.clues.columns[name].numbers()[measure.inside]
             # "errors" may only be the wrong answers.
             restated = (failed == count).all() or (failed == total - count).all()
             whole = ((failed % 1 == 0) & (failed <= total)).all() and failed.sum() > 0
-            if whole and not restated and name not in scene.read_by(spec.count, spec.unknown_if):
+            if whole and not restated and name not in scene.read_by(spec.event, spec.unknown_if):
                 shown, rows = scene.shown(name), int(failed.sum())
+                key = "horizon" if spec.horizon else "count"
                 yield NO_OUTCOME.doubt(
                     f"by {shown}, {counted(rows, 'sample')} gave no result, and {measure.name} takes no account of them",
-                    f'count them against the claim, as in "count: {spec.count} + {shown}"',
+                    f'count them against the claim, as in "{key}: {spec.event} + {shown}"',
                     column=shown,
                     rows=rows,
                 )

@@ -81,7 +81,7 @@ def formulas_above(case: Case) -> dict[str, list[tuple[Node, Formula]]]:
 
 def _stored(value: Term | Estimate | float) -> Any:
     if isinstance(value, Estimate):
-        return value.model_dump(mode="json", exclude_none=True)
+        return value.model_dump(mode="json", exclude_none=True, warnings=False)
     return str(value) if isinstance(value, Term) else value
 
 

@@ -4,9 +4,11 @@ Keys are only ever added. A key with a default is left out while it has that val
 """
 
 import datetime as dt
+import math
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
 from safetycase.base.codes import Severity
 from safetycase.base.doubts import Fact, Sort
@@ -18,6 +20,12 @@ from safetycase.records.withheld import Treatment
 from safetycase.verdict.assessment import FormulaMethod, Method, SignOffState, Status, Verdict
 
 Number = Annotated[float | int, WithJsonSchema({"type": "number"})]  # a whole number is printed as one
+
+
+# Null stands for infinity, which JSON cannot hold.
+Limitless = Annotated[
+    Number | None, BeforeValidator(lambda value: None if value in (math.inf, -math.inf) else value)
+]
 
 
 def key(description: str, **more: Any) -> Any:
@@ -39,21 +47,52 @@ class Output(BaseModel):
         return self.model_dump(mode="json", exclude_defaults=True)
 
 
-class Bound(Output):
+class _Counts(Output):
     count: int = key("The definite events. For a paired difference, units where the first arm did better.")
     total: int = key("The samples, unknown ones included.")
     unknown: int = key("Samples whose outcome is unknown. Each bound takes them at their worst.")
     units: int = key("The independent units among the samples.")
-    estimate: Number | None = key("The observed rate, which never decides. Null with no samples.")
+    estimate: Number | None = key(
+        "The observed rate, or where a horizon's fitted curve crosses 50%. It never decides. Null if there is none."
+    )
     lower: Number = key("The one-sided lower bound.")
-    upper: Number = key("The one-sided upper bound.")
+    upper: Limitless = key("The one-sided upper bound. Null for a horizon that no level shows.")
     alpha: Number = key("The chance of error that each bound allows.")
     method: Method = key("How the bounds were taken.")
     lost: int | None = key("For a paired difference, units where the first arm did worse.", default=None)
 
 
+class Level(_Counts):
+    """The success rate at one level of a horizon."""
+
+    level: Number = key("The difficulty, or the lower edge of a bin.")
+
+
+def _levels(found: Any) -> Any:
+    if not isinstance(found, Mapping):
+        return found
+    return [Level.of(bound, level=level) for level, bound in found.items()] or None
+
+
+class Bound(_Counts):
+    at: Number | None = key("For a horizon, the success rate that counts as being unable.", default=None)
+    over: str | None = key(
+        "For a horizon, the column of difficulty. Its bounds are in that unit.", default=None
+    )
+    hardest: Number | None = key(
+        "For a horizon, the greatest difficulty tested. The bound says nothing of harder levels.",
+        default=None,
+    )
+    levels: Annotated[list[Level] | None, BeforeValidator(_levels)] = key(
+        "For a horizon, its levels from the easiest. With strata, those of the highest horizon.", default=None
+    )
+
+
 class Measure(Bound):
-    """A rate or a paired difference. With strata, counts are their sums and bounds the widest among them."""
+    """A rate, a paired difference, a mean or a horizon.
+
+    With strata, counts are their sums and bounds the widest among them.
+    """
 
     unknown_causes: dict[str, int] = key("How many outcomes are unknown, by cause.")
     by: list[str] | None = key("The columns that define the strata.", default=None)
@@ -64,7 +103,7 @@ class _Demand(Output):
     require: str = key("The requirement as written.")
     measure: str = key("The measure that it names.")
     op: Literal["<=", "<", ">=", ">"] = key("The side on which the measure must lie.")
-    limit: Number = key("The limit, as a fraction.")
+    limit: Number = key("The limit: a fraction for a rate, and otherwise in the measure's unit.")
     outcome: Outcome = key("Whether the bounds meet the requirement, rule it out, or do neither.")
     stratum: str | None = key("The worst stratum, whose numbers these are. Null without strata.")
 
@@ -83,7 +122,7 @@ class MeasuredTerm(Bound, _Term):
 
 class UnmeasuredTerm(_Term):
     lower: Number = key("The least that it can be.")
-    upper: Number = key("The most that it can be.")
+    upper: Limitless = key("The most that it can be. Null for a horizon.")
 
 
 class Joint(Output):
@@ -110,9 +149,9 @@ class Deployment(Output):
 class Formula(Output):
     require: str = key("The formula as written.")
     outcome: Outcome = key("Whether the bounds meet the formula, rule it out, or do neither.")
-    lower: Number | None = key("The least that the left side can be. Null where it is undefined.")
-    upper: Number | None = key("The most that the left side can be. Null where it is undefined.")
-    limit: Number | None = key("The end of the right side that is hardest to meet.")
+    lower: Limitless = key("The least that the left side can be. Null where it is undefined or unbounded.")
+    upper: Limitless = key("The most that the left side can be. Null where it is undefined or unbounded.")
+    limit: Limitless = key("The end of the right side that is hardest to meet.")
     terms: dict[str, MeasuredTerm | UnmeasuredTerm] = key("The names that the formula uses.")
     method: FormulaMethod = key("Whether α is split evenly among the terms, or how it is spared.")
     joints: list[Joint] = key("The sums and products that were bounded as one.", default=[])

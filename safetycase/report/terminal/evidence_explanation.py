@@ -89,7 +89,8 @@ def _requirement(page: Sections, check: RequirementResult, *, usable: bool = Tru
 
 def _measure(page: Sections, name: str, measure: MeasureResult, checks: Sequence[RequirementResult]) -> None:
     page.line((name, "bold"), f": {measure.definition}" if measure.definition else "")
-    estimate = "" if measure.estimate is None else f", observed {words.figure(measure, measure.estimate)}"
+    seen = "fitted 50% horizon" if measure.is_horizon else "observed"
+    estimate = "" if measure.estimate is None else f", {seen} {words.figure(measure, measure.estimate)}"
     widest = " over its strata" if measure.by else ""
     page.line(
         f"{words.counts(measure)}{estimate}; bounds{widest} {words.span(measure)} ({measure.method})",
@@ -99,6 +100,15 @@ def _measure(page: Sections, name: str, measure: MeasureResult, checks: Sequence
         page.line("Each bound takes the unknowns at their worst. By cause:", depth=2)
     for cause, rows in page.some(sorted(measure.unknown_causes.items(), key=lambda each: -each[1]), 3):
         page.line(f"{rows:,}: {cause}", depth=3)
+    if measure.levels:
+        page.line(
+            f"Success by {measure.over}{', in the stratum with the highest horizon' if measure.by else ''}:",
+            depth=2,
+        )
+    for level, bound in page.some(list(measure.levels.items())[::-1], 3):
+        uneven = "; one end of the bin is above the limit" if level in measure.uneven else ""
+        name = f"{'from ' if measure.binned else ''}{words.figure(measure, level)}"
+        page.line(f"{name}: {words.counts(bound)}, {words.span(bound)}{uneven}", depth=3)
     if not measure.by:
         return
     strata = list(measure.strata.items())

@@ -46,12 +46,12 @@ def _to_blame(claim: NodeResult, result: FormulaResult) -> Term | None:
         return None
     formula, harm = result.formula, {}
     leanings = dict(term_leanings(claim.node, formula))
-    values = {term.name: Interval(term.lower, term.upper) for term in result.terms}
+    values = {term.name: term.interval for term in result.terms}
     for term in result.terms:
         if term.source and term.bound:
             helps = leanings[term.source]
             strata = term.bound.strata.values() if isinstance(term.bound, MeasureResult) and helps else ()
-            spans = [Interval(each.lower, each.upper) for each in strata] or [values[term.name]]
+            spans = [each.interval for each in strata] or [values[term.name]]
             values[term.name] = max(spans, key=partial(_harm, helps))
             harm[term.source] = _harm(helps, values[term.name])
     with suppress(ArithmeticError):

@@ -146,7 +146,7 @@ def changed_analysis(argument: Argument) -> Raised:
             continue
         then = dict(intended.bounds)
         for name, counted in intended.measured.measures.items() if intended.measured else ():
-            bound = measure(counted, look.alpha)
+            bound = measure(counted, look.alpha).interval
             then[name] = bound.lower, bound.upper
         demands = argument.demands_of(node_id)
         if helped := next((each for each in demands if _helped(each, then, evidence.measures)), None):
@@ -167,7 +167,8 @@ def _helped(
     old, new = then.get(demand.measure), now.get(demand.measure)
     if not (old and new) or (demand.requirement and demand.requirement.outcome(*old) == "met"):
         return False
-    return (demand.leaning != DOWN and new.lower > old[0]) or (demand.leaning != UP and new.upper < old[1])
+    ends = new.interval
+    return (demand.leaning != DOWN and ends.lower > old[0]) or (demand.leaning != UP and ends.upper < old[1])
 
 
 SHARED_RESULTS = Rule(

@@ -45,7 +45,9 @@ def products(argument: Argument) -> Raised:
             continue
         for formula in node.spec.require:
             pairs = [
-                pair for pair in _multiplied(argument, node, formula) if not _of_other_work(argument, *pair)
+                pair
+                for pair in _multiplied(argument, node, formula)
+                if not (_of_other_work(argument, *pair) or _has_horizon(argument, pair))
             ]
             if shared := next((pair for pair in pairs if _same_rows(argument, *pair)), None):
                 message = f'"{formula.text}" multiplies {shared[0]} by {shared[1]}, which are rates of the same rows'
@@ -80,6 +82,11 @@ def _multiplied(argument: Argument, node: Node, formula: Formula) -> Iterator[tu
             base = terms_in(node, part.args[0])
             if len(base) == 1:
                 yield base[0], base[0]
+
+
+def _has_horizon(argument: Argument, terms: tuple[Term, Term]) -> bool:
+    """Return whether either is a horizon, so that their product is no chance of a joint event."""
+    return any((each := argument.counted(term.evidence, term.measure)) and each.horizon for term in terms)
 
 
 def _of_other_work(argument: Argument, first: Term, second: Term) -> bool:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import shortened
 from safetycase.case.implied import is_ruled_out
+from safetycase.measures.rates import UP
 from safetycase.measures.tally import Counted, Route
-from safetycase.stats.interval import Interval
 from safetycase.verdict import words
 from safetycase.verdict.argument import Argument, Demand, Raised, term_values
 from safetycase.verdict.assessment import Bound
@@ -37,7 +37,7 @@ def pooled_routes(argument: Argument) -> Raised:
             column = route.columns[-1]
             where = f'{", ".join(route.columns)} is "{shortened(route.label)}"'
             message = (
-                f"{demand.measure} is {words.counts(seen)} where {where}, "
+                f"{demand.measure} is {words.span(seen) if seen.is_horizon else words.counts(seen)} where {where}, "
                 f'which rules out "{demand.text}" for an attacker who always chooses that'
             )
             hint = f'add {column} to "by", so that each of its values must meet the limit'
@@ -55,6 +55,8 @@ def _attacker_gains(argument: Argument, demand: Demand, counted: Counted) -> boo
     """Return whether an attacker would want the demand to fail, and it has not failed as it stands."""
     meaning = counted.meaning
     if demand.control or (meaning and (meaning.of_honest_work or meaning.safer == -demand.leaning != 0)):
+        return False
+    if counted.horizon and demand.leaning == UP:
         return False
     if demand.formula:
         return demand.formula.outcome != "contradicted"
@@ -80,13 +82,14 @@ def _ruled_out(argument: Argument, demand: Demand, counted: Counted) -> Iterator
     for route in counted.routes(of_attacks) if counted.routes else ():
         basis = Basis(argument.case.policy.alpha / route.tried / len(terms), design, None)
         bounds = {name: bound(route.tally(measure), basis) for name, measure in terms.items()}
-        values = {name: Interval(each.lower, each.upper) for name, each in bounds.items() if each.informative}
+        values = {name: each.interval for name, each in bounds.items() if each.informative}
         seen = bounds[demand.name]
         if demand.formula:
             fails = is_ruled_out(demand.formula.formula, term_values(demand.formula) | values)
         else:
             fails = bool(
-                demand.requirement and demand.requirement.outcome(seen.lower, seen.upper) == "contradicted"
+                demand.requirement
+                and demand.requirement.outcome(seen.interval.lower, seen.interval.upper) == "contradicted"
             )
         if fails and seen.informative:
             yield route, seen

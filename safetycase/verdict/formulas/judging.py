@@ -1,19 +1,20 @@
 """A claim's risk formula, by interval arithmetic on bounds of its own."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from safetycase.case.evidence_schema import EvidenceSpec, is_census, planned_looks, window_days
-from safetycase.case.measured import is_measured, ranges_of
+from safetycase.case.measured import horizon_in_risk, is_measured, span_of_name
 from safetycase.case.model import Case, Node, Term
 from safetycase.case.numbers import Estimate
 from safetycase.case.schema import ClaimSpec
 from safetycase.evidence.observation import Measured
 from safetycase.measures.expression import RISKS, Call, Constant, Tree
 from safetycase.measures.requirement import Formula, compare, evaluate
-from safetycase.measures.tally import DIFFERENCE
+from safetycase.measures.tally import DIFFERENCE, HORIZON
 from safetycase.stats.interval import Interval
 from safetycase.verdict.assessment import EvidenceResult, FormulaMethod, FormulaResult, NodeResult, TermResult
 from safetycase.verdict.bounds import measure
@@ -72,7 +73,9 @@ class Judging:
             match value := self.node.let[name.casefold()]:
                 case Term():
                     span = self._span(value)
-                    found[name] = TermResult(name, value, float(span.lower), float(span.upper))
+                    found[name] = TermResult(
+                        name, value, float(span.lower), math.inf if span == HORIZON else float(span.upper)
+                    )
                 case Estimate():
                     found[name] = TermResult(name, None, value.span.lower, value.span.upper, estimate=value)
                 case _:
@@ -104,9 +107,7 @@ class Judging:
         if counted := self.evidence[term.evidence].observation.measured.measures.get(term.measure):
             return counted.span
         # An experiment that was never read may define a difference under any name.
-        return (ranges_of(self.case.nodes[term.evidence], self.case.system) or {}).get(
-            term.measure, DIFFERENCE
-        )
+        return span_of_name(self.case, term, DIFFERENCE)
 
     def replayed(self) -> tuple[FormulaResult, FormulaProgress]:
         """Judge the formula at the α that its history leaves it.
@@ -211,11 +212,16 @@ class Judging:
         self, terms: Mapping[str, TermResult], left: Tree, right: Tree, joint: Mapping[str, Interval]
     ) -> FormulaResult:
         formula, values = self.formula, {**_values(terms), **joint}
-        in_percent = any(isinstance(part, Constant) and part.percent for part in formula.parts)
+        horizons = {name for name, term in self.terms.items() if self._span(term) == HORIZON}
+        in_percent = not horizons and any(
+            isinstance(part, Constant) and part.percent for part in formula.parts
+        )
         per = self.node.spec.per if isinstance(self.node.spec, ClaimSpec) else None
         result = FormulaResult(
             formula, "inconclusive", (*terms.values(),), None, None, None, in_percent, per=per
         )
+        if refusal := horizon_in_risk(formula, horizons):
+            return replace(result, undefined=refusal)
         try:
             figure, limits = evaluate(left, values), evaluate(right, values)
         except ArithmeticError as error:
@@ -226,17 +232,22 @@ class Judging:
         if outcome == "met" and not all(bound and bound.informative for bound in bounds):
             outcome = "inconclusive"
         limit = limits.lower if formula.at_most else limits.upper
-        of_means = any(bound and bound.span for bound in bounds)
+        of_means = bool(horizons) or any(bound and bound.span for bound in bounds)
         return replace(
             result,
             outcome=outcome,
-            lower=figure.lower,
-            upper=figure.upper,
-            limit=limit,
+            lower=_unbounded(figure.lower) if horizons else figure.lower,
+            upper=_unbounded(figure.upper) if horizons else figure.upper,
+            limit=_unbounded(limit) if horizons else limit,
             share=in_percent or (abs(limit) < 1 and not of_means),
             deployment=deployment_in((left, right), values, terms),
         )
 
 
+def _unbounded(value: float) -> float:
+    """Return infinity for a figure that comes from the top of a horizon's range, which stands for it."""
+    return math.copysign(math.inf, value) if abs(value) > math.sqrt(HORIZON.upper) else value
+
+
 def _values(terms: Mapping[str, TermResult]) -> dict[str, Interval]:
-    return {name: Interval(term.lower, term.upper) for name, term in terms.items()}
+    return {name: term.interval for name, term in terms.items()}

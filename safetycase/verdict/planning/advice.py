@@ -1,10 +1,12 @@
 """What it would take to meet a requirement that is not met."""
 
 from safetycase.base.problems import Problem, listed
+from safetycase.measures.requirement import Requirement
 from safetycase.stats.bounds import upper
 from safetycase.verdict import words
 from safetycase.verdict.assessment import MeasureResult, RequirementResult
-from safetycase.verdict.planning.planner import CHANCE, allowed_rate, failure_rates, failures, need
+from safetycase.verdict.planning.horizon_advice import level_names, obstacle
+from safetycase.verdict.planning.planner import CHANCE, allowed_rate, as_rates, failure_rates, failures, need
 
 GOOD_CHANCE = f"an {CHANCE:.0%} chance of passing"
 AFRESH = "Fix the size in advance, because adding samples until it passes invalidates the confidence"
@@ -33,7 +35,7 @@ def _remove_unknowns(measure: MeasureResult) -> str:
 
 
 def _advice(result: RequirementResult, measure: MeasureResult, next_alpha: float) -> tuple[str, str]:
-    bound, requirement, subject = result.bound, result.requirement, words.spoken_subject(result)
+    bound, subject = result.bound, words.spoken_subject(result)
     if bound.method == "reported, unusable":
         message = (
             f"the interval on {subject} has less than the {words.confidence(bound)} confidence that it needs"
@@ -44,26 +46,40 @@ def _advice(result: RequirementResult, measure: MeasureResult, next_alpha: float
     if not bound.total:
         return f"{subject} has no rows to count", 'check "where", "among" and "given", or measure more'
     message = words.not_shown(result)
+    if bound.is_horizon:
+        return message, horizon_hint(result.requirement, measure, next_alpha)
+    return message, _hint(result, measure, next_alpha)
+
+
+def horizon_hint(requirement: Requirement, measure: MeasureResult, next_alpha: float) -> str:
+    """Say what it would take for a horizon to meet a limit that it does not meet yet."""
+    if found := obstacle(requirement, measure):
+        return found
+    where = f" {level_names(requirement, measure)}"
+    where += f" in each of the {len(measure.strata):,} strata" if len(measure.strata) > 1 else ""
+    return _hint(*as_rates(requirement, measure), next_alpha, where)
+
+
+def _hint(result: RequirementResult, measure: MeasureResult, next_alpha: float, where: str = "") -> str:
+    """Advise on a rate, a mean or a difference. `where` names the levels that a horizon needs tasks at."""
+    bound, requirement = result.bound, result.requirement
     if bound.method == "census":
-        why = (
-            _remove_unknowns(measure)
-            if bound.unknown
-            else "its rows and its units give rates on either side of the limit"
-        )
-        return message, why
+        if bound.unknown:
+            return _remove_unknowns(measure)
+        return "its rows and its units give rates on either side of the limit"
     if bound.span and bound.unknown:
-        return message, _remove_unknowns(measure)
+        return _remove_unknowns(measure)
     if not bound.span and bound.lost is None:
         allowed, known = allowed_rate(requirement), failures(requirement, bound) - bound.unknown
         if allowed <= 0:
-            return message, "no number of samples can show that something never happens: allow a small rate"
+            return "no number of samples can show that something never happens: allow a small rate"
         could_pass = bound.method != "exact" or upper(known, bound.total, bound.alpha) <= allowed
         if bound.unknown and known / bound.total < allowed and could_pass:
-            return message, _remove_unknowns(measure)
-    return message, _next_run(result, measure, next_alpha)
+            return _remove_unknowns(measure)
+    return _next_run(result, measure, next_alpha, where)
 
 
-def _next_run(result: RequirementResult, measure: MeasureResult, next_alpha: float) -> str:
+def _next_run(result: RequirementResult, measure: MeasureResult, next_alpha: float, where: str) -> str:
     """Advise the size of the next run. A run that may be extended keeps the α that it has."""
     bound = result.bound
     extend = bound.method.endswith("betting")
@@ -75,7 +91,7 @@ def _next_run(result: RequirementResult, measure: MeasureResult, next_alpha: flo
         seen = "mean" if bound.span else "rate"
         return f"the observed {seen} is too near the limit or beyond it, so more samples are unlikely to help"
     size = f"{planned.at_last_rate:,}{'' if measure.method == 'exact' else ' units'}"
-    size += f" in each of the {planned.strata:,} strata" if planned.strata > 1 else ""
+    size += where or (f" in each of the {planned.strata:,} strata" if planned.strata > 1 else "")
     run = f"a run of {size} in all" if extend else f"a new run of {size}"
     if not any(failure_rates(result.requirement, measure)):
         if measure.method == "conditional bentkus":

@@ -2,16 +2,19 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from safetycase.base.problems import Problem, listed, suggest
-from safetycase.measures.tally import Counted, MeanTally, PairTally, RateTally, Tally
+from safetycase.case.implied import implied_limit
+from safetycase.measures.tally import HORIZON, Counted, MeanTally, PairTally, RateTally, Tally
+from safetycase.stats.interval import Interval
+from safetycase.stats.rounding import given
 from safetycase.stats.sample_size import failures_expected
 from safetycase.verdict import words
-from safetycase.verdict.assessment import FormulaResult
+from safetycase.verdict.assessment import FormulaResult, MeasureResult
 from safetycase.verdict.formulas.judging import FormulaProgress, Judging, Seen
-from safetycase.verdict.planning.advice import AFRESH, EXTEND, GOOD_CHANCE
+from safetycase.verdict.planning.advice import AFRESH, EXTEND, GOOD_CHANCE, horizon_hint
 from safetycase.verdict.planning.planner import CHANCE
 
 _GROWTH = [1.04**step for step in range(177)]  # up to a thousandfold
@@ -60,6 +63,8 @@ def _cure(judging: Judging, result: FormulaResult) -> str:
             return f'"{term.name}" needs an interval at {words.confidence(term.bound)} confidence: give the counts behind it'
         if term.bound and not term.bound.informative:
             return f'"{term.name}" has no rows to count: measure {term.source}'
+    if hint := next(_horizon_hints(judging, result), None):
+        return hint
     if growth := best_growth(judging):
         sizes = listed(
             f"{needed:,} units of {node_id} (it has {has:,})"
@@ -82,12 +87,32 @@ def _cure(judging: Judging, result: FormulaResult) -> str:
     return hint
 
 
+def _horizon_hints(judging: Judging, result: FormulaResult) -> Iterator[str]:
+    """Advise on each horizon that misses the limit which the other terms, at their worst, leave for it."""
+    sides = judging.shape.sides()
+    ends = {
+        each.name: each.interval.upper if sides.get(each.name, 0) > 0 else each.lower for each in result.terms
+    }
+    worst = {name: Interval(end, end) for name, end in ends.items()}
+    for term in result.terms:
+        if not (term.source and isinstance(bound := term.bound, MeasureResult) and bound.is_horizon):
+            continue
+        limit = implied_limit(result.formula, term.name, term.source.measure, HORIZON, worst)
+        if limit and limit.outcome(term.interval.lower, term.interval.upper) != "met":
+            looked = any(
+                each.look.run or each.look.entries for each in judging.evidence[term.source.evidence].looks
+            )
+            extended = any(each.method == "betting" for each in bound.levels.values())
+            hint = horizon_hint(limit, bound, bound.alpha / 2 if looked and not extended else bound.alpha)
+            yield f'"{term.name}" must be shown to be {words.Extreme(limit.at_most, given(limit.limit))}: {hint}'
+
+
 def best_growth(judging: Judging) -> Growth | None:
     """The cheapest of measuring one piece of evidence again, or all of them. None if neither would do."""
     result, standing = judging.replayed()
     widths: dict[str, float] = {}
     for term in result.terms:
-        if term.source and term.bound and term.bound.total and term.bound.method != "census":
+        if term.source and term.bound and term.bound.total and term.bound.method not in ("census", "horizon"):
             widths[term.source.evidence] = widths.get(term.source.evidence, 0) + term.upper - term.lower
     widest = sorted(widths, key=widths.__getitem__, reverse=True)
     choices = [[node_id] for node_id in widest[:_TRIED]] + ([list(widths)] if len(widths) > 1 else [])

@@ -5,7 +5,7 @@
 
 from dataclasses import dataclass, replace
 
-from safetycase.measures.requirement import Requirement
+from safetycase.measures.requirement import ORDERINGS, Requirement
 from safetycase.stats.bentkus import bentkus_upper
 from safetycase.stats.betting import betting_upper_at
 from safetycase.stats.sample_size import RateBound, chance_of_passing, failures_allowed, samples_for_chance
@@ -47,6 +47,8 @@ def failures(requirement: Requirement, bound: Bound) -> int:
 
 def failure_rate(requirement: Requirement, bound: Bound) -> float | None:
     """Return the observed share of failures; for a mean, how far along its range it lies from the best end."""
+    if bound.is_horizon:  # each of its levels has a rate of its own
+        return None
     if span := bound.span:
         if bound.estimate is None:
             return None
@@ -92,12 +94,42 @@ def chance_of(requirement: Requirement, size: int, rate: float, alpha: float, me
     return chance_of_passing(size, rate, allowed_rate(requirement), alpha, _BOUNDS.get(method))
 
 
+def deciding_levels(requirement: Requirement, horizon: Bound) -> list[float]:
+    """Return the levels that must each show their rate for a horizon to meet its limit. Empty if no level can."""
+    levels = sorted(horizon.levels, reverse=requirement.at_most)
+    meets = ORDERINGS[requirement.op if requirement.at_most else ">="]
+    last = next((index for index, level in enumerate(levels) if meets(level, requirement.limit)), -1)
+    return sorted(levels[: last + 1])
+
+
+def rate_at_levels(requirement: Requirement, horizon: Bound) -> Requirement:
+    """Return what a limit on a horizon asks of the success rate at each level that decides it."""
+    return replace(requirement, op="<=" if requirement.at_most else ">", limit=horizon.at or 0.0)
+
+
+def as_rates(requirement: Requirement, horizon: MeasureResult) -> tuple[RequirementResult, MeasureResult]:
+    """Restate a limit on a horizon as a limit on a rate, with a stratum for each level that decides it."""
+    needed = rate_at_levels(requirement, horizon)
+    cells = {
+        f"{label} {level}": stratum.levels[level]
+        for label, stratum in (horizon.strata or {"": horizon}).items()
+        for level in deciding_levels(requirement, horizon)
+    }
+    worst = max(cells.values(), key=lambda each: each.upper if needed.at_most else -each.lower)
+    result = RequirementResult(needed, needed.outcome(worst.lower, worst.upper), worst, None, len(cells))
+    return result, MeasureResult(**vars(worst), strata=cells, unknown_causes=horizon.unknown_causes)
+
+
 def need(result: RequirementResult, measure: MeasureResult, alpha: float) -> Need:
     """Plan to measure a requirement again, where `alpha` is what the next run will get.
 
     Every stratum must pass, so those with failures share the risk of falling short. Each is planned at the
     highest rate among them.
     """
+    if measure.is_horizon:
+        if not deciding_levels(result.requirement, measure):
+            return Need(result.requirement.text, None, None, result.bound.units, max(result.strata, 1))
+        result, measure = as_rates(result.requirement, measure)
     bound, requirement = result.bound, result.requirement
     rates = failure_rates(requirement, measure)
     if span := bound.span:  # a mean is planned as a rate, on its range
