@@ -17,10 +17,11 @@ from safetycase.base.problems import InputError, Problem, listed, shortened, sug
 from safetycase.base.schema import validate
 from safetycase.case.system import Change, System, differences
 from safetycase.kinds.environment import ATTACK_CALLS, INSTANCE, EnvironmentSpec
-from safetycase.kinds.interface import PREFILL_PROVIDERS, Design, Kind
+from safetycase.kinds.interface import PREFILL_PROVIDERS, Design, Kind, in_role, one_of
 from safetycase.kinds.monitor.deployment import paraphraser_of
 from safetycase.kinds.registry import GROUP, find_kind, kind_names
 from safetycase.kinds.schema import NAMES_PART, Arm, ExperimentSpec, FileName, FunctionName, TaskSpec
+from safetycase.measures.expression import parse
 from safetycase.tables.readers.session_files import with_parts
 
 # How much is measured, and what is demanded of it, are not what is measured.
@@ -110,6 +111,8 @@ class Experiment:
     def design(self, system: System) -> Design:
         design = self.kind.design(self.spec, system).extended(self.spec)
         design = replace(design, notes=(*design.notes, *self._ignored_prefills(system)))
+        if (attacks := in_role(self.arms, "attack")) and "arm" in design.recipe.inputs():
+            design = replace(design, recipe=replace(design.recipe, attacks=parse(one_of(attacks))))
         if self.environment:
             return replace(
                 design, remarks_use=(*design.remarks_use, "arm", "correct", ATTACK_CALLS, INSTANCE)
