@@ -51,14 +51,15 @@ def counts(bound: Bound, of: str = "/") -> str:
 
 
 def _horizon_counts(bound: Bound) -> str:
-    rows = counted(bound.total, "row") + (f" ({bound.unknown:,} unknown)" if bound.unknown else "")
-    levels = (
-        f" {'in' if bound.binned else 'at'} {counted(len(bound.levels), 'bin' if bound.binned else 'level')}"
-    )
-    said = f"{exact_percent(bound.at or 0)} horizon over {bound.over}, from {rows}{levels if bound.levels else ''}"
-    if bound.hardest is None:
-        return said
-    return f"{said}, which say nothing of levels harder than {figure(bound, bound.hardest, 'down')}"
+    said = counted(bound.total, "row")
+    if bound.levels:
+        levels = counted(len(bound.levels), "bin" if bound.binned else "level")
+        said += f" {'in' if bound.binned else 'at'} {levels} of {bound.over}"
+    said += f", {bound.unknown:,} unknown" if bound.unknown else ""
+    notes = [f"{exact_percent(bound.at or 0)} horizon"]
+    if bound.hardest is not None:
+        notes.append(f"says nothing of levels harder than {figure(bound, bound.hardest, 'down')}")
+    return f"{said} [{'; '.join(notes)}]"
 
 
 def figure(bound: Bound, value: float, direction: Direction = "nearest", beside: float | None = None) -> str:

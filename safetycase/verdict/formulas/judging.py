@@ -245,8 +245,11 @@ class Judging:
 
 
 def _unbounded(value: float) -> float:
-    """Return infinity for a figure that comes from the top of a horizon's range, which stands for it."""
-    return math.copysign(math.inf, value) if abs(value) > math.sqrt(HORIZON.upper) else value
+    """Return a figure as it would be if the top of a horizon's range were infinite, which it stands for."""
+    huge = math.sqrt(HORIZON.upper)
+    if abs(value) > huge:
+        return math.copysign(math.inf, value)
+    return value if abs(value) > 1 / huge else 0.0
 
 
 def _values(terms: Mapping[str, TermResult]) -> dict[str, Interval]:
