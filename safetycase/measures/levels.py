@@ -53,8 +53,8 @@ class Levels:
 
 
 def _ends(rows: Codes, values: Floats) -> Iterator[Codes]:
-    """Yield the easiest 1, 2, 4... rows of a bin, and its hardest. Rows of equal difficulty stay together."""
-    sizes = 2 ** np.arange(len(rows).bit_length())
+    """Yield the easiest 2, 4, 8... rows of a bin, and its hardest. Rows of equal difficulty stay together."""
+    sizes = 2 ** np.arange(1, len(rows).bit_length())
     for stop in np.unique(np.searchsorted(values, values[sizes - 1], "right")):
         if stop < len(rows):
             yield rows[:stop]

@@ -40,10 +40,11 @@ def horizon(tally: HorizonTally, basis: Basis) -> Bound:
 def _is_uneven(level: Level, at: float, basis: Basis) -> bool:
     """Return whether success is shown to be above `at` at either end of a bin, which its average would hide.
 
-    This can only raise the upper bound, so it costs no α. Unknown outcomes count as successes here too.
+    This can only raise the upper bound, so it costs no α and each end gets all of it.
+    Unknown outcomes count as successes here too.
     """
-    strict = Basis(basis.alpha / max(len(level.ends), 1), "census" if basis.design == "census" else "fixed")
-    return any(rate(_at_worst(end), strict).lower > at for end in level.ends)
+    each = Basis(basis.alpha, "census" if basis.design == "census" else "fixed")
+    return any(rate(_at_worst(end), each).lower > at for end in level.ends)
 
 
 def _at_worst(tally: RateTally) -> RateTally:
