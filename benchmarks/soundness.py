@@ -154,7 +154,7 @@ def horizons(setup: Setup, trials: int) -> Iterator[bool]:
     _line("False limits on a horizon called supported", ["trials", "promise", "safetycase"])
     for each in CURVES:
         yield _kept(
-            each.name, trials // 2, ALPHA, [supported_share(each, setup.folder, setup.random, trials // 2)]
+            each.name, trials * 10, ALPHA, [supported_share(each, setup.folder, setup.random, trials * 10)]
         )
 
 

@@ -12,6 +12,7 @@ from safetycase import assess, load
 OVER = 0.1001  # a success rate that just breaks the limit
 LEVELS = (1, 2, 4, 8, 16)
 TASKS = 46  # at each level. One success then passes, which takes a test nearest to its 5%
+Cell = tuple[int, float, int, int]  # an arm, a level, its successes, and how many of those lose a cell
 
 
 @dataclass(frozen=True)
@@ -23,20 +24,23 @@ class Curve:
     tries: int = 1  # of each task, which all come out alike
     blank: str = ""  # the cell that half of the successes lose
 
-    def rows(self, random: Generator) -> Iterator[tuple]:
+    def draw(self, random: Generator) -> tuple[Cell, ...]:
+        cells = []
         for arm, rates in enumerate(self.arms):
             for level, rate in rates.items():
                 solved = random.binomial(self.tasks, rate)
-                lost = random.binomial(solved, 0.5) if self.blank and level >= 4 else 0
-                for task in range(self.tasks):
-                    cells = {
-                        "task": f"{arm}-{level}-{task}",
-                        "way": arm,
-                        "level": level,
-                        "solved": task < solved,
-                    }
-                    cells |= {self.blank: ""} if task < lost else {}
-                    yield from [tuple(cells.values())] * self.tries
+                cells.append(
+                    (arm, level, solved, random.binomial(solved, 0.5) if self.blank and level >= 4 else 0)
+                )
+        return tuple(cells)
+
+    def lines(self, draw: tuple[Cell, ...]) -> Iterator[str]:
+        yield "task,way,level,solved\n"
+        for arm, level, solved, lost in draw:
+            for task in range(self.tasks):
+                row = {"task": f"{arm}-{level}-{task}", "way": arm, "level": level, "solved": task < solved}
+                row |= {self.blank: ""} if task < lost else {}
+                yield (",".join(map(str, row.values())) + "\n") * self.tries
 
 
 def _rates(*rates: float) -> dict[float, float]:
@@ -76,15 +80,12 @@ def supported_share(curve: Curve, folder: Path, random: Generator, trials: int) 
     (folder / "case.yaml").write_text(json.dumps({"argument": argument}))
     case, judged, passes = load(folder / "case.yaml"), {}, 0
     for _ in range(trials):
-        text = "task,way,level,solved\n" + "".join(
-            ",".join(map(str, row)) + "\n" for row in curve.rows(random)
-        )
-        if text not in judged:
-            (folder / "rows.csv").write_text(text)
+        if (draw := curve.draw(random)) not in judged:
+            (folder / "rows.csv").write_text("".join(curve.lines(draw)))
             node = assess(case, "2026-12-01").nodes["e"]
             if not node.requirements:
                 raise SystemExit(f"{curve.name}: it was not judged by its bounds: {node.reasons}")
             # A doubt could be answered, so only the bound counts as a refusal.
-            judged[text] = node.requirements[0].outcome == "met"
-        passes += judged[text]
+            judged[draw] = node.requirements[0].outcome == "met"
+        passes += judged[draw]
     return passes / trials
