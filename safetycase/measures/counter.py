@@ -14,10 +14,11 @@ from safetycase.base.problems import InputError, shortened
 from safetycase.measures.definitions import MeasureSpec, Recipe
 from safetycase.measures.evaluator import Evaluator
 from safetycase.measures.expression import Expression, Name
+from safetycase.measures.levels import Levels
 from safetycase.measures.means import mean_tally
 from safetycase.measures.rate_definitions import meaning_of_rate
 from safetycase.measures.sample import Sample
-from safetycase.measures.tally import Counted, PairTally, RateTally, Tally, UnitCount
+from safetycase.measures.tally import Counted, HorizonTally, PairTally, RateTally, Tally, UnitCount
 from safetycase.tables.names import CAUSE_COLUMN, PROMPT, TASK_ID, TASK_LABEL, is_counter, is_id, own
 from safetycase.tables.packed import Floats
 from safetycase.tables.table import FALSE, TRUE, UNKNOWN, Codes, Table, Truths, grouped
@@ -33,6 +34,7 @@ class Rows:
         self.selected = self._all(*recipe.where)
         self.keys_of: Callable[[str], Codes] = cache(lambda name: evaluator.named(name).keys())
         self._numbers: Callable[[Expression], Floats] = cache(lambda each: evaluator.column(each).numbers())
+        self._levels: Callable[[str], Levels] = cache(lambda name: self._levels_of(recipe.measures[name]))
 
     @property
     def left_out(self) -> int:
@@ -44,6 +46,18 @@ class Rows:
             truths = np.minimum(truths, self.evaluator.truths(condition))
         return truths
 
+    def arms_of(self, spec: MeasureSpec) -> Truths:
+        """Return the rows of the arms that a horizon is about: the attacks, unless its `among` chooses arms."""
+        if not (spec.horizon and self.recipe.attacks):
+            return self._all()
+        if not (spec.among and "arm" in self.recipe.reached([spec.among])):
+            return self._all(self.recipe.attacks)
+        arms = self.keys_of("arm")
+        return np.where(np.isin(arms, arms[self._all(spec.among) != FALSE]), TRUE, FALSE).astype(np.int8)
+
+    def _selected_for(self, spec: MeasureSpec) -> Truths:
+        return np.minimum(self.selected, self.arms_of(spec)) if spec.horizon else self.selected
+
     def _if_trusted(self, spec: MeasureSpec, truths: Truths) -> Truths:
         if spec.unknown_if is None:
             return truths
@@ -51,14 +65,14 @@ class Rows:
 
     def outcomes(self, spec: MeasureSpec) -> tuple[Truths, Truths, Truths]:
         """For each row: whether it is in the design, whether it also meets `given`, and its event."""
-        pool = np.minimum(self.selected, self._all(spec.among))
+        pool = np.minimum(self._selected_for(spec), self._all(spec.among))
         inside = np.minimum(pool, self._if_trusted(spec, self._all(spec.given))) if spec.given else pool
-        event = self._all() if spec.out_of else self._all(spec.count or spec.difference)
+        event = self._all() if spec.out_of else self._all(spec.event)
         return pool, inside, self._if_trusted(spec, event)
 
     def count(self, name: str) -> Counted:
         spec = self.recipe.measures[name]
-        by = self.recipe.by if spec.by is None else spec.by
+        by = self.recipe.strata_of(spec)
         span = self.recipe.range_of_mean(name) if spec.mean else None
         pool, inside, event = self.outcomes(spec)
         if spec.mean:
@@ -69,19 +83,27 @@ class Rows:
             pool = inside = np.maximum(*arms)
         strata = {
             label: self._pairs(rows, arms, event) if arms else self._tally(name, rows, pool, inside, event)
-            for label, rows in self._strata(by, pool).items()
+            for label, rows in self._strata(spec, pool).items()
         }
-        unknown = np.flatnonzero((inside == UNKNOWN) | ((inside == TRUE) & (event == UNKNOWN)))
+        levels = self._levels(name) if spec.horizon else None
+        unsettled = (event == UNKNOWN) | (levels.unplaced if levels else False)
+        unknown = np.flatnonzero((inside == UNKNOWN) | ((inside == TRUE) & unsettled))
         causes = self._causes(spec, unknown, pool)
-        events = None if arms or spec.out_of or span else np.where(inside == TRUE, event, np.int8(UNKNOWN))
+        events = (
+            None
+            if arms or spec.out_of or span or levels
+            else np.where(inside == TRUE, event, np.int8(UNKNOWN))
+        )
         sample, meaning = self._sample(pool, events), meaning_of_rate(self.recipe, name)
         counted = Counted(strata, str(spec), by, bool(arms), causes, sample=sample, meaning=meaning)
+        if levels:
+            return replace(counted, horizon=levels.tally(unknown[:0]))
         return (
             replace(counted, beyond=self._beyond(spec.mean, unknown), mean_of=span) if spec.mean else counted
         )
 
     def tally_among(self, name: str, chosen: NDArray[np.bool_]) -> Tally:
-        """Count a rate or a mean on the chosen rows alone, as one stratum."""
+        """Count a rate, a mean or a horizon on the chosen rows alone, as one stratum."""
         pool, inside, event = self.outcomes(self.recipe.measures[name])
         return self._tally(name, np.flatnonzero((pool != FALSE) & chosen), pool, inside, event)
 
@@ -92,8 +114,26 @@ class Rows:
                 np.minimum(pool[rows], event[rows]) == TRUE, self._numbers(spec.mean)[rows], np.nan
             )
             return mean_tally(values, self.units(rows), self.recipe.range_of_mean(name))
-        if spec.count and spec.out_of:
-            return self._summed(spec.count, spec.out_of, rows, pool[rows], event[rows])
+        if spec.horizon:
+            return self._levels(name).tally(rows)
+        return self._rate(spec, rows, pool, inside, event)
+
+    def horizon_of(self, spec: MeasureSpec, chosen: NDArray[np.bool_]) -> HorizonTally:
+        """Count a horizon on the chosen rows, whether or not its filters keep them."""
+        pool = np.where(chosen, TRUE, FALSE).astype(np.int8)
+        return self._levels_of(spec, pool).tally(np.flatnonzero(chosen))
+
+    def _levels_of(self, spec: MeasureSpec, pool: Truths | None = None) -> Levels:
+        assert spec.over
+        own, _, event = self.outcomes(spec)
+        pool = own if pool is None else pool
+        return Levels(
+            spec, self._numbers(spec.over), pool, lambda rows, sure: self._rate(spec, rows, sure, sure, event)
+        )
+
+    def _rate(self, spec: MeasureSpec, rows: Codes, pool: Truths, inside: Truths, event: Truths) -> RateTally:
+        if spec.event and spec.out_of:
+            return self._summed(spec.event, spec.out_of, rows, pool[rows], event[rows])
         patterns = _patterns(_row_counts(pool[rows], inside[rows], event[rows]), self.units(rows))
         return RateTally({UnitCount(*p): n for p, n in patterns.items()}, bool(spec.given))
 
@@ -155,11 +195,10 @@ class Rows:
     def strata(self, name: str) -> dict[str, Codes]:
         """Return the rows that may be in each stratum of a measure."""
         spec = self.recipe.measures[name]
-        pool = np.minimum(self.selected, self._all(spec.among))
-        return self._strata(self.recipe.by if spec.by is None else spec.by, pool)
+        return self._strata(spec, np.minimum(self._selected_for(spec), self._all(spec.among)))
 
-    def _strata(self, by: Sequence[str], pool: Truths) -> dict[str, Codes]:
-        rows = np.flatnonzero(pool)
+    def _strata(self, spec: MeasureSpec, pool: Truths) -> dict[str, Codes]:
+        by, rows = self.recipe.strata_of(spec), np.flatnonzero(pool)
         if not by:
             return {"": rows}
         members, groups = self._groups(by, rows, 'stratum ("by")')
@@ -169,7 +208,7 @@ class Rows:
             )
         parts = np.split(rows[np.argsort(groups, kind="stable")], np.cumsum(np.bincount(groups))[:-1])
         strata: dict[str, Codes] = {}
-        gaps = [(row, rows[:0]) for row in self._gaps(by, pool)]
+        gaps = [(row, rows[:0]) for row in self._gaps(by, pool, self._selected_for(spec))]
         for row, part in [*zip(rows[members].tolist(), parts, strict=False), *gaps]:
             label = ", ".join((as_text(self.evaluator.named(name)[row]) or "").strip() for name in by)
             while label in strata:  # ("a, b", "c") and ("a", "b, c") are different strata
@@ -177,14 +216,14 @@ class Rows:
             strata[label] = part
         return dict(sorted(strata.items(), key=lambda item: _natural(item[0])))
 
-    def _gaps(self, by: Sequence[str], pool: Truths) -> list[int]:
+    def _gaps(self, by: Sequence[str], pool: Truths, selected: Truths) -> list[int]:
         """A row from each stratum that the measure should have covered and did not.
 
         If strata cut across `among` (each model has honest and attack rows), one with no rows in the measure
         is a gap. If they only subdivide it (kinds of attack, and "none" for honest rows), it is not.
         """
         keys = [self.keys_of(name) for name in by]
-        rows = np.flatnonzero((self.selected != FALSE) & np.all([part >= 0 for part in keys], axis=0))
+        rows = np.flatnonzero((selected != FALSE) & np.all([part >= 0 for part in keys], axis=0))
         members, groups = grouped([part[rows] for part in keys])
         inside = np.bincount(groups, pool[rows] != FALSE) > 0
         outside = np.bincount(groups, pool[rows] == FALSE) > 0
@@ -268,6 +307,8 @@ class Rows:
                 causes["unclear whether the row belongs"] += size
             elif trusted[row] == UNKNOWN:
                 causes[str(spec.unknown_if)] += size
+            elif spec.over and not self._numbers(spec.over)[row] >= 0:
+                causes[f"{spec.over} is not a number from 0 up"] += size
             else:
                 causes["empty or unreadable value"] += size
         return dict(causes.most_common(20))
