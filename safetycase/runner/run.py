@@ -85,8 +85,13 @@ def run_each(
     *,
     pilot: bool,
     progress: bool = True,
+    written: Case | None = None,
 ) -> Iterator[Run]:
-    """Each run as it ends. After one that a cap has stopped there are no more."""
+    """Each run as it ends. After one that a cap has stopped there are no more.
+
+    If `case` is a variant that exists only in memory, `written` is the real one. Only that may write to the ledger.
+    """
+    written = written or case
 
     def prepared_now(node: str) -> Prepared:
         return prepare(runnable_of(case, node), samples, pilot=pilot, more=more)
@@ -101,15 +106,15 @@ def run_each(
             try:
                 totals = execute(prepared, progress=progress, caps=caps)
             except PausedError as error:
-                record(case, Cache())
+                record(written, Cache())
                 run = _paused(prepared, error.problem)
             except (InputError, KeyboardInterrupt):
                 # A run that broke off is a look too, and its folder may be deleted.
                 with suppress(InputError):
-                    record(case, Cache())
+                    record(written, Cache())
                 raise
             else:
-                run = _judged(prepared, totals)
+                run = _judged(prepared, totals, written)
         yield run
         if not run.finished:
             return
@@ -151,10 +156,10 @@ def _paused(prepared: Prepared, why: Problem) -> Run:
     )
 
 
-def _judged(prepared: Prepared, totals: Totals) -> Run:
+def _judged(prepared: Prepared, totals: Totals, written: Case) -> Run:
     runnable, header = prepared.runnable, prepared.run_header
     cache = Cache()
-    record(runnable.case, cache)
+    record(written, cache)
     result = assess(runnable.case, cache=cache).nodes[runnable.node.id]
     ends = [stage.end for stage in prepared.extends.stages if stage.end] if prepared.extends else []
     rows, tokens = (
