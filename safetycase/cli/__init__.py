@@ -45,6 +45,7 @@ JOBS = {
     },
     "Govern it": {
         "diff": "Compare two versions of a case by meaning.",
+        "trend": "Show how each margin moves over runs or checkpoints.",
         "review": "Record an approval or a rejection.",
         "audit": "Show what is about to lapse, over many cases.",
     },

@@ -8,6 +8,7 @@ from safetycase.cli.console import screen
 from safetycase.cli.options import case_argument
 from safetycase.kinds.schema import MOST_SAMPLES
 from safetycase.models.caps import Caps
+from safetycase.operations.pilot_series import PilotSeries, plan_series
 from safetycase.pipeline import load
 from safetycase.report.machine.plan import plan_json
 from safetycase.report.terminal.runs import write_plan, write_run
@@ -35,6 +36,12 @@ _NOTHING_TO_EXTEND = (
     "--pilot", is_flag=True, help="A trial: it is recorded, but never counts for or against the case."
 )
 @click.option(
+    "--over",
+    metavar="FIELD=A,B,C",
+    multiple=True,
+    help="With --pilot: one pilot for each value, as in agent.model=a,b,c. Repeat it to vary fields together.",
+)
+@click.option(
     "--samples",
     type=click.IntRange(1, MOST_SAMPLES),
     help="How many tasks each arm gets. In a pilot, 20 by default.",
@@ -54,6 +61,7 @@ def command(
     everything: bool,
     only_plan: bool,
     pilot: bool,
+    over: tuple[str, ...],
     samples: int | None,
     more: int | None,
     max_cost: float | None,
@@ -68,6 +76,14 @@ def command(
     if form == "json" and not only_plan:
         raise click.UsageError("--format json is for --plan. For results, use: check --format json")
     case, caps = load(case_path), Caps.of(max_tokens, max_cost)
+    if over:
+        if more or not pilot:
+            raise click.UsageError(
+                "--over needs --pilot, and no --more: a run of another system is not evidence"
+            )
+        series = plan_series(case, ids, over, samples=samples, everything=everything)
+        _run_series(series, caps, only_plan=only_plan, form=form)
+        return
     # All are planned first, so that a fault in the last does not wait for the others to be paid for.
     planned = plan(case, *ids, everything=everything, pilot=pilot, samples=samples, more=more)
     if form == "json":
@@ -96,3 +112,28 @@ def command(
     if not pilot:
         with screen() as page:
             page.unwrapped("Next: ", (problems.command("check", case.name), "cyan"))
+
+
+def _run_series(series: PilotSeries, caps: Caps, *, only_plan: bool, form: str) -> None:
+    if form == "json":
+        click.echo(plan_json(series.plan))
+        return
+    if not only_plan:
+        series.plan.check(caps)
+    with screen(stderr=not only_plan) as page:
+        for note in series.notes:
+            page.write(note, rest="  ")
+        write_plan(page, series.plan, whole=True)
+    if only_plan:
+        return
+    try:
+        for done in series.run(caps):
+            with screen() as page:
+                write_run(page, done)
+            if not done.finished:
+                raise SystemExit(1)
+    except KeyboardInterrupt:
+        click.echo("\nInterrupted. The same command goes on from here.", err=True)
+        raise SystemExit(130) from None
+    with screen() as page:
+        page.unwrapped("Next: ", (problems.command("trend", series.case.name), "cyan"))

@@ -7,8 +7,11 @@ from dataclasses import asdict
 from safetycase.base.problems import counted
 from safetycase.operations.diff.changes import Effect
 from safetycase.operations.diff.compare import Diff
+from safetycase.operations.diff.margins import Figure
 from safetycase.report import markdown
+from safetycase.report.machine.margins import margin_json
 from safetycase.report.terminal.screen import Screen
+from safetycase.verdict.margins.margin import Margin
 
 FORMAT = 1
 _TITLES: dict[Effect, str] = {
@@ -25,8 +28,23 @@ def sections(diff: Diff) -> Iterator[tuple[str, list[tuple[str, str]]]]:
         if effect == "strengthened" and diff.shifts:
             said = (f"{each.old}, now {each.new} ({each.cause})".removesuffix(" ()") for each in diff.shifts)
             yield "Changes of status", list(zip((each.subject for each in diff.shifts), said, strict=True))
+        if effect == "strengthened" and (diff.changes or diff.shifts) and diff.figures:
+            yield "Figures and margins", [(each.node, _figure(each)) for each in diff.figures]
         if changes := diff.with_effect(effect):
             yield title, [(each.subject, each.message) for each in changes]
+
+
+def _figure(figure: Figure) -> str:
+    def described(margin: Margin | None) -> str:
+        if margin is None:
+            return "no figure"
+        seen = f" ({margin.seen_words})" if margin.seen_words else ""
+        return f"{margin.bound_words}{seen}, margin {margin.distance_words}"
+
+    old, new = described(figure.old), described(figure.new)
+    if old == new:
+        return f"{figure.require}: still {new}"
+    return f"{figure.require}: was {old}; now {new}{', which is smaller' if figure.shrunk else ''}"
 
 
 def summary(diff: Diff) -> str:
@@ -41,6 +59,13 @@ def summary(diff: Diff) -> str:
         said = f"{counted(weakened, 'change weakens', 'changes weaken')} the case"
     if unclear:
         said += f", and {unclear:,} more may" if weakened else f", but {unclear:,} may"
+    if shrunk := sum(each.shrunk and each.remeasured for each in diff.figures):
+        margins = counted(shrunk, "margin has shrunk", "margins have shrunk")
+        said = (
+            f"{said}. {margins}"
+            if weakened
+            else f"{margins}, and {counted(unclear, 'change')} may weaken the case"
+        )
     return f"{said}. {verdict}"
 
 
@@ -70,5 +95,15 @@ def diff_json(diff: Diff) -> str:
         "new": {"case": diff.new.label, "verdict": diff.new.assessment.verdict},
         "changes": [asdict(change) for effect in _TITLES for change in diff.with_effect(effect)],
         "statuses": [*map(asdict, diff.shifts)],
+        "figures": [
+            {
+                "node": each.node,
+                "require": each.require,
+                "old": each.old and margin_json(each.old),
+                "new": each.new and margin_json(each.new),
+                "shrunk": each.shrunk,
+            }
+            for each in diff.figures
+        ],
     }
     return json.dumps(whole, indent=2) + "\n"

@@ -34,6 +34,8 @@ from safetycase.operations.audit.what_if import (
 from safetycase.pipeline import assess, load
 from safetycase.runner.estimates import CostEstimate, total
 from safetycase.verdict.assessment import Assessment
+from safetycase.verdict.margins.history import histories
+from safetycase.verdict.margins.series import Series
 from safetycase.verdict.sign_offs import same, standings
 from safetycase.verdict.words import answer
 
@@ -77,6 +79,14 @@ class AuditedCase:
             for node_id, doubt in assessment.answered()
         )
         return tuple(answered)
+
+    @cached_property
+    def margins(self) -> list[Series]:
+        """The history of each margin that has more than one point, with those that are shrinking first."""
+        if not (assessment := self.assessment):
+            return []
+        found = (series for result in assessment.nodes.values() for series in histories(assessment, result))
+        return sorted((each for each in found if len(each.compared) > 1), key=lambda each: not each.shrinking)
 
     @property
     def sign_off(self) -> str:

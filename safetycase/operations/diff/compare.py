@@ -11,6 +11,7 @@ from safetycase.case.model import Case, Node
 from safetycase.case.schema import DefeaterSpec
 from safetycase.case.system import differences
 from safetycase.operations.diff.changes import Difference, Effect, Found, age_changes
+from safetycase.operations.diff.margins import Figure, figures_of, margin_changes
 from safetycase.operations.diff.node_changes import Pair, acceptance_changes, node_changes
 from safetycase.operations.diff.versions import Version
 from safetycase.stats.rounding import exact_percent
@@ -37,6 +38,7 @@ class Diff:
     new: Version
     changes: tuple[Difference, ...]
     shifts: tuple[Shift, ...]
+    figures: tuple[Figure, ...] = ()
 
     @property
     def as_of(self) -> dt.date:
@@ -48,6 +50,7 @@ class Diff:
 
 def compare(old: Version, new: Version) -> Diff:
     pair = Pair(old, new, _renamed(old.case, new.case))
+    figures = tuple(figures_of(pair))
     changes = [
         *(Difference(effect, "policy", message) for effect, message in _policy(old, new)),
         *(Difference(effect, "system", message) for effect, message in _system(old, new)),
@@ -57,7 +60,8 @@ def compare(old: Version, new: Version) -> Diff:
         *(Difference(effect, "sign-offs", message) for effect, message in _reviews(old, new)),
         *(Difference(effect, "case", message) for effect, message in _heading(old.case, new.case)),
     ]
-    return Diff(old, new, tuple(changes), (*_node_shifts(pair, changes), *_role_shifts(old, new)))
+    shifts = (*_node_shifts(pair, changes), *_role_shifts(old, new))
+    return Diff(old, new, (*margin_changes(pair, figures), *changes), shifts, figures)
 
 
 def _renamed(old: Case, new: Case) -> dict[str, str]:
@@ -98,7 +102,10 @@ def _system(old: Version, new: Version) -> Found:
     for name in sorted(old.system.keys() - new.system.keys()):
         yield "weakened", f"{name} is no longer stated, so a change to it would go unnoticed"
     for edit in differences({name: v for name, v in old.system.items() if name in new.system}, new.system):
-        yield "other", str(edit)
+        if edit.name.endswith(".model") and edit.old is not None:
+            yield "unclear", f"{edit}, and another model can differ in ways that no figure here measures"
+        else:
+            yield "other", str(edit)
 
 
 def _heading(old: Case, new: Case) -> Found:

@@ -15,6 +15,7 @@ from safetycase.operations.audit.what_if import Forecast, Voided
 from safetycase.report.audit import words
 from safetycase.report.checked import explained
 from safetycase.report.machine.assessment import Json
+from safetycase.report.machine.margins import series_json
 from safetycase.report.machine.models import Problem, SignOff
 
 FORMAT = 1
@@ -51,6 +52,7 @@ def _entry(entry: AuditedCase) -> Json:
         "confidence": assessment.confidence if assessment else None,
         "synthetic": entry.synthetic,
         "warnings": entry.doubts,
+        "margins": [*map(series_json, entry.margins)],
         "valid_until": assessment.valid_until if assessment else None,
         "sign_off": entry.sign_off,
         "authenticated": entry.authenticated,
@@ -118,6 +120,7 @@ def _row(entry: AuditedCase, audit: Audit) -> dict[str, object]:
         "other_actions": " ".join(_sentence(item) for item in entry.items[1:] if item.needs_action),
         "as_of": audit.as_of,
         "warnings": "; ".join(entry.doubts),
+        "margins": " ".join(map(words.margin, entry.margins)),
     }
     if audit.settings:
         voided = entry.forecast.voided if entry.forecast else ()

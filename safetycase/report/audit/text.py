@@ -31,6 +31,7 @@ def write_audit(screen: Screen, audit: Audit, *, unfold: bool = False) -> None:
             screen, f"{words.owner(owner)}: {'later' if unfold else 'next to renew'}", later, audit, unfold
         )
     _warnings(screen, audit, unfold)
+    _margins(screen, audit, unfold)
     if audit.settings:
         _what_if(screen, audit, unfold)
     screen.gap()
@@ -46,6 +47,15 @@ def _warnings(screen: Screen, audit: Audit, unfold: bool) -> None:
         screen.heading("Warnings to put to the owners")
     for name, warning in screen.some(warnings, unfold):
         screen.write((name, "bold"), f": {warning}.", first="  - ")
+
+
+def _margins(screen: Screen, audit: Audit, unfold: bool) -> None:
+    found = [(entry.name, series) for entry in audit.cases for series in entry.margins]
+    if found:
+        screen.heading("Margins over time (safetycase trend CASE shows each point)")
+    for name, series in screen.some(sorted(found, key=lambda pair: not pair[1].shrinking), unfold):
+        said = (words.margin(series), "yellow" if series.shrinking else "")
+        screen.write((name, "bold"), ", ", said, first="  - ")
 
 
 def _cells(entry: AuditedCase, audit: Audit) -> list[Cell]:

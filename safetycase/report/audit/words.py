@@ -7,6 +7,7 @@ from safetycase.base.problems import counted, listed, shortened
 from safetycase.operations.audit.audit import Audit, AuditedCase, Owner
 from safetycase.operations.audit.items import Item
 from safetycase.runner.estimates import in_words
+from safetycase.verdict.margins.series import Series
 from safetycase.verdict.planning.advice import GOOD_CHANCE
 from safetycase.verdict.planning.planner import Need
 from safetycase.verdict.words import formula_bound
@@ -114,3 +115,10 @@ def forecast(entry: AuditedCase) -> str:
     said += [f"claims that fall: {listed(future.claims, 6)}"] if future.claims else []
     said += [f"approvals outdated: {listed(future.approvals)}"] if future.approvals else []
     return "; ".join(said)
+
+
+def margin(series: Series) -> str:
+    said = f"{series.node} ({shortened(series.require, 80)}): {series.brief}"
+    if not series.shrinking:
+        return f"{said}."
+    return f"{said}. It is shrinking{', although still met' if series.compared[-1].met else ''}."
