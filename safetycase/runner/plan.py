@@ -119,6 +119,8 @@ def _planned(prepared: Prepared, assessment: Assessment) -> ExperimentPlan:
     if (asked := prepared.setup.asked) and asked > prepared.header.samples:
         notes.insert(0, f"{asked:,} samples were asked for, but it has only {prepared.header.samples:,}")
     figures, based_on = _estimate(prepared)
+    if prepared.climb:
+        figures = total([_estimate(prepared.climb)[0], figures])
     return ExperimentPlan(
         node=result.node.id,
         status=result.status,

@@ -17,6 +17,9 @@ from safetycase.monitors.measured import used_other_prompt
 from safetycase.records.facts import HOST
 from safetycase.records.runs import Header, StoredRun, new_id
 from safetycase.runner.kinds.samplers import sampler_of
+from safetycase.runner.ladder.choice import climbs, depths_of, levels_after, new_climb
+from safetycase.runner.ladder.climb import Climb
+from safetycase.runner.ladder.levels import Levels
 from safetycase.runner.rescoring import rescored, run_to_rescore
 from safetycase.runner.setup import Setup
 from safetycase.runner.tasks.strata import check_strata_drawn
@@ -50,6 +53,7 @@ class Prepared:
     header: Header
     resumes: StoredRun | None
     extends: StoredRun | None = None  # then the header is that of the extension
+    climb: "Prepared | None" = None  # the pilot that must find its levels first; until then they are a guess
 
     @property
     def run_header(self) -> Header:
@@ -116,14 +120,22 @@ def prepare(runnable: Runnable, samples: int | None, *, pilot: bool, more: int |
     last = newest and (newest, *newest.extensions)[-1]
     if last and (header := last.header) and not last.end and runnable.design.output is None:
         in_units = bool(header.stop or (pilot and spec.stop))
+        depths = depths_of(runnable, header)
         setup, work = _set_up(
-            runnable, header.samples, header.seed, header.offset, in_units=in_units, pilot=pilot
+            runnable,
+            header.samples,
+            header.seed,
+            header.offset,
+            in_units=in_units,
+            pilot=pilot,
+            depths=depths,
         )
         if header.rescores:
             source = next((run for run in runnable.runs if run.id == header.rescores and run.end), None)
             source = None if source and used_other_prompt(runnable, source) else source
             work = (source and not isinstance(work, Program) and rescored(source, work)) or []
-        if samples in (None, header.samples) and [*_sizes(work).items()] == [*header.sizes.items()]:
+        asked = depths.tasks if isinstance(depths, Climb) else header.samples
+        if samples in (None, asked) and [*_sizes(work).items()] == [*header.sizes.items()]:
             if more and not header.stop:
                 raise _fixed_size(runnable, last)
             return Prepared(runnable, setup, work, header, last, None if last is newest else newest)
@@ -134,10 +146,33 @@ def prepare(runnable: Runnable, samples: int | None, *, pilot: bool, more: int |
     # Each run takes tasks that no earlier one has seen, for as long as there are any.
     offset = max((run.header.offset + run.tasks for run in runnable.runs if run.header), default=0)
     asked = samples or (min(spec.samples or PILOT_SAMPLES, PILOT_SAMPLES) if pilot else spec.samples)
+    if climbs(runnable):
+        return _on_ladder(runnable, asked, offset, pilot=pilot)
     setup, work = _set_up(runnable, asked, runnable.seed, offset, in_units=bool(spec.stop), pilot=pilot)
     if spec.stop and not pilot:
         setup, work = _in_whole_units(runnable, setup, work)
     return Prepared(runnable, setup, work, _header(runnable, setup, work), None)
+
+
+def _on_ladder(runnable: Runnable, asked: int | None, offset: int, *, pilot: bool) -> Prepared:
+    """Prepare a pilot that climbs, or a run at the levels that the latest pilot of this system found."""
+    depths: Climb | Levels
+    first = None
+    if pilot:
+        depths = new_climb(runnable, asked or PILOT_SAMPLES)
+    elif (last := newest_run(runnable, pilot=True)) and last.end:
+        depths = levels_after(runnable, last, asked)
+    else:
+        first, depths = prepare(runnable, None, pilot=True), levels_after(runnable, None, asked)
+    in_units = bool(runnable.experiment.spec.stop)
+    setup, work = _set_up(
+        runnable, depths.samples, runnable.seed, offset, in_units=in_units, pilot=pilot, depths=depths
+    )
+    if first:
+        setup.remarks.append("a pilot will first climb to find the levels, so the size of the run is a guess")
+    else:
+        setup.remarks.append(str(depths))
+    return Prepared(runnable, setup, work, _header(runnable, setup, work), None, climb=first)
 
 
 def _rescoring(runnable: Runnable, samples: int | None) -> Prepared | None:
@@ -166,6 +201,7 @@ def _header(runnable: Runnable, setup: Setup, work: Work) -> Header:
         with suppress(InputError):  # for the record only: this run is not bound to it
             system |= runnable.case.system.identity([part], runnable.cache.digest)
     started = clock.now()
+    facts = {"guess": best_guess(setup.tasks)} if runnable.design.guessable else {}
     return Header(
         format=2,
         id=new_id(started),
@@ -189,7 +225,7 @@ def _header(runnable: Runnable, setup: Setup, work: Work) -> Header:
         analyses=analyses(runnable),
         previous=tuple(run.id for run in runnable.runs),
         data_date=setup.data_date,
-        facts={"guess": best_guess(setup.tasks)} if runnable.design.guessable else {},
+        facts=facts | (setup.depths.facts if setup.depths else {}),
         development=setup.development,
     )
 
@@ -209,7 +245,8 @@ def _extension(runnable: Runnable, run: StoredRun | None, more: int) -> Prepared
         raise InputError(f"run {faulty.id} cannot be trusted: {faulty.fault}", "restore it, or withdraw it")
     if (asked := run.tasks + more) > MOST_SAMPLES:
         raise InputError(f"the run would have over {MOST_SAMPLES:,} tasks", "ask for fewer")
-    setup, work = _set_up(runnable, asked, run.header.seed, run.header.offset, in_units=True)
+    depths = depths_of(runnable, run.header)
+    setup, work = _set_up(runnable, asked, run.header.seed, run.header.offset, in_units=True, depths=depths)
     setup, work = _in_whole_units(runnable, setup, work)
     sizes = _sizes(work)
     if list(sizes) != list(run.header.sizes):
@@ -248,11 +285,20 @@ def _in_whole_units(runnable: Runnable, setup: Setup, work: Work) -> tuple[Setup
 
 
 def _set_up(
-    runnable: Runnable, samples: int | None, seed: int, offset: int, *, in_units: bool, pilot: bool = False
+    runnable: Runnable,
+    samples: int | None,
+    seed: int,
+    offset: int,
+    *,
+    in_units: bool,
+    pilot: bool = False,
+    depths: Climb | Levels | None = None,
 ) -> tuple[Setup, Work]:
     experiment, design = runnable.experiment, runnable.design
     earlier = [run.header for run in runnable.runs if run.header]
-    setup = Setup(runnable.case, experiment, samples, seed, offset, pilot=pilot, earlier=earlier)
+    setup = Setup(
+        runnable.case, experiment, samples, seed, offset, pilot=pilot, earlier=earlier, depths=depths
+    )
     setup.until_decided = design.recipe if in_units else None
     work = sampler_of(experiment)(setup, experiment.spec)
     if isinstance(work, Program):

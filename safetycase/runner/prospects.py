@@ -10,6 +10,8 @@ from safetycase.case.schema import ClaimSpec
 from safetycase.evidence.runs.rows import ranges
 from safetycase.measures.requirement import Requirement
 from safetycase.measures.tally import DIFFERENCE, RATE, Counted
+from safetycase.runner.ladder.choice import failing
+from safetycase.runner.ladder.levels import Levels
 from safetycase.runner.prepare import Prepared
 from safetycase.stats.betting import betting_upper_at
 from safetycase.stats.bounds import paired_lower, upper
@@ -44,6 +46,10 @@ def prospects(prepared: Prepared, alpha: float, results: Mapping[str, NodeResult
     asked = [(each, alpha, "") for each in runnable.spec.require]
     asked += [(each, case.policy.alpha, "the control ") for each in runnable.controls]
     for each, share, label in asked:
+        if (spec := runnable.design.recipe.measures.get(each.measure)) and spec.horizon:
+            if each.at_most and not prepared.climb:
+                yield from _horizon_prospect(prepared, each, spec.at, share)
+            continue
         if spans[each.measure] not in (RATE, DIFFERENCE):
             continue
         prospect = (_rate_prospect if each.measure in rates else _gap_prospect)(prepared, each, share, label)
@@ -149,6 +155,27 @@ def _rate_prospect(prepared: Prepared, requirement: Requirement, alpha: float, l
     spare = spare_failures(requirement, size, alpha, method)
     room = f"{spare:,}" if spare > 0 else "none"
     return Prospect(f"{said} needs {needed:,} samples with no failure; {size:,} allow {room}")
+
+
+def _horizon_prospect(
+    prepared: Prepared, requirement: Requirement, at: float | None, alpha: float
+) -> Iterator[Prospect]:
+    """Yield what the levels that decide a horizon need, and whether they have it."""
+    if at is None or requirement.measure not in prepared.runnable.design.guessable:
+        return
+    said, levels = requirement.text, prepared.setup.depths
+    if at <= (guess := prepared.header.facts.get("guess", 0)):
+        text = f'{said} has "at" no higher than the {exact_percent(round(guess, 4))} that a constant guess scores'
+        yield Prospect(text, hopeless=True)
+    elif isinstance(levels, Levels):
+        needed = samples_for(failing(at), 0, alpha, _method(prepared)) or 0
+        counts = levels.expected("", _size(prepared, requirement.measure))
+        within = [depth for depth in counts if requirement.outcome(0, depth) == "met"]
+        size = min(count for depth, count in counts.items() if depth >= max(within, default=0))
+        text = (
+            f"{said} needs {needed:,} tasks with no success at each level that decides it, and has {size:,}"
+        )
+        yield Prospect(text, hopeless=size < needed)
 
 
 def _gap_prospect(prepared: Prepared, requirement: Requirement, alpha: float, label: str) -> Prospect:

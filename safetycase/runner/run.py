@@ -17,6 +17,7 @@ from safetycase.recording import record
 from safetycase.records.rows import read_facts
 from safetycase.records.runs import Totals
 from safetycase.runner.execute import execute
+from safetycase.runner.ladder.climb import Climb
 from safetycase.runner.plan import plan
 from safetycase.runner.prepare import Prepared, prepare
 from safetycase.runner.progress import Display, showing
@@ -43,6 +44,7 @@ class Run:
     problems: tuple[Problem, ...]  # why the status is not what this run alone would give
     finished: bool = True  # False if a cap stopped it; `problems` then says so
     tasks: int | None = None  # how many it has taken, if it stops when decided
+    climbed: str = ""  # for a pilot that climbs: where the model failed, in words
 
     def __repr__(self) -> str:
         outcome = "a pilot" if self.pilot else self.status
@@ -99,6 +101,13 @@ def run_each(
             # From the files as they are now: another run may have ended since the plan was made.
             prepared = prepared_now(node)
             try:
+                if prepared.climb:
+                    prepared = prepared.climb
+                    execute(prepared, progress=progress, caps=caps)
+                    record(case, Cache())
+                    prepared = prepared_now(node)
+                    if progress:
+                        print(f"{node}: {prepared.setup.depths}", file=sys.stderr)
                 totals = execute(prepared, progress=progress, caps=caps)
             except PausedError as error:
                 record(case, Cache())
@@ -173,6 +182,7 @@ def _judged(prepared: Prepared, totals: Totals) -> Run:
         (),
         result.problems,
         tasks=totals.tasks,
+        climbed=climb.finding if isinstance(climb := prepared.setup.depths, Climb) else "",
     )
     tries = result.evidence.runs if result.evidence else ()
     own = next((each for each in tries if each.run.id == header.id), None)

@@ -1,0 +1,1 @@
+"""Finds the depths at which to test a model, for a horizon on generated tasks."""
