@@ -19,7 +19,9 @@ from safetycase.records.runs import OUT, StoredRun, Totals, discard_run, end_run
 from safetycase.records.unlisted import add_unlisted
 from safetycase.records.usage import COLUMN, ArmUsage, usage_of
 from safetycase.runner.estimates import with_expected
-from safetycase.runner.order import ArmByArm, TaskByTask, arm_of
+from safetycase.runner.ladder.climb import Climb
+from safetycase.runner.ladder.order import RungByRung
+from safetycase.runner.order import ArmByArm, Order, TaskByTask, arm_of
 from safetycase.runner.prepare import Prepared
 from safetycase.runner.progress import Display, showing
 from safetycase.runner.scheduler import at_once, run_to_end, work_through
@@ -52,11 +54,7 @@ def _samples(prepared: Prepared, folder: Path, caps: Caps, display: Display) -> 
     with RowLog(folder, jobs, labels) as log:
         try:
             display.advance(log)
-            order = (
-                _task_by_task(prepared, log, journal, display)
-                if header.stop
-                else ArmByArm(prepared.batches, log.done)
-            )
+            order = _order(prepared, log, journal, display)
             # Someone who runs again after that stop has chosen to go on.
             stop_at_cut_offs = not (log.rows or prepared.extends)
             control = Control(caps, stop_at_cut_offs, on_wait=display.wait, on_reply=display.replied)
@@ -75,6 +73,14 @@ def _samples(prepared: Prepared, folder: Path, caps: Caps, display: Display) -> 
     return Totals(
         log.rows, log.tokens, order.whole if isinstance(order, TaskByTask) else None, _usage(prepared, folder)
     )
+
+
+def _order(prepared: Prepared, log: RowLog, journal: Journal, display: Display) -> Order:
+    if isinstance(climb := prepared.setup.depths, Climb):
+        return RungByRung(climb, prepared.batches, log, display)
+    if prepared.header.stop:
+        return _task_by_task(prepared, log, journal, display)
+    return ArmByArm(prepared.batches, log.done)
 
 
 def _task_by_task(prepared: Prepared, log: RowLog, journal: Journal, display: Display) -> TaskByTask:

@@ -23,6 +23,8 @@ from safetycase.records.runs import Header
 from safetycase.runner.attempts import Attempt, attempt
 from safetycase.runner.episodes.opening import open_source
 from safetycase.runner.episodes.source import USUAL, EnvironmentSource
+from safetycase.runner.ladder.climb import Climb
+from safetycase.runner.ladder.levels import Levels
 from safetycase.runner.tasks.generators import Task
 from safetycase.runner.tasks.order import Labels, TaskOrder, unit_by_unit
 from safetycase.runner.tasks.prompts import ANY_TASK, Assignment, Prompter
@@ -43,6 +45,7 @@ class Setup(Components):
     folder: Path | None = field(default=None, kw_only=True)  # the run's, once it has started
     development: tuple[str, ...] = field(default=(), kw_only=True)  # marks of the tasks kept for searches
     pilot: bool = field(default=False, kw_only=True)
+    depths: Climb | Levels | None = field(default=None, kw_only=True)  # where a pilot chooses them
     data_date: dt.date | Literal["unknown"] | None = None  # set by a kind whose inputs are older than the run
     pool: int | None = None  # how many tasks or transcripts there are, if there is an end to them
     remarks: list[str] = field(default_factory=list)  # on its inputs, to show before it starts

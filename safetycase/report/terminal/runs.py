@@ -63,6 +63,8 @@ def write_run(page: Screen, run: Run) -> None:
     if run.tasks is not None:
         spent = f"{counted(run.tasks, 'task')}, {spent}"
     page.write((run.node, "bold"), ": ", status, f" (run {run.id}, {spent})", rest="  ")
+    if run.climbed:
+        page.write(run.climbed, first="  ", rest="    ")
     lines = [("", each) for each in run.requirements]
     lines += [("control ", each) for each in run.controls if each.outcome != "met" or run.pilot]
     for label, each in lines:
