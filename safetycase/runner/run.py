@@ -109,7 +109,7 @@ def run_each(
                 if prepared.climb:
                     prepared = prepared.climb
                     execute(prepared, progress=progress, caps=caps)
-                    record(case, Cache())
+                    record(written, Cache())
                     prepared = prepared_now(node)
                     if progress:
                         print(f"{node}: {prepared.setup.depths}", file=sys.stderr)

@@ -94,10 +94,14 @@ def deciding_bound(result: RequirementResult) -> Extreme | str:
     return Extreme(False, figure(bound, bound.lower, "down", limit), bound.solved_at_lower)
 
 
+def distance(at_most: bool, lower: float, upper: float, limit: float) -> float:
+    """Return a margin: how far the deciding bound lies within the limit. It is below 0 where it does not."""
+    return limit - upper if at_most else lower - limit
+
+
 def margin(result: RequirementResult) -> float:
-    """How far the bound lies within its limit. Below 0 where it does not."""
     bound, required = result.bound, result.requirement
-    return required.limit - bound.upper if required.at_most else bound.lower - required.limit
+    return distance(required.at_most, bound.lower, bound.upper, required.limit)
 
 
 def needs(result: RequirementResult) -> str:

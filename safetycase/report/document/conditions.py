@@ -62,7 +62,7 @@ def _margin(node: NodeResult, result: RequirementResult) -> str:
 def _formula_margin(result: FormulaResult) -> str:
     if result.outcome != "met" or result.limit is None or result.lower is None or result.upper is None:
         return "none: not met"
-    room = result.limit - result.upper if result.formula.at_most else result.lower - result.limit
+    room = words.distance(result.formula.at_most, result.lower, result.upper, result.limit)
     return _distance(room, share=result.share)
 
 

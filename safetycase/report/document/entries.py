@@ -20,6 +20,7 @@ from safetycase.report.document.blocks import (
 )
 from safetycase.report.document.bounds import formula_blocks
 from safetycase.report.document.findings import Findings
+from safetycase.report.document.margins import margin_blocks
 from safetycase.report.document.references import Wording, address, anchor, cite, cite_all, title_of
 from safetycase.verdict.assessment import Assessment, NodeResult
 from safetycase.verdict.budget import enough
@@ -81,6 +82,9 @@ class Entries:
                 yield Plots(list(charts.deployment(formula)))
         if result.evidence and isinstance(spec, EvidenceSpec):
             yield from self.findings.blocks(result, spec, result.evidence)
+        plotted = result.node.id not in self.findings.unplotted
+        yield from margin_blocks(self.assessment, result, plotted=plotted)
+        if result.evidence and isinstance(spec, EvidenceSpec):
             if self.brief:
                 said = Span(
                     "Its rows and its provenance are in the appendix.", target=f"rows-{result.node.id}"
