@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from safetycase.base.problems import listed, shortened
 from safetycase.case.evidence_schema import EvidenceSpec, requirements_of
 from safetycase.case.measured import ranges_of
 from safetycase.case.model import Term
@@ -26,7 +25,7 @@ from safetycase.verdict.formulas.judging import FormulaProgress, Judging, Seen
 from safetycase.verdict.margins.margin import Margin, margin_of
 from safetycase.verdict.margins.series import Point, PointKind, Series
 
-_MOST_FIELDS = 3  # in a point's label
+_MOST_FIELDS, _LONGEST_NAME = 3, 100  # in a point's label
 
 
 def histories(assessment: Assessment, result: NodeResult, *, least: int = 2) -> list[Series]:
@@ -132,21 +131,25 @@ def _labels(looks: Sequence[Look]) -> list[str]:
     today = {name: change.new for each in changes for name, change in each.items()}
     values = [{**today, **{name: change.old for name, change in each.items()}} for each in changes]
     varying = [name for name in today if len({each[name] for each in values}) > 1]
+    # A prompt or a digest is no name, so such a field only marks the system as an earlier one.
+    named = [name for name in varying if all(_is_name(each[name]) for each in values)][:_MOST_FIELDS]
     labels = []
     for look, own in zip(looks, values, strict=True):
-        if look.run:
-            labels.append(listed([_field(name, own[name], len(varying)) for name in varying], _MOST_FIELDS))
-        else:  # the ledger keeps only a digest of each field
-            earlier = any(not name.startswith("experiment ") for name in look.changed or ())
-            labels.append("an earlier system" if earlier else "")
+        if not look.run:  # the ledger keeps only a digest of each field
+            parts, earlier = [], any(not name.startswith("experiment ") for name in look.changed or ())
+        else:
+            parts = [_field(name, own[name], len(named)) for name in named]
+            earlier = any(own[name] != today[name] for name in varying if name not in named)
+        labels.append(", ".join([*parts, *(["earlier system"] if earlier else [])]))
     return labels
 
 
+def _is_name(value: str | None) -> bool:
+    return value is None or (len(value) <= _LONGEST_NAME and "sha256:" not in value and "\n" not in value)
+
+
 def _field(name: str, value: str | None, fields: int) -> str:
-    text = "unset" if value is None else shortened(value, 40)
-    if text.startswith("sha256:"):
-        text = text.removeprefix("sha256:")[:8]
-    return text if fields == 1 and name.endswith(".model") else f"{name}={text}"
+    return value if value and fields == 1 and name.endswith(".model") else f"{name}={value or 'unset'}"
 
 
 def _of_formula(assessment: Assessment, claim: NodeResult, today: FormulaResult, least: int) -> Series:

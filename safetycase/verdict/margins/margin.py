@@ -48,7 +48,7 @@ class Margin:
     @property
     def distance(self) -> float:
         """The margin. It is below 0 where the bound is beyond the limit, and minus infinity if there is no bound."""
-        return self.limit - self.bound if self.at_most else self.bound - self.limit
+        return words.distance(self.at_most, self.lower, self.upper, self.limit)
 
     @property
     def estimate(self) -> float | None:

@@ -102,6 +102,8 @@ class Series:
         said = (
             f"The margin is shrinking, and at the last point the requirement is {state}: {self.erosions[-1]}."
         )
+        if any(point.deciding and point.met for point in self.compared):
+            said += " The evidence that decides today still meets it."
         if early := next((each for each in self.erosions if each.at.met), None):
             said += f" It had already shrunk while the requirement was still met: {early}."
         return said
