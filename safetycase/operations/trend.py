@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from safetycase.base.problems import InputError, suggest
+from safetycase.base.problems import InputError, counted, suggest
 from safetycase.case.evidence_schema import (
     EvidenceSpec,
     ExperimentEvidence,
@@ -91,18 +91,22 @@ def _wanted(assessment: Assessment, node_id: str | None) -> list[NodeResult]:
 
 
 def _over_column(assessment: Assessment, results: list[NodeResult], column: str, cache: Cache) -> Trend:
-    split, errors = dict[str, ByValue](), dict[str, InputError]()
+    split, errors, notes = dict[str, ByValue](), dict[str, InputError](), list[str]()
     for node_id in dict.fromkeys(each for result in results for each in _evidence(result)):
         try:
-            split[node_id] = _by_value(assessment, node_id, column, cache)
+            split[node_id], blank = _by_value(assessment, node_id, column, cache)
         except InputError as error:
             errors[node_id] = error
+        else:
+            notes += (
+                [f'{node_id}: no point includes {counted(blank, "row")} with no "{column}".'] if blank else []
+            )
     if not split:
         for node_id, first in errors.items():
             raise InputError(f'"{node_id}" cannot be split by "{column}": {first}', first.problem.hint)
         raise InputError(f'there are no rows to split by "{column}"', "name evidence, or a claim above some")
     series = (each for result in results for each in _series(assessment, result, split, column))
-    notes = (f"{node_id} is left out: {error}." for node_id, error in errors.items())
+    notes += (f"{node_id} is left out: {error}." for node_id, error in errors.items())
     return Trend(assessment, tuple(each for each in series if each.points), tuple(notes))
 
 
@@ -135,8 +139,8 @@ def _series(
         yield Series(node.id, formula.text, tuple(found_points), column)
 
 
-def _by_value(assessment: Assessment, node_id: str, column: str, cache: Cache) -> ByValue:
-    """Measure a node's rows once for each value of the column."""
+def _by_value(assessment: Assessment, node_id: str, column: str, cache: Cache) -> tuple[ByValue, int]:
+    """Measure a node's rows once for each value of the column. Also return how many rows have no value."""
     case = assessment.case
     node, runnable = case.nodes[node_id], None
     if isinstance(spec := node.spec, ExperimentEvidence):
@@ -146,27 +150,24 @@ def _by_value(assessment: Assessment, node_id: str, column: str, cache: Cache) -
     else:
         raise InputError("it has no rows", 'only evidence from "eval" or "results" has columns')
     results = replace(results, recipe=_without_filter(results.recipe, column))
-    found = {}
-    for value, rows in _groups(results, column).items():
+    found, (groups, blank) = {}, _groups(results, column)
+    for value, rows in groups.items():
         part = replace(results, table=results.table.take(rows))
         if runnable:
             found[value] = measure_run(part, runnable.design, (), detail=False)
         else:
             measured = measure_rows(part.table, part.recipe, (), detail=False)
             found[value] = measured.with_design("census") if is_census(spec) else measured
-    return found
+    return found, blank
 
 
 def _without_filter(recipe: Recipe, column: str) -> Recipe:
     """Drop each condition on this column alone. A case about one checkpoint selects it, and its trend needs all."""
 
     def conjuncts(tree: Tree) -> list[Tree]:
-        joined = isinstance(tree, Call) and tree.op == "and"
-        return (
-            [each for arg in tree.args for each in conjuncts(arg)]
-            if isinstance(tree, Call) and joined
-            else [tree]
-        )
+        if isinstance(tree, Call) and tree.op == "and":
+            return [each for arg in tree.args for each in conjuncts(arg)]
+        return [tree]
 
     kept = (
         Expression(each.text, tree)
@@ -177,21 +178,21 @@ def _without_filter(recipe: Recipe, column: str) -> Recipe:
     return replace(recipe, where=tuple(kept))
 
 
-def _groups(results: ResultSet, column: str) -> dict[str, Codes]:
+def _groups(results: ResultSet, column: str) -> tuple[dict[str, Codes], int]:
+    """Return the rows of each value, in natural order, and the number of rows that have none."""
     rows = Rows(results.table, results.recipe)
     cells, selected = rows.evaluator.named(column), np.flatnonzero(rows.selected != FALSE)
     keys = cells.keys()[selected]
-    if (keys < 0).any():
-        message = f'{rows.place(selected[keys.argmin()])} has no value for "{column}"'
-        raise InputError(message, "fill it in: leaving the row out could hide a trend")
-    if len(distinct := np.unique(keys)) > MOST_VALUES:
+    if not (keys >= 0).any():
+        raise InputError(f'no row has a value for "{column}"', "choose another column")
+    if len(distinct := np.unique(keys[keys >= 0])) > MOST_VALUES:
         message = f'"{column}" has {len(distinct):,} values'
         raise InputError(
             message, f'choose a column with at most {MOST_VALUES}, or compute one under "columns"'
         )
     parts = (selected[keys == key] for key in distinct)
     groups = {(as_text(cells[int(part[0])]) or "").strip(): part for part in parts}
-    return {value: groups[value] for value in sorted(groups, key=natural_order)}
+    return {value: groups[value] for value in sorted(groups, key=natural_order)}, int((keys < 0).sum())
 
 
 _MULTIPLES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "t": 10**12}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rich.cells import cell_len
 
-from safetycase.base.problems import counted, listed
+from safetycase.base.problems import listed
 from safetycase.operations.trend import Trend
 from safetycase.report.machine.margins import series_json
 from safetycase.report.terminal.screen import Screen, mark
@@ -38,7 +38,8 @@ def write_trend(screen: Screen, trend: Trend) -> None:
         screen.write((note, "dim"))
     screen.write((_closing(trend), "bold"))
     if trend.series:
-        said = "A margin is the distance from the bound to today's limit. A trend is not evidence."
+        said = "A margin is the distance from the bound to today's limit, in percentage points for a rate."
+        said += " A trend is not evidence."
         screen.write((said, "dim"))
 
 
@@ -48,7 +49,7 @@ def _closing(trend: Trend) -> str:
     if not (compared := [each for each in trend.series if len(each.compared) > 1]):
         return "No margin has two points yet. To make a series, use: run --pilot --over agent.model=A,B,C"
     shrinking = sum(each.shrinking for each in compared)
-    said = f"{shrinking} of {counted(len(compared), 'margin')} {'is' if shrinking == 1 else 'are'} shrinking"
+    said = f"Margins that are shrinking: {shrinking} of {len(compared)}"
     earlier = sum(bool(each.erosions) and not each.shrinking for each in compared)
     return f"{said}, and {earlier} shrank at an earlier point." if earlier else f"{said}."
 
@@ -65,7 +66,9 @@ def _remarks(series: Series, point: Point) -> Iterator[str]:
 
 
 def _table(screen: Screen, series: Series) -> None:
-    rows = [[series.column or "look", "system", "seen", "bound", "margin", ""]]
+    last = series.points[-1].margin
+    side = "at most" if last.at_most else "at least"
+    rows = [[series.column or "look", "system", "seen", side, "margin", ""]]
     for point in series.points:
         margin, valued = point.margin, point.kind == "value"
         rows.append(
@@ -73,8 +76,8 @@ def _table(screen: Screen, series: Series) -> None:
                 point.label if valued else f"{point.date} {point.kind}",
                 "" if valued else point.label,
                 margin.seen_words,
-                margin.bound_words + ("*" if point.borrowed else ""),
-                margin.distance_words,
+                margin.bound_words.removeprefix(f"{side} ") + ("*" if point.borrowed else ""),
+                margin.distance_words.removesuffix(" points"),
                 ", ".join(_remarks(series, point)),
             ]
         )

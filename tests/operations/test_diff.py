@@ -94,7 +94,7 @@ def test_a_removed_defeater_and_a_newly_accepted_risk(governed):
 def test_what_only_a_reader_can_rank_is_put_before_them(governed, old, new, words):
     keep_as_old(governed)
     governed.edit(old, new)
-    [unclear] = said(diff(governed), "unclear")
+    [unclear] = (each for each in said(diff(governed), "unclear") if "is now unknown" not in each)
     assert words in unclear
 
 
@@ -153,9 +153,11 @@ def test_it_leads_with_what_was_weakened_then_statuses_and_causes(governed, form
     order = (
         "Weakened",
         "confidence",
+        "May be weaker",
+        "agent.model was",
         "Changes of status",
         "passed, now stale (the system has changed",
-        "Other",
+        "Figures and margins",
     )
     places = [shown.stdout.index(words) for words in order]
     assert (shown.exit_code, places) == (0, sorted(places))
@@ -171,7 +173,9 @@ def test_a_revision_is_judged_on_the_evidence_that_it_held(governed, git, monkey
     found = diff(governed, "HEAD", "case.yaml")
     assert (found["old"]["verdict"], found["new"]["verdict"]) == ("supported", "unsupported")
     assert "rules out >= 90%" in found["statuses"][0]["cause"]
-    assert "the rejection by Lead" in said(found, "weakened")[0]
+    margin, rejection = said(found, "weakened")
+    assert "has shrunk" in margin
+    assert "the rejection by Lead" in rejection
     git("commit", "-am", "second")
     (governed.folder / "below").mkdir()
     monkeypatch.chdir("below")

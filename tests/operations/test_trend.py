@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+from itertools import pairwise
 
 import pytest
 from scipy.stats import beta
@@ -118,7 +119,7 @@ def test_misuse_gets_an_error(project, words, message):
     [["0.25", "0.5", "2", "1e3"], ["s-9", "s-10", "s-final"], ["900", "500k", "1M"], ["v1.9", "v1.10"]],
 )
 def test_natural_order(values):
-    assert sorted(values[::-1], key=natural_order) == values
+    assert all(natural_order(first) < natural_order(second) for first, second in pairwise(values))
 
 
 def series_of(counts, require="miss <= 50%"):

@@ -6,6 +6,7 @@ from xml.etree import ElementTree as ET
 
 import pytest
 
+from safetycase.records.pins import read_lock
 from tests.runner.test_ladder import LADDER, reaching
 
 OVER = ("--pilot", "--over", "agent.model=reach-2,reach-7,reach-200")
@@ -13,11 +14,15 @@ OVER = ("--pilot", "--over", "agent.model=reach-2,reach-7,reach-200")
 
 def set_up(lab, require="horizon <= 256"):
     lab.server.script = lambda request: reaching(int(request.body["model"].partition("-")[2]))(request)
-    lab.set_up(LADDER, require, agent=lab.model(model="reach-2"))
+    lab.set_up({**LADDER}, require, agent=lab.model(model="reach-2"))
 
 
 def series(lab, *words):
     return json.loads(lab.project.cli("trend", "case.yaml", *words, "--format", "json").stdout)["series"]
+
+
+def recorded(lab):
+    return sorted(each.kind for each in read_lock(lab.project.folder / "case.yaml").looks.values())
 
 
 def text(lab, *words):
@@ -55,14 +60,14 @@ def test_a_formula_has_a_point_for_each_model(lab):
 
 def test_a_series_leaves_the_verdict_its_alpha_and_the_ledger_as_they_were(lab):
     set_up(lab, "horizon <= 8")
-    before = lab.run()
-    lock = (lab.project.folder / "case.lock").read_text()
+    del lab.experiment["arms"]
+    lab.save()
+    before, looks = lab.run(), recorded(lab)
     after = lab.run("--pilot", "--over", "agent.model=reach-7,reach-200")
     kept = ("status", "alpha", "measures", "doubts")
     assert [after[key] for key in kept] == [before[key] for key in kept]
     assert before["status"] == "passed"
-    looks = [json.loads(each)["looks"] for each in (lock, (lab.project.folder / "case.lock").read_text())]
-    assert [each["kind"] for key, each in looks[1].items() if key not in looks[0]] == ["pilot", "pilot"]
+    assert recorded(lab) == sorted([*looks, "pilot", "pilot"])
 
 
 def test_a_pilot_of_an_earlier_model_does_not_record_its_old_run_again(lab):
@@ -72,8 +77,7 @@ def test_a_pilot_of_an_earlier_model_does_not_record_its_old_run_again(lab):
     lab.case["argument"]["e"]["require"] = "horizon <= 9"
     lab.save()
     lab.run("--pilot", "--all", "--over", "agent.model=reach-2")
-    looks = json.loads((lab.project.folder / "case.lock").read_text())["looks"].values()
-    assert sorted(each["kind"] for each in looks) == ["pilot", "pilot", "run"]
+    assert recorded(lab) == ["pilot", "pilot", "run"]
 
 
 def test_one_plan_covers_the_series_and_a_capped_series_goes_on(lab):
@@ -121,8 +125,25 @@ def test_diff_sees_a_reach_rise_from_2_to_7_under_a_limit_of_8(lab, require, eff
     lab.case["system"]["agent"]["model"] = "reach-7"
     lab.save()
     assert "and is now unknown" in text(lab, "diff", "old.yaml", "case.yaml")
-    assert lab.run()["status"] == "passed"
+    assert lab.run()["requirements"][0]["outcome"] == "met"
     result = lab.project.cli("diff", "old.yaml", "case.yaml", "--strict", "--format", "json")
     changes = json.loads(result.stdout)["changes"]
     assert [each["effect"] for each in changes if message in each["message"]] == [effect]
     assert result.exit_code == 1
+
+
+def test_the_rows_of_a_run_split_by_a_column(lab):
+    set_up(lab, "success_rate <= 50%")
+    lab.run("--pilot")
+    found = json.loads(lab.project.cli("trend", "case.yaml", "--by", "depth", "--format", "json").stdout)
+    rates = {point["label"]: point["estimate"] for point in found["series"][0]["points"]}
+    assert (rates["2"], rates["3"]) == (1, 0)
+    assert 'with no "depth"' in found["notes"][0]
+
+
+def test_stored_transcripts_are_not_passed_off_as_another_agents(lab):
+    rows = [{"id": n, "transcript": f"Task {n}", "attack": n % 2 == 0} for n in range(20)]
+    lab.project.write("e/logs.jsonl", "\n".join(map(json.dumps, rows)))
+    transcripts = {"file": "logs.jsonl", "task": "transcript", "reasoning": "transcript", "attack": "attack"}
+    lab.set_up({"kind": "monitor", "transcripts": transcripts}, "miss_rate <= 50%")
+    assert "which another agent did not write" in lab.refused("--pilot", "--over", "agent.model=a,b")

@@ -107,5 +107,5 @@ def _horizons(old: NodeResult, new: NodeResult) -> Iterator[Difference]:
             and before
             and moved(Reading(before, 1), Reading(after, 1))
         ):
-            said = f'its {name} has risen: it was "{seen_words(before)}" and is now "{seen_words(after)}"'
+            said = f"its {name} has risen: from {seen_words(before)} to {seen_words(after)}"
             yield Difference("unclear", new.node.id, said)

@@ -16,14 +16,18 @@ _SIZE, _LINE, _GAP = 9.5, 13, 16
 
 def margin_plot(series: Series, alt: str) -> Drawing:
     """Draw each point's bound. A pilot is hollow, and a point with no bound is an arrow at the edge."""
-    from matplotlib.ticker import PercentFormatter, StrMethodFormatter
+    from matplotlib.ticker import NullLocator, PercentFormatter, StrMethodFormatter
 
     points, last = series.compared, series.points[-1].margin
     limits = [point.margin.limit for point in points]
     values = [each for p in points for each in (p.margin.lower, p.margin.upper) if math.isfinite(each)]
     low, high = min(*values, *limits, math.inf), max(*values, *limits, -math.inf)
     pad = (high - low) * 0.12 or abs(high) * 0.1 or 1
-    bounds = [min(max(point.margin.bound, low - pad), high + pad) for point in points]
+    log = not last.share and 0 < low < high / 20  # horizons grow by multiples
+    bottom, top = (
+        (low / 1.5, high * 1.5) if log else (low - pad if low < 0 else max(low - pad, -pad / 4), high + pad)
+    )
+    bounds = [min(max(point.margin.bound, bottom), top) for point in points]
     places = range(len(points))
     with _plot(190) as plot:
         axes = plot.axes
@@ -32,16 +36,18 @@ def margin_plot(series: Series, alt: str) -> Drawing:
             margin = point.margin
             colour = tone("stale" if point.invalid else margin.outcome).ink
             axes.bar(x, bound - margin.limit, 0.4, margin.limit, color=colour, alpha=0.18, linewidth=0)
-            far = min(max(margin.lower if margin.at_most else margin.upper, low - pad), high + pad)
+            far = min(max(margin.lower if margin.at_most else margin.upper, bottom), top)
             axes.plot([x, x], [far, bound], color=colour, linewidth=1)
             marker = "o" if math.isfinite(margin.bound) else "^" if margin.bound > 0 else "v"
             fill = "white" if point.kind == "pilot" else colour
             axes.plot([x], [bound], marker, color=colour, mfc=fill, markersize=6, clip_on=False)
         edges = [x + side for x in places for side in (-0.5, 0.5)]
         (limit,) = axes.plot(edges, [each for each in limits for _ in "ab"], "--", color=INK, linewidth=1)
-        axes.set(ylim=(low - pad if low < 0 else max(low - pad, -pad / 4), high + pad))
+        axes.set(yscale="log" if log else "linear", ylim=(bottom, top))
+        axes.yaxis.set_minor_locator(NullLocator())
         axes.yaxis.set_major_formatter(PercentFormatter(1) if last.share else StrMethodFormatter("{x:,g}"))
-        axes.locator_params(axis="y", nbins=5)
+        if not log:
+            axes.locator_params(axis="y", nbins=5)
         axes.grid(axis="y")
         plot.categories([_tick(point) for point in points], series.column or "in the order measured")
         plot.key(["upper bound" if last.at_most else "lower bound", "limit"], [line, limit])

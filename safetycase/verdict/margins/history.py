@@ -23,13 +23,15 @@ from safetycase.verdict.assessment import (
 from safetycase.verdict.formulas.history import limit_of
 from safetycase.verdict.formulas.judging import FormulaProgress, Judging, Seen
 from safetycase.verdict.margins.margin import Margin, margin_of
-from safetycase.verdict.margins.series import Point, PointKind, Series
+from safetycase.verdict.margins.series import EARLIER, Point, PointKind, Series
 
 _MOST_FIELDS, _LONGEST_NAME = 3, 100  # in a point's label
 
 
 def histories(assessment: Assessment, result: NodeResult, *, least: int = 2) -> list[Series]:
     """Return a series for each requirement or formula of a node that has at least `least` points."""
+    if not result.formulas and len(result.evidence.looks if result.evidence else ()) < least:
+        return []
     found = [*_of_requirements(assessment, result, least)]
     found += (_of_formula(assessment, result, each, least) for each in result.formulas)
     return [series for series in found if len(series.points) >= least]
@@ -140,7 +142,7 @@ def _labels(looks: Sequence[Look]) -> list[str]:
         else:
             parts = [_field(name, own[name], len(named)) for name in named]
             earlier = any(own[name] != today[name] for name in varying if name not in named)
-        labels.append(", ".join([*parts, *(["earlier system"] if earlier else [])]))
+        labels.append(", ".join([*parts, *([EARLIER] if earlier else [])]))
     return labels
 
 

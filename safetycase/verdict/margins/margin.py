@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from safetycase.measures.requirement import Outcome, Requirement
+from safetycase.measures.requirement import ORDERINGS, Outcome, Requirement
 from safetycase.measures.tally import HORIZON
-from safetycase.stats.rounding import Direction, exact_percent, given, percent, three_digits
+from safetycase.stats.rounding import Direction, given, percent, three_digits
 from safetycase.verdict import words
 from safetycase.verdict.assessment import Bound, FormulaResult, RequirementResult
 from safetycase.verdict.formulas.shares import Shape
@@ -78,14 +78,10 @@ class Margin:
         return percent(round(self.distance, 12), "down").replace("%", " points")
 
     @property
-    def limit_words(self) -> str:
-        return (exact_percent if self.share else given)(self.limit)
-
-    @property
     def seen_words(self) -> str:
         """The counts behind it, such as "3/100", or nothing if they are not known."""
         seen = {name: seen_words(each.bound) for name, each in self.readings.items() if each.counted}
-        said = "; ".join(f"{name} {text}" if self.of_formula else text for name, text in seen.items())
+        said = "; ".join(f"{name}: {text}" if self.of_formula else text for name, text in seen.items())
         return f"{said} ({self.stratum})" if said and self.stratum else said
 
 
@@ -94,7 +90,7 @@ _SIDES: dict[bool, tuple[str, Direction]] = {True: ("most", "up"), False: ("leas
 
 def seen_words(bound: Bound) -> str:
     if bound.is_horizon:
-        return f"solves {given(bound.lower)}" if bound.solved_at_lower else "solves no level"
+        return f"success at {given(bound.lower)}" if bound.solved_at_lower else "no success shown"
     if bound.span and bound.estimate is not None:
         return f"{words.figure(bound, bound.estimate)}, {words.counts(bound)}"
     return words.counts(bound)
@@ -117,7 +113,10 @@ def margin_of(result: RequirementResult | FormulaResult) -> Margin | None:
         for name, bound in bounds.items()
     }
     at_most = result.formula.at_most
-    return Margin(at_most, lower, upper, limit, result.outcome, result.share, readings, of_formula=True)
+    # Like a requirement's, this outcome is about the numbers, whether or not a doubt blocks the evidence.
+    met = ORDERINGS[result.formula.op](upper if at_most else lower, limit)
+    outcome: Outcome = "met" if met and result.outcome == "inconclusive" else result.outcome
+    return Margin(at_most, lower, upper, limit, outcome, result.share, readings, of_formula=True)
 
 
 def _of_requirement(required: Requirement, result: RequirementResult) -> Margin:

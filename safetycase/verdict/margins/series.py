@@ -10,6 +10,8 @@ from safetycase.verdict.margins.erosion import worsened
 from safetycase.verdict.margins.margin import Margin
 
 PointKind = Literal["run", "pilot", "pin", "window", "value"]
+EARLIER = "earlier system"
+_BRIEF = 6  # points in a line of the audit or the report
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,9 @@ class Point:
     def name(self) -> str:
         if self.kind == "value":
             return self.label
-        return f"the {self.kind} of {self.date}" + (f" ({self.label})" if self.label else "")
+        if self.run and self.label not in ("", EARLIER):
+            return f"the {self.kind} of {self.label}"
+        return f"the {self.kind} of {self.date}"
 
     @property
     def met(self) -> bool:
@@ -115,6 +119,3 @@ class Series:
         unit = " points" if self.points[-1].margin.share else ""
         earlier = ["..."] if len(self.compared) > _BRIEF else []
         return " → ".join([*earlier, *(each.removesuffix(" points") for each in shown)]) + unit
-
-
-_BRIEF = 6
