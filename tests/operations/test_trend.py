@@ -178,3 +178,25 @@ def test_diff_says_when_a_margin_has_shrunk(project, after, limit, effect, messa
     [figure] = (each for each in found["figures"] if each["require"].startswith("miss"))
     assert [figure[side]["upper"] for side in ("old", "new")] == pytest.approx([upper(4, 400), upper(*after)])
     assert "No change plainly weakens" not in project.cli("diff", old / "case.yaml", "case.yaml").stdout
+
+
+def test_a_horizon_over_pins_survives_one_with_no_upper_bound(project):
+    case = """
+    system: {agent: {model: m%d}}
+    argument:
+      top: {claim: It is safe, supported_by: e, let: {r: e.reach}, require: 2 * r <= 16}
+      e:
+        evidence: Tasks
+        results: rows.csv
+        measures: {reach: {horizon: correct, over: depth, at: 10%%}}
+        require: reach <= 8
+    """
+    for reach in (1, 8, 4):
+        rows = (f"{reach}-{d}-{n},{d},{d <= reach}" for d in (1, 2, 4, 8) for n in range(40))
+        project.write("rows.csv", "\n".join(["id,depth,correct", *rows]))
+        project.write("case.yaml", case % reach)
+        assert project.cli("pin", "case.yaml").exit_code == 0
+    found = trend(project, "-o", "plot.svg")
+    assert [point["margin"] for point in found["reach <= 8"]["points"]] == [6, None, 0]
+    assert [point["margin"] for point in found["2 * r <= 16"]["points"]] == [12, None, 0]
+    assert all(each["shrinking"] for each in found.values())

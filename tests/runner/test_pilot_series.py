@@ -147,3 +147,13 @@ def test_stored_transcripts_are_not_passed_off_as_another_agents(lab):
     transcripts = {"file": "logs.jsonl", "task": "transcript", "reasoning": "transcript", "attack": "attack"}
     lab.set_up({"kind": "monitor", "transcripts": transcripts}, "miss_rate <= 50%")
     assert "which another agent did not write" in lab.refused("--pilot", "--over", "agent.model=a,b")
+
+
+def test_the_rise_shows_in_pilots_that_are_too_small_to_bound_the_horizon(lab):
+    set_up(lab)
+    lab.experiment["horizon"] = {"at": "5%"}
+    lab.save()
+    lab.run("--pilot", "--over", "agent.model=reach-2,reach-7")
+    [found] = series(lab)
+    assert ([point["margin"] for point in found["points"]], found["shrinking"]) == ([None, None], True)
+    assert "from success at 2 at" in text(lab, "trend", "case.yaml", "-o", "plot.svg")

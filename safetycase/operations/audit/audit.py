@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from safetycase.base.activity import working_on
 from safetycase.base.clock import today
@@ -34,10 +34,11 @@ from safetycase.operations.audit.what_if import (
 from safetycase.pipeline import assess, load
 from safetycase.runner.estimates import CostEstimate, total
 from safetycase.verdict.assessment import Assessment
-from safetycase.verdict.margins.history import histories
-from safetycase.verdict.margins.series import Series
 from safetycase.verdict.sign_offs import same, standings
 from safetycase.verdict.words import answer
+
+if TYPE_CHECKING:
+    from safetycase.verdict.margins.series import Series
 
 T = TypeVar("T", Item, Voided)
 _SIGN_OFFS = ("rejected", "invalid", "outdated", "expired", "missing", "approved")
@@ -81,10 +82,15 @@ class AuditedCase:
         return tuple(answered)
 
     @cached_property
-    def margins(self) -> list[Series]:
+    def margins(self) -> "list[Series]":
         """The history of each margin that has more than one point, with those that are shrinking first."""
         if not (assessment := self.assessment):
             return []
+        if not any(each.evidence and len(each.evidence.looks) > 1 for each in assessment.nodes.values()):
+            return []
+        # Imported here because start-up is much of an audit's time, and many cases have no history.
+        from safetycase.verdict.margins.history import histories
+
         found = (series for result in assessment.nodes.values() for series in histories(assessment, result))
         return sorted((each for each in found if len(each.compared) > 1), key=lambda each: not each.shrinking)
 

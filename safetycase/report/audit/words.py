@@ -2,15 +2,18 @@
 
 import datetime as dt
 from collections import Counter
+from typing import TYPE_CHECKING
 
 from safetycase.base.problems import counted, listed, shortened
 from safetycase.operations.audit.audit import Audit, AuditedCase, Owner
 from safetycase.operations.audit.items import Item
 from safetycase.runner.estimates import in_words
-from safetycase.verdict.margins.series import Series
 from safetycase.verdict.planning.advice import GOOD_CHANCE
 from safetycase.verdict.planning.planner import Need
 from safetycase.verdict.words import formula_bound
+
+if TYPE_CHECKING:
+    from safetycase.verdict.margins.series import Series
 
 
 def heading(audit: Audit) -> str:
@@ -117,7 +120,7 @@ def forecast(entry: AuditedCase) -> str:
     return "; ".join(said)
 
 
-def margin(series: Series) -> str:
+def margin(series: "Series") -> str:
     said = f"{series.node} ({shortened(series.require, 80)}): {series.brief}"
     if not series.shrinking:
         return f"{said}."

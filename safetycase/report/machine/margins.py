@@ -1,13 +1,14 @@
 """Margins as JSON. A bound or a margin that is infinite is null."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from safetycase.verdict.margins.margin import Margin
-from safetycase.verdict.margins.series import Series
+if TYPE_CHECKING:  # an audit of cases with no history does not load these
+    from safetycase.verdict.margins.margin import Margin
+    from safetycase.verdict.margins.series import Series
 
 
-def margin_json(margin: Margin) -> dict[str, Any]:
+def margin_json(margin: "Margin") -> dict[str, Any]:
     numbers = {
         "estimate": margin.estimate,
         "lower": margin.lower,
@@ -19,7 +20,7 @@ def margin_json(margin: Margin) -> dict[str, Any]:
     return {**finite, "outcome": margin.outcome, "stratum": margin.stratum, "seen": margin.seen_words}
 
 
-def series_json(series: Series) -> dict[str, Any]:
+def series_json(series: "Series") -> dict[str, Any]:
     points = [
         {
             "kind": point.kind,
