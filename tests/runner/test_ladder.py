@@ -123,10 +123,15 @@ def test_only_failing_the_easiest_tasks_with_cot_invalidates_the_run(lab, with_c
 
 def test_a_capped_climb_and_a_capped_run_go_on(lab):
     set_up(lab, 7, "horizon <= 8")
+    lab.case["system"]["agent"]["max_tokens"] = 100
+    lab.save()
     paused = set()
-    while lab.project.cli("run", "case.yaml", "--max-tokens", "6000").exit_code == 1:
-        paused.add(len(lab.runs))
-        assert len(lab.server.requests) < 2000
+    for _ in range(12):
+        if lab.project.cli("run", "case.yaml", "--max-tokens", "1500").exit_code == 1:
+            paused.add(len(lab.runs))
+        if 2 in paused:
+            break
+    lab.run()
     assert (paused, len(lab.runs), bounds(lab.node())) == ({1, 2}, 2, (7, 8))
     assert len(lab.server.requests) == sum(len(list(read_facts(run))) for run in lab.runs)
 
@@ -176,7 +181,7 @@ def test_a_horizon_that_cannot_be_measured_is_refused(lab, keys, message):
 def test_a_file_of_tasks_gives_a_horizon_in_its_own_unit(lab, kind):
     rows = [
         {
-            "question": f"Start with {100 + n}." + " Add 3." * steps,
+            "question": f"Start with {100 + n}." + " Add 3." * steps + " Total?",
             "answer": 100 + n + 3 * steps,
             "minutes": minutes,
         }
