@@ -125,14 +125,10 @@ def test_a_capped_climb_and_a_capped_run_go_on(lab):
     set_up(lab, 7, "horizon <= 8")
     lab.case["system"]["agent"]["max_tokens"] = 100
     lab.save()
-    paused = set()
-    for _ in range(12):
-        if lab.project.cli("run", "case.yaml", "--max-tokens", "1500").exit_code == 1:
-            paused.add(len(lab.runs))
-        if 2 in paused:
-            break
-    lab.run()
-    assert (paused, len(lab.runs), bounds(lab.node())) == ({1, 2}, 2, (7, 8))
+    for cap, runs in (("1500", 1), ("4000", 2)):
+        assert lab.project.cli("run", "case.yaml", "--max-tokens", cap).exit_code == 1
+        assert (len(lab.runs), (lab.runs[-1] / "end.json").exists()) == (runs, False)
+    assert (bounds(lab.run()), len(lab.runs)) == ((7, 8), 2)
     assert len(lab.server.requests) == sum(len(list(read_facts(run))) for run in lab.runs)
 
 
@@ -185,7 +181,7 @@ def test_a_file_of_tasks_gives_a_horizon_in_its_own_unit(lab, kind):
             "answer": 100 + n + 3 * steps,
             "minutes": minutes,
         }
-        for steps, minutes in ((2, 1.5), (3, 5), (4, 7), (5, 40))
+        for steps, minutes in ((2, 1.5), (3, 5), (4, 7), (5, 20))
         for n in range(20)
     ]
     lab.project.write("e/tasks.jsonl", "\n".join(map(json.dumps, rows)))
