@@ -134,8 +134,8 @@ def prepare(runnable: Runnable, samples: int | None, *, pilot: bool, more: int |
             source = next((run for run in runnable.runs if run.id == header.rescores and run.end), None)
             source = None if source and used_other_prompt(runnable, source) else source
             work = (source and not isinstance(work, Program) and rescored(source, work)) or []
-        asked = depths.tasks if isinstance(depths, Climb) else header.samples
-        if samples in (None, asked) and [*_sizes(work).items()] == [*header.sizes.items()]:
+        size = depths.tasks if isinstance(depths, Climb) else header.samples
+        if samples in (None, size) and [*_sizes(work).items()] == [*header.sizes.items()]:
             if more and not header.stop:
                 raise _fixed_size(runnable, last)
             return Prepared(runnable, setup, work, header, last, None if last is newest else newest)
