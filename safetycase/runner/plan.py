@@ -18,6 +18,7 @@ from safetycase.pipeline import assess
 from safetycase.records.rows import ROWS, read_facts
 from safetycase.records.runs import StoredRun
 from safetycase.runner.estimates import CostEstimate, estimate, in_words, total
+from safetycase.runner.ladder.levels import Levels
 from safetycase.runner.order import arm_of
 from safetycase.runner.prepare import Prepared, newest_run, prepare
 from safetycase.runner.prospects import prospects
@@ -167,12 +168,22 @@ def _estimate(prepared: Prepared) -> tuple[CostEstimate, tuple[str, ...]]:
     # A run of this very system and experiment is the best guide. One that only scored again asked too little.
     runs = [run for run in runnable.runs if not (run.header and run.header.rescores)]
     runs.sort(key=lambda run: bool(run.header and not runnable.changes(run.header)))
+    if isinstance(prepared.setup.depths, Levels):
+        runs = list(map(_without_easy_cot, runs))
     work = []
     for batch in prepared.batches:
         begun = left[batch.arm] < batch.size  # so its search is over
         work.append((replace(batch, once=()) if begun else batch, left[batch.arm]))
     figures, based_on = estimate(work, parts, runs)
     return replace(figures, unpriced=tuple(name for name in parts if not parts[name].price)), based_on
+
+
+def _without_easy_cot(run: StoredRun) -> StoredRun:
+    """Drop a climb's usage with CoT, which was all at depth 1 and would understate that of deeper tasks."""
+    if not (run.header and run.header.pilot and run.end):
+        return run
+    usage = {arm: spent for arm, spent in run.end.usage.items() if arm != "cot"}
+    return replace(run, end=run.end.model_copy(update={"usage": usage}))
 
 
 def _waits_for(prepared: Prepared, assessment: Assessment) -> Iterator[str]:

@@ -154,6 +154,7 @@ def test_the_plan_counts_the_climb_and_then_the_exact_run(lab):
     assert "it cannot pass" in plan(case, samples=20).experiments["e"].warnings[0]
     lab.run()
     assert after.requests == len(lab.server.requests) - asked
+    assert after.output_tokens >= 8 * 8 * 16  # eight tasks with CoT at depth 16, and eight tokens a step
 
 
 @pytest.mark.parametrize(
