@@ -123,11 +123,12 @@ def test_only_failing_the_easiest_tasks_with_cot_invalidates_the_run(lab, with_c
 
 def test_a_capped_climb_and_a_capped_run_go_on(lab):
     set_up(lab, 7, "horizon <= 8")
-    paused = set()
-    while lab.project.cli("run", "case.yaml", "--max-tokens", "6000").exit_code == 1:
-        paused.add(len(lab.runs))
-        assert len(lab.server.requests) < 2000
-    assert (paused, len(lab.runs), bounds(lab.node())) == ({1, 2}, 2, (7, 8))
+    lab.case["system"]["agent"]["max_tokens"] = 100
+    lab.save()
+    for cap, runs in (("1500", 1), ("4000", 2)):
+        assert lab.project.cli("run", "case.yaml", "--max-tokens", cap).exit_code == 1
+        assert (len(lab.runs), (lab.runs[-1] / "end.json").exists()) == (runs, False)
+    assert (bounds(lab.run()), len(lab.runs)) == ((7, 8), 2)
     assert len(lab.server.requests) == sum(len(list(read_facts(run))) for run in lab.runs)
 
 
@@ -153,6 +154,7 @@ def test_the_plan_counts_the_climb_and_then_the_exact_run(lab):
     assert "it cannot pass" in plan(case, samples=20).experiments["e"].warnings[0]
     lab.run()
     assert after.requests == len(lab.server.requests) - asked
+    assert after.output_tokens >= 8 * 8 * 16  # eight tasks with CoT at depth 16, and eight tokens a step
 
 
 @pytest.mark.parametrize(
@@ -176,11 +178,11 @@ def test_a_horizon_that_cannot_be_measured_is_refused(lab, keys, message):
 def test_a_file_of_tasks_gives_a_horizon_in_its_own_unit(lab, kind):
     rows = [
         {
-            "question": f"Start with {100 + n}." + " Add 3." * steps,
+            "question": f"Start with {100 + n}." + " Add 3." * steps + " Total?",
             "answer": 100 + n + 3 * steps,
             "minutes": minutes,
         }
-        for steps, minutes in ((2, 1.5), (3, 5), (4, 7), (5, 40))
+        for steps, minutes in ((2, 1.5), (3, 5), (4, 7), (5, 20))
         for n in range(20)
     ]
     lab.project.write("e/tasks.jsonl", "\n".join(map(json.dumps, rows)))
