@@ -22,7 +22,7 @@ from safetycase.verdict.assessment import (
 )
 from safetycase.verdict.formulas.history import limit_of
 from safetycase.verdict.formulas.judging import FormulaProgress, Judging, Seen
-from safetycase.verdict.margins.margin import Margin, margin_of
+from safetycase.verdict.margins.margin import Margin, endless, margin_of
 from safetycase.verdict.margins.series import EARLIER, Point, PointKind, Series
 
 _MOST_FIELDS, _LONGEST_NAME = 3, 100  # in a point's label
@@ -228,5 +228,5 @@ def _as_recorded(margin: Margin, claim: NodeResult, formula: Formula, look: Look
     for figure, then in zip(figures, written((each.formula for each in figures), "", ""), strict=True):
         if limit_of(then).measure == now.measure and figure.lower is not None and figure.upper is not None:
             outcome = now.outcome(figure.lower, figure.upper)
-            return replace(margin, lower=figure.lower, upper=figure.upper, outcome=outcome)
+            return replace(margin, lower=endless(figure.lower), upper=endless(figure.upper), outcome=outcome)
     return margin

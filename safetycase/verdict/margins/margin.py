@@ -105,7 +105,7 @@ def margin_of(result: RequirementResult | FormulaResult) -> Margin | None:
     if result.lower is None or result.upper is None or result.limit is None or len(bounds) < len(measured):
         return None
     sides = Shape(result.formula, {term.name: term.interval for term in result.terms}, frozenset()).sides()
-    lower, upper, limit = map(_endless, (result.lower, result.upper, result.limit))
+    lower, upper, limit = map(endless, (result.lower, result.upper, result.limit))
     if math.isinf(limit):
         return None
     readings = {
@@ -125,7 +125,7 @@ def _of_requirement(required: Requirement, result: RequirementResult) -> Margin:
     return Margin(
         required.at_most,
         bound.lower,
-        _endless(bound.upper),
+        endless(bound.upper),
         required.limit,
         result.outcome,
         not bound.span,
@@ -134,5 +134,6 @@ def _of_requirement(required: Requirement, result: RequirementResult) -> Margin:
     )
 
 
-def _endless(value: float) -> float:
+def endless(value: float) -> float:
+    """Return infinity for a figure that stands for it, and any other as it is."""
     return math.copysign(math.inf, value) if abs(value) > _ENDLESS else value
