@@ -17,6 +17,7 @@ from safetycase.recording import record
 from safetycase.records.rows import read_facts
 from safetycase.records.runs import Totals
 from safetycase.runner.execute import execute
+from safetycase.runner.ladder.climb import Climb
 from safetycase.runner.plan import plan
 from safetycase.runner.prepare import Prepared, prepare
 from safetycase.runner.progress import Display, showing
@@ -43,6 +44,7 @@ class Run:
     problems: tuple[Problem, ...]  # why the status is not what this run alone would give
     finished: bool = True  # False if a cap stopped it; `problems` then says so
     tasks: int | None = None  # how many it has taken, if it stops when decided
+    climbed: str = ""  # for a pilot that climbs: where the model failed, in words
 
     def __repr__(self) -> str:
         outcome = "a pilot" if self.pilot else self.status
@@ -85,8 +87,13 @@ def run_each(
     *,
     pilot: bool,
     progress: bool = True,
+    written: Case | None = None,
 ) -> Iterator[Run]:
-    """Each run as it ends. After one that a cap has stopped there are no more."""
+    """Each run as it ends. After one that a cap has stopped there are no more.
+
+    If `case` is a variant that exists only in memory, `written` is the real one. Only that may write to the ledger.
+    """
+    written = written or case
 
     def prepared_now(node: str) -> Prepared:
         return prepare(runnable_of(case, node), samples, pilot=pilot, more=more)
@@ -99,17 +106,24 @@ def run_each(
             # From the files as they are now: another run may have ended since the plan was made.
             prepared = prepared_now(node)
             try:
+                if prepared.climb:
+                    prepared = prepared.climb
+                    execute(prepared, progress=progress, caps=caps)
+                    record(written, Cache())
+                    prepared = prepared_now(node)
+                    if progress:
+                        print(f"{node}: {prepared.setup.depths}", file=sys.stderr)
                 totals = execute(prepared, progress=progress, caps=caps)
             except PausedError as error:
-                record(case, Cache())
+                record(written, Cache())
                 run = _paused(prepared, error.problem)
             except (InputError, KeyboardInterrupt):
                 # A run that broke off is a look too, and its folder may be deleted.
                 with suppress(InputError):
-                    record(case, Cache())
+                    record(written, Cache())
                 raise
             else:
-                run = _judged(prepared, totals)
+                run = _judged(prepared, totals, written)
         yield run
         if not run.finished:
             return
@@ -151,10 +165,10 @@ def _paused(prepared: Prepared, why: Problem) -> Run:
     )
 
 
-def _judged(prepared: Prepared, totals: Totals) -> Run:
+def _judged(prepared: Prepared, totals: Totals, written: Case) -> Run:
     runnable, header = prepared.runnable, prepared.run_header
     cache = Cache()
-    record(runnable.case, cache)
+    record(written, cache)
     result = assess(runnable.case, cache=cache).nodes[runnable.node.id]
     ends = [stage.end for stage in prepared.extends.stages if stage.end] if prepared.extends else []
     rows, tokens = (
@@ -173,6 +187,7 @@ def _judged(prepared: Prepared, totals: Totals) -> Run:
         (),
         result.problems,
         tasks=totals.tasks,
+        climbed=climb.finding if isinstance(climb := prepared.setup.depths, Climb) else "",
     )
     tries = result.evidence.runs if result.evidence else ()
     own = next((each for each in tries if each.run.id == header.id), None)

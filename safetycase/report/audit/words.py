@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections import Counter
+from typing import TYPE_CHECKING
 
 from safetycase.base.problems import counted, listed, shortened
 from safetycase.operations.audit.audit import Audit, AuditedCase, Owner
@@ -10,6 +11,9 @@ from safetycase.runner.estimates import in_words
 from safetycase.verdict.planning.advice import GOOD_CHANCE
 from safetycase.verdict.planning.planner import Need
 from safetycase.verdict.words import formula_bound
+
+if TYPE_CHECKING:
+    from safetycase.verdict.margins.series import Series
 
 
 def heading(audit: Audit) -> str:
@@ -114,3 +118,10 @@ def forecast(entry: AuditedCase) -> str:
     said += [f"claims that fall: {listed(future.claims, 6)}"] if future.claims else []
     said += [f"approvals outdated: {listed(future.approvals)}"] if future.approvals else []
     return "; ".join(said)
+
+
+def margin(series: "Series") -> str:
+    said = f"{series.node} ({shortened(series.require, 80)}): {series.brief}"
+    if not series.shrinking:
+        return f"{said}."
+    return f"{said}. It is shrinking{', although still met' if series.compared[-1].met else ''}."
