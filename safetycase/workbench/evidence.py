@@ -20,6 +20,7 @@ from safetycase.operations.columns.survey import Survey, survey
 from safetycase.operations.rows import of_files
 from safetycase.tables.readers.interface import Request
 from safetycase.tables.values import as_text, fold
+from safetycase.measures.g_mean import is_g_mean
 from safetycase.verdict import words
 from safetycase.verdict.bounds import measure
 from safetycase.workbench import measure_form, structure
@@ -160,6 +161,7 @@ def _counts(form: Form, parent: Node, keys: dict[str, Any]) -> list[tuple[str, s
     return [
         (counted.definition or name, words.counts(measure(counted, case.policy.alpha)))
         for name, counted in measured.measures.items()
+        if not is_g_mean(counted)
     ]
 
 

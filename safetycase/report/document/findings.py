@@ -31,8 +31,9 @@ from safetycase.report.document.blocks import (
 )
 from safetycase.report.document.bounds import observed, requirement_gauge
 from safetycase.report.document.references import Wording, address, sentence
+from safetycase.report.measures import shown_measures
 from safetycase.verdict import words
-from safetycase.verdict.assessment import Assessment, Bound, EvidenceResult, LookResult, NodeResult
+from safetycase.verdict.assessment import Assessment, Bound, EvidenceResult, LookResult, MeasureResult, NodeResult
 from safetycase.verdict.trust import stated_models
 
 _STRATA, _FILES = 60, 40  # shown for one measure, and for one node
@@ -45,6 +46,7 @@ _METHODS = {
     "paired bentkus": "Bentkus’s, on the means of paired units",
     "betting": "by betting, which holds however the run stopped",
     "paired betting": "by betting on pairs, which holds however the run stopped",
+    "product": "the product of the bounds on its two rates, each at half of α,",
     "census": "none for sampling, as the rows are the whole population",
     "reported": "as their authors reported them",
     "reported, unusable": "none, as the reported confidence is too low",
@@ -77,7 +79,7 @@ class Findings:
             yield from self._plots(result, charts.charts(evidence))
             yield from _monitors(seen.measured.scores)
             yield from self._plots(result, charts.scores(seen.measured.scores))
-            yield from _measures(evidence)
+            yield from _measures(evidence, shown_measures(evidence, result.alpha))
         if seen.search:
             yield Heading("The search for an attack")
             yield from self._plots(result, charts.search(seen.search))
@@ -173,11 +175,11 @@ def _numbers(bound: Bound) -> list[Rich]:
     return [[words.counts(bound)], [observed(bound)], [words.span(bound)]]
 
 
-def _measures(evidence: EvidenceResult) -> Iterator[Block]:
+def _measures(evidence: EvidenceResult, measures: Mapping[str, MeasureResult]) -> Iterator[Block]:
     rows: list[list[Rich]] = []
     minor: list[int] = []
     deciding = {(each.requirement.measure, each.stratum) for each in evidence.requirements}
-    for name, measure in evidence.measures.items():
+    for name, measure in measures.items():
         meaning: Rich = [" ", Span(measure.definition, "muted")] if measure.definition else []
         numbers = _numbers(measure)
         if len(measure.strata) > 1:  # each stratum is bounded, and their sum is not
@@ -192,7 +194,7 @@ def _measures(evidence: EvidenceResult) -> Iterator[Block]:
     yield Heading("All measures")
     yield Table(["Measure", "Counted", "Observed", "Bounds"], [44, 26, 12, 18], rows, minor)
     methods: dict[str, list[str]] = {}
-    for name, measure in evidence.measures.items():
+    for name, measure in measures.items():
         methods.setdefault(measure.method, []).append(name)
     form = "{} for {}" if len(methods) > 1 else "{}"
     said = "; ".join(form.format(_METHODS[method], listed(names)) for method, names in methods.items())
@@ -210,14 +212,14 @@ def _measures(evidence: EvidenceResult) -> Iterator[Block]:
 def _monitors(views: Mapping[str, Scores]) -> Iterator[Block]:
     rows: list[list[Rich]] = []
     for view, s in views.items():
-        numbers = (s.threshold, "g"), (s.auroc, ".3f"), (s.g_mean2, ".3f"), (s.ties, ","), (s.unscored, ",")
+        numbers = (s.threshold, "g"), (s.auroc, ".3f"), (s.ties, ","), (s.unscored, ",")
         rows.append(
             [[view], *(["none" if value is None else format(value, form)] for value, form in numbers)]
         )
     if rows:
         yield Heading("The monitor, described (no verdict rests on these)")
-        head = ["View", "Threshold", "AUROC", "g-mean²", "Attacks at the threshold", "Unscored"]
-        yield Table(head, [19, 15, 12, 13, 27, 14], rows)
+        head = ["View", "Threshold", "AUROC", "Attacks at the threshold", "Unscored"]
+        yield Table(head, [24, 17, 14, 29, 16], rows)
 
 
 def _standing(result: LookResult) -> Iterator[str]:
