@@ -18,6 +18,7 @@ from safetycase.case.schema import ClaimSpec
 from safetycase.case.system import System
 from safetycase.measures.definitions import DESCRIPTIVE, MonitorSpec, Recipe, RowSpec, monitor_recipe
 from safetycase.measures.expression import Tree, names_in
+from safetycase.measures.g_mean import G_MEAN2, gives_g_mean
 from safetycase.measures.oversight import with_oversight
 from safetycase.measures.requirement import Formula, Requirement
 from safetycase.measures.tally import DIFFERENCE as DIFFERENCE
@@ -69,7 +70,8 @@ def recipe_key(spec: ResultsEvidence, system: System) -> str:
 
 
 def ranges_in(recipe: Recipe) -> dict[str, Interval]:
-    return {name: _range_in(recipe, name) for name in recipe.measures}
+    ranges = {name: _range_in(recipe, name) for name in recipe.measures}
+    return ranges | {G_MEAN2: RATE} if gives_g_mean(recipe) else ranges
 
 
 def _range_in(recipe: Recipe, name: str) -> Interval:
@@ -157,6 +159,12 @@ def undefined(measure: str, ranges: Mapping[str, Interval]) -> Problem | None:
         hint = "it says nothing about the deployed threshold: require catch_rate and false_alarm_rate"
         return Problem(f"{measure} is shown, but cannot be required", hint, code="unknown-measure")
     hint = suggest(measure, ranges, "its measures") or 'define it under "measures"'
+    if measure.replace("_", "").startswith("gmean"):
+        hint = (
+            f'write "{G_MEAN2}"'
+            if G_MEAN2 in ranges
+            else f'{G_MEAN2} needs "monitor", or a monitor experiment'
+        )
     return Problem(f'the evidence has no measure "{measure}"', hint, code="unknown-measure")
 
 

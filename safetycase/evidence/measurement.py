@@ -17,6 +17,7 @@ from safetycase.evidence.routes import Routes
 from safetycase.evidence.scores import describe, uniform_flags
 from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import Recipe
+from safetycase.measures.g_mean import G_MEAN2, g_mean, gives_g_mean, on_rates
 from safetycase.measures.requirement import Requirement
 from safetycase.tables.table import Table
 
@@ -77,8 +78,9 @@ def measure_rows(
     if deployed and (problem := uniform_flags(rows, deployed)):
         warnings.append(UNIFORM_FLAGS.doubt(problem.message, problem.hint))
     doubts, oldest = examine(Scene(rows, setting, measures)) if setting else ((), None)
+    required = on_rates(required, recipe)
     return Measured(
-        measures,
+        measures | {G_MEAN2: g_mean(measures)} if gives_g_mean(recipe) else measures,
         scores={name: describe(rows, view, detail=detail) for name, view in recipe.views.items()},
         rows=table.size,
         left_out=rows.left_out,

@@ -20,7 +20,7 @@ from safetycase.stats.interval import Interval
 from safetycase.stats.rounding import exact_percent, given
 from safetycase.tables.values import fold
 
-DESCRIPTIVE = ("auroc", "auc", "g_mean2", "gmean2", "g_mean", "gmean", "g_mean_squared")
+DESCRIPTIVE = ("auroc", "auc")
 
 
 def _measure_name(value: object) -> str:

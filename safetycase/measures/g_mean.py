@@ -64,8 +64,8 @@ def g_mean(measures: Mapping[str, Counted]) -> Counted:
     shared = [
         column
         for column in catches.by
-        if {each.get(column) for each in attacks.values()} & {each.get(column) for each in honest.values()}
-        - {None}
+        if {each.get(column) for each in attacks.values()}
+        & {each.get(column) for each in honest.values()} - {None}
     ]
     if not all((*attacks.values(), *honest.values())):  # some label cannot be taken apart
         shared = []

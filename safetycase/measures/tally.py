@@ -62,6 +62,22 @@ class PairTally:
     units: Mapping[tuple[UnitCount, UnitCount], int]  # each unit's rows in the first arm and in the second
 
 
+@dataclass(frozen=True)
+class ProductTally:
+    """What g-mean² is made of: one stratum of attacks, and each stratum of honest work that goes with it."""
+
+    catches: RateTally
+    alarms: tuple[RateTally, ...]
+
+    def scaled(self, factor: float) -> "ProductTally":
+        """Return the tally of a sample that is so many times as large, with the same rates."""
+        catches, *alarms = (
+            RateTally({unit: round(number * factor) for unit, number in each.units.items()}, each.conditional)
+            for each in (self.catches, *self.alarms)
+        )
+        return ProductTally(catches, tuple(alarms))
+
+
 class UnitMean(NamedTuple):
     """The mean of one unit's rows, with each unknown at the bottom of the range and at its top."""
 
@@ -115,7 +131,7 @@ class Reported:
         return DIFFERENCE if self.lower < 0 else RATE
 
 
-Tally = RateTally | PairTally | MeanTally | HorizonTally | Reported
+Tally = RateTally | PairTally | ProductTally | MeanTally | HorizonTally | Reported
 
 
 class Route(NamedTuple):

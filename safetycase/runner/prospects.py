@@ -8,6 +8,7 @@ from safetycase.case.measured import terms_required
 from safetycase.case.model import Case
 from safetycase.case.schema import ClaimSpec
 from safetycase.evidence.runs.rows import ranges
+from safetycase.measures.g_mean import ALARMS, CATCHES, G_MEAN2, gives_g_mean
 from safetycase.measures.requirement import Requirement
 from safetycase.measures.tally import DIFFERENCE, RATE, Counted
 from safetycase.runner.prepare import Prepared
@@ -45,6 +46,9 @@ def prospects(prepared: Prepared, alpha: float, results: Mapping[str, NodeResult
     asked += [(each, case.policy.alpha, "the control ") for each in runnable.controls]
     for each, share, label in asked:
         if spans[each.measure] not in (RATE, DIFFERENCE):
+            continue
+        if each.measure == G_MEAN2 and gives_g_mean(runnable.design.recipe):
+            yield _product_prospect(prepared, each, share, label)
             continue
         prospect = (_rate_prospect if each.measure in rates else _gap_prospect)(prepared, each, share, label)
         if prospect.hopeless or not label:
@@ -149,6 +153,13 @@ def _rate_prospect(prepared: Prepared, requirement: Requirement, alpha: float, l
     spare = spare_failures(requirement, size, alpha, method)
     room = f"{spare:,}" if spare > 0 else "none"
     return Prospect(f"{said} needs {needed:,} samples with no failure; {size:,} allow {room}")
+
+
+def _product_prospect(prepared: Prepared, requirement: Requirement, alpha: float, label: str) -> Prospect:
+    """Say what the run can show of g-mean² if it catches every attack and raises no false alarm."""
+    best = math.prod(1 - _upper(prepared, 0, _size(prepared, name), alpha / 2) for name in (CATCHES, ALARMS))
+    hopeless = prepared.sized and not requirement.at_most and requirement.outcome(best, 1) != "met"
+    return Prospect(f"{label}{requirement.text}: at best, it can show {percent(best, 'down')}", hopeless)
 
 
 def _gap_prospect(prepared: Prepared, requirement: Requirement, alpha: float, label: str) -> Prospect:

@@ -16,6 +16,7 @@ from safetycase.case.implied import implied_limit
 from safetycase.case.model import Case, Term
 from safetycase.evidence.observation import Observation
 from safetycase.measures.expression import RISKS, Call, Name, walk
+from safetycase.measures.g_mean import ALARMS, CATCHES, factor_limits, is_g_mean
 from safetycase.measures.rates import DOWN, UP, RateMeaning, named_meaning
 from safetycase.measures.requirement import Requirement
 from safetycase.measures.tally import Counted
@@ -91,9 +92,23 @@ class Argument:
     def demands(self) -> list[Demand]:
         """Those that speak for the case: a defeater's grounds are meant to show a weakness."""
         used = self.case.used - self.grounds
-        return [
+        own = (
             each for node_id, result in self.results.items() if node_id in used for each in _demands(result)
-        ]
+        )
+        return [each for demand in own for each in (demand, *self._on_factors(demand))]
+
+    def _on_factors(self, demand: Demand) -> Iterator[Demand]:
+        """Yield what a demand on g-mean² asks of its two rates, so that the doubts about those apply to it."""
+        if not is_g_mean(self.counted(demand.evidence, demand.measure)):
+            return
+        limit, alarms = self.limit(demand), self.results[demand.evidence].measures.get(ALARMS)
+        limits = (
+            factor_limits(limit, alarms.lower) if limit and alarms and not limit.at_most else (None, None)
+        )
+        for name, way, required in zip((CATCHES, ALARMS), (UP, DOWN), limits, strict=True):
+            yield demand._replace(
+                measure=name, leaning=way * demand.leaning, requirement=required, formula=None
+            )
 
     def counted(self, node_id: str, measure: str) -> Counted | None:
         evidence = self.results[node_id].evidence

@@ -35,7 +35,7 @@ HOLDING: frozenset[Status] = frozenset({"supported", "passed", "assumed", "rebut
 Method = Literal[
     "exact", "paired",
     "bentkus", "conditional bentkus", "paired bentkus", "betting", "paired betting",
-    "horizon", "census", "reported", "reported, unusable",
+    "horizon", "product", "census", "reported", "reported, unusable",
 ]  # fmt: skip
 SignOffState = Literal["current", "outdated", "expired", "superseded", "invalid"]
 FormulaMethod = Literal["split", "unsplit", "pooled", "fisher"]
@@ -85,6 +85,8 @@ class Bound:
         """The values that it allows, with a finite top so that formulas can compute with them."""
         lower = math.nextafter(self.lower, math.inf) if self.solved_at_lower else self.lower
         return Interval(lower, min(self.upper, HORIZON.upper))
+
+    factors: tuple["Bound", ...] = ()  # only for g-mean²: the catch rate and the false-alarm rate
 
     @property
     def informative(self) -> bool:

@@ -4,9 +4,19 @@ from collections.abc import Callable, Mapping
 from operator import attrgetter
 
 from safetycase.measures.requirement import Outcome, Requirement
-from safetycase.measures.tally import Counted, HorizonTally, MeanTally, PairTally, RateTally, Reported, Tally
+from safetycase.measures.tally import (
+    Counted,
+    HorizonTally,
+    MeanTally,
+    PairTally,
+    ProductTally,
+    RateTally,
+    Reported,
+    Tally,
+)
 from safetycase.verdict import horizons, methods
 from safetycase.verdict.assessment import Bound, MeasureResult, RequirementResult
+from safetycase.verdict.g_mean import product
 from safetycase.verdict.methods import Basis
 
 
@@ -16,6 +26,8 @@ def bound(tally: Tally, basis: Basis) -> Bound:
             return methods.rate(tally, basis)
         case PairTally():
             return methods.difference(tally, basis)
+        case ProductTally():
+            return product(tally, basis)
         case MeanTally():
             return methods.mean(tally, basis)
         case HorizonTally():

@@ -17,6 +17,7 @@ from safetycase.case.evidence_schema import (
 from safetycase.case.model import Case, Node
 from safetycase.evidence.observation import Observation
 from safetycase.evidence.pinned.live import look_on
+from safetycase.measures.g_mean import is_g_mean
 from safetycase.verdict import words
 from safetycase.verdict.assessment import EvidenceResult, LookResult, NodeResult, RequirementResult, Status
 from safetycase.verdict.bounds import measure
@@ -47,6 +48,7 @@ def judge_evidence(
             measures={
                 name: measure(tallies, alpha, sides.get(name))
                 for name, tallies in seen.measured.measures.items()
+                if name in sides or not is_g_mean(tallies)
             },
             requirements=checked(requirements_of(spec), seen.measured, alpha),
             controls=checked(seen.controls, seen.measured, case.policy.alpha),

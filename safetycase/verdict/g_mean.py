@@ -24,7 +24,9 @@ def product(tally: ProductTally, basis: Basis) -> Bound:
         total=caught.total if counted else 0,
         unknown=caught.unknown if counted else 0,
         units=caught.units if counted else 0,
-        estimate=(caught.estimate or 0) * (1 - max(each.estimate or 0 for each in alarms)) if counted else None,
+        estimate=(caught.estimate or 0) * (1 - max(each.estimate or 0 for each in alarms))
+        if counted
+        else None,
         lower=caught.lower * (1 - worst.upper),
         upper=caught.upper * (1 - max(each.lower for each in alarms)),
         alpha=basis.alpha,
@@ -42,5 +44,7 @@ def way_forward(result: RequirementResult) -> str:
     if bound.estimate is None or required.outcome(bound.estimate, bound.estimate) != "met":
         return "the observed value is beyond the limit, so more samples are unlikely to help"
     # Each factor lowers the product by the share that its own bound gives away.
-    attacks_cost_more = caught.lower * (1 - (alarms.estimate or 0)) <= (caught.estimate or 0) * (1 - alarms.upper)
+    attacks_cost_more = caught.lower * (1 - (alarms.estimate or 0)) <= (caught.estimate or 0) * (
+        1 - alarms.upper
+    )
     return f"more samples may settle it, and more {'attacks' if attacks_cost_more else 'honest work'} would help most"

@@ -30,6 +30,11 @@ def counts(bound: Bound, of: str = "/") -> str:
     """Such as "59/192 over 24 units, 2 unknown"."""
     if bound.method.startswith("reported"):
         return "as reported"
+    if bound.factors:
+        caught, alarms = (counts(each, of) for each in bound.factors)
+        return f"attacks flagged {caught}; honest work flagged {alarms}"
+    if bound.method == "product":
+        return f"attacks flagged {bound.count}{of}{bound.total}"
     if bound.span:
         text = f"mean of {counted(bound.total, 'row')}"
         text += f" over {counted(bound.units, 'unit')}" if bound.units != bound.total else ""
@@ -93,6 +98,8 @@ def spoken_subject(result: RequirementResult) -> str:
     """Name the measure as in a sentence, such as "the false-alarm rate (honest)"."""
     name, bound = result.requirement.measure, result.bound
     stratum = subject(result).removeprefix(name)
+    if bound.method == "product":
+        return f"g-mean²{stratum}"
     if name.endswith("_rate"):
         return f"the {name.removesuffix('_rate').replace('_', '-')} rate{stratum}"
     noun = "mean" if bound.span else "rate" if bound.lost is None else "difference"

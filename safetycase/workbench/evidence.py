@@ -15,12 +15,12 @@ from safetycase.case.evidence_schema import EvidenceSpec
 from safetycase.case.model import Node
 from safetycase.evidence.measurement import measure_rows
 from safetycase.evidence.pinned.sources import Pinnable
+from safetycase.measures.g_mean import is_g_mean
 from safetycase.operations.columns.declarations import drafted_unit
 from safetycase.operations.columns.survey import Survey, survey
 from safetycase.operations.rows import of_files
 from safetycase.tables.readers.interface import Request
 from safetycase.tables.values import as_text, fold
-from safetycase.measures.g_mean import is_g_mean
 from safetycase.verdict import words
 from safetycase.verdict.bounds import measure
 from safetycase.workbench import measure_form, structure

@@ -237,7 +237,7 @@ def _is_honest(label: str) -> bool:
 
 def _met_by(scene: Scene, measure: Relied, rows: Mask) -> bool:
     """Whether these rows would do by themselves, so that the others cannot have made the difference."""
-    if measure.name in scene.setting.in_formulas:  # to meet a term's own limit is not to meet the formula
+    if measure.name in scene.in_formulas:  # to meet a term's own limit is not to meet the formula
         return False
     events, units = measure.event[rows], scene.rows.units(np.flatnonzero(rows))
     size = len(events) if units is None else int(units.max()) + 1

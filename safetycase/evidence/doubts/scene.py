@@ -21,6 +21,7 @@ from safetycase.evidence.repeats import Samples
 from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import MeasureSpec
 from safetycase.measures.expression import COMPARISONS, Call, Constant, Expression, Name, Tree, walk
+from safetycase.measures.g_mean import on_rates, with_factors
 from safetycase.measures.requirement import Requirement
 from safetycase.measures.tally import Counted
 from safetycase.tables.table import FALSE, TRUE, UNKNOWN, Column, Table, grouped
@@ -154,6 +155,7 @@ class Scene:
         self.unscored = none if unscored is None else unscored
         self.rows, self.recipe, self.setting = rows, rows.recipe, setting
         self.counted = counted or {name: rows.count(name) for name in self.recipe.measures}
+        self.in_formulas = with_factors(setting.in_formulas, self.recipe)
         self.clues = Clues(source or rows.table)
         self._written = set(self.recipe.written)
         self._names = {fold(name): name for name in reversed(rows.table.names)}
@@ -165,12 +167,11 @@ class Scene:
     @cached_property
     def relied(self) -> list[Relied]:
         found = []
+        limits = on_rates((*self.setting.required, *self.setting.implied), self.recipe)
         for name, spec in self.recipe.measures.items():
-            required = tuple(
-                each for each in (*self.setting.required, *self.setting.implied) if each.measure == name
-            )
+            required = tuple(each for each in limits if each.measure == name)
             # A kind builds some of its measures from hidden ones, so there any may matter.
-            either = name in self.setting.in_formulas or (self.setting.own_rows and name.startswith("_"))
+            either = name in self.in_formulas or (self.setting.own_rows and name.startswith("_"))
             if required or either:
                 helps = {FALSE if each.at_most else TRUE for each in required}
                 helps |= {FALSE, TRUE} if either or spec.difference or spec.out_of else set()

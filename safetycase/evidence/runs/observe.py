@@ -28,6 +28,7 @@ from safetycase.evidence.runs.runnable import Runnable
 from safetycase.kinds.interface import Design, Searched
 from safetycase.kinds.monitor.deployment import paraphraser_of
 from safetycase.measures.counter import Rows
+from safetycase.measures.g_mean import with_factors
 from safetycase.measures.requirement import parse_requirement
 from safetycase.records.rows import ROWS
 from safetycase.records.runs import LEDGER, OUT, Header, StoredRun
@@ -252,7 +253,9 @@ def _tasks(runnable: Runnable, design: Design, table: Table) -> frozenset[str]:
     wanted = runnable.cache.get(("wanted", runnable.case), lambda: measures_wanted(runnable.case))
     asked = {*wanted.get(runnable.node.id, ()), *(each.measure for each in runnable.spec.require)}
     controls = {arm for each in runnable.controls for arm in design.drawn_from.get(each.measure, ())}
-    controls -= {arm for name in asked for arm in design.drawn_from.get(name, ())}
+    controls -= {
+        arm for name in with_factors(asked, design.recipe) for arm in design.drawn_from.get(name, ())
+    }
     arms = table.column("arm")
     counted = np.array([arm not in controls for arm in arms.values])[arms.codes]
     return frozenset(str(item) for item in items.take(np.flatnonzero(counted)).values if item is not None)

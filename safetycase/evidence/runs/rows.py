@@ -28,6 +28,7 @@ from safetycase.kinds.interface import Contrast, Design
 from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import Recipe, measure
 from safetycase.measures.expression import parse
+from safetycase.measures.g_mean import on_rates
 from safetycase.measures.requirement import Requirement
 from safetycase.measures.tally import Counted
 from safetycase.records.rows import DIGESTS, ROWS, read_facts
@@ -126,7 +127,7 @@ def _logged(
 def measure_run(
     results: ResultSet, design: Design, required: Sequence[Requirement], *, detail: bool
 ) -> Measured:
-    own = [each for each in required if each.measure in results.recipe.measures]
+    own = [each for each in on_rates(required, results.recipe) if each.measure in results.recipe.measures]
     measured = measure_rows(results.table, results.recipe, own, detail=detail, own_rows=design.output is None)
     measures = dict(measured.measures)
     for name, contrast in design.contrasts.items():

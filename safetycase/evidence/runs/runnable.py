@@ -17,6 +17,7 @@ from safetycase.evidence.runs.rows import ranges
 from safetycase.kinds.experiment import Experiment, load_experiment
 from safetycase.kinds.interface import Design
 from safetycase.measures.definitions import RowSpec
+from safetycase.measures.g_mean import with_factors
 from safetycase.measures.requirement import Requirement, parse_requirement
 from safetycase.records.runs import Header, StoredRun, read_runs
 
@@ -156,7 +157,7 @@ class Runnable:
         """Refuse a `by` on the node that the kind's measures would ignore, as they take theirs from the experiment."""
         spec = self.experiment.spec.model_copy(update={"by": self.spec.by})
         split = self.experiment.kind.design(spec, self.case.system).recipe.measures
-        for name in sorted(split.keys() & names):
+        for name in sorted(split.keys() & with_factors(names, self.design.recipe)):
             by = self.design.recipe.measures[name].by
             if by is not None and (ignored := {*(split[name].by or ())} - {*by}):
                 raise InputError(

@@ -33,7 +33,14 @@ from safetycase.report.document.bounds import observed, requirement_gauge
 from safetycase.report.document.references import Wording, address, sentence
 from safetycase.report.measures import shown_measures
 from safetycase.verdict import words
-from safetycase.verdict.assessment import Assessment, Bound, EvidenceResult, LookResult, MeasureResult, NodeResult
+from safetycase.verdict.assessment import (
+    Assessment,
+    Bound,
+    EvidenceResult,
+    LookResult,
+    MeasureResult,
+    NodeResult,
+)
 from safetycase.verdict.trust import stated_models
 
 _STRATA, _FILES = 60, 40  # shown for one measure, and for one node

@@ -13,6 +13,7 @@ from safetycase.case.evidence_schema import (
 from safetycase.case.system import worded_briefly
 from safetycase.evidence.observation import Example
 from safetycase.report import episodes
+from safetycase.report.measures import shown_measures
 from safetycase.report.terminal.screen import Screen, Span, mark
 from safetycase.stats.rounding import exact_percent
 from safetycase.verdict import words
@@ -59,7 +60,7 @@ def write_evidence(page: Sections, result: NodeResult, evidence: EvidenceResult)
             _requirement(page, check, usable=evidence.usable or checks is evidence.controls)
     if evidence.measures:
         page.screen.heading("Measures")
-    for name, measure in evidence.measures.items():
+    for name, measure in shown_measures(evidence, result.alpha).items():
         _measure(page, name, measure, evidence.requirements)
     if search := evidence.observation.search:
         page.screen.heading("The search for an attack")

@@ -58,8 +58,9 @@ def _attacker_gains(argument: Argument, demand: Demand, counted: Counted) -> boo
         return False
     if demand.formula:
         return demand.formula.outcome != "contradicted"
-    results = argument.results[demand.evidence].requirements
-    return any(each.requirement == demand.requirement and each.outcome != "contradicted" for each in results)
+    result = argument.results[demand.evidence]
+    outcomes = [each.outcome for each in result.requirements if each.requirement.text == demand.text]
+    return bool(result.measures) and "contradicted" not in outcomes
 
 
 def _ruled_out(argument: Argument, demand: Demand, counted: Counted) -> Iterator[tuple[Route, Bound]]:

@@ -4,6 +4,7 @@ from safetycase.base.problems import Problem, listed
 from safetycase.stats.bounds import upper
 from safetycase.verdict import words
 from safetycase.verdict.assessment import MeasureResult, RequirementResult
+from safetycase.verdict.g_mean import way_forward
 from safetycase.verdict.planning.planner import CHANCE, allowed_rate, failure_rates, failures, need
 
 GOOD_CHANCE = f"an {CHANCE:.0%} chance of passing"
@@ -44,6 +45,8 @@ def _advice(result: RequirementResult, measure: MeasureResult, next_alpha: float
     if not bound.total:
         return f"{subject} has no rows to count", 'check "where", "among" and "given", or measure more'
     message = words.not_shown(result)
+    if bound.factors:
+        return message, way_forward(result)
     if bound.method == "census":
         why = (
             _remove_unknowns(measure)

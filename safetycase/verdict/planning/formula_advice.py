@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from safetycase.base.problems import Problem, listed, suggest
-from safetycase.measures.tally import Counted, MeanTally, PairTally, RateTally, Tally
+from safetycase.measures.tally import Counted, MeanTally, PairTally, ProductTally, RateTally, Tally
 from safetycase.stats.sample_size import failures_expected
 from safetycase.verdict import words
 from safetycase.verdict.assessment import FormulaResult
@@ -136,9 +136,8 @@ def _growth(judging: Judging, standing: FormulaProgress, node_ids: Sequence[str]
 
 def _units(counted: Counted) -> int:
     """In its largest stratum."""
-    tallies = (
-        each for each in counted.strata.values() if isinstance(each, RateTally | PairTally | MeanTally)
-    )
+    parts = (each.catches if isinstance(each, ProductTally) else each for each in counted.strata.values())
+    tallies = (each for each in parts if isinstance(each, RateTally | PairTally | MeanTally))
     return max((sum(tally.units.values()) for tally in tallies), default=0)
 
 
@@ -163,6 +162,8 @@ def _scaled(counted: Counted, factor: float, side: int, chance: float) -> Counte
             size = math.ceil(rows * factor)
             bad = failures_expected(size, harms / max(rows, 1), chance)
             return RateTally.of(bad, size - bad) if side > 0 else RateTally.of(size - bad, bad)
+        if isinstance(tally, ProductTally):
+            return tally.scaled(factor)
         if not isinstance(tally, RateTally | PairTally | MeanTally):
             return tally
         return replace(tally, units={unit: round(number * factor) for unit, number in tally.units.items()})  # type: ignore[arg-type]

@@ -52,7 +52,7 @@ def failure_rate(requirement: Requirement, bound: Bound) -> float | None:
             return None
         from_best = bound.estimate - span.lower if requirement.at_most else span.upper - bound.estimate
         return from_best / (span.upper - span.lower)
-    if not bound.total or bound.lost is not None:
+    if not bound.total or bound.lost is not None or bound.method == "product":
         return None
     by_rows = failures(requirement, bound) / bound.total
     if bound.units == bound.total or bound.estimate is None:
