@@ -89,6 +89,7 @@ class Figure:
 @dataclass(frozen=True)
 class Plots(_Typed):
     figures: Sequence[Figure]
+    wide: bool = False  # each takes the whole width, and not half of it
 
 
 @dataclass(frozen=True)

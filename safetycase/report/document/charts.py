@@ -24,7 +24,8 @@ def passed_over(assessment: Assessment) -> set[str]:
 
 def _has_plots(evidence: EvidenceResult) -> bool:
     scored = any(view.attack or view.honest for view in evidence.observation.measured.scores.values())
-    return scored or bool(_wanted(evidence)) or len(evidence.runs) > 1
+    horizons = any(each.levels for each in evidence.measures.values())
+    return scored or horizons or bool(_wanted(evidence)) or len(evidence.runs) > 1
 
 
 def _wanted(evidence: EvidenceResult) -> list[Plot]:
@@ -41,7 +42,11 @@ def charts(evidence: EvidenceResult) -> Iterator[Figure]:
     measures = evidence.measures
     limits = {each.requirement.measure: each.requirement.limit for each in evidence.requirements}
     for chart in _wanted(evidence):
-        series = {label: measures[name] for label, name in chart.series.items() if name in measures}
+        series = {
+            label: measures[name]
+            for label, name in chart.series.items()
+            if name in measures and not measures[name].is_horizon
+        }
         said = f"{sentence(chart.title)} {_WHISKERS}"
         if chart.kind == "curve" and (
             strata := {label: m.strata for label, m in series.items() if m.by and m.strata}

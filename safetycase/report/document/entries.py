@@ -6,7 +6,7 @@ from safetycase.case.evidence_schema import DocumentEvidence, EvidenceSpec
 from safetycase.case.model import Node
 from safetycase.case.schema import ContextSpec, DefeaterSpec
 from safetycase.records.comments import Comment
-from safetycase.report.document import charts
+from safetycase.report.document import charts, horizons
 from safetycase.report.document.blocks import (
     Badge,
     Block,
@@ -46,7 +46,10 @@ class Entries:
         self.findings = Findings(assessment, wording, transcripts)
         formulas = (formula for result in assessment.nodes.values() for formula in result.formulas)
         self.plotted = [
-            each for each in formulas if each.deployment and all(t.bound for t in each.terms if t.source)
+            each
+            for each in formulas
+            if horizons.low_horizons(each)
+            or (each.deployment and all(t.bound for t in each.terms if t.source))
         ][: charts.MOST]
 
     def of(self, *kinds: str) -> list[Entry]:
@@ -78,7 +81,8 @@ class Entries:
         for formula in result.formulas:
             yield from formula_blocks(self.assessment, formula)
             if any(formula is each for each in self.plotted):
-                yield Plots(list(charts.deployment(formula)))
+                yield from [Plots(list(charts.deployment(formula)))] if formula.deployment else []
+                yield from horizons.formula_blocks(self.assessment, formula)
         if result.evidence and isinstance(spec, EvidenceSpec):
             yield from self.findings.blocks(result, spec, result.evidence)
             if self.brief:

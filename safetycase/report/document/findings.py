@@ -13,7 +13,7 @@ from safetycase.case.system import worded_briefly
 from safetycase.evidence.observation import Measured
 from safetycase.measures.definitions import RowSpec
 from safetycase.measures.tally import Scores
-from safetycase.report.document import charts
+from safetycase.report.document import charts, horizons
 from safetycase.report.document.blocks import (
     Badge,
     Block,
@@ -54,6 +54,7 @@ _METHODS = {
     "betting": "by betting, which holds however the run stopped",
     "paired betting": "by betting on pairs, which holds however the run stopped",
     "product": "the product of the bounds on its two rates, each at half of α,",
+    "horizon": "level by level, from the hardest down,",
     "census": "none for sampling, as the rows are the whole population",
     "reported": "as their authors reported them",
     "reported, unusable": "none, as the reported confidence is too low",
@@ -83,6 +84,7 @@ class Findings:
             yield Heading("Controls: did the experiment work?")
             yield from (requirement_gauge(result, each, control=True) for each in evidence.controls)
         if evidence.measures:
+            yield from horizons.evidence_blocks(evidence, plotted=result.node.id not in self.unplotted)
             yield from self._plots(result, charts.charts(evidence))
             yield from _monitors(seen.measured.scores)
             yield from self._plots(result, charts.scores(seen.measured.scores))
@@ -179,6 +181,9 @@ def _alpha(alpha: float) -> str:
 
 
 def _numbers(bound: Bound) -> list[Rich]:
+    if bound.is_horizon:
+        fitted = "no fit" if bound.estimate is None else f"50% at {bound.estimate:.3g}"
+        return [[words.counts(bound)], [fitted], [horizons.extent(bound)]]
     return [[words.counts(bound)], [observed(bound)], [words.span(bound)]]
 
 

@@ -8,6 +8,7 @@ from safetycase.report.diagram.labels import width
 from safetycase.stats.rounding import exact_percent
 
 WIDTH, _EDGE, _SIZE = 300.0, 8.0, 9.5
+_ENDLESS = 1e50  # formulas compute with a huge number in place of an infinite horizon
 _TRACK = WIDTH - 2 * _EDGE
 
 
@@ -21,10 +22,12 @@ def gauge(
     share: bool = True,
 ) -> Drawing:
     """The bar is the range that the evidence allows. It must lie wholly in the shaded part."""
-    low, high = _scale(min(*bounds, limit), max(*bounds, limit), share)
+    # A horizon may have no upper bound. Its bar then runs to the end of the scale.
+    ends = [value for value in (*bounds, limit) if abs(value) < _ENDLESS] or [0.0]
+    low, high = _scale(min(ends), max(ends) * (1 if len(ends) == 3 else 1.5), share)
 
     def place(value: float) -> float:
-        return _EDGE + _TRACK * (value / 2 - low / 2) / (high / 2 - low / 2)
+        return _EDGE + _TRACK * (min(max(value, low), high) / 2 - low / 2) / (high / 2 - low / 2)
 
     def said(value: float) -> str:
         return exact_percent(value) if share else f"{value:.6g}"

@@ -1,6 +1,7 @@
 """Plots of measures, scores and runs. matplotlib is imported only when a case has something to plot."""
 
 import io
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from safetycase.base.text import printable
 from safetycase.measures.tally import Scores
 from safetycase.report.diagram.canvas import ACCENT, FONT, INK, MUTED, RULE, Drawing, tone
 from safetycase.report.diagram.labels import clipped, width
+from safetycase.stats.rounding import exact_percent, given
 from safetycase.verdict.assessment import Bound
 
 if TYPE_CHECKING:
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 WIDTH, HEIGHT, _SIZE = 340, 220, 9.5
 _ATTACK = "#c2571a"
 _SERIES = ((ACCENT, "o"), (_ATTACK, "s"), ("#2a7f72", "^"), ("#7a4fa3", "D"), (MUTED, "v"), (INK, "P"))
+_HORIZONS = (_SERIES[1], _SERIES[0], *_SERIES[2:])
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "safetycase",
@@ -81,8 +84,8 @@ class _Plot:
         self.axes.set_xticks(places, [clipped(labels[n], room / len(places) - 4, _SIZE) for n in places])
         self.axes.set(xlim=(-0.5, len(labels) - 0.5), xlabel=clipped(title, room, _SIZE))
 
-    def key(self, labels: Sequence[str], handles: Sequence[Any]) -> None:
-        columns = 2 if len(labels) > 3 else len(labels)
+    def key(self, labels: Sequence[str], handles: Sequence[Any], columns: int = 0) -> None:
+        columns = columns or (2 if len(labels) > 3 else len(labels))
         names = [clipped(label, (self.width - 50) / columns - 28, _SIZE) for label in labels]
         spacing = {"handlelength": 1.2, "handletextpad": 0.5, "columnspacing": 1, "borderpad": 0}
         self.axes.legend(
@@ -91,16 +94,18 @@ class _Plot:
 
 
 @contextmanager
-def _plot(height: int = HEIGHT, left: float = 50, top: float = 24, bottom: float = 36) -> Iterator[_Plot]:
+def _plot(
+    height: int = HEIGHT, left: float = 50, top: float = 24, bottom: float = 36, width: int = WIDTH
+) -> Iterator[_Plot]:
     import matplotlib
     from matplotlib.figure import Figure
 
     # The user's own matplotlibrc must not change a report. Glyphs are found later, by whoever draws the SVG.
     defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
     with warnings_ignored(), matplotlib.rc_context(defaults | _STYLE):
-        figure = Figure((WIDTH / 72, height / 72))
-        box = (left / WIDTH, bottom / height, 1 - (left + 16) / WIDTH, 1 - (bottom + top) / height)
-        yield _Plot(figure.add_axes(box), WIDTH, height)
+        figure = Figure((width / 72, height / 72))
+        box = (left / width, bottom / height, 1 - (left + 16) / width, 1 - (bottom + top) / height)
+        yield _Plot(figure.add_axes(box), width, height)
 
 
 def _whiskers(plot: _Plot, x: float, bound: Bound, colour: str) -> None:
@@ -273,3 +278,72 @@ def risk_curve(
         plot.axes.grid(axis="y")
         plot.key(labels, handles)
         return plot.drawing(alt)
+
+
+def horizon(
+    curves: Mapping[str, Bound], alt: str, limit: float | None, harm: tuple[float, float] | None
+) -> Drawing:
+    """Draw success against difficulty, with the first curve's fit and bound, and what they are compared with."""
+    from matplotlib.ticker import NullLocator
+
+    main = next(iter(curves.values()))
+    marks = [value for each in curves.values() for value in (*each.levels, each.hardest or 0)]
+    marks += [main.upper, limit or 0, *(harm or ())]
+    shown = [min(max(value, 1e-12), 1e15) for value in marks if 0 < value < math.inf] or [1.0]
+    # A logarithmic axis has no 0, so that level is drawn a step to the left of the others.
+    zero = min(shown) / 2
+    has_zero = any(0 in each.levels for each in curves.values())
+    left, right = (zero if has_zero else min(shown)) / 1.3, max(shown) * 1.3
+
+    def place(value: float) -> float:
+        return min(max(value, zero), right)
+
+    with _plot(270, top=56, width=2 * WIDTH - 80) as plot:
+        axes, key = plot.axes, {}
+        for (label, bound), (colour, marker) in zip(curves.items(), _HORIZONS, strict=False):
+            points = [(place(x), rate) for x, rate in _positions(bound) if rate.total]
+            for x, rate in points:
+                _whiskers(plot, x, rate, colour)
+            xs, ys = [x for x, _ in points], [rate.estimate or 0.0 for _, rate in points]
+            [key[label]] = axes.plot(xs, ys, color=colour, marker=marker, linewidth=1.2, clip_on=False)
+        tested = place(min(main.levels)), place(main.hardest or max(main.levels))
+        if fit := main.curve:
+            xs = [tested[0] * (tested[1] / tested[0]) ** (step / 80) for step in range(81)]
+            axes.plot(xs, [fit.success(x) for x in xs], color=INK, linewidth=1, linestyle=":")
+            [key[f"fit, 50% at {given(float(f'{fit.half:.3g}'))}"]] = axes.plot(
+                place(fit.half), 0.5, "o:", color=INK, mfc="white", linewidth=1
+            )
+        key[f"{exact_percent(main.at or 0)} success"] = axes.axhline(main.at or 0, color=MUTED, linewidth=0.8)
+        if math.isfinite(main.upper):
+            key[f"bound: {given(main.upper)}"] = axes.axvline(place(main.upper), color=INK, linewidth=1.8)
+        if limit is not None:
+            key[f"limit: {given(limit)}"] = axes.axvline(place(limit), color=INK, linewidth=1, linestyle="--")
+        if harm:
+            band = {"facecolor": "#f3c9c5", "edgecolor": "#b3261e", "linewidth": 0.8, "zorder": 0.4}
+            key["what the harm needs"] = axes.axvspan(*map(place, harm), **band)
+        if right > tested[1] * 1.5:
+            hatch = {"fill": False, "hatch": "//", "edgecolor": RULE, "linewidth": 0, "zorder": 0.45}
+            key["not tested"] = axes.axvspan(tested[1] * 1.04, right, **hatch)
+        axes.set(xscale="log", xlim=(left, right), ylabel="success")
+        axes.set_xlabel(clipped(f"{main.over} (logarithmic)", 400, _SIZE))
+        ticks = {zero: "0"} if has_zero else {}
+        ticks |= {value: given(value) for value in _log_ticks(min(shown) / 1.3, right)}
+        axes.set_xticks(list(ticks), list(ticks.values()))
+        axes.xaxis.set_minor_locator(NullLocator())
+        plot.shares("y")
+        plot.key(list(key), list(key.values()), columns=3)
+        return plot.drawing(alt)
+
+
+def _positions(bound: Bound) -> Iterator[tuple[float, Bound]]:
+    """Yield each level's rate with its place on the axis. A bin is drawn at its middle."""
+    edges = list(bound.levels)
+    for edge, end in zip(edges, [*edges[1:], max(bound.hardest or 0, edges[-1])], strict=True):
+        yield (math.sqrt(edge * end) or end / 2) if bound.binned else edge, bound.levels[edge]
+
+
+def _log_ticks(low: float, high: float) -> list[float]:
+    """Return up to ten round values: powers of two if those span the axis, and otherwise powers of ten."""
+    base = 2.0 if high / low <= 1024 and low >= 0.1 else 10.0
+    powers = range(math.ceil(math.log(low, base)), math.floor(math.log(high, base)) + 1)
+    return [base**power for power in powers[:: len(powers) // 11 + 1]] or [float(f"{low * 1.3:.3g}")]

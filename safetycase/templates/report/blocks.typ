@@ -97,9 +97,9 @@
       if item.drawing != none { picture(item.drawing, 100%) },
     ))
   } else if item.type == "plots" {
-    for pair in item.figures.chunks(2) {
+    for pair in item.figures.chunks(if item.wide { 1 } else { 2 }) {
       let cells = pair.map(figure => picture(figure.drawing, 100%) + caption(figure))
-      block(above: 1.3em, below: 1.3em, breakable: false, grid(columns: (1fr, 1fr), column-gutter: 1.2em, ..cells))
+      block(above: 1.3em, below: 1.3em, breakable: false, grid(columns: if item.wide { 1 } else { (1fr, 1fr) }, column-gutter: 1.2em, ..cells))
     }
   } else if item.type == "diagrams" {
     for figure in item.figures {
