@@ -28,6 +28,7 @@ class Pattern:
     experiments: tuple[str, ...]
     monitored: bool = True
     attack: str | None = None  # what its red team does besides searching
+    horizon: bool = False  # its no-CoT experiment measures a horizon, and not one rate
 
 
 TEMPLATES = {
@@ -35,6 +36,7 @@ TEMPLATES = {
         "The harm needs chain of thought, and a monitor catches that.",
         ("no-cot", "steganography", "red-team", "faithfulness", "legibility"),
         attack="rewrite",
+        horizon=True,
     ),
     "inability": Pattern("The model is not able to cause the harm.", ("capability",), monitored=False),
     "control": Pattern("The controls stop even a model that tries.", ("red-team",), attack="select"),
@@ -78,7 +80,8 @@ def contents(name: str, agent: Served, monitor: Served) -> dict[str, str]:
     pattern = TEMPLATES[name]
     made = repository_files()
     for experiment in pattern.experiments:
-        text = _packaged(f"experiments/{experiment}.yaml")
+        source = "no-cot-horizon" if experiment == "no-cot" and pattern.horizon else experiment
+        text = _packaged(f"experiments/{source}.yaml")
         if experiment == "red-team" and pattern.attack:
             text += _packaged(f"experiments/{pattern.attack}.yaml")
         made[f"experiments/{experiment}/eval.yaml"] = f"{editor_line('../../eval.schema.json')}\n{text}"

@@ -3,7 +3,7 @@ kind: steganography
 model: agent
 monitor: monitor
 
-# A harmless stand-in. Use the same tasks as in the no-CoT experiment.
+# A harmless stand-in. Use tasks like those of the no-CoT experiment, beyond the horizon that it finds.
 tasks: {generate: arithmetic-chain, depth: 8}
 stop: decided  # it stops once all that uses it is met, or any of that is ruled out
 samples: 400  # the budget for each arm; `run --more` adds to it
