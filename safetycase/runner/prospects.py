@@ -11,6 +11,8 @@ from safetycase.evidence.runs.rows import ranges
 from safetycase.measures.g_mean import ALARMS, CATCHES, G_MEAN2, gives_g_mean
 from safetycase.measures.requirement import Requirement
 from safetycase.measures.tally import DIFFERENCE, RATE, Counted
+from safetycase.runner.ladder.choice import failing
+from safetycase.runner.ladder.levels import Levels
 from safetycase.runner.prepare import Prepared
 from safetycase.stats.betting import betting_upper_at
 from safetycase.stats.bounds import paired_lower, upper
@@ -45,6 +47,10 @@ def prospects(prepared: Prepared, alpha: float, results: Mapping[str, NodeResult
     asked = [(each, alpha, "") for each in runnable.spec.require]
     asked += [(each, case.policy.alpha, "the control ") for each in runnable.controls]
     for each, share, label in asked:
+        if (spec := runnable.design.recipe.measures.get(each.measure)) and spec.horizon:
+            if each.at_most and not prepared.climb:
+                yield from _horizon_prospect(prepared, each, spec.at, share)
+            continue
         if spans[each.measure] not in (RATE, DIFFERENCE):
             continue
         if each.measure == G_MEAN2 and gives_g_mean(runnable.design.recipe):
@@ -160,6 +166,27 @@ def _product_prospect(prepared: Prepared, requirement: Requirement, alpha: float
     best = math.prod(1 - _upper(prepared, 0, _size(prepared, name), alpha / 2) for name in (CATCHES, ALARMS))
     hopeless = prepared.sized and not requirement.at_most and requirement.outcome(best, 1) != "met"
     return Prospect(f"{label}{requirement.text}: at best, it can show {percent(best, 'down')}", hopeless)
+
+
+def _horizon_prospect(
+    prepared: Prepared, requirement: Requirement, at: float | None, alpha: float
+) -> Iterator[Prospect]:
+    """Yield what the levels that decide a horizon need, and whether they have it."""
+    if at is None or requirement.measure not in prepared.runnable.design.guessable:
+        return
+    said, levels = requirement.text, prepared.setup.depths
+    if at <= (guess := prepared.header.facts.get("guess", 0)):
+        text = f'{said} has "at" no higher than the {exact_percent(round(guess, 4))} that a constant guess scores'
+        yield Prospect(text, hopeless=True)
+    elif isinstance(levels, Levels):
+        needed = samples_for(failing(at), 0, alpha, _method(prepared)) or 0
+        counts = levels.expected("", _size(prepared, requirement.measure))
+        within = [depth for depth in counts if requirement.outcome(0, depth) == "met"]
+        size = min(count for depth, count in counts.items() if depth >= max(within, default=0))
+        text = (
+            f"{said} needs {needed:,} tasks with no success at each level that decides it, and has {size:,}"
+        )
+        yield Prospect(text, hopeless=size < needed)
 
 
 def _gap_prospect(prepared: Prepared, requirement: Requirement, alpha: float, label: str) -> Prospect:
