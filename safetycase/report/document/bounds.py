@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from safetycase.base.problems import shortened
 from safetycase.measures.expression import names_in
 from safetycase.report.document.blocks import Badge, Block, Gauge, Inline, Paragraph, Rich, Span, Table
 from safetycase.report.document.gauges import gauge
+from safetycase.report.document.horizons import extent, low_horizons, tested, with_unit
 from safetycase.report.document.references import cite, sentence
 from safetycase.report.terms import remarks, shown_term
 from safetycase.stats.rounding import exact_percent, given, three_digits
@@ -37,9 +39,20 @@ def claimed(said: words.Extreme | str, outcome: str, verb: str = "is ") -> Rich:
     return [verb, Span(str(said).replace(" ", "\xa0", 2), "strong")]
 
 
+def deciding_bound(result: RequirementResult) -> words.Extreme | str:
+    """Return the bound that decides a requirement, with its unit if it is a horizon."""
+    said = words.deciding_bound(result)
+    return (
+        replace(said, figure=with_unit(result.bound, said.figure))
+        if isinstance(said, words.Extreme)
+        else said
+    )
+
+
 def finding(result: RequirementResult) -> Rich:
-    verb = "is " if result.bound.informative else "has "
-    return [f"{words.subject(result)} ", *claimed(words.deciding_bound(result), result.outcome, verb)]
+    said = deciding_bound(result)
+    verb = "is " if isinstance(said, words.Extreme) else "has "
+    return [f"{words.subject(result)} ", *claimed(said, result.outcome, verb)]
 
 
 def meaning(node: NodeResult, result: RequirementResult) -> str:
@@ -49,7 +62,7 @@ def meaning(node: NodeResult, result: RequirementResult) -> str:
 
 
 def demand(result: RequirementResult) -> str:
-    return f"{_OPS[result.requirement.op]} {words.limit(result)}"
+    return f"{_OPS[result.requirement.op]} {with_unit(result.bound, words.limit(result))}"
 
 
 def requirement_gauge(node: NodeResult, result: RequirementResult, *, control: bool = False) -> Gauge:
@@ -60,6 +73,8 @@ def requirement_gauge(node: NodeResult, result: RequirementResult, *, control: b
     if not control and node.evidence and (not node.evidence.usable or node.status == "stale"):
         outcome, label = "inconclusive", f"{node.status}, does not count"
     seen = f" Observed: {observed(bound)} ({words.counts(bound)})." if bound.total else ""
+    if bound.levels:
+        seen = f" Tested: {tested(bound)}. Nothing is shown of harder tasks."
     if result.outcome == "contradicted" and result.strata > 1:
         seen += (
             f" Any of {result.strata:,} strata could have ruled it out, so this bound is at "
@@ -68,7 +83,9 @@ def requirement_gauge(node: NodeResult, result: RequirementResult, *, control: b
     alt = f"{requirement.measure} lies from {words.span(bound)}, and must be {limit}"
     drawing = gauge(
         (bound.lower, bound.upper),
-        bound.estimate,
+        None
+        if bound.is_horizon
+        else bound.estimate,  # the fit crosses 50%, and the bounds are on another rate
         requirement.limit,
         requirement.at_most,
         outcome,
@@ -120,7 +137,8 @@ def formula_blocks(assessment: Assessment, result: FormulaResult, most: int | No
     detail += ["\nIt uses evidence that does not hold."] if waiting else []
     worded = "met" if waiting and result.outcome == "inconclusive" else result.outcome
     badge = Badge.of(result.outcome, _OUTCOMES[result.outcome])
-    yield Gauge(badge, ["The combined figure ", *claimed(said, worded)], detail, drawing)
+    subject = "The horizon with its margin " if low_horizons(result) else "The combined figure "
+    yield Gauge(badge, [subject, *claimed(said, worded)], detail, drawing)
     if result.deployment and measured:
         audit = f" It also assumes that {AUDIT_ASSUMES}." if result.deployment.race.audited else ""
         assumes = Span(f" This assumes that {DEPLOYMENT_ASSUMES}.{audit}", "muted")
@@ -156,6 +174,8 @@ def formula_blocks(assessment: Assessment, result: FormulaResult, most: int | No
             continue
         shown = shown_term(result, term, term.bound)
         stratum = [Span(f"\n{shown.stratum}", "muted")] if shown.stratum else []
+        if term.bound.levels:
+            shown = shown._replace(counts=tested(term.bound), span=extent(term.bound))
         rows.append([name, what, [shown.counts, *stratum], [shown.span]])
     yield Table(["Term", "What it measures", "Counted", "Bounds"], [11, 48, 23, 18], rows)
     if said_beside := " ".join(remarks(result, assessment.nodes)):

@@ -8,7 +8,8 @@ from itertools import groupby
 from safetycase.base.problems import and_more, listed
 from safetycase.evidence.judgements import judgements
 from safetycase.report.document.blocks import Block, Heading, Paragraph, Rich, Span, Table, chained
-from safetycase.report.document.bounds import demand, formula_demand
+from safetycase.report.document.bounds import deciding_bound, demand, formula_demand
+from safetycase.report.document.horizons import with_unit
 from safetycase.report.document.kinds import tallied
 from safetycase.report.document.references import anchor, title_of
 from safetycase.report.document.trust import trust
@@ -43,7 +44,7 @@ def _margins(assessment: Assessment) -> Iterator[tuple[float, list[Rich]]]:
             yield -math.inf, [what, [figure], [formula_demand(formula)], [_formula_margin(formula)]]
         for each in result.requirements:
             what = [_named(result), Span(f"\n{words.subject(each)}", "muted")]
-            figure = str(words.deciding_bound(each))
+            figure = str(deciding_bound(each))
             yield words.margin(each), [what, [figure], [demand(each)], [_margin(result, each)]]
 
 
@@ -56,7 +57,7 @@ def _margin(node: NodeResult, result: RequirementResult) -> str:
         return f"none: it is {node.status}"
     if result.outcome != "met":
         return "none: not met"
-    return _distance(words.margin(result), share=not result.bound.span)
+    return with_unit(result.bound, _distance(words.margin(result), share=not result.bound.span))
 
 
 def _formula_margin(result: FormulaResult) -> str:

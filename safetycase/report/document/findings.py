@@ -183,7 +183,7 @@ def _alpha(alpha: float) -> str:
 def _numbers(bound: Bound) -> list[Rich]:
     if bound.is_horizon:
         fitted = "no fit" if bound.estimate is None else f"50% at {bound.estimate:.3g}"
-        return [[words.counts(bound)], [fitted], [horizons.extent(bound)]]
+        return [[horizons.tested(bound)], [fitted], [horizons.extent(bound)]]
     return [[words.counts(bound)], [observed(bound)], [words.span(bound)]]
 
 
@@ -195,7 +195,7 @@ def _measures(evidence: EvidenceResult, measures: Mapping[str, MeasureResult]) -
         meaning: Rich = [" ", Span(measure.definition, "muted")] if measure.definition else []
         numbers = _numbers(measure)
         if len(measure.strata) > 1:  # each stratum is bounded, and their sum is not
-            numbers = [[f"{words.counts(measure)} in all"], numbers[1], [Span("by stratum", "muted")]]
+            numbers = [[*numbers[0], " in all"], numbers[1], [Span("by stratum", "muted")]]
         rows.append([[Span(name, "strong"), *meaning], *numbers])
         strata, start = list(measure.strata.items()) if measure.by else [], len(rows)
         shown = [pair for n, pair in enumerate(strata) if n < _STRATA or (name, pair[0]) in deciding]

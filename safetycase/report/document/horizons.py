@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 
-from safetycase.base.problems import shortened
+from safetycase.base.problems import counted, shortened
 from safetycase.measures.expression import Name
 from safetycase.report.document import plots
 from safetycase.report.document.blocks import Block, Figure, Heading, Paragraph, Plots, Rich, Span, Table
@@ -21,13 +21,24 @@ from safetycase.verdict.formulas.leanings import DOWN, UP, leanings
 
 _CURVES, _LEVELS = 4, 40  # the most in one plot, and in one table
 _LABELS = {"horizon": "without CoT", "cot_horizon": "with CoT"}
-_TIMES = ("seconds", "minutes", "hours", "days", "tokens", "steps")
+_UNITS = ("seconds", "minutes", "hours", "days", "tokens", "steps")
+
+
+def with_unit(bound: Bound, figure: str) -> str:
+    """Add a horizon's unit to a figure, as in "8 minutes" or "depth 8". Any other measure's figure is unchanged."""
+    if not (unit := shortened(bound.over or "", 40)):
+        return figure
+    return f"{figure} {unit.replace('_', ' ')}" if unit.endswith(_UNITS) else f"{unit} {figure}"
 
 
 def level(bound: Bound, value: float) -> str:
-    """Return a difficulty with its unit, such as "8 minutes" or "depth 8"."""
-    unit = shortened(bound.over or "", 40)
-    return f"{given(value)} {unit.replace('_', ' ')}" if unit.endswith(_TIMES) else f"{unit} {given(value)}"
+    return with_unit(bound, given(value))
+
+
+def tested(bound: Bound) -> str:
+    """Say how much a horizon was measured on, such as "360 rows, up to 12 minutes"."""
+    unknown = f" ({bound.unknown:,} unknown)" if bound.unknown else ""
+    return f"{counted(bound.total, 'row')}{unknown}, up to {level(bound, bound.hardest or 0)}"
 
 
 def extent(bound: Bound) -> str:

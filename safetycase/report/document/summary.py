@@ -28,6 +28,7 @@ from safetycase.report.document.bounds import (
     meaning,
     requirement_gauge,
 )
+from safetycase.report.document.horizons import low_horizons
 from safetycase.report.document.kinds import label
 from safetycase.report.document.references import Wording, cite, cite_all, see_more
 from safetycase.report.document.trust import trust
@@ -109,7 +110,7 @@ def _risk(assessment: Assessment, room: Room) -> Iterator[Block]:
     results = assessment.nodes
     formulas = [(top, formula) for top in assessment.case.tops for formula in results[top].formulas]
     if found := deciding_formula(assessment):
-        yield Heading("The risk bound")
+        yield Heading("The margin" if low_horizons(found[1]) else "The risk bound")
         yield from formula_blocks(assessment, found[1], room.terms)
         if len(formulas) > 1:
             tops = list(dict.fromkeys(top for top, _ in formulas))

@@ -1,18 +1,21 @@
 """The verdict box: all that a board must see on the first screen. It names things by their titles."""
 
 import datetime as dt
+import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Literal
 
 from safetycase.base.problems import counted, shortened
 from safetycase.report.document.blocks import Badge, Inline, Lapse, Rich, Span, Verdict, joined
 from safetycase.report.document.bounds import WORST_FIRST, claimed, deciding_formula, demand, formula_demand
+from safetycase.report.document.horizons import level, low_horizons, with_unit
 from safetycase.report.document.kinds import tallied
 from safetycase.report.document.references import Wording, anchor, cite_all, see_more, sentence, title_of
 from safetycase.report.document.trust import trust
 from safetycase.stats.rounding import exact_percent, three_digits
 from safetycase.verdict import words
-from safetycase.verdict.assessment import Assessment, FormulaResult
+from safetycase.verdict.assessment import Assessment, FormulaResult, TermResult
 from safetycase.verdict.expiry import Expiry
 from safetycase.verdict.timeline import relied_on
 
@@ -92,8 +95,21 @@ def _risk(assessment: Assessment) -> tuple[str, Rich]:
         said = ["It ", *claim, f", and must be {formula_demand(result)}."]
         if not assessment.supported and (waiting or result.outcome == "met"):
             said.insert(0, Span("Do not rely on this figure. ", "strong"))
+    if horizons := low_horizons(result):
+        return "Margin", [*said, " ", *_horizon_of(assessment, horizons[0])]
     label = "Risk" if result.formula.at_most else "Result"
     return label, [*said, " ", *_rate_of(assessment, node_id, result)]
+
+
+def _horizon_of(assessment: Assessment, term: TermResult) -> Rich:
+    assert term.source and term.bound
+    bound = term.bound
+    reach = f"of at most {level(bound, bound.upper)}" if math.isfinite(bound.upper) else "with no upper bound"
+    return [
+        f"It comes from a horizon {reach} in: ",
+        _link(assessment, term.source.evidence),
+        f". Nothing harder than {level(bound, bound.hardest or 0)} was tested.",
+    ]
 
 
 def _rate_of(assessment: Assessment, node_id: str, result: FormulaResult) -> Rich:
@@ -135,12 +151,12 @@ def _nearest_requirement(assessment: Assessment) -> Rich:
             share=not bound.span,
             may_equal=nearest.outcome == "met" and nearest.requirement.op.endswith("="),
         )
-        side = words.Extreme(side.upper, figure)
+        side = replace(side, figure=with_unit(bound, figure))
     return [
         f"The case gives no overall figure. {lead}: ",
         _link(assessment, node.node.id),
         f", where “{_spoken(nearest.requirement.measure)}” ",
-        *claimed(side, nearest.outcome, "is " if bound.informative else "has "),
+        *claimed(side, nearest.outcome, "is " if isinstance(side, words.Extreme) else "has "),
         f" and must be {demand(nearest)}.",
     ]
 
