@@ -113,6 +113,8 @@ class Experiment:
         design = replace(design, notes=(*design.notes, *self._ignored_prefills(system)))
         if (attacks := in_role(self.arms, "attack")) and "arm" in design.recipe.inputs():
             design = replace(design, recipe=replace(design.recipe, attacks=parse(one_of(attacks))))
+        if self.tasks:
+            design = replace(design, depth_unit=self.tasks.depth_column)
         if self.environment:
             return replace(
                 design, remarks_use=(*design.remarks_use, "arm", "correct", ATTACK_CALLS, INSTANCE)

@@ -94,6 +94,7 @@ class Design:
     remarks_use: tuple[str, ...] = ()  # the columns that `remarks` reads, to make notes on one run's rows
     recordings: tuple[str, ...] = ()  # the keys that name files of what the tested model did earlier
     output: Output | None = None
+    depth_unit: str | None = None  # the column of the task file that each row's `depth` was read from
 
     def extended(self, spec: RowSpec) -> "Design":
         """With users' own keys. Those may add measures, but not give a known name another meaning."""

@@ -30,7 +30,7 @@ from safetycase.measures.definitions import Recipe, measure
 from safetycase.measures.expression import parse
 from safetycase.measures.g_mean import on_rates
 from safetycase.measures.requirement import Requirement
-from safetycase.measures.tally import Counted
+from safetycase.measures.tally import Counted, HorizonTally
 from safetycase.records.rows import DIGESTS, ROWS, read_facts
 from safetycase.records.runs import HEADER, OUT, Header, StoredRun
 from safetycase.stats.interval import Interval
@@ -136,9 +136,24 @@ def measure_run(
         parts = {label: measures[part] for label, part in worst.measures.items()}
         strata = {label: part.strata[""] for label, part in parts.items()}
         measures[name] = Counted(strata, worst.note, (worst.by,), any(part.paired for part in parts.values()))
-    shown = {name: counted for name, counted in measures.items() if not name.startswith("_")}
+    shown = {
+        name: _in_unit(counted, design.depth_unit)
+        for name, counted in measures.items()
+        if not name.startswith("_")
+    }
     measured = replace(measured, measures=shown)
     return measured.with_design("sequential") if isinstance(results, SequentialSet) else measured
+
+
+def _in_unit(counted: Counted, unit: str | None) -> Counted:
+    """Name the unit of a horizon over `depth` as the task file does, such as minutes."""
+    if not (unit and counted.horizon and counted.horizon.over == "depth"):
+        return counted
+    strata = {
+        label: replace(tally, over=unit) if isinstance(tally, HorizonTally) else tally
+        for label, tally in counted.strata.items()
+    }
+    return replace(counted, strata=strata, horizon=replace(counted.horizon, over=unit))
 
 
 def _contrasted(table: Table, recipe: Recipe, contrast: Contrast) -> Counted:
