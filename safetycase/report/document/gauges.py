@@ -8,7 +8,6 @@ from safetycase.report.diagram.labels import width
 from safetycase.stats.rounding import exact_percent
 
 WIDTH, _EDGE, _SIZE = 300.0, 8.0, 9.5
-_ENDLESS = 1e50  # formulas compute with a huge number in place of an infinite horizon
 _TRACK = WIDTH - 2 * _EDGE
 
 
@@ -23,7 +22,7 @@ def gauge(
 ) -> Drawing:
     """The bar is the range that the evidence allows. It must lie wholly in the shaded part."""
     # A horizon may have no upper bound. Its bar then runs to the end of the scale.
-    ends = [value for value in (*bounds, limit) if abs(value) < _ENDLESS] or [0.0]
+    ends = [value for value in (*bounds, limit) if math.isfinite(value)] or [0.0]
     low, high = _scale(min(ends), max(ends) * (1 if len(ends) == 3 else 1.5), share)
 
     def place(value: float) -> float:

@@ -45,9 +45,7 @@ def extent(bound: Bound) -> str:
     """Return both bounds on a horizon, with their unit."""
     if math.isinf(bound.upper):
         return f"{level(bound, bound.lower)} or more"
-    return level(bound, bound.upper).replace(
-        given(bound.upper), f"{given(bound.lower)} to {given(bound.upper)}", 1
-    )
+    return with_unit(bound, words.span(bound))
 
 
 def evidence_blocks(evidence: EvidenceResult, *, plotted: bool) -> Iterator[Block]:
