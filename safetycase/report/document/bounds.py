@@ -8,9 +8,16 @@ from safetycase.base.problems import shortened
 from safetycase.measures.expression import names_in
 from safetycase.report.document.blocks import Badge, Block, Gauge, Inline, Paragraph, Rich, Span, Table
 from safetycase.report.document.gauges import gauge
-from safetycase.report.document.horizons import extent, low_horizons, tested, with_unit
+from safetycase.report.document.horizons import (
+    extent,
+    formula_figure,
+    highest,
+    scaled_horizon,
+    tested,
+    with_unit,
+)
 from safetycase.report.document.references import cite, sentence
-from safetycase.report.terms import remarks, shown_term
+from safetycase.report.terms import ShownTerm, remarks, shown_term
 from safetycase.stats.rounding import exact_percent, given, three_digits
 from safetycase.verdict import words
 from safetycase.verdict.assessment import (
@@ -115,12 +122,24 @@ def formula_limit(result: FormulaResult) -> str:
 
 
 def formula_demand(result: FormulaResult) -> str:
-    return f"{_OPS[result.formula.op]} {limit}" if (limit := formula_limit(result)) else ""
+    return (
+        f"{_OPS[result.formula.op]} {formula_figure(result, limit)}"
+        if (limit := formula_limit(result))
+        else ""
+    )
+
+
+def formula_bound(result: FormulaResult) -> words.Extreme | str:
+    """Return the bound that decides a formula, with its unit if it is that of a horizon."""
+    said = words.formula_bound(result)
+    return (
+        replace(said, figure=formula_figure(result, said.figure)) if isinstance(said, words.Extreme) else said
+    )
 
 
 def formula_blocks(assessment: Assessment, result: FormulaResult, most: int | None = None) -> Iterator[Block]:
     """The bound, then what it is made of."""
-    said, formula, drawing = words.formula_bound(result), result.formula, None
+    said, formula, drawing = formula_bound(result), result.formula, None
     limit = formula_demand(result)
     detail: list[Inline] = [
         f"It must be {limit}: " if limit else "Required: ",
@@ -137,7 +156,7 @@ def formula_blocks(assessment: Assessment, result: FormulaResult, most: int | No
     detail += ["\nIt uses evidence that does not hold."] if waiting else []
     worded = "met" if waiting and result.outcome == "inconclusive" else result.outcome
     badge = Badge.of(result.outcome, _OUTCOMES[result.outcome])
-    subject = "The horizon with its margin " if low_horizons(result) else "The combined figure "
+    subject = "The horizon with its margin " if scaled_horizon(result) else "The combined figure "
     yield Gauge(badge, [subject, *claimed(said, worded)], detail, drawing)
     if result.deployment and measured:
         audit = f" It also assumes that {AUDIT_ASSUMES}." if result.deployment.race.audited else ""
@@ -175,7 +194,8 @@ def formula_blocks(assessment: Assessment, result: FormulaResult, most: int | No
         shown = shown_term(result, term, term.bound)
         stratum = [Span(f"\n{shown.stratum}", "muted")] if shown.stratum else []
         if term.bound.levels:
-            shown = shown._replace(counts=tested(term.bound), span=extent(term.bound))
+            label, part = highest(term.bound)
+            shown = ShownTerm(label and f"{label}, the highest", tested(part), extent(part))
         rows.append([name, what, [shown.counts, *stratum], [shown.span]])
     yield Table(["Term", "What it measures", "Counted", "Bounds"], [11, 48, 23, 18], rows)
     if said_beside := " ".join(remarks(result, assessment.nodes)):

@@ -48,6 +48,8 @@ def charts(evidence: EvidenceResult) -> Iterator[Figure]:
             if name in measures and not measures[name].is_horizon
         }
         said = f"{sentence(chart.title)} {_WHISKERS}"
+        if chart.kind == "curve" and any(each.levels for each in measures.values()):
+            continue  # the plot of the horizon shows the same
         if chart.kind == "curve" and (
             strata := {label: m.strata for label, m in series.items() if m.by and m.strata}
         ):

@@ -8,8 +8,8 @@ from itertools import groupby
 from safetycase.base.problems import and_more, listed
 from safetycase.evidence.judgements import judgements
 from safetycase.report.document.blocks import Block, Heading, Paragraph, Rich, Span, Table, chained
-from safetycase.report.document.bounds import deciding_bound, demand, formula_demand
-from safetycase.report.document.horizons import with_unit
+from safetycase.report.document.bounds import deciding_bound, demand, formula_bound, formula_demand
+from safetycase.report.document.horizons import formula_figure, with_unit
 from safetycase.report.document.kinds import tallied
 from safetycase.report.document.references import anchor, title_of
 from safetycase.report.document.trust import trust
@@ -40,7 +40,7 @@ def _margins(assessment: Assessment) -> Iterator[tuple[float, list[Rich]]]:
     for result in relied_on(assessment).values():
         for formula in result.formulas:
             what: Rich = [_named(result), "\n", Span(formula.formula.text, "code")]
-            figure = str(words.formula_bound(formula))
+            figure = str(formula_bound(formula))
             yield -math.inf, [what, [figure], [formula_demand(formula)], [_formula_margin(formula)]]
         for each in result.requirements:
             what = [_named(result), Span(f"\n{words.subject(each)}", "muted")]
@@ -64,7 +64,7 @@ def _formula_margin(result: FormulaResult) -> str:
     if result.outcome != "met" or result.limit is None or result.lower is None or result.upper is None:
         return "none: not met"
     room = result.limit - result.upper if result.formula.at_most else result.lower - result.limit
-    return _distance(room, share=result.share)
+    return formula_figure(result, _distance(room, share=result.share))
 
 
 def _by_date(assessment: Assessment) -> Iterator[list[Rich]]:

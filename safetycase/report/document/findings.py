@@ -194,8 +194,10 @@ def _measures(evidence: EvidenceResult, measures: Mapping[str, MeasureResult]) -
     for name, measure in measures.items():
         meaning: Rich = [" ", Span(measure.definition, "muted")] if measure.definition else []
         numbers = _numbers(measure)
-        if len(measure.strata) > 1:  # each stratum is bounded, and their sum is not
-            numbers = [[*numbers[0], " in all"], numbers[1], [Span("by stratum", "muted")]]
+        if (
+            len(measure.strata) > 1 and not measure.is_horizon
+        ):  # each stratum is bounded, and their sum is not
+            numbers = [[f"{words.counts(measure)} in all"], numbers[1], [Span("by stratum", "muted")]]
         rows.append([[Span(name, "strong"), *meaning], *numbers])
         strata, start = list(measure.strata.items()) if measure.by else [], len(rows)
         shown = [pair for n, pair in enumerate(strata) if n < _STRATA or (name, pair[0]) in deciding]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 
 from safetycase.base.problems import counted, shortened
-from safetycase.measures.expression import Name
+from safetycase.measures.expression import Call, Name, names_in, walk
 from safetycase.report.document import plots
 from safetycase.report.document.blocks import Block, Figure, Heading, Paragraph, Plots, Rich, Span, Table
 from safetycase.stats.rounding import exact_percent, given
@@ -81,6 +81,33 @@ def low_horizons(result: FormulaResult) -> list[TermResult]:
     return [term for term in _terms(result, DOWN) if term.bound and term.bound.levels][:_CURVES]
 
 
+def scaled_horizon(result: FormulaResult) -> Bound | None:
+    """Return the horizon if the formula's figure is that times a margin, and so has the horizon's unit."""
+    left = result.formula.left
+    measured = [term for term in result.terms if term.source and term.name in names_in(left)]
+    if (
+        len(measured) != 1
+        or measured[0] not in low_horizons(result)
+        or names_in(left).count(measured[0].name) > 1
+    ):
+        return None
+    return (
+        None if any(isinstance(part, Call) and part.op != "*" for part in walk(left)) else measured[0].bound
+    )
+
+
+def formula_figure(result: FormulaResult, figure: str) -> str:
+    """Add the unit to a figure of a formula that compares a horizon, times a margin, with a limit."""
+    bound = None if result.per else scaled_horizon(result)
+    return with_unit(bound, figure.removesuffix(".0")) if bound else figure
+
+
+def highest(bound: Bound) -> tuple[str, Bound]:
+    """Return the stratum with the highest horizon and its label, or the bound itself unless it has several."""
+    strata = bound.strata if isinstance(bound, MeasureResult) and len(bound.strata) > 1 else {}
+    return next(((label, each) for label, each in strata.items() if each.levels is bound.levels), ("", bound))
+
+
 def _terms(result: FormulaResult, leaning: int) -> list[TermResult]:
     names = {part.name for part, way in leanings(result.formula) if isinstance(part, Name) and way == leaning}
     return [term for term in result.terms if term.name in names]
@@ -106,10 +133,9 @@ def _beside(evidence: EvidenceResult, name: str) -> dict[str, Bound]:
 
 def _label(name: str, bound: Bound, has_cot: bool) -> str:
     """Name a curve. Of several strata, the one with the highest horizon is drawn."""
-    strata = bound.strata if isinstance(bound, MeasureResult) and len(bound.strata) > 1 else {}
-    highest = next((label for label, each in strata.items() if each.levels is bound.levels), None)
+    stratum, _ = highest(bound)
     label = _LABELS.get(name, name) if has_cot else name
-    return f"{label} ({highest})" if highest else label
+    return f"{label} ({stratum})" if stratum else label
 
 
 def _labelled(curves: Mapping[str, Bound]) -> dict[str, Bound]:
@@ -130,8 +156,18 @@ def _plot(
         said += f" Of {len(bound.strata):,} strata, the one with the highest horizon is drawn."
     if harm:
         how = "judged" if harm.estimate else "measured" if harm.source else "set by the case"
-        extent = f"to {level(bound, harm.upper)}" if math.isfinite(harm.upper) else "upward"
-        said += f" The band is what the harm needs (“{harm.name}”, {how}): from {given(harm.lower)} {extent}."
+        low, high = given(harm.lower), given(harm.upper)
+        if harm.bound:
+            low, high = (
+                words.figure(harm.bound, harm.lower, "down"),
+                words.figure(harm.bound, harm.upper, "up"),
+            )
+        reach = (
+            f"{low} to {with_unit(bound, high)}"
+            if math.isfinite(harm.upper)
+            else f"{with_unit(bound, low)} up"
+        )
+        said += f" The band is what the harm needs (“{harm.name}”, {how}): from {reach}."
     needed = (harm.lower, harm.upper) if harm else None
     drawing = plots.horizon(_labelled({name: bound, **others}), said, limit, needed)
     return Plots([Figure(drawing, [said])], wide=True)

@@ -319,7 +319,7 @@ def horizon(
         if limit is not None:
             key[f"limit: {given(limit)}"] = axes.axvline(place(limit), color=INK, linewidth=1, linestyle="--")
         if harm:
-            band = {"facecolor": "#f3c9c5", "edgecolor": "#b3261e", "linewidth": 0.8, "zorder": 0.4}
+            band = {"facecolor": "#f3c9c5", "edgecolor": "#b3261e", "linewidth": 0.8, "zorder": 0.46}
             key["what the harm needs"] = axes.axvspan(*map(place, harm), **band)
         if right > tested[1] * 1.5:
             hatch = {"fill": False, "hatch": "//", "edgecolor": RULE, "linewidth": 0, "zorder": 0.45}

@@ -9,7 +9,7 @@ from typing import Literal
 from safetycase.base.problems import counted, shortened
 from safetycase.report.document.blocks import Badge, Inline, Lapse, Rich, Span, Verdict, joined
 from safetycase.report.document.bounds import WORST_FIRST, claimed, deciding_formula, demand, formula_demand
-from safetycase.report.document.horizons import level, low_horizons, with_unit
+from safetycase.report.document.horizons import formula_figure, level, low_horizons, scaled_horizon, with_unit
 from safetycase.report.document.kinds import tallied
 from safetycase.report.document.references import Wording, anchor, cite_all, see_more, sentence, title_of
 from safetycase.report.document.trust import trust
@@ -90,13 +90,22 @@ def _risk(assessment: Assessment) -> tuple[str, Rich]:
             share=result.share,
             may_equal=result.outcome == "met" and result.formula.op.endswith("="),
         )
+        figure = formula_figure(result, figure)
         side = words.Extreme(side.upper, figure + (f" per {shortened(result.per, 40)}" if result.per else ""))
         claim = claimed(side, "met" if waiting else result.outcome)
-        said = ["It ", *claim, f", and must be {formula_demand(result)}."]
+        said = [
+            "With its margin, it " if scaled_horizon(result) else "It ",
+            *claim,
+            f", and must be {formula_demand(result)}.",
+        ]
         if not assessment.supported and (waiting or result.outcome == "met"):
             said.insert(0, Span("Do not rely on this figure. ", "strong"))
     if horizons := low_horizons(result):
-        return "Margin", [*said, " ", *_horizon_of(assessment, horizons[0])]
+        return "Horizon" if scaled_horizon(result) else "Result", [
+            *said,
+            " ",
+            *_horizon_of(assessment, horizons[0]),
+        ]
     label = "Risk" if result.formula.at_most else "Result"
     return label, [*said, " ", *_rate_of(assessment, node_id, result)]
 
@@ -106,7 +115,7 @@ def _horizon_of(assessment: Assessment, term: TermResult) -> Rich:
     bound = term.bound
     reach = f"of at most {level(bound, bound.upper)}" if math.isfinite(bound.upper) else "with no upper bound"
     return [
-        f"It comes from a horizon {reach} in: ",
+        f"That comes from a horizon {reach} in: ",
         _link(assessment, term.source.evidence),
         f". Nothing harder than {level(bound, bound.hardest or 0)} was tested.",
     ]
