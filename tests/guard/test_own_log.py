@@ -70,7 +70,7 @@ def test_the_refusal_leads_to_a_cleared_guard_also_after_a_monitor_change(
     with ScriptedServer(cast, keep=False) as server:
         templates.start(project, name, server.url)
         case = project.folder / "case.yaml"
-        text = case.read_text().replace("missed <= 10%", "missed <= 95%").replace(">= 90%", ">= 60%")
+        text = case.read_text().replace("missed <= 15%", "missed <= 99%").replace(">= 90%", ">= 60%")
         case.write_text(re.sub(r" <= (5|10)%", " <= 40%", text))
         assert ONLY not in refusal(project)
         project.cli("run", "case.yaml", "--samples", samples)
