@@ -299,7 +299,8 @@ def horizon(
         return min(max(value, zero), right)
 
     with _plot(270, top=56, width=2 * WIDTH - 80) as plot:
-        axes, key = plot.axes, {}
+        axes = plot.axes
+        key: dict[str, Any] = {}
         for (label, bound), (colour, marker) in zip(curves.items(), _HORIZONS, strict=False):
             points = [(place(x), rate) for x, rate in _positions(bound) if rate.total]
             for x, rate in points:
@@ -319,10 +320,21 @@ def horizon(
         if limit is not None:
             key[f"limit: {given(limit)}"] = axes.axvline(place(limit), color=INK, linewidth=1, linestyle="--")
         if harm:
-            band = {"facecolor": "#f3c9c5", "edgecolor": "#b3261e", "linewidth": 0.8, "zorder": 0.46}
+            band: dict[str, Any] = {
+                "facecolor": "#f3c9c5",
+                "edgecolor": "#b3261e",
+                "linewidth": 0.8,
+                "zorder": 0.46,
+            }
             key["what the harm needs"] = axes.axvspan(*map(place, harm), **band)
         if right > tested[1] * 1.5:
-            hatch = {"fill": False, "hatch": "//", "edgecolor": RULE, "linewidth": 0, "zorder": 0.45}
+            hatch: dict[str, Any] = {
+                "fill": False,
+                "hatch": "//",
+                "edgecolor": RULE,
+                "linewidth": 0,
+                "zorder": 0.45,
+            }
             key["not tested"] = axes.axvspan(tested[1] * 1.04, right, **hatch)
         axes.set(xscale="log", xlim=(left, right), ylabel="success")
         axes.set_xlabel(clipped(f"{main.over} (logarithmic)", 400, _SIZE))
