@@ -15,6 +15,7 @@ from safetycase.case.evidence_schema import EvidenceSpec
 from safetycase.case.model import Node
 from safetycase.evidence.measurement import measure_rows
 from safetycase.evidence.pinned.sources import Pinnable
+from safetycase.measures.g_mean import is_g_mean
 from safetycase.operations.columns.declarations import drafted_unit
 from safetycase.operations.columns.survey import Survey, survey
 from safetycase.operations.rows import of_files
@@ -160,6 +161,7 @@ def _counts(form: Form, parent: Node, keys: dict[str, Any]) -> list[tuple[str, s
     return [
         (counted.definition or name, words.counts(measure(counted, case.policy.alpha)))
         for name, counted in measured.measures.items()
+        if not is_g_mean(counted)
     ]
 
 

@@ -8,7 +8,8 @@ from itertools import groupby
 from safetycase.base.problems import and_more, listed
 from safetycase.evidence.judgements import judgements
 from safetycase.report.document.blocks import Block, Heading, Paragraph, Rich, Span, Table, chained
-from safetycase.report.document.bounds import demand, formula_demand
+from safetycase.report.document.bounds import deciding_bound, demand, formula_bound, formula_demand
+from safetycase.report.document.horizons import formula_figure, with_unit
 from safetycase.report.document.kinds import tallied
 from safetycase.report.document.references import anchor, title_of
 from safetycase.report.document.trust import trust
@@ -39,11 +40,11 @@ def _margins(assessment: Assessment) -> Iterator[tuple[float, list[Rich]]]:
     for result in relied_on(assessment).values():
         for formula in result.formulas:
             what: Rich = [_named(result), "\n", Span(formula.formula.text, "code")]
-            figure = str(words.formula_bound(formula))
+            figure = str(formula_bound(formula))
             yield -math.inf, [what, [figure], [formula_demand(formula)], [_formula_margin(formula)]]
         for each in result.requirements:
             what = [_named(result), Span(f"\n{words.subject(each)}", "muted")]
-            figure = str(words.deciding_bound(each))
+            figure = str(deciding_bound(each))
             yield words.margin(each), [what, [figure], [demand(each)], [_margin(result, each)]]
 
 
@@ -56,14 +57,14 @@ def _margin(node: NodeResult, result: RequirementResult) -> str:
         return f"none: it is {node.status}"
     if result.outcome != "met":
         return "none: not met"
-    return _distance(words.margin(result), share=not result.bound.span)
+    return with_unit(result.bound, _distance(words.margin(result), share=not result.bound.span))
 
 
 def _formula_margin(result: FormulaResult) -> str:
     if result.outcome != "met" or result.limit is None or result.lower is None or result.upper is None:
         return "none: not met"
     room = words.distance(result.formula.at_most, result.lower, result.upper, result.limit)
-    return _distance(room, share=result.share)
+    return formula_figure(result, _distance(room, share=result.share))
 
 
 def _by_date(assessment: Assessment) -> Iterator[list[Rich]]:

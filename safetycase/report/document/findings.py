@@ -13,7 +13,7 @@ from safetycase.case.system import worded_briefly
 from safetycase.evidence.observation import Measured
 from safetycase.measures.definitions import RowSpec
 from safetycase.measures.tally import Scores
-from safetycase.report.document import charts
+from safetycase.report.document import charts, horizons
 from safetycase.report.document.blocks import (
     Badge,
     Block,
@@ -31,8 +31,16 @@ from safetycase.report.document.blocks import (
 )
 from safetycase.report.document.bounds import observed, requirement_gauge
 from safetycase.report.document.references import Wording, address, sentence
+from safetycase.report.measures import shown_measures
 from safetycase.verdict import words
-from safetycase.verdict.assessment import Assessment, Bound, EvidenceResult, LookResult, NodeResult
+from safetycase.verdict.assessment import (
+    Assessment,
+    Bound,
+    EvidenceResult,
+    LookResult,
+    MeasureResult,
+    NodeResult,
+)
 from safetycase.verdict.trust import stated_models
 
 _STRATA, _FILES = 60, 40  # shown for one measure, and for one node
@@ -45,6 +53,8 @@ _METHODS = {
     "paired bentkus": "Bentkus’s, on the means of paired units",
     "betting": "by betting, which holds however the run stopped",
     "paired betting": "by betting on pairs, which holds however the run stopped",
+    "product": "the product of the bounds on its two rates, each at half of α,",
+    "horizon": "level by level, from the hardest down,",
     "census": "none for sampling, as the rows are the whole population",
     "reported": "as their authors reported them",
     "reported, unusable": "none, as the reported confidence is too low",
@@ -74,10 +84,11 @@ class Findings:
             yield Heading("Controls: did the experiment work?")
             yield from (requirement_gauge(result, each, control=True) for each in evidence.controls)
         if evidence.measures:
+            yield from horizons.evidence_blocks(evidence, plotted=result.node.id not in self.unplotted)
             yield from self._plots(result, charts.charts(evidence))
             yield from _monitors(seen.measured.scores)
             yield from self._plots(result, charts.scores(seen.measured.scores))
-            yield from _measures(evidence)
+            yield from _measures(evidence, shown_measures(evidence, result.alpha))
         if seen.search:
             yield Heading("The search for an attack")
             yield from self._plots(result, charts.search(seen.search))
@@ -170,17 +181,22 @@ def _alpha(alpha: float) -> str:
 
 
 def _numbers(bound: Bound) -> list[Rich]:
+    if bound.is_horizon:
+        fitted = "no fit" if bound.estimate is None else f"50% at {bound.estimate:.3g}"
+        return [[horizons.tested(bound)], [fitted], [horizons.extent(bound)]]
     return [[words.counts(bound)], [observed(bound)], [words.span(bound)]]
 
 
-def _measures(evidence: EvidenceResult) -> Iterator[Block]:
+def _measures(evidence: EvidenceResult, measures: Mapping[str, MeasureResult]) -> Iterator[Block]:
     rows: list[list[Rich]] = []
     minor: list[int] = []
     deciding = {(each.requirement.measure, each.stratum) for each in evidence.requirements}
-    for name, measure in evidence.measures.items():
+    for name, measure in measures.items():
         meaning: Rich = [" ", Span(measure.definition, "muted")] if measure.definition else []
         numbers = _numbers(measure)
-        if len(measure.strata) > 1:  # each stratum is bounded, and their sum is not
+        if (
+            len(measure.strata) > 1 and not measure.is_horizon
+        ):  # each stratum is bounded, and their sum is not
             numbers = [[f"{words.counts(measure)} in all"], numbers[1], [Span("by stratum", "muted")]]
         rows.append([[Span(name, "strong"), *meaning], *numbers])
         strata, start = list(measure.strata.items()) if measure.by else [], len(rows)
@@ -192,7 +208,7 @@ def _measures(evidence: EvidenceResult) -> Iterator[Block]:
     yield Heading("All measures")
     yield Table(["Measure", "Counted", "Observed", "Bounds"], [44, 26, 12, 18], rows, minor)
     methods: dict[str, list[str]] = {}
-    for name, measure in evidence.measures.items():
+    for name, measure in measures.items():
         methods.setdefault(measure.method, []).append(name)
     form = "{} for {}" if len(methods) > 1 else "{}"
     said = "; ".join(form.format(_METHODS[method], listed(names)) for method, names in methods.items())
@@ -210,14 +226,14 @@ def _measures(evidence: EvidenceResult) -> Iterator[Block]:
 def _monitors(views: Mapping[str, Scores]) -> Iterator[Block]:
     rows: list[list[Rich]] = []
     for view, s in views.items():
-        numbers = (s.threshold, "g"), (s.auroc, ".3f"), (s.g_mean2, ".3f"), (s.ties, ","), (s.unscored, ",")
+        numbers = (s.threshold, "g"), (s.auroc, ".3f"), (s.ties, ","), (s.unscored, ",")
         rows.append(
             [[view], *(["none" if value is None else format(value, form)] for value, form in numbers)]
         )
     if rows:
         yield Heading("The monitor, described (no verdict rests on these)")
-        head = ["View", "Threshold", "AUROC", "g-mean²", "Attacks at the threshold", "Unscored"]
-        yield Table(head, [19, 15, 12, 13, 27, 14], rows)
+        head = ["View", "Threshold", "AUROC", "Attacks at the threshold", "Unscored"]
+        yield Table(head, [24, 17, 14, 29, 16], rows)
 
 
 def _standing(result: LookResult) -> Iterator[str]:

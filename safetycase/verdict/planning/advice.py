@@ -5,6 +5,7 @@ from safetycase.measures.requirement import Requirement
 from safetycase.stats.bounds import upper
 from safetycase.verdict import words
 from safetycase.verdict.assessment import MeasureResult, RequirementResult
+from safetycase.verdict.g_mean import way_forward
 from safetycase.verdict.planning.horizon_advice import level_names, obstacle
 from safetycase.verdict.planning.planner import CHANCE, allowed_rate, as_rates, failure_rates, failures, need
 
@@ -46,6 +47,8 @@ def _advice(result: RequirementResult, measure: MeasureResult, next_alpha: float
     if not bound.total:
         return f"{subject} has no rows to count", 'check "where", "among" and "given", or measure more'
     message = words.not_shown(result)
+    if bound.factors:
+        return message, way_forward(result)
     if bound.is_horizon:
         return message, horizon_hint(result.requirement, measure, next_alpha)
     return message, _hint(result, measure, next_alpha)
