@@ -192,10 +192,10 @@ def formula_blocks(assessment: Assessment, result: FormulaResult, most: int | No
             rows.append([name, what, ["nothing usable"], ["could be anything"]])
             continue
         shown = shown_term(result, term, term.bound)
-        stratum = [Span(f"\n{shown.stratum}", "muted")] if shown.stratum else []
         if term.bound.levels:
             label, part = highest(term.bound)
             shown = ShownTerm(label and f"{label}, the highest", tested(part), extent(part))
+        stratum = [Span(f"\n{shown.stratum}", "muted")] if shown.stratum else []
         rows.append([name, what, [shown.counts, *stratum], [shown.span]])
     yield Table(["Term", "What it measures", "Counted", "Bounds"], [11, 48, 23, 18], rows)
     if said_beside := " ".join(remarks(result, assessment.nodes)):
