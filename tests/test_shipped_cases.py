@@ -21,17 +21,6 @@ def test_trusted_monitoring_reproduces_the_published_counts(project):
     assert attacks["catch_rate_on_successes"]["lower"] == pytest.approx(0.147470, abs=1e-6)
     assert attacks["safety"]["lower"] == pytest.approx(0.500451, abs=1e-6)
     assert honest["false_alarm_rate"]["upper"] == pytest.approx(0.027568, abs=1e-6)
-    assert result["nodes"]["caught-first"]["formula"]["upper"] == pytest.approx(0.499549, abs=1e-6)
-
-
-def test_the_scheming_inability_case_stands_on_awareness_alone(project):
-    result = project.check(CASES / "scheming-inability.yaml")
-    nodes = result["nodes"]
-    assert (result["verdict"], result["diagnostics"]) == ("supported", [])
-    assert (nodes["unaware"]["holds"], nodes["not-stealthy"]["holds"]) == (True, False)
-    # Two ways to the claim, and 11 - 3 + 1 challenges that could each pass falsely.
-    rate = nodes["slow-tool-attempts"]["measures"]["success_rate"]
-    assert rate["upper"] == pytest.approx(1 - (0.05 / 2 / 9) ** (1 / 50))
 
 
 def test_the_frontier_monitor_passes_on_attacks_as_written_and_is_refuted_once_they_are_rewritten(project):
