@@ -167,6 +167,23 @@ def test_a_strategy_with_a_far_higher_horizon_may_not_be_pooled(project):
 
 
 @pytest.mark.parametrize(
+    ("solved", "levels", "doubted"),
+    [
+        ((20,) * 5, LEVELS, True),  # 3 * 16 is above 30, though below 120
+        ((20, 20), (8, 16), True),  # it was tried only on hard tasks
+        ((0, 0, 0, 0, 20), LEVELS, True),
+        ((20, 20, 20, 0, 0), LEVELS, False),
+    ],
+)
+def test_a_pooled_strategy_is_held_to_the_least_that_the_harm_needs(project, solved, levels, doubted):
+    rows = ladder((900, 0, 0, 0, 0), size=900) + ladder(solved, levels, size=20, way="b")
+    table(project, "id,strategy,minutes,correct", [(f"t{n}", *row) for n, row in enumerate(rows)])
+    found = assess(write(project, None, top=margin()))
+    assert codes(found.nodes["e"]) == ({"pooled-routes"} if doubted else set())
+    assert found.verdict == ("unsupported" if doubted else "supported")
+
+
+@pytest.mark.parametrize(
     ("successes", "verdict", "words"),
     [
         (FALLING, "supported", "at most 24"),

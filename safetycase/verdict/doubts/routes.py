@@ -6,13 +6,16 @@ from dataclasses import replace
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import shortened
 from safetycase.case.implied import is_ruled_out
-from safetycase.measures.rates import UP
-from safetycase.measures.tally import Counted, Route
+from safetycase.measures.expression import Name
+from safetycase.measures.rates import DOWN, UP
+from safetycase.measures.tally import Counted, HorizonTally, Route, Tally
+from safetycase.stats.interval import Interval
 from safetycase.verdict import words
 from safetycase.verdict.argument import Argument, Demand, Raised, term_values
-from safetycase.verdict.assessment import Bound
+from safetycase.verdict.assessment import Bound, FormulaResult
 from safetycase.verdict.bounds import bound
 from safetycase.verdict.doubts import CHECKS
+from safetycase.verdict.formulas.leanings import leanings
 from safetycase.verdict.methods import Basis
 
 POOLED_ROUTES = Rule(
@@ -82,11 +85,11 @@ def _ruled_out(argument: Argument, demand: Demand, counted: Counted) -> Iterator
     design = "fixed" if counted.design == "census" else counted.design
     for route in counted.routes(of_attacks) if counted.routes else ():
         basis = Basis(argument.case.policy.alpha / route.tried / len(terms), design, None)
-        bounds = {name: bound(route.tally(measure), basis) for name, measure in terms.items()}
+        bounds = {name: _on_route(route.tally(measure), basis) for name, measure in terms.items()}
         values = {name: each.interval for name, each in bounds.items() if each.informative}
         seen = bounds[demand.name]
         if demand.formula:
-            fails = is_ruled_out(demand.formula.formula, term_values(demand.formula) | values)
+            fails = is_ruled_out(demand.formula.formula, _as_judged(demand.formula) | values)
         else:
             fails = bool(
                 demand.requirement
@@ -94,3 +97,28 @@ def _ruled_out(argument: Argument, demand: Demand, counted: Counted) -> Iterator
             )
         if fails and seen.informative:
             yield route, seen
+
+
+def _on_route(tally: Tally, basis: Basis) -> Bound:
+    """Bound a measure on one route. A horizon lies beyond any level that the route solves, whatever it does below."""
+    seen = bound(tally, basis)
+    if not (isinstance(tally, HorizonTally) and tally.levels):
+        return seen
+    each = bound(tally, basis._replace(alpha=basis.alpha / len(tally.levels))).levels
+    return replace(seen, lower=max([seen.lower, *(level for level in each if each[level].lower > tally.at)]))
+
+
+def _as_judged(result: FormulaResult) -> dict[str, Interval]:
+    """Return the terms' values, with each estimate at its worse end, as the verdict takes it.
+
+    If that alone rules the formula out, no route is to blame, and the estimates keep their ranges.
+    """
+    ranges, worst = term_values(result), term_values(result)
+    for term in (each for each in result.terms if each.estimate):
+        ways = {
+            way for part, way in leanings(result.formula) if isinstance(part, Name) and part.name == term.name
+        }
+        if ways in ({UP}, {DOWN}):
+            end = term.lower if UP in ways else term.upper
+            worst[term.name] = Interval(end, end)
+    return ranges if is_ruled_out(result.formula, worst) else worst
