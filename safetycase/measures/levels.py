@@ -49,7 +49,8 @@ class Levels:
         easiest = float(values[int(_FEW * len(values))])
         ends = tuple(self._count(end, self._pool) for end in _ends(rows, values))
         start = easiest if easiest > 2 * edge else edge
-        return Level(tally, start, float(np.median(values)), float(values[-1]), ends)
+        middles = tuple(self._count(part, self._pool) for part in _middles(rows, values))
+        return Level(tally, start, float(np.median(values)), float(values[-1]), ends, middles)
 
 
 def _ends(rows: Codes, values: Floats) -> Iterator[Codes]:
@@ -61,3 +62,9 @@ def _ends(rows: Codes, values: Floats) -> Iterator[Codes]:
     for start in np.unique(np.searchsorted(values, values[-sizes], "left")):
         if start:
             yield rows[start:]
+
+
+def _middles(rows: Codes, values: Floats) -> list[Codes]:
+    """Cut a bin at every half doubling of difficulty, and return the parts between its first and its last."""
+    steps = np.floor(2 * np.log2(np.maximum(values, np.finfo(float).tiny)))
+    return np.split(rows, np.flatnonzero(np.diff(steps)) + 1)[1:-1]

@@ -107,6 +107,7 @@ class Level(NamedTuple):
     middle: float  # the median difficulty of its rows
     hardest: float | None  # None if it has no rows
     ends: tuple[RateTally, ...] = ()  # for a bin, its easiest rows and its hardest, in growing numbers
+    middles: tuple[RateTally, ...] = ()  # for a bin, narrow ranges of difficulty between those ends
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ class Bound:
     at: float | None = None
     over: str | None = None
     binned: bool = False  # each level is the lower edge of a bin
-    uneven: tuple[float, ...] = ()  # bins whose average is at most `at`, but with an end that is above it
+    uneven: tuple[float, ...] = ()  # bins whose average is at most `at`, but with a part that is above it
     hardest: float | None = None  # the greatest difficulty that was tested
     curve: Logistic | None = None
 

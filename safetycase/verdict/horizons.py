@@ -38,13 +38,15 @@ def horizon(tally: HorizonTally, basis: Basis) -> Bound:
 
 
 def _is_uneven(level: Level, at: float, basis: Basis) -> bool:
-    """Return whether success is shown to be above `at` at either end of a bin, which its average would hide.
+    """Return whether success is shown to be above `at` in part of a bin, which its average would hide.
 
-    This can only raise the upper bound, so it costs no α and each end gets all of it.
-    Unknown outcomes count as successes here too.
+    This can only raise the upper bound, so it costs no α and each end gets all of it. The middles share it,
+    as a wide bin has many. Unknown outcomes count as successes here too.
     """
     each = Basis(basis.alpha, "census" if basis.design == "census" else "fixed")
-    return any(rate(_at_worst(end), each).lower > at for end in level.ends)
+    shared = each._replace(alpha=each.alpha / max(len(level.middles), 1))
+    parts = [*((end, each) for end in level.ends), *((middle, shared) for middle in level.middles)]
+    return any(rate(_at_worst(part), its).lower > at for part, its in parts)
 
 
 def _at_worst(tally: RateTally) -> RateTally:

@@ -132,6 +132,7 @@ def test_bins_give_their_lower_edge(project):
     [
         (spread(8, 64, 300, 10), [8], "narrower bins"),  # the easy end is solved
         (spread(8, 16, 300) + spread(100, 110, 8, 8), [8], "narrower bins"),  # the hard end is
+        (ladder((0, 0), (8, 30), size=200) + ladder((12,), (15,), size=12), [8], "narrower bins"),
         (spread(8, 9, 1) + spread(500, 900, 100), [8], "add easier ones"),
         (spread(8, 16, 100), [8, 16], "no task in the bin from 16"),
         (spread(1, 64, 150), [], "bins: [1, 2, 4, 8]"),

@@ -107,7 +107,7 @@ def _measure(page: Sections, name: str, measure: MeasureResult, checks: Sequence
             depth=2,
         )
     for level, bound in page.some(list(measure.levels.items())[::-1], 3):
-        uneven = "; one end of the bin is above the limit" if level in measure.uneven else ""
+        uneven = "; part of the bin is above the limit" if level in measure.uneven else ""
         name = f"{'from ' if measure.binned else ''}{words.figure(measure, level)}"
         page.line(f"{name}: {words.counts(bound)}, {words.span(bound)}{uneven}", depth=3)
     if not measure.by:

@@ -54,7 +54,7 @@ def _at_level(requirement: Requirement, stratum: Bound, level: float) -> str:
             return f"{said}, and no harder level was tested: test harder levels to find the horizon"
         return f"{said}, so more tasks are unlikely to help: improve the system, or claim less"
     if level in stratum.uneven:
-        return f"success is above {at} at one end of the bin from {given(level)}: use narrower bins"
+        return f"success is above {at} in part of the bin from {given(level)}: use narrower bins"
     if (
         level < stratum.upper < float("inf")
         and stratum.upper not in stratum.levels
