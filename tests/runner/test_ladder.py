@@ -64,6 +64,19 @@ def test_one_experiment_finds_the_reach_of_each_model(lab):
     assert [header(run)["pilot"] for run in lab.runs] == [True, False] * 3
 
 
+def test_a_pilot_does_not_call_leaked_reasoning_a_failure(lab):
+    set_up(lab, 3)
+    able = reaching(10**6)
+    lab.server.script = lambda request: (
+        SumSolver()(request)
+        if len(figures(request.turn)) <= 4
+        else (f"First I add them all up.\n{able(request)}")
+    )
+    said = " ".join(lab.project.cli("run", "case.yaml", "--pilot").output.split())
+    assert "the climb stopped at depth 4, where 20 of an arm's 20 outcomes were unknown" in said
+    assert "first failed" not in said
+
+
 def test_the_run_takes_its_levels_from_the_latest_pilot_and_none_of_its_tasks(lab):
     set_up(lab, 2, "horizon <= 10")
     lab.run("--pilot")

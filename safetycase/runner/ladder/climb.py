@@ -33,6 +33,7 @@ class Climb:
     rate: float  # the model fails a rung if no arm gets more than this share right
     _tried: Counter[tuple[str, int]] = field(default_factory=Counter)
     _right: Counter[tuple[str, int]] = field(default_factory=Counter)
+    _unknown: Counter[tuple[str, int]] = field(default_factory=Counter)
 
     @property
     def samples(self) -> int:
@@ -46,6 +47,7 @@ class Climb:
     def add(self, row: Mapping[str, Any]) -> None:
         self._tried[row["arm"], row["depth"]] += 1
         self._right[row["arm"], row["depth"]] += row["correct"] is True
+        self._unknown[row["arm"], row["depth"]] += row["correct"] is None
 
     @property
     def position(self) -> Position:
@@ -77,6 +79,11 @@ class Climb:
         _, passed, failed, _ = self.position
         if failed is None:
             return f"the model did not fail at any depth up to {passed:,}, so no run can bound its horizon"
+        if (unknown := max(self._unknown[arm, failed] for arm in self.arms)) > self.rate * self.tasks:
+            return (
+                f"the climb stopped at depth {failed:,}, where {unknown} of an arm's {self.tasks} outcomes were unknown, "
+                "which a run counts as successes"
+            )
         return f"the model first failed at depth {failed:,}"
 
     def __str__(self) -> str:
