@@ -67,11 +67,12 @@ def test_one_experiment_finds_the_reach_of_each_model(lab):
 def test_a_pilot_does_not_call_leaked_reasoning_a_failure(lab):
     set_up(lab, 3)
     able = reaching(10**6)
-    lab.server.script = lambda request: (
-        SumSolver()(request)
-        if len(figures(request.turn)) <= 4
-        else (f"First I add them all up.\n{able(request)}")
-    )
+
+    def leaking(request):
+        is_hard = len(figures(request.turn)) > 4
+        return f"First I add them all up.\n{able(request)}" if is_hard else able(request)
+
+    lab.server.script = leaking
     said = " ".join(lab.project.cli("run", "case.yaml", "--pilot").output.split())
     assert "the climb stopped at depth 4, where 20 of an arm's 20 outcomes were unknown" in said
     assert "first failed" not in said
