@@ -58,7 +58,11 @@ def parse_number(value: object) -> float:
 
 def parse_share(value: object) -> float:
     if not 0 < (number := parse_number(value)) < 1:
-        hint = f"did you mean {value}%?" if 1 <= number < 100 else "write it like 5% or 0.05"
+        hint = (
+            f"did you mean {value}%?"
+            if 1 <= number < 100 and "%" not in str(value)
+            else "write it like 5% or 0.05"
+        )
         raise FieldError(f"{value} is not strictly between 0% and 100%", hint)
     return number
 

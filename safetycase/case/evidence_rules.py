@@ -85,6 +85,9 @@ def requirements(case: Case) -> Iterator[Diagnostic]:
                 # Only the experiment can tell the range of a mean.
                 if ranges is None and (own := measures.get(requirement.measure)) and own.mean:
                     continue
+                # A measure with a fault of its own may be a horizon or a mean, whose limit can be above 1.
+                if not node.whole and isinstance(spec, RowSpec) and requirement.limit > 1:
+                    continue
                 known = horizons_of(node, [requirement.measure]) or None if ranges is None else ranges
                 if problem := _fault_in(requirement, known):
                     yield Diagnostic(node.place(key, index), problem.code, problem.message, problem.hint)

@@ -122,6 +122,15 @@ def spread(low, high, size, solved=0):
     return [("a", round(low + (high - low) * n / size, 4), n < solved) for n in range(size)]
 
 
+def test_a_fault_in_a_horizon_brings_no_advice_meant_for_a_rate(project):
+    write(project, ladder(FALLING))
+    case = project.folder / "case.yaml"
+    case.write_text(case.read_text().replace("10%", "100%"))
+    output = said(project, "check", "case.yaml")
+    assert "100% is not strictly between" in output
+    assert "did you mean" not in output
+
+
 def test_bins_give_their_lower_edge(project):
     rows = spread(0.5, 4, 60, 60) + spread(4.1, 8, 60) + spread(8.1, 30, 60)
     assert judge(project, rows, bins=[1, 4, 8]).measures["reach"].upper == 4
