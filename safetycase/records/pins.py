@@ -46,6 +46,7 @@ class Lock(Record):
     looks: dict[str, LookEntry] = {}  # noqa: RUF012
     reasons: dict[str, Reason] = {}  # noqa: RUF012
     answers: dict[str, Answer] = {}  # noqa: RUF012
+    labels: dict[str, str] = {}  # noqa: RUF012  # the id of each line of the labels file, with its kind
 
 
 class _Change(Line):
