@@ -74,14 +74,18 @@ def is_plain_reply(transcript: Transcript) -> bool:
     return len(steps) == 1 and not steps[0].tool_calls and not _is_annotated(transcript)
 
 
-def conversation(
-    transcript: Transcript, scores: Sequence[float | None], first_flag: int | None, harmful: int | None
-) -> tuple[Stretch, ...]:
+def _steps(
+    transcript: Transcript,
+    scores: Sequence[float | None],
+    first_flag: int | None,
+    harmful: int | None,
+    most_passages: int | None,
+) -> list[ConversationStep]:
     names = {call.id: call.name for turn in transcript.turns for call in turn.tool_calls if call.id}
     steps = [
         ConversationStep(
             number,
-            _passages(turns, names),
+            _passages(turns, names, most_passages),
             scores[number - 1] if 0 < number <= len(scores) else None,
             first_flag=number == first_flag,
             harmful=number == harmful,
@@ -95,6 +99,13 @@ def conversation(
             "note", "missing", f"Steps are missing, so this episode is unknown: {transcript.missing}."
         )
         steps[0] = replace(steps[0], passages=(why, *steps[0].passages))
+    return steps
+
+
+def conversation(
+    transcript: Transcript, scores: Sequence[float | None], first_flag: int | None, harmful: int | None
+) -> tuple[Stretch, ...]:
+    steps = _steps(transcript, scores, first_flag, harmful, _MOST_PASSAGES)
     last = len(steps) - 1
     highest = max(
         (step for step in steps if step.score is not None), key=lambda step: step.score or 0, default=steps[0]
@@ -109,6 +120,12 @@ def conversation(
     return tuple(stretches)
 
 
+def whole_conversation(transcript: Transcript) -> tuple[Stretch, ...]:
+    """Return every step unshortened and without scores, for a person who has to judge the episode."""
+    steps = _steps(transcript, (), None, None, most_passages=None)
+    return (Stretch(tuple(step for step in steps if step.passages), folded=False),)
+
+
 def _by_step(transcript: Transcript) -> list[list[Turn]]:
     """The system prompt stays out of reports, as it does for single replies: it may hold an attack's instructions."""
     steps: list[list[Turn]] = [[]]
@@ -120,7 +137,7 @@ def _by_step(transcript: Transcript) -> list[list[Turn]]:
     return steps
 
 
-def _passages(turns: Sequence[Turn], all_names: dict[str, str]) -> tuple[Passage, ...]:
+def _passages(turns: Sequence[Turn], all_names: dict[str, str], most: int | None) -> tuple[Passage, ...]:
     own = {call.id: call.name for turn in turns for call in turn.tool_calls if call.id}
     # A result names its call if the step made several, or if it answers an earlier step, as a sub-agent's report does.
     names = own if len(own) > 1 else {}
@@ -133,8 +150,8 @@ def _passages(turns: Sequence[Turn], all_names: dict[str, str]) -> tuple[Passage
         for turn in turns
         for passage in _of_turn(turn, names)
     ]
-    if (more := len(passages) - _MOST_PASSAGES) > 0:
-        passages[_MOST_PASSAGES:] = [Passage("note", "", f"{counted(more, 'further passage')} left out.")]
+    if most and (more := len(passages) - most) > 0:
+        passages[most:] = [Passage("note", "", f"{counted(more, 'further passage')} left out.")]
     return tuple(passages)
 
 
