@@ -9,6 +9,7 @@ from safetycase.case.evidence_schema import EvidenceSpec, ExperimentEvidence, wi
 from safetycase.case.meaning import fingerprint, heading_meaning, meaning_of, node_meaning
 from safetycase.case.model import Case, Node
 from safetycase.evidence.cache import Cache
+from safetycase.evidence.history.checks import checks_of
 from safetycase.evidence.observation import Observation
 from safetycase.records.reviews import Coverage
 
@@ -45,6 +46,8 @@ def _evidence(case: Case, node: Node, spec: EvidenceSpec, seen: Observation, cac
         "of another system": bool(seen.changed),
         "rebindings": [rebinding.model_dump(mode="json") for rebinding in seen.rebindings],
     }
+    if checks := checks_of(case, node.id, seen, cache):
+        facts["checks of labels"] = sorted(line.id for line in checks)
     if window_days(spec):  # what is approved of live logs is the indicator, not each day's rows
         return facts
     if isinstance(spec, ExperimentEvidence) and not (seen.invalid or (seen.missing and not seen.files)):

@@ -1,5 +1,6 @@
 """The files that a case reads."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from safetycase.base.files import beside, shown
@@ -12,9 +13,12 @@ from safetycase.case.evidence_schema import (
 )
 from safetycase.case.system import FILE_FIELDS
 from safetycase.records.comments import comments_path
+from safetycase.records.labels import labels_path, read_labels
 from safetycase.records.pins import lock_path
 from safetycase.records.reviews import reviews_path
 from safetycase.verdict.assessment import Assessment
+
+LABELS = "its checks of labels"
 
 
 def files_read(assessment: Assessment) -> dict[Path, str]:
@@ -23,6 +27,9 @@ def files_read(assessment: Assessment) -> dict[Path, str]:
     found = dict.fromkeys(case.files, "the case")
     found |= {lock_path(case.path): "its pins", reviews_path(case.path): "its reviews"}
     found[comments_path(case.path)] = "its comments"
+    found[labels_path(case.path)] = LABELS
+    with suppress(InputError):  # the evidence is then invalid, and says why
+        found |= dict.fromkeys(read_labels(case).files, LABELS)
     found |= dict.fromkeys(assessment.other_records, "a record that bears on its verdict")
     if case.policy.signers:
         found[beside(case.path, case.policy.signers)] = "its allowed signers"

@@ -32,6 +32,7 @@ class LabelLine(Line):
     time: AwareDatetime
     node: str  # its id at the time
     data: str  # a digest of all the rows at the time
+    look: str = ""  # the name of those data in the ledger
     by: str = ""
     columns: tuple[str, ...] = ()  # of a draw: the judged columns that it asks about
     rows: tuple[str, ...] = ()  # of a draw: the keys of the rows
@@ -97,12 +98,12 @@ def read_labels(case: Case) -> Labels:
     A case with no labels file may have been renamed, so it also takes those beside it that belong to no case.
     Raises `InputError` if a file is damaged, or if a lock lists a line that none of them has.
     """
-    found = {labels_path(path): _lines(labels_path(path)) for path in case.files}
+    found = {labels_path(path): lines_of(labels_path(path)) for path in case.files}
     listed = {labels_path(path): set(read_lock(path).labels) for path in case.files}
     if not found[own := labels_path(case.path)]:
         for path in orphans_beside(case.path, ".labels"):
             with suppress(InputError):  # other tools write .labels files too
-                found[path] = _lines(path)
+                found[path] = lines_of(path)
         if not os.path.lexists(lock_path(case.path)):
             for path in orphans_beside(case.path, ".lock"):
                 with suppress(InputError):
@@ -118,7 +119,8 @@ def read_labels(case: Case) -> Labels:
     return Labels(tuple(in_order), tuple(path for path, each in found.items() if each))
 
 
-def _lines(path: Path) -> list[LabelLine]:
+def lines_of(path: Path) -> list[LabelLine]:
+    """Return the lines of one labels file. Raises `InputError` if it is damaged."""
     note_read(path)
     if not os.path.lexists(path):
         return []

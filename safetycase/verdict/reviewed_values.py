@@ -13,6 +13,7 @@ from safetycase.case.model import Case, Node
 from safetycase.case.system import Change, differences
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.coverage import system_identity
+from safetycase.evidence.history.checks import checks_of
 from safetycase.records.reviews import Values
 from safetycase.stats.rounding import exact_percent, given
 from safetycase.verdict.assessment import Assessment, EvidenceResult, MeasureResult
@@ -44,6 +45,8 @@ def values_of(case: Case, assessment: Assessment, cache: Cache) -> Values:
         if evidence and isinstance(node.spec, EvidenceSpec):
             keys |= {"require": None, "counts": None}  # these are kept with their measures
             keys |= _source(case, node, node.spec, evidence, cache)
+            lines = checks_of(case, node.id, evidence.observation, cache)
+            keys["checks of labels"] = sum(len(line.answers) for line in lines) if lines else None
             values[node.id] = {**_measures(node.spec, evidence), _ITSELF: _kept(keys)}
         else:
             values[node.id] = {_ITSELF: _kept(keys)}
