@@ -29,6 +29,7 @@ JOBS = {
     "Gather evidence": {
         "run": "Run the experiments that are missing or stale.",
         "pin": "Bind outside evidence to its bytes and to the system.",
+        "label": "Draw rows to check a judge's labels, and record answers.",
         "calibrate": "Find the threshold to deploy, from honest scores.",
         "compare": "Compare two monitors, at equal false alarms.",
         "withdraw": "Set a faulty run aside, with a recorded reason.",

@@ -1,7 +1,10 @@
 """What the ledger stores. The ledger is the part of a case's lock that records every look.
 
 A look is a result that the author could have seen: a run, a pilot, a pin, a comparison, a calibration or a window of
-live logs. Entries are only ever added, and each has a key of its own, so the ledgers of two branches merge.
+live logs. The first draw of rows to check a judge's labels belongs to the look at those rows. When another draw
+follows it, it is entered as a look of its own.
+
+Entries are only ever added, and each has a key of its own, so the ledgers of two branches merge.
 """
 
 import datetime as dt
@@ -14,7 +17,7 @@ from pydantic import AwareDatetime
 from safetycase.base.files import digest_text
 from safetycase.records.stored import Record
 
-LookKind = Literal["run", "pilot", "pin", "window", "comparison", "calibration"]
+LookKind = Literal["run", "pilot", "pin", "window", "comparison", "calibration", "draw"]
 # "unjudged" is a look that could not have passed, such as a pilot, or live logs before their first window.
 LookOutcome = Literal["passed", "inconclusive", "failed", "invalid", "unfinished", "unjudged"]
 

@@ -46,8 +46,10 @@ class History:
 
     def looks(self) -> tuple[Look, ...]:
         """Return the looks, oldest first. Raises `InputError` for a recorded question that cannot be read."""
-        looks = self._grouped(self.own)
+        draws = {key: entry for key, entry in self.own.items() if entry.kind == "draw"}
+        looks = self._grouped({key: entry for key, entry in self.own.items() if key not in draws})
         looks = self._with_runs(looks) if self.seen.runs else self._with_present_pin(looks)
+        looks = _merged(looks, self._grouped(draws)) if draws else looks
         held = {look.data for look in looks}
         for each in (each for each in self.inherited if not each.renamed):
             others = self._grouped(self._visible(each.entries.items()))
@@ -109,6 +111,7 @@ class History:
         for each in (look, *alike):
             share = next((entry.question.share for entry in each.entries.values() if entry.question), None)
             intended += [replace(asked, share=share) for asked in (each.run.intended if each.run else ())]
+        intended += self._questions_with_labels(look.entries)
         return replace(look, deciding=True, intended=tuple(intended))
 
     def _with_present_pin(self, looks: list[Look]) -> list[Look]:
@@ -127,12 +130,10 @@ class History:
 
     def _fixed_questions(self, data: str) -> Iterator[Intended]:
         """Yield the question of the first look at these data, and of each earlier look at some of their rows."""
-        spec = self.node.spec
-        assert isinstance(spec, EvidenceSpec)
         same = [entry for entry in self.own.values() if entry.data == data]
         cut_from = {each for entry in same for each in entry.cut_from}
         related = {data, *cut_from, *(each for entry in same for each in entry.overlaps)}
-        now, first = counting_keys(spec), dict[str, LookEntry]()
+        first: dict[str, LookEntry] = {}
         for key, entry in self.own.items():
             if not entry.question or entry.data not in related or key in self.ledger.excused:
                 continue
@@ -142,18 +143,33 @@ class History:
             if earlier.question == entry.question or earlier.outcome == "unjudged":
                 first[entry.data] = entry
         for entry in first.values():
-            if (asked := entry.question) and entry.outcome != "unjudged":
-                changed = sorted(
-                    name for name in {*now, *asked.keys} if now.get(name) != asked.keys.get(name)
-                )
-                yield Intended(
-                    tuple(map(parse_requirement, asked.required)),
-                    tuple(map(parse_requirement, asked.controls)),
-                    tuple(written(asked.formulas, entry.node, self.node.id)),
-                    changed=(*changed, *([CUT] if entry.data in cut_from else [])),
-                    bounds=entry.bounds,
-                    share=asked.share,
-                )
+            if entry.question and entry.outcome != "unjudged":
+                yield self._intended(entry, cut=entry.data in cut_from)
+        rest = {k: e for k, e in self.own.items() if e.data in related and e is not first.get(e.data)}
+        yield from self._questions_with_labels(rest)
+
+    def _questions_with_labels(self, entries: Mapping[str, LookEntry]) -> Iterator[Intended]:
+        """Yield the last question under each earlier `labels`, so that deleting that key does not undo its checks."""
+        last = {
+            entry.question.keys["labels"]: entry
+            for key, entry in entries.items()
+            if entry.question and "labels" in entry.question.keys and key not in self.ledger.excused
+        }
+        return (each for each in map(self._intended, last.values()) if "labels" in each.changed)
+
+    def _intended(self, entry: LookEntry, *, cut: bool = False) -> Intended:
+        asked, spec = entry.question, self.node.spec
+        assert asked and isinstance(spec, EvidenceSpec)
+        now = counting_keys(spec)
+        changed = sorted(name for name in {*now, *asked.keys} if now.get(name) != asked.keys.get(name))
+        return Intended(
+            tuple(map(parse_requirement, asked.required)),
+            tuple(map(parse_requirement, asked.controls)),
+            tuple(written(asked.formulas, entry.node, self.node.id)),
+            changed=(*changed, *([CUT] if cut else [])),
+            bounds=entry.bounds,
+            share=asked.share,
+        )
 
 
 def _merged(looks: list[Look], others: list[Look]) -> list[Look]:

@@ -34,8 +34,11 @@ from safetycase.operations.bundle.contents import Content, contents_of
 from safetycase.operations.bundle.manifest import Finding
 from safetycase.operations.bundle.prompts import Redactor, vocabulary
 from safetycase.operations.bundle.scratch import scratch_folder
+from safetycase.operations.inputs import LABELS
 from safetycase.pipeline import assess, load
 from safetycase.records.comments import comments_path
+from safetycase.records.journal import write_lines
+from safetycase.records.labels import lines_of
 from safetycase.records.pins import Lock, lock_path, read_lock, write_lock
 from safetycase.records.reviews import read_reviews, reviews_path, write_reviews
 from safetycase.records.rows import DIGESTS, ROWS, read_facts
@@ -240,6 +243,8 @@ class _Copier:
             return None
         if is_record and path.suffix == ".reviews":
             return self._reviews(path, target)
+        if content.why == LABELS:
+            return self._labels(path, target)
         if is_record and path.suffix == ".lock":
             lock = self.redactor.lock(read_lock(path).model_dump(mode="json"))
             write_lock(target, Lock.model_validate_json(json.dumps(lock)))
@@ -275,6 +280,15 @@ class _Copier:
             return None
         write_reviews(target, [review.model_copy(update={"values": None}) for review in reviews])
         return "the earlier values that reviews keep", "redacted"
+
+    def _labels(self, path: Path, target: Path) -> tuple[str, Treatment] | None:
+        """Copy the checks of labels without their notes, which may quote a transcript."""
+        try:
+            lines = lines_of(path)
+        except InputError:
+            return self._stub(path, target)
+        write_lines((line.model_copy(update={"notes": {}}) for line in lines), target)
+        return "notes on checked rows", "redacted"
 
     def _stub(self, path: Path, target: Path) -> tuple[str, Treatment] | None:
         if not path.stat().st_size:

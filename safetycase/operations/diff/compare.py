@@ -11,6 +11,7 @@ from safetycase.case.model import Case, Node
 from safetycase.case.schema import DefeaterSpec
 from safetycase.case.system import differences
 from safetycase.operations.diff.changes import Difference, Effect, Found, age_changes
+from safetycase.operations.diff.labels import label_changes
 from safetycase.operations.diff.margins import Figure, figures_of, margin_changes
 from safetycase.operations.diff.node_changes import Pair, acceptance_changes, node_changes
 from safetycase.operations.diff.versions import Version
@@ -55,6 +56,7 @@ def compare(old: Version, new: Version) -> Diff:
         *(Difference(effect, "policy", message) for effect, message in _policy(old, new)),
         *(Difference(effect, "system", message) for effect, message in _system(old, new)),
         *_nodes(pair),
+        *label_changes(pair),
         *_doubts(pair),
         *_records(pair),
         *(Difference(effect, "sign-offs", message) for effect, message in _reviews(old, new)),

@@ -19,6 +19,7 @@ from safetycase.kinds.schema import Arm
 from safetycase.measures.requirement import Requirement
 from safetycase.operations.diff.revisions import checked_out, repository_of, tree_of
 from safetycase.pipeline import allowed_signers, assess, load
+from safetycase.records.labels import Labels, read_labels
 from safetycase.verdict.assessment import Assessment
 
 
@@ -39,6 +40,7 @@ class Version:
     system: Mapping[str, str]
     experiments: Mapping[str, Planned]  # by node; one that cannot be read is left out
     signers: frozenset[str]  # the lines of the allowed-signers file
+    labels: Labels
 
     @property
     def case(self) -> Case:
@@ -102,7 +104,10 @@ def _version(label: str, path: Path, as_of: dt.date) -> Version:
                 )
     with suppress(InputError):
         signers = allowed_signers(case, None, cache) or ""
+    labels = Labels()
+    with suppress(InputError):
+        labels = read_labels(case)
     lines = frozenset(
         " ".join(line.split()) for line in signers.splitlines() if line.strip()[:1] not in ("", "#")
     )
-    return Version(label, assessment, system_identity(case, cache), experiments, lines)
+    return Version(label, assessment, system_identity(case, cache), experiments, lines, labels)
