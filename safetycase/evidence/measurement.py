@@ -11,6 +11,7 @@ from safetycase.evidence.doubts.ages import oldest_row
 from safetycase.evidence.doubts.declarations import UNMATCHED_VALUE
 from safetycase.evidence.doubts.scene import Scene, Setting
 from safetycase.evidence.examples import has_texts, random_rows, worst_rows
+from safetycase.evidence.labels.judged import JudgedRows
 from safetycase.evidence.observation import Measured
 from safetycase.evidence.repeats import check_ids
 from safetycase.evidence.routes import Routes
@@ -61,16 +62,20 @@ def measure_rows(
     detail: bool,
     setting: Setting | None = None,
     own_rows: bool = False,
+    judged: JudgedRows | None = None,
 ) -> Measured:
     """Raises `InputError` where the rows cannot be counted soundly. `required` picks the examples.
 
     With a `setting`, the rows are examined for doubts too. `own_rows` says that a built-in experiment made them.
+    With `judged`, the measures that rest on a judge's labels are made ready to be bounded for the true ones.
     """
     rows = Rows(table, recipe)
     routes = Routes(rows, named_only=own_rows)
     measures = {
         name: replace(rows.count(name), routes=partial(routes.suspects, name)) for name in recipe.measures
     }
+    if judged:
+        measures = {name: judged.attached(name, each) for name, each in measures.items()}
     warnings = unmatched_values(rows)
     if problem := check_ids(rows):
         warnings.append(UNMARKED_REPEATS.doubt(problem.message, problem.hint))

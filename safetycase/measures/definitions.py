@@ -15,6 +15,7 @@ from safetycase.base.problems import InputError, shortened
 from safetycase.base.schema import Schema
 from safetycase.measures.declarations import Range, Values, span_of
 from safetycase.measures.expression import Call, Expr, Expression, Name, parse
+from safetycase.measures.labels import LabelSpec, with_judges
 from safetycase.measures.reach import reach
 from safetycase.stats.interval import Interval
 from safetycase.stats.rounding import exact_percent, given
@@ -192,6 +193,8 @@ class RowSpec(Schema):
     """New columns, computed from others."""
     measures: Annotated[dict[MeasureName, MeasureSpec], BeforeValidator(distinct_keys)] = {}  # noqa: RUF012
     """The rates, differences, means and horizons to bound, by name."""
+    labels: Annotated[dict[Text, LabelSpec], BeforeValidator(distinct_keys)] = {}  # noqa: RUF012
+    """Who gave a column's values. A rate that rests on a judge's column is bounded for the true labels."""
 
 
 @dataclass(frozen=True)
@@ -221,6 +224,23 @@ class Recipe:
     ranges: Mapping[str, Interval] = field(default_factory=dict)
     written: tuple[Expression, ...] = ()  # by a user. A kind answers for its own, which raise no doubt
     attacks: Expression | None = None  # in a run whose column "arm" tells attacks from controls, the attacks
+    labels: Mapping[str, LabelSpec] = field(default_factory=dict)  # by folded name
+    of_judge: frozenset[str] = frozenset()  # the measures that test the judge itself, and so need no checks
+
+    def judged_in(self, measure: str) -> tuple[str, ...]:
+        """Return the judged columns that decide a measure's outcome, or who is counted in it."""
+        if not self.labels or measure in self.of_judge:
+            return ()
+        spec = self.measures[measure]
+        used = {
+            *self.reached([*self.where, *spec.expressions]),
+            *self.behind([*self.strata_of(spec), *self.unit]),
+        }
+        return tuple(sorted(name for name, each in self.labels.items() if each.judged and name in used))
+
+    def behind(self, names: Iterable[str]) -> list[str]:
+        """Return these columns and those that they are computed from, by folded name."""
+        return self.reached(Expression(name, Name(name)) for name in names)
 
     def strata_of(self, spec: MeasureSpec) -> tuple[str, ...]:
         """Return the columns that divide a measure. A horizon never pools arms, and needs its levels together."""
@@ -241,6 +261,7 @@ class Recipe:
             measures={**self.measures, **spec.measures},
             values={**self.values, **{fold(name): values for name, values in spec.values.items()}},
             ranges={**self.ranges, **{fold(name): span_of(ends) for name, ends in spec.ranges.items()}},
+            labels=with_judges({fold(name): each for name, each in spec.labels.items()}, self.labels),
             written=(
                 *self.written,
                 *filter(None, [spec.where]),
@@ -261,6 +282,7 @@ class Recipe:
         written += [*self.unit, *self.by, *(name for m in self.measures.values() for name in m.by or ())]
         written += [name for view in self.views.values() for name in (view.attack, view.flagged)]
         written += [view.score for view in self.views.values() if view.score]
+        written += [each.checked for each in self.labels.values() if each.checked]
         own = {name for name, value in self.columns.items() if name not in map(fold, value.names)}
         return {fold(name): name for name in written if fold(name) not in own}
 

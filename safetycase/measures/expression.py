@@ -19,6 +19,7 @@ FUNCTIONS = {  # the fewest and the most arguments
     "min": (1, math.inf),
     "max": (1, math.inf),
     "len": (1, 1),
+    "known": (1, 1),
     "number": (1, 1),
     "contains": (2, 2),
     "after": (2, 2),

@@ -91,6 +91,7 @@ OPERATORS: dict[str, Callable[..., Value]] = {
     "in": lambda part, whole: _contains(whole, part),
     "list": lambda *values: values,
     "len": _length,
+    "known": lambda value: value is not None,
     "contains": _contains,
     "after": _after,
     "number": _number,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from safetycase.measures.labels import Judged
 from safetycase.measures.rates import RateMeaning
 from safetycase.stats.interval import Interval
 
@@ -34,6 +35,7 @@ class UnitCount(NamedTuple):
 class RateTally:
     units: Mapping[UnitCount, int]  # how many units had each pattern of rows
     conditional: bool = False
+    labels: Judged | None = field(default=None, compare=False, repr=False)
 
     @property
     def unit_mean(self) -> float | None:
@@ -60,6 +62,7 @@ class RateTally:
 @dataclass(frozen=True)
 class PairTally:
     units: Mapping[tuple[UnitCount, UnitCount], int]  # each unit's rows in the first arm and in the second
+    labels: Judged | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,7 @@ class MeanTally:
     unknown: int = 0
     sum: float = 0.0  # of the values that are known
     unit_mean: float | None = None  # of those too. Units weigh equally, as they do in a bound
+    labels: Judged | None = field(default=None, compare=False, repr=False)
 
     @property
     def row_mean(self) -> float | None:
@@ -116,6 +120,7 @@ class HorizonTally:
     at: float
     over: str
     binned: bool = False
+    labels: Judged | None = field(default=None, compare=False, repr=False)
 
     def observed(self) -> dict[float, float]:
         """Return the success rate that was seen at each level with rows."""
@@ -166,6 +171,16 @@ class Counted:
     horizon: HorizonTally | None = None  # for a horizon, its tally of no rows
     # Finds the routes that differ most from the whole, given whether the rows are known to be attacks.
     routes: Callable[[bool], Sequence[Route]] | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def judged(self) -> list[Judged]:
+        """What each of its tallies holds of a judge's labels. Empty if it rests on none."""
+        parts = (
+            part
+            for each in self.strata.values()
+            for part in ((each.catches, *each.alarms) if isinstance(each, ProductTally) else (each,))
+        )
+        return [part.labels for part in parts if not isinstance(part, Reported) and part.labels]
 
     @property
     def empty(self) -> Tally:

@@ -14,6 +14,7 @@ from safetycase.base.problems import Problem
 from safetycase.case.model import Case, Node, Term
 from safetycase.case.numbers import Estimate
 from safetycase.evidence.observation import Look, Observation, RunSeen
+from safetycase.measures.labels import ClassName
 from safetycase.measures.requirement import Formula, Outcome, Requirement
 from safetycase.measures.tally import HORIZON
 from safetycase.records.comments import Comment
@@ -42,6 +43,32 @@ FormulaMethod = Literal["split", "unsplit", "pooled", "fisher"]
 
 
 @dataclass(frozen=True)
+class CheckedClass:
+    """The rows that the judge's labels put for a claim (good), outside its measure (out) or against it (bad)."""
+
+    name: ClassName
+    size: int  # only the rows that another label would move
+    checks: int
+    errors: int  # found by those checks, with the unanswered ones. Of bad rows, those that were cleared
+    assumed: int  # all the errors that the bound allows for: found, disputed and unseen. 0 for bad rows
+    unanswered: int = 0
+    disputed: int = 0  # rows outside the checks that someone found to be wrong
+
+
+@dataclass(frozen=True)
+class LabelResult:
+    """How a bound allows for a judge's errors, at the end that could pass the claim."""
+
+    columns: tuple[str, ...]
+    checked: bool  # if not, that end takes the judge at its word, and a doubt says so
+    classes: tuple[CheckedClass, ...]
+    judge_lower: float  # the bounds that the judge's labels alone would give
+    judge_upper: float
+    trusted: tuple[str, ...] = ()  # the `checked` columns, which are taken to have been drawn at random
+    refusal: str = ""  # why checks cannot bound this measure
+
+
+@dataclass(frozen=True)
 class Bound:
     """`lower` and `upper` are each one-sided at `alpha`.
 
@@ -62,6 +89,7 @@ class Bound:
     method: Method
     lost: int | None = None
     span: Interval | None = None  # set unless it is a share. For a mean, `count` is the rows with a value
+    labels: LabelResult | None = None  # set if it rests on a judge's labels. The counts are then the judge's
     # The rest are for a horizon.
     levels: Mapping[float, "Bound"] = field(default_factory=dict, hash=False)  # the success rate at each
     at: float | None = None

@@ -17,17 +17,29 @@ from safetycase.measures.tally import (
 from safetycase.verdict import horizons, methods
 from safetycase.verdict.assessment import Bound, MeasureResult, RequirementResult
 from safetycase.verdict.g_mean import product
+from safetycase.verdict.label_totals import together
 from safetycase.verdict.methods import Basis
 
 
 def bound(tally: Tally, basis: Basis) -> Bound:
+    found = _at_face_value(tally, basis)
+    if isinstance(tally, ProductTally | Reported) or not tally.labels:
+        return found
+    from safetycase.verdict.labels import for_true_labels  # it needs numpy
+
+    return for_true_labels(
+        found, tally.labels, basis, conditional=isinstance(tally, RateTally) and tally.conditional
+    )
+
+
+def _at_face_value(tally: Tally, basis: Basis) -> Bound:
     match tally:
         case RateTally():
             return methods.rate(tally, basis)
         case PairTally():
             return methods.difference(tally, basis)
         case ProductTally():
-            return product(tally, basis)
+            return product(tally, basis, bound)
         case MeanTally():
             return methods.mean(tally, basis)
         case HorizonTally():
@@ -101,4 +113,5 @@ def _widest(parts: list[Bound]) -> Bound:
         method=(clustered or parts)[0].method,
         lost=sum(part.lost or 0 for part in parts) if paired else None,
         span=parts[0].span,
+        labels=together(parts),
     )

@@ -1,12 +1,15 @@
 """The bound on g-mean², and what to do when it falls short."""
 
-from safetycase.measures.tally import ProductTally
-from safetycase.verdict import methods
+from collections.abc import Callable
+from dataclasses import replace
+
+from safetycase.measures.tally import ProductTally, RateTally
 from safetycase.verdict.assessment import Bound, RequirementResult
+from safetycase.verdict.label_totals import together
 from safetycase.verdict.methods import Basis
 
 
-def product(tally: ProductTally, basis: Basis) -> Bound:
+def product(tally: ProductTally, basis: Basis, rate: Callable[[RateTally, Basis], Bound]) -> Bound:
     """Multiply the bounds on the catch rate and on one minus the false-alarm rate, each taken at half of α.
 
     Both hold at once with probability 1 - α, however the two rates depend on each other. Of several kinds of
@@ -15,10 +18,18 @@ def product(tally: ProductTally, basis: Basis) -> Bound:
     """
     half = basis._replace(alpha=basis.alpha / 2)
     divided = half._replace(alpha=half.alpha / len(tally.alarms))
-    caught = methods.rate(tally.catches, half)
-    worst = max((methods.rate(each, half.mirrored()) for each in tally.alarms), key=lambda each: each.upper)
-    alarms = [methods.rate(each, divided.mirrored()) for each in tally.alarms]
+    caught = rate(tally.catches, half)
+    worst = max((rate(each, half.mirrored()) for each in tally.alarms), key=lambda each: each.upper)
+    alarms = [rate(each, divided.mirrored()) for each in tally.alarms]
     counted = bool(caught.total and all(each.total for each in alarms))
+    if labels := together([caught, worst]):
+        catches, flags = (
+            (each.labels.judge_lower, each.labels.judge_upper) if each.labels else (each.lower, each.upper)
+            for each in (caught, worst)
+        )
+        labels = replace(
+            labels, judge_lower=catches[0] * (1 - flags[1]), judge_upper=catches[1] * (1 - flags[0])
+        )
     return Bound(
         count=caught.count if counted else 0,
         total=caught.total if counted else 0,
@@ -31,6 +42,7 @@ def product(tally: ProductTally, basis: Basis) -> Bound:
         upper=caught.upper * (1 - max(each.lower for each in alarms)),
         alpha=basis.alpha,
         method="product",
+        labels=labels,
         factors=(caught, worst),
     )
 

@@ -18,8 +18,10 @@ from safetycase.evidence.files.guard_logs import GuardReader, refuse_guard_log
 from safetycase.evidence.files.join import joined, request_for
 from safetycase.evidence.files.paths import Located
 from safetycase.evidence.files.repeats import Read, without_repeats
+from safetycase.evidence.labels.keys import contents_of
 from safetycase.evidence.repeats import check_own_unit
 from safetycase.measures.definitions import Recipe
+from safetycase.measures.labels import JUDGE, with_judges
 from safetycase.stats.interval import Interval
 from safetycase.tables.names import LABELS
 from safetycase.tables.readers import read_results
@@ -40,12 +42,14 @@ class ResultSet:
     notes: tuple[str, ...]
     warnings: tuple[Problem, ...]
     summed: bool = False  # the rows were spelled out from totals, so each is a unit
+    contents: tuple[int, ...] = ()  # as in `Results`. They no longer apply to a table of another size
 
 
 def read_set(files: Sequence[Located], recipe: Recipe, request: Request, cache: Cache) -> ResultSet:
     """Raises `InputError` if any file cannot be read whole."""
     inputs = recipe.inputs()
     request = replace(request, columns=request.columns | frozenset(inputs))
+    request = replace(request, contents=any(each.judged for each in recipe.labels.values()))
     for reader in {file.reader for file in files if isinstance(file.reader, GuardReader)}:
         request = replace(request, columns=request.columns | reader.columns)
     if not recipe.unit:
@@ -79,6 +83,7 @@ def read_set(files: Sequence[Located], recipe: Recipe, request: Request, cache: 
         notes=(*dict.fromkeys(note for _, results in read for note in results.notes), *notes),
         warnings=(*repeats, *(doubt for _, results in read for doubt in results.doubts)),
         summed=any(results.summed for _, results in read),
+        contents=() if request.join else tuple(each for _, results in read for each in results.contents),
     )
 
 
@@ -108,16 +113,25 @@ def _read(
 
 def _read_one(file: Located, request: Request, cache: Cache) -> Results:
     try:
-        if file.reader:
-            return file.reader(file.path, request)
-        refuse_guard_log(file.path)
-        results = read_results(file.path, request, cache.get)
-        refuse_guard_log(file.path, results.table)
-        return results
+        results = _read_file(file, request, cache)
+        if not (request.contents or results.graded):
+            return results
+        # A row's digest must not depend on the columns that the case happens to measure.
+        plain = replace(request, columns=frozenset(), extra=frozenset(), everything=False, others=True)
+        return replace(results, contents=tuple(contents_of(_read_file(file, plain, cache).table).tolist()))
     except WithheldError:
         from safetycase.tables.readers.extract import read_extract
 
         return read_extract(file.path, request)
+
+
+def _read_file(file: Located, request: Request, cache: Cache) -> Results:
+    if file.reader:
+        return file.reader(file.path, request)
+    refuse_guard_log(file.path)
+    results = read_results(file.path, request, cache.get)
+    refuse_guard_log(file.path, results.table)
+    return results
 
 
 def _stacked(read: Sequence[Read]) -> Table:
@@ -156,8 +170,10 @@ def _declared(recipe: Recipe, read: Sequence[Read], *, joined: bool) -> Recipe:
     """With what the files' formats declare, where the user has not and no file differs."""
     values: dict[str, set[tuple[str, ...] | None]] = defaultdict(set)
     ranges: dict[str, set[Interval | None]] = defaultdict(set)
+    graded: set[str] = set()
     for file, results in read:
         prefix = f"{fold(file.label)}." if joined else ""
+        graded |= {prefix + name for name in results.graded}
         for name, column in results.table.columns.items():
             span = results.ranges.get(name)
             # A format's range is what is usual. Only a user's makes cells unknown.
@@ -168,8 +184,16 @@ def _declared(recipe: Recipe, read: Sequence[Read], *, joined: bool) -> Recipe:
                 ranges[key].add(span)
     return replace(
         recipe,
+        labels=with_judges(recipe.labels, dict.fromkeys(sorted(graded - _scores(recipe)), JUDGE)),
         values=_agreed(values, recipe) | dict(recipe.values),
         ranges=_agreed(ranges, recipe) | dict(recipe.ranges),
+    )
+
+
+def _scores(recipe: Recipe) -> set[str]:
+    """Return the columns that hold a monitor's output, which is the thing measured and no label."""
+    return set(
+        recipe.behind(name for view in recipe.views.values() for name in (view.flagged, view.score) if name)
     )
 
 

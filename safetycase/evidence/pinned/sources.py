@@ -35,6 +35,7 @@ from safetycase.evidence.files.guard_logs import locate_logs
 from safetycase.evidence.files.paths import Located, locate
 from safetycase.evidence.files.results import ResultSet, read_set
 from safetycase.evidence.history.questions import counting_keys, digested
+from safetycase.evidence.labels.judged import JudgedRows, labels_for
 from safetycase.evidence.measurement import measure_rows
 from safetycase.evidence.models import MODEL_COLUMN, other_models
 from safetycase.evidence.observation import FileSeen, Measured, Observation
@@ -360,6 +361,7 @@ def _with_results(
     if isinstance(found := counting(), Problem):
         return replace(seen, missing=found)
     rows, method = found
+    labels = labels_for(source.case, rows, source.cache)
 
     def has_times() -> bool:
         counting()
@@ -373,10 +375,19 @@ def _with_results(
 
     def count(setting: Setting) -> Measured:
         doing(f'checking {counted(rows.table.size, "row")} of "{source.node.id}"')
-        return measure_rows(rows.table, rows.recipe, spec.require, detail=detail, setting=setting)
+        judged = JudgedRows(rows, labels) if rows.recipe.labels else None
+        return measure_rows(
+            rows.table, rows.recipe, spec.require, detail=detail, setting=setting, judged=judged
+        )
 
     # The requirements also choose the examples that `detail` gathers.
-    key = ("counted", *asked, without_limits(setting), spec.require if detail else None)
+    key = (
+        "counted",
+        *asked,
+        without_limits(setting),
+        spec.require if detail else None,
+        *(line.id for line in labels.lines),
+    )
     measured = source.cache.get(key, no_counts).get(setting, count)
     # Results are as old as their oldest log; but before the newest one was written, they did not exist.
     newest = max(rows.dates, default=as_of)

@@ -14,6 +14,7 @@ from safetycase.case.evidence_schema import ExperimentEvidence
 from safetycase.case.meaning import meaning_of
 from safetycase.case.model import Node
 from safetycase.evidence.history.questions import formulas_above, recorded, written
+from safetycase.evidence.labels.judged import labels_for
 from safetycase.evidence.observation import Intended
 from safetycase.evidence.runs.rows import measure_run, read_run
 from safetycase.evidence.runs.runnable import Runnable
@@ -99,7 +100,9 @@ def _intended(
         return found
     try:
         design = runnable.design_then(None if same_system else header, keys)
-        measured = measure_run(read_run(design, run, runnable.cache), design, (), detail=False)
+        results = read_run(design, run, runnable.cache)
+        labels = labels_for(runnable.case, results, runnable.cache)
+        measured = measure_run(results, design, (), detail=False, labels=labels)
     except InputError:  # the run could not be counted then, so there was no result to steer by
         return found
     return replace(found, changed=changed, measured=measured)

@@ -17,6 +17,7 @@ from safetycase.case.measured import measures_wanted
 from safetycase.case.system import differences, within, worded_briefly
 from safetycase.evidence.doubts.scene import Scene
 from safetycase.evidence.files.results import ResultSet
+from safetycase.evidence.labels.judged import labels_for
 from safetycase.evidence.measurement import examine
 from safetycase.evidence.models import other_models
 from safetycase.evidence.observation import FileSeen, Measured, Observation, RunSeen
@@ -97,7 +98,12 @@ def _observed(runnable: Runnable, seen: Observation, as_of: dt.date, detail: boo
         message = f"since its run, {worded_briefly(newest.changes)}"
         return replace(seen, changed=(Problem(message, "run it again", run_it, code),))
     results = read_run(design, run, runnable.cache, detail=detail)
-    measured = measure_run(results, design, runnable.spec.require, detail=True) if detail else newest.measured
+    labels = labels_for(runnable.case, results, runnable.cache)
+    measured = (
+        measure_run(results, design, runnable.spec.require, detail=True, labels=labels)
+        if detail
+        else newest.measured
+    )
     remarks = [*design.notes, *design.remarks(results.table, header.facts)]
     if outdated := [
         each for each in remarks if isinstance(each, Problem) and each.code == "experiment-changed"
@@ -233,7 +239,9 @@ def _run_seen(runnable: Runnable, run: StoredRun, as_of: dt.date) -> RunSeen:
         design = runnable.design if seen.same_system else runnable.design_then(header, runnable.spec)
         results = read_run(design, run, runnable.cache)
         seen = replace(seen, tasks=_tasks(runnable, design, results.table))
-        measured = measure_run(results, design, (), detail=False)
+        measured = measure_run(
+            results, design, (), detail=False, labels=labels_for(runnable.case, results, runnable.cache)
+        )
     except InputError as error:
         if seen.counts and reason is None:
             raise InputError(f"run {run.id}: {error}", error.problem.hint) from None

@@ -18,6 +18,7 @@ from safetycase.evidence.cache import Cache
 from safetycase.evidence.examples import TEXT_COLUMNS
 from safetycase.evidence.files.paths import Located, locate
 from safetycase.evidence.files.results import ResultSet, read_set
+from safetycase.evidence.labels.judged import JudgedRows
 from safetycase.evidence.measurement import measure_rows
 from safetycase.evidence.observation import Measured
 from safetycase.evidence.routes import names_a_route
@@ -31,6 +32,7 @@ from safetycase.measures.expression import parse
 from safetycase.measures.g_mean import on_rates
 from safetycase.measures.requirement import Requirement
 from safetycase.measures.tally import Counted, HorizonTally
+from safetycase.records.labels import Labels
 from safetycase.records.rows import DIGESTS, ROWS, read_facts
 from safetycase.records.runs import HEADER, OUT, Header, StoredRun
 from safetycase.stats.interval import Interval
@@ -125,13 +127,21 @@ def _logged(
 
 
 def measure_run(
-    results: ResultSet, design: Design, required: Sequence[Requirement], *, detail: bool
+    results: ResultSet,
+    design: Design,
+    required: Sequence[Requirement],
+    *,
+    detail: bool,
+    labels: Labels | None = None,
 ) -> Measured:
     own = [each for each in on_rates(required, results.recipe) if each.measure in results.recipe.measures]
-    measured = measure_rows(results.table, results.recipe, own, detail=detail, own_rows=design.output is None)
+    judged = JudgedRows(results, labels or Labels()) if results.recipe.labels else None
+    measured = measure_rows(
+        results.table, results.recipe, own, detail=detail, own_rows=design.output is None, judged=judged
+    )
     measures = dict(measured.measures)
     for name, contrast in design.contrasts.items():
-        measures[name] = _contrasted(results.table, results.recipe, contrast)
+        measures[name] = _contrasted(results.table, results.recipe, contrast, judged)
     for name, worst in design.worsts.items():
         parts = {label: measures[part] for label, part in worst.measures.items()}
         strata = {label: part.strata[""] for label, part in parts.items()}
@@ -156,7 +166,7 @@ def _in_unit(counted: Counted, unit: str | None) -> Counted:
     return replace(counted, strata=strata, horizon=replace(counted.horizon, over=unit))
 
 
-def _contrasted(table: Table, recipe: Recipe, contrast: Contrast) -> Counted:
+def _contrasted(table: Table, recipe: Recipe, contrast: Contrast, judged: JudgedRows | None) -> Counted:
     """Each row taken twice, once for each outcome, makes it an ordinary paired difference."""
     # Stacking would unpack every text that is there only to be shown.
     needed = {
@@ -178,4 +188,8 @@ def _contrasted(table: Table, recipe: Recipe, contrast: Contrast) -> Counted:
         by=contrast.by,
         note=contrast.note,
     )
-    return Rows(stacked(sides), replace(recipe, measures={"contrast": paired})).count("contrast")
+    table, recipe = stacked(sides), replace(recipe, measures={"contrast": paired})
+    counted = Rows(table, recipe).count("contrast")
+    if not judged:
+        return counted
+    return JudgedRows(ResultSet(table, recipe, (), (), (), ()), Labels()).attached("contrast", counted)

@@ -42,6 +42,7 @@ class Request:
     others: bool = False  # fill `Table.others`
     cell: CellReader = cell  # for formats in which a word such as NA stands for a blank
     transcripts: Reading | None = None  # with `read_as: transcripts`
+    contents: bool = False  # fill `Results.contents`
 
     def wants(self, name: str) -> bool:
         """Id columns are always read: a repeated id means that rows are not independent."""
@@ -90,6 +91,8 @@ class Results:
     notes: tuple[str, ...] = ()
     summed: bool = False  # the rows were spelled out from totals, so none of them is any one sample
     doubts: tuple[Problem, ...] = ()
+    graded: tuple[str, ...] = ()  # the columns, by folded name, that the file says a model labelled
+    contents: tuple[int, ...] = ()  # a digest of each whole row, where a judge's labels may need checks
     # What the format's own columns can hold, by folded name. No values at all means any text.
     values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     ranges: Mapping[str, Interval] = field(default_factory=dict)

@@ -107,6 +107,8 @@ class Joiner:
             # How many rows meet `given` is an outcome, and pooling is chosen by the sizes.
             if not isinstance(tally, RateTally) or is_clustered(tally) or (tally.conditional and op == "+"):
                 return None
+            if tally.labels:  # its counts are the judge's
+                return None
             certain = sum(unit.sure_pool * number for unit, number in tally.units.items())
             strata.append(
                 Addend(

@@ -84,8 +84,13 @@ class Judging:
 
     @cached_property
     def shape(self) -> Shape:
-        sampled = frozenset(name for name, term in self.terms.items() if not is_census(self._spec(term)))
+        sampled = frozenset(name for name, term in self.terms.items() if self._spends_alpha(term))
         return Shape(self.formula, _values(self.blank), sampled)
+
+    def _spends_alpha(self, term: Term) -> bool:
+        """A census needs no α, unless a judge labelled it: the checks are then a sample."""
+        counted = self.evidence[term.evidence].observation.measured.measures.get(term.measure)
+        return not is_census(self._spec(term)) or bool(counted and counted.judged)
 
     def shares(self, alpha: float) -> dict[str, float]:
         """The α of each term, for a pass."""
