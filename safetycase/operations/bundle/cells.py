@@ -94,6 +94,8 @@ class Extractor:
             notes=results.notes,  # the reader's own sentences, which name only files, sheets and models
             summed=results.summed,
             doubts=results.doubts,
+            graded=tuple(filter(leaves, results.graded)),
+            contents=results.contents,
             values=values,
             ranges={name: span for name, span in results.ranges.items() if leaves(name)},
         )

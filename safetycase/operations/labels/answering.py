@@ -77,7 +77,7 @@ def dispute(
         raise InputError("there is nothing to record", "give the label that you think is right, or a comment")
     with exclusive(lock_path(case.path)):
         rows = checkable(case, node_id, cache)
-        if row not in rows.numbers:
+        if rows.judged.keys.row(row) is None:
             raise InputError(f'"{node_id}" no longer has this row', "open the evidence again")
         given = _labels(rows, values)
         if not any(old.disputed and _repeats(old, by, given, note) for old in rows.labels.checks.get(row, ())):

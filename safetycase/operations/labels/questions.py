@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 
 from safetycase.base.problems import InputError, shortened
+from safetycase.measures.definitions import Recipe
+from safetycase.measures.expression import Call, Constant, Name, walk
 from safetycase.records.labels import Label
-from safetycase.tables.values import as_number, as_text, as_truth, fold
+from safetycase.tables.table import Column
+from safetycase.tables.values import Value, as_number, as_text, as_truth, fold
 
 YES_OR_NO = ("yes", "no")
+_MOST_CHOICES, _LONGEST_CHOICE = 20, 40
 UNSURE = "unsure"
 _CANNOT_TELL = frozenset({UNSURE, "?", "cannot tell", "can't tell"})
 
@@ -40,3 +44,30 @@ class Asked:
                 f'write {self.expected}, or "{UNSURE}", which counts as an error of the judge',
             )
         return found
+
+
+def question_for(name: str, column: Column, recipe: Recipe) -> Asked:
+    """Return the question for a judged column, in the words or on the scale that the judge used."""
+    values = [*(value for value in column.values if value is not None), *recipe.values.get(name, ())]
+    values += _compared_with(name, recipe)
+    if name not in recipe.ranges and all(as_truth(value) is not None for value in values):
+        return Asked(name, YES_OR_NO)
+    words = {fold(text): text for value in values if as_number(value) is None and (text := as_text(value))}
+    if 2 * len(words) <= len({*map(as_text, values)}):  # a few replies in words do not make a scale a list
+        return Asked(name, ())
+    if len(words) > _MOST_CHOICES or max(map(len, words)) > _LONGEST_CHOICE:
+        hint = 'compute the label in "columns", and name that column under "labels"'
+        raise InputError(f'"{name}" holds the judge\'s own sentences, which a person cannot be asked to repeat', hint)
+    return Asked(name, tuple(words[each].strip() for each in sorted(words)))
+
+
+def _compared_with(name: str, recipe: Recipe) -> list[Value]:
+    """Return the constants that the case compares a column with. A judge that sees nothing never uses them."""
+    calls = (part for each in recipe.expressions() for part in walk(each.tree) if isinstance(part, Call))
+    return [
+        arg.value
+        for call in calls
+        if any(isinstance(arg, Name) and fold(arg.name) == name for arg in call.args)
+        for arg in call.args
+        if isinstance(arg, Constant) and arg.value is not None
+    ]
