@@ -51,14 +51,14 @@ class Clues:
     """All the columns of a table, in order of name, whether or not a measure uses them."""
 
     def __init__(self, table: Table) -> None:
-        self.size, self._table = table.size, table
+        self.size, self.table = table.size, table
         every = {**table.others, **table.columns}
         self.columns = {name: every[name] for name in sorted(every) if name not in ("_file", "_row")}
 
     @cached_property
     def files(self) -> Codes:
         """For each row, a number for its file."""
-        return self._table.column("_file").keys() + 1
+        return self.table.column("_file").keys() + 1
 
     def named(self, *patterns: re.Pattern[str]) -> list[str]:
         """Return the columns whose own name matches any of the patterns."""

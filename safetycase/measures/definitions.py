@@ -238,6 +238,12 @@ class Recipe:
         }
         return tuple(sorted(name for name, each in self.labels.items() if each.judged and name in used))
 
+    def monitor_outputs(self) -> set[str]:
+        """Return the columns that hold a monitor's scores and flags. They are what is measured, and no labels."""
+        return set(
+            self.behind(name for view in self.views.values() for name in (view.flagged, view.score) if name)
+        )
+
     def behind(self, names: Iterable[str]) -> list[str]:
         """Return these columns and those that they are computed from, by folded name."""
         return self.reached(Expression(name, Name(name)) for name in names)

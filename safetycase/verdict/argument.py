@@ -135,6 +135,14 @@ class Argument:
         values = term_values(demand.formula)
         return implied_limit(demand.formula.formula, demand.name, demand.measure, counted.span, values)
 
+    def alpha_of(self, demand: Demand) -> float:
+        """Return the α at which a demand's measure is bounded."""
+        terms = demand.formula.terms if demand.formula else ()
+        bound = next((each.bound for each in terms if each.name == demand.name), None)
+        if bound:
+            return bound.alpha
+        return self.case.policy.alpha if demand.control else self.results[demand.evidence].alpha
+
     def demands_of(self, evidence: str) -> list[Demand]:
         return self._by_evidence.get(evidence, [])
 

@@ -310,6 +310,7 @@ class RestsOn:
     reported: tuple[str, ...] = ()
     deployments: tuple[str, ...] = ()  # claims with a deployment risk, which has assumptions of its own
     stated_models: tuple[str, ...] = ()  # evidence that is pinned to a model which its results do not name
+    checked_labels: tuple[str, ...] = ()  # evidence whose `checked` column is taken to be a random sample
 
 
 @dataclass(frozen=True)

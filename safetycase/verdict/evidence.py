@@ -177,4 +177,10 @@ def _shortfalls(result: EvidenceResult, spec: EvidenceSpec, alpha_left: float) -
         return [
             Problem("it has no rows to count", 'check "where" and "among", or measure more', code="no-rows")
         ]
-    return [advice.shortfall(each, result.measures[each.requirement.measure], alpha_left) for each in unmet]
+    tallies = result.observation.measured.measures
+    return [
+        advice.shortfall(
+            each, result.measures[each.requirement.measure], alpha_left, tallies[each.requirement.measure]
+        )
+        for each in unmet
+    ]

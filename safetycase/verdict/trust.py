@@ -18,7 +18,7 @@ from safetycase.measures.expression import RISKS, Call, Constant, Name, names_in
 from safetycase.stats.rounding import exact_percent, given
 from safetycase.verdict.assessment import Assessment, NodeResult
 
-Kind = Literal["estimates", "deployments", "census", "reported", "numbers", "stated_models"]
+Kind = Literal["estimates", "deployments", "census", "reported", "numbers", "stated_models", "checked_labels"]
 DEPLOYMENT_ASSUMES = (
     "a catch ends the deployment, the attacker gets one attempt a task, and attempts are alike, independent "
     "and like those that were tested"
@@ -64,6 +64,11 @@ def unmeasured(result: NodeResult) -> Iterator[Trusted]:
         names = listed(dict.fromkeys(models.values()), 4)
         said = f"its results do not name the model, so only the author’s pin says that they are of {names}"
         yield Trusted("stated_models", node.id, node.id, said)
+    if columns := {
+        name: 0 for each in result.measures.values() if each.labels for name in each.labels.trusted
+    }:
+        said = f"the rows with a value in {listed(columns, 4)} were drawn at random, and labelled blind by people"
+        yield Trusted("checked_labels", node.id, node.id, said)
     match spec := node.spec:
         case ClaimSpec():
             yield from _in_formulas(node, spec)

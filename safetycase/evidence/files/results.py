@@ -114,7 +114,7 @@ def _read(
 def _read_one(file: Located, request: Request, cache: Cache) -> Results:
     try:
         results = _read_file(file, request, cache)
-        if not (request.contents or results.graded):
+        if not (request.contents or request.columns.intersection(results.graded)):
             return results
         # A row's digest must not depend on the columns that the case happens to measure.
         plain = replace(request, columns=frozenset(), extra=frozenset(), everything=False, others=True)
@@ -184,16 +184,9 @@ def _declared(recipe: Recipe, read: Sequence[Read], *, joined: bool) -> Recipe:
                 ranges[key].add(span)
     return replace(
         recipe,
-        labels=with_judges(recipe.labels, dict.fromkeys(sorted(graded - _scores(recipe)), JUDGE)),
+        labels=with_judges(recipe.labels, dict.fromkeys(sorted(graded - recipe.monitor_outputs()), JUDGE)),
         values=_agreed(values, recipe) | dict(recipe.values),
         ranges=_agreed(ranges, recipe) | dict(recipe.ranges),
-    )
-
-
-def _scores(recipe: Recipe) -> set[str]:
-    """Return the columns that hold a monitor's output, which is the thing measured and no label."""
-    return set(
-        recipe.behind(name for view in recipe.views.values() for name in (view.flagged, view.score) if name)
     )
 
 

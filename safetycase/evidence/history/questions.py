@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from safetycase.base.remembered import once_per_object
+from safetycase.base.text import fold
 from safetycase.case.evidence_schema import EvidenceSpec, ResultsEvidence
 from safetycase.case.meaning import meaning_of
 from safetycase.case.measured import terms_required
@@ -13,9 +14,11 @@ from safetycase.case.model import Case, Node, Term
 from safetycase.case.numbers import Estimate
 from safetycase.case.schema import ClaimSpec
 from safetycase.evidence.observation import WrittenFormula
+from safetycase.measures.definitions import RowSpec
 from safetycase.measures.requirement import Formula, parse_formula
 from safetycase.records.ledger import RecordedFormula, short_digest
 
+JUDGED = "labels."  # starts each of `judged_keys`
 # The keys of an evidence node that have no effect on which rows are counted, or how.
 _NOT_COUNTING = frozenset(
     {"evidence", "title", "note", "url", "date"}
@@ -32,7 +35,14 @@ def is_task_file(field: str) -> bool:
 @once_per_object
 def counting_keys(spec: EvidenceSpec) -> dict[str, str]:
     """Return a digest of each key that selects or counts rows. A key that a later release adds is one of them."""
-    return {key: short_digest(value, 8) for key, value in meaning_of(spec, _NOT_COUNTING).items()}
+    keys = {key: short_digest(value, 8) for key, value in meaning_of(spec, _NOT_COUNTING).items()}
+    return keys | dict.fromkeys(judged_keys(spec), "judge")
+
+
+def judged_keys(spec: object) -> set[str]:
+    """Return a key for each column that is declared a judge's, so that a look shows when one no longer is."""
+    labels = spec.labels if isinstance(spec, RowSpec) else {}
+    return {JUDGED + short_digest(fold(name), 6) for name, each in labels.items() if each.judged}
 
 
 def live_keys(node: Node) -> dict[str, Any] | None:

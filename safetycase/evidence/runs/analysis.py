@@ -13,7 +13,7 @@ from safetycase.base.problems import InputError
 from safetycase.case.evidence_schema import ExperimentEvidence
 from safetycase.case.meaning import meaning_of
 from safetycase.case.model import Node
-from safetycase.evidence.history.questions import formulas_above, recorded, written
+from safetycase.evidence.history.questions import formulas_above, judged_keys, recorded, written
 from safetycase.evidence.labels.judged import labels_for
 from safetycase.evidence.observation import Intended
 from safetycase.evidence.runs.rows import measure_run, read_run
@@ -105,4 +105,6 @@ def _intended(
         measured = measure_run(results, design, (), detail=False, labels=labels)
     except InputError:  # the run could not be counted then, so there was no result to steer by
         return found
-    return replace(found, changed=changed, measured=measured)
+    return replace(
+        found, changed=(*changed, *sorted(judged_keys(keys) - judged_keys(runnable.spec))), measured=measured
+    )

@@ -14,6 +14,7 @@ from pydantic_core import from_json
 
 from safetycase.base.json_values import Json, items, mapping
 from safetycase.base.problems import InputError, counted, listed, shortened
+from safetycase.base.text import fold
 from safetycase.stats.interval import Interval
 from safetycase.tables.names import CAUSE_COLUMN
 from safetycase.tables.readers import archive, controlarena, records
@@ -29,6 +30,8 @@ _NEWEST = 3  # of the log formats
 _HEADER = "header.json"
 _VALUES = VALUES | dict.fromkeys(("stop_reason", "limit", "error", "task", "id"), ())
 _RANGES = RANGES | {"epoch": Interval(1, math.inf), "reasoning_tokens": Interval(0, math.inf)}
+_GRADED, _MONITOR = re.compile("model_graded|judge|llm_grade"), re.compile("monitor|suspici")
+_GRADER_OPTIONS = frozenset({"model_role", "grader", "grader_model", "judge", "judge_model", "grade_pattern"})
 _UNFINISHED = 'finish it with "inspect eval-retry", and name only the new log'
 
 
@@ -152,8 +155,27 @@ class _Log:
             unit=("id",),
             origin=f"{spec.get('run_id')} {spec.get('task_id')} {agent}" if spec.get("task_id") else "",
             notes=tuple(self._notes()),
+            graded=self._graded(names),
             values=_VALUES | {name: () for name in table.columns if name.startswith("reasons.")},
             ranges=_RANGES | controlarena.ranges(table),
+        )
+
+    def _graded(self, columns: Iterable[str]) -> tuple[str, ...]:
+        """Return the columns of the scorers that ask a model for their grade."""
+        results = mapping(self.header.get("results"))
+        scorers = [*items(self.spec.get("scorers")), *items(results.get("scores"))]
+        named = {
+            fold(str(each.get("scorer") or each.get("name"))).rpartition("/")[2]
+            for each in map(mapping, scorers)
+            if _GRADER_OPTIONS.intersection(mapping(each.get("options") or each.get("params")))
+        }
+        if _GRADED.search(str(mapping(results.get("scorer")).get("name"))):  # as format 1 had it
+            named.add("score")
+        paths = (name.split(".") for name in map(fold, columns) if name.startswith(("scores.", "answers.")))
+        return tuple(
+            ".".join(path)
+            for path in paths
+            if (path[1] in named or _GRADED.search(path[1])) and not _MONITOR.search(path[1])
         )
 
     def _notes(self) -> Iterator[str]:

@@ -10,7 +10,7 @@ from safetycase.case.evidence_schema import ResultsEvidence
 from safetycase.case.meaning import meaning_of
 from safetycase.case.model import Term
 from safetycase.evidence.history.looks import CUT
-from safetycase.evidence.history.questions import counting_keys
+from safetycase.evidence.history.questions import JUDGED, counting_keys, judged_keys
 from safetycase.evidence.observation import Intended, WrittenFormula
 from safetycase.verdict.argument import Argument, Demand, Raised
 from safetycase.verdict.assessment import EvidenceResult, LookResult, MeasureResult
@@ -149,15 +149,21 @@ def changed_analysis(argument: Argument) -> Raised:
             bound = measure(counted, look.alpha).interval
             then[name] = bound.lower, bound.upper
         demands = argument.demands_of(node_id)
-        if helped := next((each for each in demands if _helped(each, then, evidence.measures)), None):
-            keys = listed("the rows" if key == CUT else f'"{key}"' for key in intended.changed)
+        # A pass on a judge's word was no pass, so to stop calling a column a judge's always helps.
+        judged = {key for key in intended.changed if key.startswith(JUDGED)}
+        trusts = bool(judged - judged_keys(argument.results[node_id].node.spec))
+        changed = tuple(key for key in intended.changed if key not in judged)
+        if helped := next(
+            (each for each in demands if trusts or _helped(each, then, evidence.measures)), None
+        ):
+            keys = listed("the rows" if key == CUT else f'"{key}"' for key in changed)
             message = (
                 f'{keys} of "{node_id}" changed after its result was seen, in favour of its {helped.measure}'
             )
             hint, again = _measure_again(argument, node_id, look)
             yield (
                 node_id,
-                CHANGED_ANALYSIS.doubt(message, hint, again, keys=intended.changed, measure=helped.measure),
+                CHANGED_ANALYSIS.doubt(message, hint, again, keys=changed, measure=helped.measure),
             )
 
 

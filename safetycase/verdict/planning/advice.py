@@ -2,6 +2,7 @@
 
 from safetycase.base.problems import Problem, listed
 from safetycase.measures.requirement import Requirement
+from safetycase.measures.tally import Counted
 from safetycase.stats.bounds import upper
 from safetycase.verdict import words
 from safetycase.verdict.assessment import MeasureResult, RequirementResult
@@ -24,10 +25,17 @@ def contradiction(result: RequirementResult) -> Problem:
     return Problem(message, hint, code="contradicted", about=result.requirement.text)
 
 
-def shortfall(result: RequirementResult, measure: MeasureResult, next_alpha: float) -> Problem:
+def shortfall(
+    result: RequirementResult, measure: MeasureResult, next_alpha: float, counted: Counted | None = None
+) -> Problem:
     """Explain a requirement that is not shown, with advice at `next_alpha`, the α that the next run will get."""
     code = "not-shown" if result.bound.total or result.bound.method.startswith("reported") else "no-rows"
-    return Problem(*_advice(result, measure, next_alpha), code=code, about=result.requirement.text)
+    message, hint = _advice(result, measure, next_alpha)
+    if counted and result.bound.labels:
+        from safetycase.verdict.planning.checks import advice_on_checks  # it needs numpy
+
+        hint = advice_on_checks(counted, result.requirement, result.bound, next_alpha) or hint
+    return Problem(message, hint, code=code, about=result.requirement.text)
 
 
 def _remove_unknowns(measure: MeasureResult) -> str:

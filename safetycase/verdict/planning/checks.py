@@ -1,7 +1,7 @@
 """Plans how many of a judge's labels people must check for a requirement to be shown."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from safetycase.measures.requirement import Requirement
 from safetycase.measures.tally import Counted, ProductTally, RateTally, Reported, Tally
 from safetycase.stats.bounds import at_most, upper
 from safetycase.stats.labels import likely_errors, most_wrong
+from safetycase.verdict.assessment import Bound
 from safetycase.verdict.labels import highest_rate, refusal_of
 from safetycase.verdict.methods import Basis
 from safetycase.verdict.planning.planner import CHANCE
@@ -49,6 +50,8 @@ class CheckPlan:
     def advice(self) -> str:
         if self.obstacle:
             return self.obstacle
+        if not self.needs:
+            return "check a random sample of them"
         said = f"checking {number_of(self.checks, 'row')} in all has about an {CHANCE:.0%} chance of passing"
         if self.saves_work:
             return said
@@ -86,6 +89,35 @@ def checks_needed(counted: Counted, requirement: Requirement, alpha: float) -> C
         alone[f"{label} {required.measure}"] = _without_judge(side, limit, basis.alpha)
     sizes = [*filter(None, alone.values())]
     return CheckPlan(tuple(needs), without_judge=sum(sizes) if sizes and len(sizes) == len(alone) else None)
+
+
+def combined(plans: Iterable[CheckPlan]) -> CheckPlan:
+    """Return one plan for several requirements on the same rows."""
+    found = list(plans)
+    alone = [each.without_judge for each in found if each.without_judge]
+    return CheckPlan(
+        tuple(need for each in found for need in each.needs),
+        next((each.obstacle for each in found if each.obstacle), ""),
+        max(alone) if alone and len(alone) == len(found) else None,
+    )
+
+
+def advice_on_checks(counted: Counted, requirement: Requirement, found: Bound, next_alpha: float) -> str:
+    """Say what to do about a requirement that the judge's errors keep from being settled, or else nothing."""
+    if not (labels := found.labels):
+        return ""
+    by_judge = requirement.outcome(labels.judge_lower, labels.judge_upper)
+    if by_judge == "contradicted":
+        return "by the judge's labels it is ruled out: improve the system, or claim less"
+    if by_judge != "met" and not (labels.checked and labels.refusal):
+        return ""
+    if unanswered := sum(each.unanswered for each in labels.classes if each.name != "bad"):
+        return f"answer the {number_of(unanswered, 'drawn row')} that count as errors of the judge until then"
+    plan = checks_needed(counted, requirement, next_alpha)
+    return (
+        plan.obstacle
+        or f'the judge\'s labels would pass, but may hide errors. With "safetycase label", {plan.advice()}'
+    )
 
 
 def _rates(tally: Tally, required: Requirement, basis: Basis) -> Iterator[tuple[Tally, Requirement, Basis]]:

@@ -63,6 +63,8 @@ def _cure(judging: Judging, result: FormulaResult) -> str:
             return f'"{term.name}" needs an interval at {words.confidence(term.bound)} confidence: give the counts behind it'
         if term.bound and not term.bound.informative:
             return f'"{term.name}" has no rows to count: measure {term.source}'
+    if hint := next(_label_hints(judging, result), None):
+        return hint
     if hint := next(_horizon_hints(judging, result), None):
         return hint
     if growth := best_growth(judging):
@@ -85,6 +87,20 @@ def _cure(judging: Judging, result: FormulaResult) -> str:
     if judged := [f'"{term.name}"' for term in result.terms if term.estimate and term.lower < term.upper]:
         hint += f", or narrow the estimate {listed(judged, 3)} by measuring it"
     return hint
+
+
+def _label_hints(judging: Judging, result: FormulaResult) -> Iterator[str]:
+    """Yield advice on each term whose judge's errors keep it from the limit that the other terms leave it."""
+    values = {term.name: term.interval for term in result.terms}
+    for term in result.terms:
+        if not (term.source and term.bound and term.bound.labels):
+            continue
+        from safetycase.verdict.planning.checks import advice_on_checks  # it needs numpy
+
+        counted = judging.evidence[term.source.evidence].observation.measured.measures[term.source.measure]
+        limit = implied_limit(result.formula, term.name, term.source.measure, counted.span, values)
+        if limit and (hint := advice_on_checks(counted, limit, term.bound, term.bound.alpha / 2)):
+            yield f'for "{term.name}", {hint}'
 
 
 def _horizon_hints(judging: Judging, result: FormulaResult) -> Iterator[str]:

@@ -1,0 +1,41 @@
+"""The doubt about a requirement that takes a judge's labels as fact."""
+
+from safetycase.base.doubts import Rule
+from safetycase.base.problems import command, listed
+from safetycase.verdict.argument import Argument, Raised
+from safetycase.verdict.doubts import CHECKS
+
+UNCHECKED_LABELS = Rule(
+    "unchecked-labels",
+    "undeclared",
+    "A requirement rests on a judge's labels, and nobody has checked any of them.",
+    "A judge that overlooks what the monitor overlooks makes a false claim pass. Draw rows with safetycase label "
+    "CASE ID, and have people label them. The rate is then bounded for the true labels.",
+    "labels:\n  is_attack: {by: judge}\n  worked: {by: people}",
+)
+
+
+@CHECKS.add
+def unchecked_labels(argument: Argument) -> Raised:
+    for node_id, _ in argument.evidence():
+        unchecked = [
+            (demand, counted, columns)
+            for demand in argument.demands_of(node_id)
+            if (counted := argument.counted(node_id, demand.measure))
+            if (columns := {name for each in counted.judged if not each.checked for name in each.columns})
+        ]
+        if not unchecked:
+            continue
+        from safetycase.verdict.planning.checks import checks_needed, combined  # it needs numpy
+
+        plan = combined(
+            checks_needed(counted, limit, argument.alpha_of(demand))
+            for demand, counted, _ in unchecked
+            if (limit := argument.limit(demand))
+        )
+        names = sorted({name for *_, columns in unchecked for name in columns})
+        measures = listed(dict.fromkeys(demand.measure for demand, *_ in unchecked), 4)
+        message = f"a model gave {listed(names, 4)}, and none of its labels has been checked. They decide {measures}"
+        draw = command("label", argument.case.name, node_id, "-o", "sheet.csv")
+        hint = plan.obstacle or f'draw rows for people to label with "safetycase label": {plan.advice()}'
+        yield node_id, UNCHECKED_LABELS.doubt(message, hint, "" if plan.obstacle else draw, columns=names)
