@@ -20,6 +20,7 @@ _STATED = {
     "reported": "reported interval",
     "numbers": "stated number",
     "stated_models": "author’s word",
+    "checked_labels": "checked rows",
 }
 
 

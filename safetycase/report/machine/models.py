@@ -302,6 +302,7 @@ class RestsOn(Output):
     reported: list[str] = key("Evidence that is someone else's interval.")
     deployments: list[str] = key("Claims with a deployment risk: a catch ends it, and attempts are alike.")
     stated_models: list[str] = key("Evidence that is pinned to a model which its results do not name.")
+    checked_labels: list[str] = key("Evidence whose `checked` column is taken to be a random sample.")
 
 
 class Repaired(Output):

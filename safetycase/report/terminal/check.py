@@ -23,6 +23,7 @@ _STATED = {
     "reported": "the report",
     "numbers": "a number in",
     "stated_models": "the author’s word for the model of",
+    "checked_labels": "the random draw of the checked rows in",
 }
 _WARNINGS = 3  # beside the verdict
 
