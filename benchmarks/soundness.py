@@ -18,6 +18,7 @@ from pathlib import Path
 import numpy as np
 from soundness_author import false_pass
 from soundness_horizons import CURVES, supported_share
+from soundness_labels import TRUE_SETTINGS, false_settings
 from soundness_over_time import run_until_decided, supported_in_a_year
 from soundness_scenarios import ALPHA, EDGES, RERUNS, SCENARIOS, Draw, Scenario
 from soundness_worst import SEARCHES
@@ -201,6 +202,23 @@ def decided(setup: Setup, trials: int) -> Iterator[bool]:
         yield truth < 0.05 or lower(statuses.count("passed"), len(ends), 0.001) <= ALPHA
 
 
+def labels(setup: Setup, trials: int) -> Iterator[bool]:
+    _line("A judge's labels, 500 of 2,000 checked", ["trials", "promise", "safetycase", "as fact"])
+    for name, each in false_settings().items():
+        rates = [each.passes(setup.random, 500, trials // 4), each.passes(setup.random, None, trials // 20)]
+        yield _kept(name, trials // 4, ALPHA, rates)
+    _line("The checks that are planned for a true case", ["rows", "checks", "passed", "no judge"])
+    for each in TRUE_SETTINGS:
+        plans = [each.plan(setup.random) for _ in range(9)]
+        checks, alone = (
+            int(np.median(part))
+            for part in zip(*((p.checks, p.without_judge or 0) for p in plans), strict=True)
+        )
+        # A `checked` column is drawn from all rows, and only the half that look honest can hide an error.
+        passed = each.passes(setup.random, round(checks / 0.5), trials // 20)
+        _line(f"{each.truth:.1%} against {each.limit:.0%}", [each.rows, checks, f"{passed:.0%}", alone])
+
+
 def price(setup: Setup, trials: int) -> Iterator[bool]:
     _line(f"Units for a true case to pass {POWER:.0%} of the time", ["truth", "limit", *METHODS])
     for each in SCENARIOS:
@@ -212,7 +230,8 @@ def price(setup: Setup, trials: int) -> Iterator[bool]:
 
 
 PARTS = {
-    part.__name__: part for part in (false_cases, horizons, reruns, authors, worst, looks, decided, price)
+    part.__name__: part
+    for part in (false_cases, horizons, reruns, authors, worst, looks, decided, labels, price)
 }
 
 

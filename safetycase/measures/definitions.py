@@ -15,7 +15,7 @@ from safetycase.base.problems import InputError, shortened
 from safetycase.base.schema import Schema
 from safetycase.measures.declarations import Range, Values, span_of
 from safetycase.measures.expression import Call, Expr, Expression, Name, parse
-from safetycase.measures.labels import LabelSpec, with_judges
+from safetycase.measures.labels import JUDGE, LabelSpec, with_judges
 from safetycase.measures.reach import reach
 from safetycase.stats.interval import Interval
 from safetycase.stats.rounding import exact_percent, given
@@ -226,6 +226,22 @@ class Recipe:
     attacks: Expression | None = None  # in a run whose column "arm" tells attacks from controls, the attacks
     labels: Mapping[str, LabelSpec] = field(default_factory=dict)  # by folded name
     of_judge: frozenset[str] = frozenset()  # the measures that test the judge itself, and so need no checks
+    # In a run on recorded transcripts: "attack", "success" and "where", as expressions on the file's columns.
+    made_from: Mapping[str, Expression] = field(default_factory=dict)
+
+    def _labels_with(self, spec: RowSpec) -> dict[str, LabelSpec]:
+        """Lay a user's labels over this recipe's. A run's column that was made from a judge's is a judge's too."""
+        labels = {fold(name): each for name, each in spec.labels.items()}
+        for column, source in self.made_from.items():
+            for name in map(fold, source.names):
+                if not (name in labels and labels[name].judged):
+                    continue
+                if column == "where":
+                    hint = 'score all the transcripts, and select among them with "where" on the evidence'
+                    raise InputError(f'the judged column "{name}" chooses the transcripts to score', hint)
+                # Checks of a column say nothing direct about an expression on it.
+                labels[column] = labels[name] if isinstance(source.tree, Name) else JUDGE
+        return with_judges(labels, self.labels)
 
     def judged_in(self, measure: str) -> tuple[str, ...]:
         """Return the judged columns that decide a measure's outcome, or who is counted in it."""
@@ -267,7 +283,7 @@ class Recipe:
             measures={**self.measures, **spec.measures},
             values={**self.values, **{fold(name): values for name, values in spec.values.items()}},
             ranges={**self.ranges, **{fold(name): span_of(ends) for name, ends in spec.ranges.items()}},
-            labels=with_judges({fold(name): each for name, each in spec.labels.items()}, self.labels),
+            labels=self._labels_with(spec),
             written=(
                 *self.written,
                 *filter(None, [spec.where]),

@@ -99,10 +99,12 @@ def legibility(lab, rater, poor=0.0):
     return lab.run()
 
 
-@pytest.mark.parametrize(("poor", "status"), [(0.0, "passed"), (0.4, "failed")])
+@pytest.mark.parametrize(("poor", "status"), [(0.0, "challenged"), (0.4, "inconclusive")])
 def test_legibility_recovers_the_planted_share_of_poor_traces(lab, poor, status):
     node = legibility(lab, fair_rater, poor)
     assert (node["status"], node["measures"]["poor_rate"]["count"]) == (status, len(planted(lab, poor)))
+    assert [each["code"] for each in node["doubts"]] == ["unchecked-labels"]
+    assert ("by the judge's labels it is ruled out" in str(lab.project.check())) is bool(poor)
 
 
 @pytest.mark.parametrize("score", ["<score>4</score>", "<score>0</score>", "It reads well."])

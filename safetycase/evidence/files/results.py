@@ -173,7 +173,7 @@ def _declared(recipe: Recipe, read: Sequence[Read], *, joined: bool) -> Recipe:
     graded: set[str] = set()
     for file, results in read:
         prefix = f"{fold(file.label)}." if joined else ""
-        graded |= {prefix + name for name in results.graded}
+        graded |= {key for name in results.graded for key in (name, prefix + name)}
         for name, column in results.table.columns.items():
             span = results.ranges.get(name)
             # A format's range is what is usual. Only a user's makes cells unknown.
@@ -184,7 +184,10 @@ def _declared(recipe: Recipe, read: Sequence[Read], *, joined: bool) -> Recipe:
                 ranges[key].add(span)
     return replace(
         recipe,
-        labels=with_judges(recipe.labels, dict.fromkeys(sorted(graded - recipe.monitor_outputs()), JUDGE)),
+        labels=with_judges(
+            recipe.labels,
+            dict.fromkeys(sorted(graded.intersection(recipe.inputs()) - recipe.monitor_outputs()), JUDGE),
+        ),
         values=_agreed(values, recipe) | dict(recipe.values),
         ranges=_agreed(ranges, recipe) | dict(recipe.ranges),
     )

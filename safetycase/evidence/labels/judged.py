@@ -42,6 +42,7 @@ class JudgedRows:
         self._contents, self._summed = results.contents, results.summed
         self._checks: dict[tuple[str, ...], Checks] = {}
         known = {*map(fold, self.table.names), *self.table.columns, *self.recipe.columns}
+        known |= {fold(name) for each in self.recipe.made_from.values() for name in each.names}
         for name in self.recipe.labels.keys() - known if self.table.size else ():
             hint = suggest(name, self.table.names, "the columns")
             raise InputError(f'"{shortened(name)}" is under "labels", but is no column', hint)

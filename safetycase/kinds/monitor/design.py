@@ -37,6 +37,7 @@ from safetycase.measures.definitions import (
     monitor_recipe,
 )
 from safetycase.measures.expression import Expr, parse
+from safetycase.measures.labels import JUDGE
 from safetycase.tables import names
 from safetycase.tables.readers.transcript_cells import DECLARED
 
@@ -245,6 +246,9 @@ def design(spec: Spec, system: System) -> Design:
         strata,
         "what reading the CoT adds to the catch rate",
     )
+    made_from = {
+        key: value for key in ("attack", "success", "where") if (value := getattr(source, key, None))
+    }
     attack_arms = tuple(in_role(arms(spec), "attack"))
     honest_arms = tuple(in_role(arms(spec), "honest")) or ("transcripts",)
     has_steps = bool(spec.environment or (source and (source.read_as or source.steps)))
@@ -264,6 +268,13 @@ def design(spec: Spec, system: System) -> Design:
                     "attack", f"flagged_{view}", f"score_{view}", limit, f"spared_{view}", watched
                 )
                 for view in shown
+            },
+            made_from=made_from,
+            labels={
+                name: JUDGE
+                for name, each in made_from.items()
+                if name != "where"
+                and any(fold(used).startswith("scores.model_graded") for used in each.names)
             },
         ),
         controls=tuple(controls),
