@@ -23,7 +23,9 @@ from safetycase.records.pins import lock_path
 @case_argument
 @click.argument("node_id", metavar="ID", shell_complete=node_ids("eval", "results"))
 @click.option("-o", "--output", type=FILE, metavar="SHEET", help="Draw rows into this sheet (.xlsx or .csv).")
-@click.option("--rows", type=click.IntRange(1), help="How many rows to draw in all. Default: as many as are needed.")
+@click.option(
+    "--rows", type=click.IntRange(1), help="How many rows to draw in all. Default: as many as are needed."
+)
 @click.option("--from", "filled", type=FILE, metavar="SHEET", help="Record the answers in this sheet.")
 @click.option("--by", metavar="NAME", help="Who gave the answers.")
 def command(
@@ -47,7 +49,10 @@ def command(
     elif output:
         said = _draw(case, node_id, output, rows, cache)
     else:
-        said = [plan_checks(case, node_id, cache).advice, f"Next: {_label(case, node_id, '-o', 'sheet.xlsx')}"]
+        said = [
+            plan_checks(case, node_id, cache).advice,
+            f"Next: {_label(case, node_id, '-o', 'sheet.xlsx')}",
+        ]
     with screen() as page:
         for line in said:
             page.write(line, rest="  ")
@@ -67,7 +72,9 @@ def _draw(case: Case, node_id: str, output: Path, rows: int | None, cache: Cache
         return [plan.advice, "No row needs an answer, so no sheet was written."]
     write_whole(output, sheet_bytes(checks, output.suffix.lower()))
     if 0 < plan.drawn < len(checks.rows):
-        said.append(f"The draw grew from {plan.drawn} rows. Unless that one passed, this one gets half its α.")
+        said.append(
+            f"The draw grew from {plan.drawn} rows. Unless that one passed, this one gets half its α."
+        )
     return [
         *said,
         f"Wrote {counted(len(waiting), 'row')} to {shown(output)}. It shows {listed(checks.shown) or 'no column'}, "
@@ -85,10 +92,18 @@ def _record(case: Case, node_id: str, path: Path, by: str, cache: Cache) -> list
         raise InputError(f'no rows have been drawn from the present data of "{node_id}"', hint)
     if not (filled := read_sheet(path, checks)).answers:
         raise InputError(f"{shown(path)} has no answers", 'fill in "your answer", and save the sheet')
-    done = record_answers(case, node_id, filled.answers, by, data=checks.data, notes=filled.notes, cache=cache)
-    said = [f"Recorded answers for {counted(done.added, 'row')}." if done.added else "These answers were recorded before."]
+    done = record_answers(
+        case, node_id, filled.answers, by, data=checks.data, notes=filled.notes, cache=cache
+    )
+    said = [
+        f"Recorded answers for {counted(done.added, 'row')}."
+        if done.added
+        else "These answers were recorded before."
+    ]
     if done.conflicts:
-        said.append(f"An earlier answer differs in {counted(done.conflicts, 'row')}. The one that is worse for the claim counts.")
+        said.append(
+            f"An earlier answer differs in {counted(done.conflicts, 'row')}. The one that is worse for the claim counts."
+        )
     if done.waiting:
         said.append(
             f"No answer has been given for {counted(done.waiting, 'drawn row')}. Until then, each counts as an error of the judge."

@@ -49,7 +49,7 @@ class History:
         draws = {key: entry for key, entry in self.own.items() if entry.kind == "draw"}
         looks = self._grouped({key: entry for key, entry in self.own.items() if key not in draws})
         looks = self._with_runs(looks) if self.seen.runs else self._with_present_pin(looks)
-        looks = _merged(looks, self._grouped(draws)) if draws else looks
+        looks = _with_draws(looks, self._grouped(draws))
         held = {look.data for look in looks}
         for each in (each for each in self.inherited if not each.renamed):
             others = self._grouped(self._visible(each.entries.items()))
@@ -170,6 +170,17 @@ class History:
             bounds=entry.bounds,
             share=asked.share,
         )
+
+
+def _with_draws(looks: list[Look], draws: list[Look]) -> list[Look]:
+    """Put each draw that was followed by another just before the look that was going on, which pays for it."""
+    placed = []
+    for number, each in enumerate(draws):
+        start = max(
+            (look.time for look in looks if look.is_try and look.time <= each.time), default=each.time
+        )
+        placed.append(replace(each, time=start - (len(draws) - number) * dt.timedelta.resolution))
+    return _merged(looks, placed) if placed else looks
 
 
 def _merged(looks: list[Look], others: list[Look]) -> list[Look]:

@@ -39,7 +39,9 @@ def record_answers(
     with exclusive(lock_path(case.path)):
         rows = checkable(case, node_id, cache)
         if data != rows.data:
-            raise InputError(f'the data of "{node_id}" have changed since these rows were drawn', "draw again")
+            raise InputError(
+                f'the data of "{node_id}" have changed since these rows were drawn', "draw again"
+            )
         if strangers := answers.keys() - rows.drawn:
             hint = "to report a row that you chose yourself, dispute it"
             raise InputError(f'the row "{shortened(min(strangers))}" was not drawn', hint)
@@ -51,7 +53,11 @@ def record_answers(
             if not any(_repeats(old, by, values, kept.get(key, "")) for old in rows.answers_to(key))
         }
         conflicts = sum(
-            any(old.values.get(name, label) != label for old in rows.answers_to(key) for name, label in values.items())
+            any(
+                old.values.get(name, label) != label
+                for old in rows.answers_to(key)
+                for name, label in values.items()
+            )
             for key, values in new.items()
         )
         if new:
@@ -80,8 +86,12 @@ def dispute(
         if rows.judged.keys.row(row) is None:
             raise InputError(f'"{node_id}" no longer has this row', "open the evidence again")
         given = _labels(rows, values)
-        if not any(old.disputed and _repeats(old, by, given, note) for old in rows.labels.checks.get(row, ())):
-            add_line(case, rows.line("dispute", by=by, answers={row: given}, notes={row: note} if note else {}))
+        if not any(
+            old.disputed and _repeats(old, by, given, note) for old in rows.labels.checks.get(row, ())
+        ):
+            add_line(
+                case, rows.line("dispute", by=by, answers={row: given}, notes={row: note} if note else {})
+            )
             record_looks(case, clock.today(), cache)
 
 

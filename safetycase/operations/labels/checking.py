@@ -13,7 +13,7 @@ from safetycase.case.model import Case, Node, chosen
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.labels.checks import judge_column
 from safetycase.evidence.labels.judged import JudgedRows
-from safetycase.evidence.labels.reading import judged_rows
+from safetycase.evidence.labels.nodes import judged_rows
 from safetycase.operations.labels.blind import BlindRow, BlindView
 from safetycase.operations.labels.questions import Asked, question_for
 from safetycase.pipeline import assess
@@ -52,11 +52,15 @@ class Checkable:
     @cached_property
     def asked(self) -> tuple[Asked, ...]:
         rows = self.judged.rows
-        return tuple(question_for(name, judge_column(rows, name), rows.recipe) for name in self.judged.columns)
+        return tuple(
+            question_for(name, judge_column(rows, name), rows.recipe) for name in self.judged.columns
+        )
 
     def answers_to(self, key: str) -> list[Check]:
         """Return the blind answers that were given for a row of these data."""
-        return [each for each in self.labels.checks.get(key, ()) if each.data == self.data and not each.disputed]
+        return [
+            each for each in self.labels.checks.get(key, ()) if each.data == self.data and not each.disputed
+        ]
 
     def is_answered(self, key: str, also: Collection[str] = ()) -> bool:
         """Return whether a row has an answer for each judged column, counting the columns in `also` as answered."""
@@ -67,7 +71,14 @@ class Checkable:
         """Return a new line about these data. It is later than every other, even if a clock was set back."""
         time = max([clock.now(), *(each.time + dt.timedelta.resolution for each in self.labels.lines)])
         look = next((each.look.data for each in self.evidence.looks if each.deciding), "")
-        about = {"format": 2, "kind": kind, "time": time, "node": self.node.id, "data": self.data, "look": look}
+        about = {
+            "format": 2,
+            "kind": kind,
+            "time": time,
+            "node": self.node.id,
+            "data": self.data,
+            "look": look,
+        }
         return LabelLine.model_validate(about | fields)
 
 
@@ -104,7 +115,9 @@ def open_checks(case: Case, node_id: str, cache: Cache | None = None) -> OpenChe
         return OpenChecks(rows.data, rows.asked, ())
     whole = judged_rows(case, rows.node, rows.assessment.as_of, cache, everything=True).rows
     recipe, keys = whole.recipe, rows.judged.keys
-    scores = (name for view in recipe.views.values() for name in (view.attack, view.flagged, view.score) if name)
+    scores = (
+        name for view in recipe.views.values() for name in (view.attack, view.flagged, view.score) if name
+    )
     opinions = [*recipe.labels, *filter(None, (each.checked for each in recipe.labels.values())), *scores]
     view = BlindView(whole, [*opinions, *recipe.behind(opinions)])
     blind = tuple(

@@ -39,11 +39,15 @@ def plan_checks(case: Case, node_id: str, cache: Cache | None = None) -> CheckPl
         advice = f"Of {counted(drawn, 'drawn row')}, {drawn - answered:,} still need an answer."
         return CheckPlan(drawn, total, drawn, answered, advice)
     if _is_shown(rows):
-        return CheckPlan(drawn, total, drawn, answered, "The checks so far are enough: what is required is shown.")
+        return CheckPlan(
+            drawn, total, drawn, answered, "The checks so far are enough: what is required is shown."
+        )
     ranked = _ranking(rows, read_ledger(case, cache))
     advice, needed = ranked.advice(), ranked.needed and len(_first(rows, ranked, None))
     if drawn and needed:
-        advice += f" That allows for the second look: a larger draw than the present {drawn:,} gets half the α."
+        advice += (
+            f" That allows for the second look: a larger draw than the present {drawn:,} gets half the α."
+        )
     return CheckPlan(needed, total, drawn, answered, advice)
 
 
@@ -56,7 +60,9 @@ def draw(case: Case, node_id: str, rows: int | None = None, cache: Cache | None 
         found = checkable(case, node_id, cache)
         if rows is not None and rows < max(1, len(found.drawn)):
             hint = "a draw cannot be taken back: answer those rows, or draw more"
-            raise InputError(f"{counted(len(found.drawn), 'row')} have been drawn, so {rows} is too few", hint)
+            raise InputError(
+                f"{counted(len(found.drawn), 'row')} have been drawn, so {rows} is too few", hint
+            )
         if rows is not None or not (found.drawn or _is_shown(found)):
             _enlarge(case, found, rows, cache)
     return open_checks(case, node_id, cache)
@@ -77,7 +83,9 @@ def _enlarge(case: Case, rows: Checkable, size: int | None, cache: Cache) -> Non
 def _first(rows: Checkable, ranked: Ranking, size: int | None) -> set[str]:
     """Return the keys of the rows that were drawn, and of the next ones up to `size`, or up to the number needed."""
     keys, chosen = rows.judged.keys, set(rows.drawn)
-    for row in np.lexsort([keys.priorities, ranked.ranks])[: ranked.total if size else ranked.needed].tolist():
+    for row in np.lexsort([keys.priorities, ranked.ranks])[
+        : ranked.total if size else ranked.needed
+    ].tolist():
         if size and len(chosen) >= size:
             break
         chosen.add(keys.key(row))
@@ -113,7 +121,9 @@ def _earlier_draws(rows: Checkable, ledger: Ledger) -> Iterator[LookEntry]:
         labels = [each.labels for each in result.measures.values() if each.labels]
         labels = [each for each in labels if columns.intersection(each.columns)]
         looks = {each.look.data: each.look for each in result.evidence.looks} if result.evidence else {}
-        if not (labels and today in looks and looks[today].deciding and (present := recorder.present(node_id))):
+        if not (
+            labels and today in looks and looks[today].deciding and (present := recorder.present(node_id))
+        ):
             continue
         draws = {
             line.id: line.data
@@ -128,7 +138,14 @@ def _earlier_draws(rows: Checkable, ledger: Ledger) -> Iterator[LookEntry]:
             if name in looks:
                 continue
             # A pass is marked as challenged, so that it costs nothing but does not clear earlier looks either.
-            changes = {"kind": "draw", "data": name, "contents": "", "failure": "", "tasks": (), "challenged": True}
+            changes = {
+                "kind": "draw",
+                "data": name,
+                "contents": "",
+                "failure": "",
+                "tasks": (),
+                "challenged": True,
+            }
             unmet = {"outcome": "inconclusive", "bounds": {}, "figures": ()}
             yield present.model_copy(update=changes if data == rows.data else changes | unmet)
 

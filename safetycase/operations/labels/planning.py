@@ -15,7 +15,7 @@ from safetycase.operations.labels.checking import Checkable
 from safetycase.stats.labels import likely_errors
 from safetycase.tables.packed import Floats
 from safetycase.verdict.argument import Argument, Demand
-from safetycase.verdict.formulas.judging import judge_formula
+from safetycase.verdict.formulas.judging import Judging
 from safetycase.verdict.formulas.leanings import DOWN, UP
 from safetycase.verdict.planning.checks import _expected_errors, checks_needed
 from safetycase.verdict.planning.planner import CHANCE
@@ -35,7 +35,9 @@ class _Class(NamedTuple):
 
 @dataclass(frozen=True)
 class Ranking:
-    ranks: Floats  # for each row. Rows are drawn from the lowest, and a draw that suffices takes those up to 1
+    ranks: (
+        Floats  # for each row. Rows are drawn from the lowest, and a draw that suffices takes those up to 1
+    )
     obstacle: str  # why no number of checks is likely to pass
     without_judge: int | None  # the rows that people would label, to pass with no judge
 
@@ -63,14 +65,20 @@ def ranking(rows: Checkable, scale: float) -> Ranking:
     assessment, measures = rows.assessment, rows.evidence.observation.measured.measures
     demands = Argument(assessment.case, assessment.nodes, {}).demands_of(rows.node.id)
     demands = [each for each in demands if each.measure in measures]
-    classes = {_id(each): each for d in demands for side in _sides(measures[d.measure], d) for each in side.classes}
+    classes = {
+        _id(each): each for d in demands for side in _sides(measures[d.measure], d) for each in side.classes
+    }
     sizes: dict[_Class, int] = {}
     obstacles, alone = [], []
     for demand in demands:
         if not (risky := [each for side in _sides(measures[demand.measure], demand) for each in side.risky]):
             continue
         if demand.requirement:
-            alpha = assessment.case.policy.alpha if demand.control else scale * assessment.nodes[rows.node.id].alpha
+            alpha = (
+                assessment.case.policy.alpha
+                if demand.control
+                else scale * assessment.nodes[rows.node.id].alpha
+            )
             plan = checks_needed(measures[demand.measure], demand.requirement, alpha)
             wanted = [(_Class(need.name, need.size, need.rows[0]), len(need.rows)) for need in plan.needs]
             obstacles += [plan.obstacle] if plan.obstacle else []
@@ -85,7 +93,9 @@ def ranking(rows: Checkable, scale: float) -> Ranking:
             sizes[which] = max(size, sizes.get(which, 0))
     if not classes:
         refusals = (each.labels.refusal for each in rows.evidence.measures.values() if each.labels)
-        obstacles.append(next(filter(None, refusals), "nothing that is required rests on a label that could be wrong"))
+        obstacles.append(
+            next(filter(None, refusals), "nothing that is required rests on a label that could be wrong")
+        )
     usual = max(sizes.values(), default=100)
     bad = max(_FEWEST_BAD, _BAD_SHARE * (sum(sizes.values()) or usual))
     bad /= max(1, sum(each.name == "bad" for each in classes))
@@ -120,13 +130,17 @@ def _for_formulas(rows: Checkable, claim_id: str, most: int, scale: float) -> in
     seen, size = rows.evidence.observation, min(20, most)
     while True:
         measures = {
-            name: replace(each, strata={label: _as_if_checked(tally, size) for label, tally in each.strata.items()})
+            name: replace(
+                each, strata={label: _as_if_checked(tally, size) for label, tally in each.strata.items()}
+            )
             for name, each in seen.measured.measures.items()
         }
-        evidence = replace(rows.evidence, observation=replace(seen, measured=replace(seen.measured, measures=measures)))
+        evidence = replace(
+            rows.evidence, observation=replace(seen, measured=replace(seen.measured, measures=measures))
+        )
         results[rows.node.id] = replace(results[rows.node.id], evidence=evidence)
         alpha = scale * results[claim_id].alpha
-        if all(judge_formula(case, *each, alpha, results).outcome == "met" for each in formulas):
+        if all(Judging(case, *each, alpha, results).replayed()[0].outcome == "met" for each in formulas):
             return size
         if size == most:
             return None
@@ -145,7 +159,9 @@ def _as_if_checked(tally: Tally, size: int) -> Tally:
             found = likely_errors(len(each.unchecked), more, _expected_errors(side, each), CHANCE)
             known[each.unchecked[:found]] = side.worst[each.unchecked[:found]]
             classes.append(
-                each._replace(checks=each.checks + more, errors=each.errors + found, unchecked=each.unchecked[more:])
+                each._replace(
+                    checks=each.checks + more, errors=each.errors + found, unchecked=each.unchecked[more:]
+                )
             )
         sides[end] = replace(side, classes=tuple(classes), known=known)
     return replace(tally, labels=replace(tally.labels, checked=True, sides=sides))

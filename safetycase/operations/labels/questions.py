@@ -57,7 +57,9 @@ def question_for(name: str, column: Column, recipe: Recipe) -> Asked:
         return Asked(name, ())
     if len(words) > _MOST_CHOICES or max(map(len, words)) > _LONGEST_CHOICE:
         hint = 'compute the label in "columns", and name that column under "labels"'
-        raise InputError(f'"{name}" holds the judge\'s own sentences, which a person cannot be asked to repeat', hint)
+        raise InputError(
+            f'"{name}" holds the judge\'s own sentences, which a person cannot be asked to repeat', hint
+        )
     return Asked(name, tuple(words[each].strip() for each in sorted(words)))
 
 
