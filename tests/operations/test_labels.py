@@ -31,7 +31,7 @@ argument:
     date: 2026-11-20
     unit: id
     labels: {bad: {by: judge}}
-    measures: {bad_rate: {event: bad}}
+    measures: {bad_rate: {count: bad}}
     require: bad_rate <= 15%
 """
 FORMULA = CASE.replace("    require: bad_rate <= 15%\n", "").replace(
@@ -232,7 +232,8 @@ def test_drawing_again_reordering_and_renaming_give_the_same_rows(project):
     first = check_rows(pinned(project, rows), 40)
     before = bound(project)
     random.Random(1).shuffle(rows)
-    case = pinned(project, [dict(reversed(row.items())) for row in rows], CASE.replace("audit", "survey"))
+    pinned(project, rows := [dict(reversed(row.items())) for row in rows])
+    case = pinned(project, rows, CASE.replace("audit", "survey"))
     assert [row.key for row in draw(case, "survey", 40).rows] == [row.key for row in first.rows]
     assert bound(project, "survey") == before
 
@@ -268,6 +269,20 @@ def test_editing_the_file_for_a_new_draw_is_paid_for_and_keeps_the_errors(projec
     assert bound(project)[1] > (12 + errors) / 400
     draw(case, "audit", 40)
     assert bound(project)[0] == 0.025
+
+
+def test_an_author_who_keeps_trying_gets_half_the_alpha_each_time(project):
+    chance, rows, size, node, alphas = random.Random(0), episodes(missed=50, size=100), 20, "audit", []
+    for turn in range(4):
+        move = chance.choice(["enlarge", "judge_reasoning", "id"])
+        size += 3 * (move == "enlarge")
+        if move != "enlarge":
+            rows[-1] |= {move: f"edit {turn}"}
+        pinned(project, rows, CASE.replace("audit", node))
+        case = pinned(project, rows, CASE.replace("audit", node := f"audit-{turn}"))
+        check_rows(case, size, node)
+        alphas.append(bound(project, node)[0])
+    assert alphas == [0.05 / 2**turn for turn in range(4)]
 
 
 def test_deleting_the_labels_key_does_not_undo_the_checks(project):
@@ -317,7 +332,7 @@ def test_checks_travel_in_bundles(project, withheld):
     pinned(project, episodes())
     hand_in(project, [row | {"your note": "it quotes hunter2"} for row in filled(project)])
     project.cli("review", "case.yaml", "--by", "Bo", "--role", "lead")
-    made = project.cli("bundle", "case.yaml", "-o", "b.zip", *["--withhold-text"] * withheld)
+    made = project.cli("bundle", "case.yaml", "-o", "b.zip", *["--withhold", "text"] * withheld)
     assert made.exit_code == 0, made.output
     found = json.loads(project.cli("verify", "b.zip", "--format", "json").stdout)
     assert (found["verified"], found["then"]["verdict"]) == (True, "supported")
