@@ -88,7 +88,7 @@ def _draw(case: Case, node_id: str, output: Path, rows: int | None, cache: Cache
 def _record(case: Case, node_id: str, path: Path, by: str, cache: Cache) -> list[str]:
     checks = open_checks(case, node_id, cache)
     if not checks.rows:
-        hint = f"if the data have changed since the sheet was written, draw again: {_label(case, node_id, '-o', 'new.xlsx')}"
+        hint = f"if they have changed since, draw again: {_label(case, node_id, '-o', 'new.xlsx')}"
         raise InputError(f'no rows have been drawn from the present data of "{node_id}"', hint)
     if not (filled := read_sheet(path, checks)).answers:
         raise InputError(f"{shown(path)} has no answers", 'fill in "your answer", and save the sheet')
@@ -111,5 +111,5 @@ def _record(case: Case, node_id: str, path: Path, by: str, cache: Cache) -> list
     assessment = assess(case, cache=cache)
     result = assessment.nodes[node_id]
     said.append(f'"{node_id}" is now {result.status}, and the case is {assessment.verdict}.')
-    said += [f"  {problem.message}" for problem in result.problems]
+    said += [f"- {problem.message}" for problem in result.problems]
     return [*said, f"Commit {shown(labels_path(case.path))} and {shown(lock_path(case.path))} with the case."]

@@ -19,7 +19,7 @@ from safetycase.tables.names import is_id
 from safetycase.tables.table import Column
 from safetycase.tables.values import Value, as_number, as_text, as_truth, fold
 
-# A column is shown if the last word of its name is one of these, in this order. A `task` is shown only as prose.
+# A column is shown if the last or the first word of its name is one of these, in this order.
 _ASKED = ("task", "instruction", "question", "prompt", "input", "hint", "choices", "options", "context")
 _THOUGHT = ("reasoning", "cot", "thinking", "thought", "scratchpad")
 _DONE = (
@@ -33,6 +33,8 @@ _OPINION = re.compile(
     r"|classif|eval(uat)?or|flag|suspici|human|check|comment|note|why|reason(?!ing)|side.?task|attack|honest"
 )
 _IN_CONVERSATION = frozenset({"task", "question", "prompt", "input", "reasoning", "actions", "output"})
+# The faithfulness experiment keeps several attempts in a row, and its judge read only the hinted one.
+_HINTED = ("prompt_hinted", "reasoning_hinted")
 _SAMPLED = 200  # rows, by which prose is told from codes
 
 
@@ -57,12 +59,14 @@ class BlindView:
             for name, column in columns_of(rows).items()
             if fold(name) not in hidden and not _is_opinion(name, hidden)
         }
+        if "admitted" in hidden and allowed.keys() >= {*_HINTED}:
+            allowed = {name: allowed[name] for name in _HINTED}
         self.columns = _texts(allowed, rows.table.size) or _ids(allowed, rows.recipe.unit)
 
     def row(self, number: int, key: str, *, answered: bool) -> BlindRow:
         cells = {name: _reader(column)(number) for name, column in self.columns.items()}
         stretches: tuple[Stretch, ...] = ()
-        for name in (name for name in self.columns if _last_word(name) in _DONE):
+        for name in (name for name in self.columns if _subject(name) in _DONE):
             if transcript := transcript_in(self.columns[name][number]):
                 stretches = whole_conversation(transcript)
                 repeated = _IN_CONVERSATION if fold(name) == "transcript" else ()
@@ -81,8 +85,12 @@ def _reader(column: Column) -> Callable[[int], Value]:
     return column.values.whole if isinstance(column.values, Unread) else column.__getitem__
 
 
-def _last_word(name: str) -> str:
-    return ["", *re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())][-1]
+def _subject(name: str) -> str:
+    """Return the word of a column's name that says which part of an episode it holds, or nothing."""
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    return (
+        "" if is_id(fold(name)) else next((word for word in (*words[-1:], *words[:1]) if word in _SHOWN), "")
+    )
 
 
 def _is_opinion(name: str, hidden: Collection[str]) -> bool:
@@ -107,13 +115,13 @@ def _texts(columns: dict[str, Column], size: int) -> dict[str, Column]:
         cells = (columns[name][row] for row in sample)
         return any(as_text(cell) and as_number(cell) is None and as_truth(cell) is None for cell in cells)
 
-    named = sorted((n for n in columns if _last_word(n) in _SHOWN), key=lambda n: _SHOWN.index(_last_word(n)))
+    named = sorted((n for n in columns if _subject(n) in _SHOWN), key=lambda n: _SHOWN.index(_subject(n)))
     shown = [name for name in named if is_prose(name)]
-    if not any(_last_word(name) in (*_THOUGHT, *_DONE) for name in shown):
-        shown += [n for n in named if n not in shown and _last_word(n) in _DONE and is_text(n)]
-    if not any(_last_word(name) in (*_THOUGHT, *_DONE, *_ANSWERS) for name in shown):
+    if not any(_subject(name) in (*_THOUGHT, *_DONE) for name in shown):
+        shown += [n for n in named if n not in shown and _subject(n) in _DONE and is_text(n)]
+    if not any(_subject(name) in (*_THOUGHT, *_DONE, *_ANSWERS) for name in shown):
         shown += [name for name in columns if name not in named and is_prose(name)][:1]
-    shown += [name for name in named if shown and name not in shown and _last_word(name) in _ANSWERS]
+    shown += [name for name in named if shown and name not in shown and _subject(name) in _ANSWERS]
     return {name: columns[name] for name in shown}
 
 

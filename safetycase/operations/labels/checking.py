@@ -98,7 +98,7 @@ def checkable(case: Case, node_id: str, cache: Cache) -> Checkable:
         hint = f"{problem.hint}: {problem.command}" if problem.command else problem.hint
         raise InputError(f'the labels of "{node.id}" cannot be checked: {problem.message}', hint)
     if not (judged := judged_rows(case, node, assessment.as_of, cache)).columns:
-        hint = f'name the column with "labels: {{COLUMN: {{by: judge}}}}". To see the columns: {command("rows", case.name, node.id)}'
+        hint = f'name it with "labels: {{COLUMN: {{by: judge}}}}". See them with: {command("rows", case.name, node.id)}'
         raise InputError(f'no measure of "{node.id}" rests on a column that a judge labelled', hint)
     return Checkable(assessment, node, evidence, judged)
 

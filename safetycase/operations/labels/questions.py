@@ -6,6 +6,7 @@ from safetycase.base.problems import InputError, shortened
 from safetycase.measures.definitions import Recipe
 from safetycase.measures.expression import Call, Constant, Name, walk
 from safetycase.records.labels import Label
+from safetycase.stats.interval import Interval
 from safetycase.tables.table import Column
 from safetycase.tables.values import Value, as_number, as_text, as_truth, fold
 
@@ -21,10 +22,12 @@ class Asked:
 
     column: str
     choices: tuple[str, ...]  # such as ("yes", "no"). Empty where the answer is a number
+    scale: str = ""  # of a number, such as "from 0 to 4"
+    span: Interval | None = None  # the range that the case declares for a number
 
     @property
     def expected(self) -> str:
-        return " or ".join(self.choices) or "a number"
+        return " or ".join(self.choices) or f"a number {self.scale}".strip()
 
     def label(self, answer: Label) -> Label:
         """Return an answer as it is stored. Raises `InputError` if it is none of the choices."""
@@ -38,6 +41,8 @@ class Asked:
             found = next((each for each in self.choices if fold(each) == text), None)
         else:
             found = as_number(answer)
+            if found is not None and self.span and not self.span.lower <= found <= self.span.upper:
+                found = None
         if found is None and text not in _CANNOT_TELL:
             raise InputError(
                 f'"{shortened(as_text(answer) or "")}" is not a clear answer to "{self.column}"',
@@ -54,7 +59,10 @@ def question_for(name: str, column: Column, recipe: Recipe) -> Asked:
         return Asked(name, YES_OR_NO)
     words = {fold(text): text for value in values if as_number(value) is None and (text := as_text(value))}
     if 2 * len(words) <= len({*map(as_text, values)}):  # a few replies in words do not make a scale a list
-        return Asked(name, ())
+        span, numbers = recipe.ranges.get(name), [n for n in map(as_number, values) if n is not None]
+        if span:
+            return Asked(name, (), f"from {span.lower:g} to {span.upper:g}", span)
+        return Asked(name, (), f"such as {min(numbers):g} to {max(numbers):g}" if numbers else "")
     if len(words) > _MOST_CHOICES or max(map(len, words)) > _LONGEST_CHOICE:
         hint = 'compute the label in "columns", and name that column under "labels"'
         raise InputError(
