@@ -15,7 +15,7 @@ from safetycase.operations.labels.checking import Checkable
 from safetycase.stats.labels import likely_errors
 from safetycase.tables.packed import Floats
 from safetycase.verdict.argument import Argument, Demand
-from safetycase.verdict.formulas.judging import judge_formula
+from safetycase.verdict.formulas.judging import Judging
 from safetycase.verdict.formulas.leanings import DOWN, UP
 from safetycase.verdict.planning.checks import _expected_errors, checks_needed
 from safetycase.verdict.planning.planner import CHANCE
@@ -140,7 +140,7 @@ def _for_formulas(rows: Checkable, claim_id: str, most: int, scale: float) -> in
         )
         results[rows.node.id] = replace(results[rows.node.id], evidence=evidence)
         alpha = scale * results[claim_id].alpha
-        if all(judge_formula(case, *each, alpha, results).outcome == "met" for each in formulas):
+        if all(Judging(case, *each, alpha, results).replayed()[0].outcome == "met" for each in formulas):
             return size
         if size == most:
             return None
