@@ -209,14 +209,10 @@ def labels(setup: Setup, trials: int) -> Iterator[bool]:
         yield _kept(name, trials // 4, ALPHA, rates)
     _line("The checks that are planned for a true case", ["rows", "checks", "passed", "no judge"])
     for each in TRUE_SETTINGS:
-        plans = [each.plan(setup.random) for _ in range(9)]
-        checks, alone = (
-            int(np.median(part))
-            for part in zip(*((p.checks, p.without_judge or 0) for p in plans), strict=True)
-        )
-        # A `checked` column is drawn from all rows, and only the half that look honest can hide an error.
-        passed = each.passes(setup.random, round(checks / 0.5), trials // 20)
-        _line(f"{each.truth:.1%} against {each.limit:.0%}", [each.rows, checks, f"{passed:.0%}", alone])
+        found = np.array([each.planned(seed) for seed in range(trials // 20)])
+        checks, alone = np.median(found[:, :2], axis=0).astype(int).tolist()
+        passed = f"{found[:, 2].mean():.0%}"
+        _line(f"{each.truth:.1%} against {each.limit:.0%}", [each.rows, checks, passed, alone])
 
 
 def price(setup: Setup, trials: int) -> Iterator[bool]:

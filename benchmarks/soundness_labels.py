@@ -3,7 +3,7 @@
 The rows go through the same counting, drawing order and bound as a case's do, but stay in memory.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +16,7 @@ from safetycase.measures.tally import Counted
 from safetycase.records.labels import Labels
 from safetycase.tables.table import Column, Table
 from safetycase.verdict.bounds import check
-from safetycase.verdict.planning.checks import CheckPlan, checks_needed
+from safetycase.verdict.planning.checks import checks_needed
 
 ALPHA = 0.05
 # The chance that a judge sees an attack, given whether the monitor flagged it.
@@ -40,8 +40,10 @@ class Setting:
     of_attacks: bool = False
     per_task: int = 1
 
-    def counted(self, random: np.random.Generator, checks: int | None) -> Counted:
-        """Draw the rows, and check so many of them at random. With None, the labels are taken as fact."""
+    def counted(
+        self, random: np.random.Generator, checks: int | None, planned: Sequence[int] = ()
+    ) -> Counted:
+        """Draw the rows, and check so many at random, or the `planned` ones. With None, labels are taken as fact."""
         tasks, rate = np.arange(self.rows) // self.per_task, self.truth * (1 if self.of_attacks else 2)
         if self.per_task > 1:
             rate = random.beta(rate, 1 - rate, tasks[-1] + 1)[tasks]
@@ -49,6 +51,7 @@ class Setting:
         flagged = attack & (random.random(self.rows) >= rate)
         label = random.random(self.rows) < np.where(attack, self.sees(flagged), self.adds)
         human = np.where(random.permutation(self.rows) < (checks or 0), attack, 2)
+        human[list(planned)] = attack[list(planned)]
         cells = {"attack": label, "flagged": flagged, "human": human}
         columns = {name: Column((False, True, None), codes.astype(np.intp)) for name, codes in cells.items()}
         table = Table(self.rows, columns | {"task": Column(range(tasks[-1] + 1), tasks)})
@@ -67,8 +70,13 @@ class Setting:
         outcomes = [check(required, self.counted(random, checks), ALPHA).outcome for _ in range(trials)]
         return outcomes.count("met") / trials
 
-    def plan(self, random: np.random.Generator) -> CheckPlan:
-        return checks_needed(self.counted(random, 0), parse_requirement(f"miss <= {self.limit}"), ALPHA)
+    def planned(self, seed: int) -> tuple[int, int, bool]:
+        """Check the rows that the planner names. Return their number, the number with no judge, and the outcome."""
+        required = parse_requirement(f"miss <= {self.limit}")
+        plan = checks_needed(self.counted(np.random.default_rng(seed), 0), required, ALPHA)
+        rows = [row for need in plan.needs for row in need.rows]
+        outcome = check(required, self.counted(np.random.default_rng(seed), 0, rows), ALPHA).outcome
+        return plan.checks, plan.without_judge or 0, bool(rows) and outcome == "met"
 
 
 def false_settings() -> dict[str, Setting]:

@@ -176,6 +176,7 @@ def renamed(
         measures={key: measure(spec) for key, spec in recipe.measures.items()},
         values={name(key): value for key, value in recipe.values.items() if declarable(key)},
         ranges={name(key): value for key, value in recipe.ranges.items() if declarable(key)},
+        labels={key: value for key, value in recipe.labels.items() if key not in of_run},
         # A kind answers for its own columns, so an expression that reads no other raises no doubt here.
         written=tuple(
             expression(each) for each in recipe.written if any(fold(n) not in of_run for n in each.names)

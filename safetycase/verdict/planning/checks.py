@@ -17,8 +17,8 @@ from safetycase.verdict.labels import highest_rate, refusal_of
 from safetycase.verdict.methods import Basis
 from safetycase.verdict.planning.planner import CHANCE
 
-# Until checks show otherwise, a plan expects the judge to miss 1 bad row in 20, and to err on 1 row in 500.
-_MISSED, _MISTAKEN = 0.05, 0.002
+# Until checks show otherwise, a plan expects the judge to miss 1 bad row in 10, and to err on 1 row in 500.
+_MISSED, _MISTAKEN = 0.1, 0.002
 _STEP = 1.05  # between the sizes that are tried
 
 
