@@ -111,5 +111,5 @@ def _record(case: Case, node_id: str, path: Path, by: str, cache: Cache) -> list
     assessment = assess(case, cache=cache)
     result = assessment.nodes[node_id]
     said.append(f'"{node_id}" is now {result.status}, and the case is {assessment.verdict}.')
-    said += [f"- {problem.message}" for problem in result.problems]
+    said += [f"- {reason}" for reason in result.reasons]
     return [*said, f"Commit {shown(labels_path(case.path))} and {shown(lock_path(case.path))} with the case."]

@@ -355,12 +355,13 @@ def test_stored_checks_still_count(project):
         ('bad == "yes"', "yes", "no", "yes or no"),
         ("bad == 1", "1", "0", "yes or no"),
         ('bad == "theft"', "theft", "fine", "fine or theft"),
-        ("bad > 2.5", "4", "0.5", "a number such as 0.5 to 4"),
+        ("bad > 2.5", "4", "0.5", "a number from 0 to 4"),
     ],
 )
 def test_a_person_answers_in_the_judges_own_terms(project, event, bad, good, expected):
     rows = [row | {"bad": bad if row["bad"] == "true" else good} for row in episodes()]
-    checks = draw(case := pinned(project, rows, CASE.replace("count: bad", f"count: {event}")), "audit")
+    text = CASE.replace("count: bad", f"count: {event}") + "    ranges: {bad: [0, 4]}\n" * (">" in event)
+    checks = draw(case := pinned(project, rows, text), "audit")
     assert checks.asked[0].expected == expected
     truth = {row.key: {"bad": bad if "stole" in row.fields[0][1] else good} for row in checks.rows}
     record_answers(case, "audit", truth, "Ada", data=checks.data)

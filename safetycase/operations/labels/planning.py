@@ -101,8 +101,8 @@ def ranking(rows: Checkable, scale: float) -> Ranking:
     bad /= max(1, sum(each.name == "bad" for each in classes))
     ranks = np.full(rows.judged.table.size, np.inf)
     for which, each in classes.items():
-        size = max(1, bad) if each.name == "bad" else sizes.get(which, usual)
-        ranks[each.rows] = np.minimum(ranks[each.rows], np.arange(1, len(each.rows) + 1) / size)
+        share = max(1, bad) if each.name == "bad" else sizes.get(which, usual)
+        ranks[each.rows] = np.minimum(ranks[each.rows], np.arange(1, len(each.rows) + 1) / share)
     without_judge = max(filter(None, alone)) if alone and all(alone) else None
     return Ranking(ranks, next(iter(obstacles), ""), without_judge)
 

@@ -53,7 +53,10 @@ class Asked:
 
 def question_for(name: str, column: Column, recipe: Recipe) -> Asked:
     """Return the question for a judged column, in the words or on the scale that the judge used."""
-    values = [*(value for value in column.values if value is not None), *recipe.values.get(name, ())]
+    values: list[Value] = [
+        *(value for value in column.values if value is not None),
+        *recipe.values.get(name, ()),
+    ]
     values += _compared_with(name, recipe)
     if name not in recipe.ranges and all(as_truth(value) is not None for value in values):
         return Asked(name, YES_OR_NO)

@@ -114,6 +114,7 @@ def _as_text(text: str) -> str:
 def _workbook(grid: Sequence[Sequence[str]], asked: Sequence[Asked]) -> bytes:
     from openpyxl import Workbook
     from openpyxl.styles import Alignment, Font
+    from openpyxl.utils import get_column_letter
     from openpyxl.worksheet.datavalidation import DataValidation
 
     book = Workbook()
@@ -126,14 +127,14 @@ def _workbook(grid: Sequence[Sequence[str]], asked: Sequence[Asked]) -> bytes:
             cell.alignment = wrapped
             if text:
                 cell.data_type, cell.number_format = "s", "General" if len(text) > 255 else "@"
-    for place, cell in enumerate(sheet[1]):
-        cell.font = Font(bold=True)
-        sheet.column_dimensions[cell.column_letter].width = 22 if place < len(asked) + 2 else 90
+    for place, top in enumerate(sheet[1]):
+        top.font, letter = Font(bold=True), get_column_letter(place + 1)
+        sheet.column_dimensions[letter].width = 22 if place < len(asked) + 2 else 90
         if 0 < place <= len(asked) and (choices := asked[place - 1].choices):
             offered = ",".join((*choices, UNSURE))
             if len(offered) < 250 and all(re.fullmatch(r"\w[\w -]*", each) for each in choices):
                 sheet.add_data_validation(menu := DataValidation(type="list", formula1=f'"{offered}"'))
-                menu.add(f"{cell.column_letter}2:{cell.column_letter}{len(grid)}")
+                menu.add(f"{letter}2:{letter}{len(grid)}")
     book.save(stream := io.BytesIO())
     return stream.getvalue()
 
