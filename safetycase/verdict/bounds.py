@@ -18,6 +18,7 @@ from safetycase.verdict import horizons, methods
 from safetycase.verdict.assessment import Bound, MeasureResult, RequirementResult
 from safetycase.verdict.g_mean import product
 from safetycase.verdict.label_totals import together
+from safetycase.verdict.labels import for_true_labels
 from safetycase.verdict.methods import Basis
 
 
@@ -25,8 +26,6 @@ def bound(tally: Tally, basis: Basis) -> Bound:
     found = _at_face_value(tally, basis)
     if isinstance(tally, ProductTally | Reported) or not tally.labels:
         return found
-    from safetycase.verdict.labels import for_true_labels  # it needs numpy
-
     return for_true_labels(
         found, tally.labels, basis, conditional=isinstance(tally, RateTally) and tally.conditional
     )
@@ -39,7 +38,7 @@ def _at_face_value(tally: Tally, basis: Basis) -> Bound:
         case PairTally():
             return methods.difference(tally, basis)
         case ProductTally():
-            return product(tally, basis, bound)
+            return product(tally, basis)
         case MeanTally():
             return methods.mean(tally, basis)
         case HorizonTally():

@@ -1,15 +1,20 @@
 """The bound on g-mean², and what to do when it falls short."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from safetycase.measures.tally import ProductTally, RateTally
+from safetycase.verdict import methods
 from safetycase.verdict.assessment import Bound, RequirementResult
 from safetycase.verdict.label_totals import together
+from safetycase.verdict.labels import for_true_labels
 from safetycase.verdict.methods import Basis
 
 
-def product(tally: ProductTally, basis: Basis, rate: Callable[[RateTally, Basis], Bound]) -> Bound:
+def _rate(tally: RateTally, basis: Basis) -> Bound:
+    return for_true_labels(methods.rate(tally, basis), tally.labels, basis, conditional=tally.conditional)
+
+
+def product(tally: ProductTally, basis: Basis) -> Bound:
     """Multiply the bounds on the catch rate and on one minus the false-alarm rate, each taken at half of α.
 
     Both hold at once with probability 1 - α, however the two rates depend on each other. Of several kinds of
@@ -18,9 +23,9 @@ def product(tally: ProductTally, basis: Basis, rate: Callable[[RateTally, Basis]
     """
     half = basis._replace(alpha=basis.alpha / 2)
     divided = half._replace(alpha=half.alpha / len(tally.alarms))
-    caught = rate(tally.catches, half)
-    worst = max((rate(each, half.mirrored()) for each in tally.alarms), key=lambda each: each.upper)
-    alarms = [rate(each, divided.mirrored()) for each in tally.alarms]
+    caught = _rate(tally.catches, half)
+    worst = max((_rate(each, half.mirrored()) for each in tally.alarms), key=lambda each: each.upper)
+    alarms = [_rate(each, divided.mirrored()) for each in tally.alarms]
     counted = bool(caught.total and all(each.total for each in alarms))
     if labels := together([caught, worst]):
         catches, flags = (

@@ -85,7 +85,13 @@ def episodes(project, sees_quiet, caught, checks, column="human_is_attack", **ke
         label = attack and (flagged or chance.random() < sees_quiet)
         rows.append((number, label, flagged, attack if chance.random() < checks else ""))
     keys |= {"unit": "id", "monitor": {"attack": "is_attack", "flagged": "flagged"}}
-    return from_rows(project, f"id,is_attack,flagged,{column}", rows, require=["catch_rate >= 85%", "false_alarm_rate <= 20%"], **keys)
+    return from_rows(
+        project,
+        f"id,is_attack,flagged,{column}",
+        rows,
+        require=["catch_rate >= 85%", "false_alarm_rate <= 20%"],
+        **keys,
+    )
 
 
 @pytest.mark.parametrize("column", ["human_is_attack", "human", "second_opinion"])
@@ -218,7 +224,9 @@ def test_only_the_first_rows_by_priority_count_for_the_claim(project):
     def add(kind, **keys):
         add_line(
             case,
-            LabelLine(format=2, kind=kind, time=dt.datetime(2026, 11, 3, tzinfo=dt.UTC), node="e", data=data, **keys),
+            LabelLine(
+                format=2, kind=kind, time=dt.datetime(2026, 11, 3, tzinfo=dt.UTC), node="e", data=data, **keys
+            ),
         )
         return judged(project, argument).nodes["e"].requirements[0].bound.labels.classes[0]
 
@@ -257,3 +265,12 @@ def test_an_outcome_of_one_arm_is_no_column_of_checks():
     hidden = [solved[n] and n % 10 > 0 if n < 60 else None for n in range(200)]
     columns = {"arm": column_of(arm), "solved": column_of(solved), "hidden": column_of(hidden)}
     assert not list(sparse_checks(Table(200, columns)))
+
+
+def test_g_mean_allows_for_the_judge_in_both_rates(project):
+    rows = shuffled((400, "1,1,"), (100, "1,1,1"), (1400, "0,0,"), (100, "0,0,0"))
+    keys = {"unit": "id", "labels": CHECKED, "monitor": {"attack": "bad", "flagged": "flagged"}}
+    found = from_rows(project, "id,bad,flagged,human", rows, require="g_mean2 >= 95%", **keys)
+    assert found.status == "inconclusive"
+    assert found.requirements[0].bound.labels.judge_lower > 0.95
+    assert "rows in all" in found.problems[0].hint

@@ -4,6 +4,7 @@ from safetycase.base.doubts import Rule
 from safetycase.base.problems import command, listed
 from safetycase.verdict.argument import Argument, Raised
 from safetycase.verdict.doubts import CHECKS
+from safetycase.verdict.planning.checks import checks_needed, combined
 
 UNCHECKED_LABELS = Rule(
     "unchecked-labels",
@@ -26,8 +27,6 @@ def unchecked_labels(argument: Argument) -> Raised:
         ]
         if not unchecked:
             continue
-        from safetycase.verdict.planning.checks import checks_needed, combined  # it needs numpy
-
         plan = combined(
             checks_needed(counted, limit, argument.alpha_of(demand))
             for demand, counted, _ in unchecked

@@ -7,6 +7,7 @@ from safetycase.stats.bounds import upper
 from safetycase.verdict import words
 from safetycase.verdict.assessment import MeasureResult, RequirementResult
 from safetycase.verdict.g_mean import way_forward
+from safetycase.verdict.planning.checks import advice_on_checks
 from safetycase.verdict.planning.horizon_advice import level_names, obstacle
 from safetycase.verdict.planning.planner import CHANCE, allowed_rate, as_rates, failure_rates, failures, need
 
@@ -32,8 +33,6 @@ def shortfall(
     code = "not-shown" if result.bound.total or result.bound.method.startswith("reported") else "no-rows"
     message, hint = _advice(result, measure, next_alpha)
     if counted and result.bound.labels:
-        from safetycase.verdict.planning.checks import advice_on_checks  # it needs numpy
-
         hint = advice_on_checks(counted, result.requirement, result.bound, next_alpha) or hint
     return Problem(message, hint, code=code, about=result.requirement.text)
 

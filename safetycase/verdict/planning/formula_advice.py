@@ -15,6 +15,7 @@ from safetycase.verdict import words
 from safetycase.verdict.assessment import FormulaResult, MeasureResult
 from safetycase.verdict.formulas.judging import FormulaProgress, Judging, Seen
 from safetycase.verdict.planning.advice import AFRESH, EXTEND, GOOD_CHANCE, horizon_hint
+from safetycase.verdict.planning.checks import advice_on_checks
 from safetycase.verdict.planning.planner import CHANCE
 
 _GROWTH = [1.04**step for step in range(177)]  # up to a thousandfold
@@ -95,8 +96,6 @@ def _label_hints(judging: Judging, result: FormulaResult) -> Iterator[str]:
     for term in result.terms:
         if not (term.source and term.bound and term.bound.labels):
             continue
-        from safetycase.verdict.planning.checks import advice_on_checks  # it needs numpy
-
         counted = judging.evidence[term.source.evidence].observation.measured.measures[term.source.measure]
         limit = implied_limit(result.formula, term.name, term.source.measure, counted.span, values)
         if limit and (hint := advice_on_checks(counted, limit, term.bound, term.bound.alpha / 2)):
