@@ -2,10 +2,12 @@
 
 from safetycase.base.problems import Problem, listed
 from safetycase.measures.requirement import Requirement
+from safetycase.measures.tally import Counted
 from safetycase.stats.bounds import upper
 from safetycase.verdict import words
 from safetycase.verdict.assessment import MeasureResult, RequirementResult
 from safetycase.verdict.g_mean import way_forward
+from safetycase.verdict.planning.checks import advice_on_checks
 from safetycase.verdict.planning.horizon_advice import level_names, obstacle
 from safetycase.verdict.planning.planner import CHANCE, allowed_rate, as_rates, failure_rates, failures, need
 
@@ -24,10 +26,15 @@ def contradiction(result: RequirementResult) -> Problem:
     return Problem(message, hint, code="contradicted", about=result.requirement.text)
 
 
-def shortfall(result: RequirementResult, measure: MeasureResult, next_alpha: float) -> Problem:
+def shortfall(
+    result: RequirementResult, measure: MeasureResult, next_alpha: float, counted: Counted | None = None
+) -> Problem:
     """Explain a requirement that is not shown, with advice at `next_alpha`, the α that the next run will get."""
     code = "not-shown" if result.bound.total or result.bound.method.startswith("reported") else "no-rows"
-    return Problem(*_advice(result, measure, next_alpha), code=code, about=result.requirement.text)
+    message, hint = _advice(result, measure, next_alpha)
+    if counted and result.bound.labels:
+        hint = advice_on_checks(counted, result.requirement, result.bound, next_alpha) or hint
+    return Problem(message, hint, code=code, about=result.requirement.text)
 
 
 def _remove_unknowns(measure: MeasureResult) -> str:

@@ -15,6 +15,7 @@ from safetycase.verdict import words
 from safetycase.verdict.assessment import FormulaResult, MeasureResult
 from safetycase.verdict.formulas.judging import FormulaProgress, Judging, Seen
 from safetycase.verdict.planning.advice import AFRESH, EXTEND, GOOD_CHANCE, horizon_hint
+from safetycase.verdict.planning.checks import advice_on_checks
 from safetycase.verdict.planning.planner import CHANCE
 
 _GROWTH = [1.04**step for step in range(177)]  # up to a thousandfold
@@ -63,6 +64,8 @@ def _cure(judging: Judging, result: FormulaResult) -> str:
             return f'"{term.name}" needs an interval at {words.confidence(term.bound)} confidence: give the counts behind it'
         if term.bound and not term.bound.informative:
             return f'"{term.name}" has no rows to count: measure {term.source}'
+    if hint := next(_label_hints(judging, result), None):
+        return hint
     if hint := next(_horizon_hints(judging, result), None):
         return hint
     if growth := best_growth(judging):
@@ -85,6 +88,18 @@ def _cure(judging: Judging, result: FormulaResult) -> str:
     if judged := [f'"{term.name}"' for term in result.terms if term.estimate and term.lower < term.upper]:
         hint += f", or narrow the estimate {listed(judged, 3)} by measuring it"
     return hint
+
+
+def _label_hints(judging: Judging, result: FormulaResult) -> Iterator[str]:
+    """Yield advice on each term whose judge's errors keep it from the limit that the other terms leave it."""
+    values = {term.name: term.interval for term in result.terms}
+    for term in result.terms:
+        if not (term.source and term.bound and term.bound.labels):
+            continue
+        counted = judging.evidence[term.source.evidence].observation.measured.measures[term.source.measure]
+        limit = implied_limit(result.formula, term.name, term.source.measure, counted.span, values)
+        if limit and (hint := advice_on_checks(counted, limit, term.bound, term.bound.alpha / 2)):
+            yield f'for "{term.name}", {hint}'
 
 
 def _horizon_hints(judging: Judging, result: FormulaResult) -> Iterator[str]:
