@@ -88,7 +88,7 @@ def _draw(case: Case, node_id: str, output: Path, rows: int | None, cache: Cache
 def _record(case: Case, node_id: str, path: Path, by: str, cache: Cache) -> list[str]:
     checks = open_checks(case, node_id, cache)
     if not checks.rows:
-        hint = f"if they have changed since, draw again: {_label(case, node_id, '-o', 'new.xlsx')}"
+        hint = f"if they have changed, draw again: {_label(case, node_id, '-o', 'new.xlsx')}"
         raise InputError(f'no rows have been drawn from the present data of "{node_id}"', hint)
     if not (filled := read_sheet(path, checks)).answers:
         raise InputError(f"{shown(path)} has no answers", 'fill in "your answer", and save the sheet')
@@ -106,7 +106,7 @@ def _record(case: Case, node_id: str, path: Path, by: str, cache: Cache) -> list
         )
     if done.waiting:
         said.append(
-            f"No answer has been given for {counted(done.waiting, 'drawn row')}. Until then, each counts as an error of the judge."
+            f"There is no answer yet for {counted(done.waiting, 'drawn row')}. Each counts as an error of the judge."
         )
     assessment = assess(case, cache=cache)
     result = assessment.nodes[node_id]
