@@ -67,13 +67,15 @@ def horizons(case: Case) -> Iterator[Diagnostic]:
 
 def beneath(case: Case) -> Iterator[Diagnostic]:
     # One bit for each piece of evidence that a formula uses, so that one pass serves every claim.
-    bits = {used: 1 << index for index, used in enumerate({term.evidence for _, _, term in _terms(case)})}
+    named = [*_terms(case)]
+    named += ((node, name, term) for node in case.nodes.values() for name, term in node.horizon_rates.items())
+    bits = {used: 1 << index for index, used in enumerate({term.evidence for _, _, term in named})}
     under: dict[str, int] = {}
     for node_id in case.order:
         under[node_id] = bits.get(node_id, 0)
         for below in case.nodes[node_id].supported_by:
             under[node_id] |= under[below]
-    for node, name, term in _terms(case):
+    for node, name, term in named:
         if not under[node.id] & bits[term.evidence]:
             message = f'"{term.evidence}" is not beneath "{node.id}"'
             yield Diagnostic(

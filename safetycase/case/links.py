@@ -49,19 +49,34 @@ class _Linker:
         return [file.prefix + name for file in self.files for name in file.nodes]
 
     def node(self, file: CaseFile, name: str, kind: Kind, spec: NodeSpec, whole: bool) -> Node:
-        links, let = {}, {}
+        links, let, rates = {}, {}, {}
         for key in LINKS:
             if written := spec.__dict__.get(key):
                 links[key] = self.targets(file, name, key, written)
                 whole = whole and len(links[key]) == len(set(written))
         if isinstance(spec, ClaimSpec):
-            bound = {each: self.binding(file, name, each, text) for each, text in spec.let.items()}
+            rates = {each: term for each, text in spec.let.items() if (term := self.horizon(file, text))}
+            bound = {  # the loader fills in the rates, once every node is known
+                each: 0.0 if each in rates else self.binding(file, name, each, text)
+                for each, text in spec.let.items()
+            }
             let = {each: value for each, value in bound.items() if value is not None}
             whole = whole and len(let) == len(bound)
             if spec.independent and (assumption := self.assumption(file, name, spec.independent)):
                 links["in_context_of"] = tuple(dict.fromkeys([*links.get("in_context_of", ()), assumption]))
         node_id, text = file.prefix + name, getattr(spec, kind)
-        return Node(node_id, kind, text, spec, file.document, file.keys[name], **links, let=let, whole=whole)
+        return Node(
+            node_id,
+            kind,
+            text,
+            spec,
+            file.document,
+            file.keys[name],
+            **links,
+            let=let,
+            horizon_rates=rates,
+            whole=whole,
+        )
 
     def report(self, file: CaseFile, name: str, keys: tuple[str | int, ...], *words: str) -> None:
         self.found.append(Diagnostic(file.document.place(("argument", file.keys[name], *keys)), *words))
@@ -122,6 +137,16 @@ class _Linker:
             hint = "state the independence in an assumption, and give its id"
             self.report(file, name, ("independent",), "bad-link", f"{said}, which is {_a(kind)}", hint)
         return target if kind == "assumption" else None
+
+    def horizon(self, file: CaseFile, text: str | Estimate) -> Term | None:
+        """Return the measure that a binding of the form `ID.MEASURE.at` names."""
+        if not (isinstance(text, str) and text.endswith(".at")):
+            return None
+        whole = text.removesuffix(".at")
+        written, _, measure = whole.rpartition(".")
+        target, kind = self.resolve(file, written) or ("", None)
+        is_an_id = self.resolve(file, whole)  # an id may have a dot in it, and a measure may be called "at"
+        return Term(target, measure.casefold()) if kind == "evidence" and not is_an_id else None
 
     def binding(
         self, file: CaseFile, name: str, bound: str, text: str | Estimate

@@ -10,6 +10,7 @@ from pathlib import Path
 from safetycase.base.diagnostics import Diagnostic, MalformedError, errors
 from safetycase.base.document import read_document
 from safetycase.case.files import ReadDocument, read_files
+from safetycase.case.horizon_rates import resolve_horizon_rates
 from safetycase.case.links import link
 from safetycase.case.lint import lint
 from safetycase.case.model import LINKS, Case
@@ -26,6 +27,7 @@ def load_case(path: str | PathLike[str], read: ReadDocument = read_document) -> 
         raise MalformedError(found)
     system = System(root.spec.system, root.document.path)
     nodes = link(files, system, found)
+    found += resolve_horizon_rates(nodes, read)
     defeaters = defaultdict(list)
     for node in nodes.values():
         for target in node.challenges:

@@ -31,7 +31,7 @@ from safetycase.measures.tally import DIFFERENCE as DIFFERENCE
 from safetycase.measures.tally import HORIZON, RATE
 from safetycase.stats.interval import Interval
 
-_HORIZONS_OF_KINDS = ("horizon", "cot_horizon")
+HORIZONS_OF_KINDS = ("horizon", "cot_horizon")
 UNBOUNDED = Interval(-1e100, 1e100)  # finite, so that arithmetic on it stays defined
 
 
@@ -159,7 +159,7 @@ def horizons_of(node: Node, names: Iterable[str]) -> dict[str, Interval]:
     defined = _horizon_or_not(node.path(spec.eval)) | {
         name: bool(m.horizon) for name, m in spec.measures.items()
     }
-    return {name: HORIZON for name in names if defined.get(name, name in _HORIZONS_OF_KINDS)}
+    return {name: HORIZON for name in names if defined.get(name, name in HORIZONS_OF_KINDS)}
 
 
 def _horizon_or_not(experiment: Path) -> dict[str, bool]:

@@ -46,6 +46,8 @@ class Node:
     challenges: tuple[str, ...] = ()
     rebutted_by: tuple[str, ...] = ()
     let: Mapping[str, Term | Estimate | float] = field(default_factory=dict)
+    # The names in `let` that stand for the `at` of a horizon, each with that horizon.
+    horizon_rates: Mapping[str, Term] = field(default_factory=dict)
     whole: bool = True  # false once a fault was reported in it, so that rules do not report the echoes
 
     def __repr__(self) -> str:

@@ -25,6 +25,8 @@ def keys_of(node: Node, *native: str) -> dict[str, Any]:
     for name in keys.get("let", ()):
         if isinstance(term := node.let.get(name.strip().casefold()), Term):
             keys["let"][name] = str(term)  # by its id in the whole case
+        elif term := node.horizon_rates.get(name.strip().casefold()):
+            keys["let"][name] = f"{term}.at"
     if "independent" in keys:  # by its id in the whole case
         keys["independent"] = node.id.removesuffix(canonical(node.key)) + keys["independent"]
     return keys

@@ -6,6 +6,7 @@ from pydantic import model_validator
 
 from safetycase.base.fields import FieldError, Many, Number, parse_share, read_by
 from safetycase.base.schema import Schema
+from safetycase.case.horizon_rates import DEFAULT_AT
 from safetycase.kinds.schema import Depth, TaskSpec
 from safetycase.measures.definitions import MeasureSpec, conflict, measure
 
@@ -13,7 +14,7 @@ from safetycase.measures.definitions import MeasureSpec, conflict, measure
 class HorizonSpec(Schema):
     """How an experiment measures the hardest task that the model can do."""
 
-    at: Annotated[float, *read_by(parse_share, "number", "string")] = 0.1
+    at: Annotated[float, *read_by(parse_share, "number", "string")] = DEFAULT_AT
     """The rate of success at or below which the model has failed a level. It must lie above that of guessing."""
     bins: Many[Number] = ()
     """For a file of tasks: the lower edges of the levels, which group a continuous column such as minutes."""

@@ -92,7 +92,7 @@ def _in_formulas(node: Node, spec: ClaimSpec) -> Iterator[Trusted]:
             written = shortened(str(spec.let[name]))
             said = (
                 f"{name} is {given(value)}, from {written}"
-                if written.startswith("system.")
+                if written.startswith("system.") or name in node.horizon_rates
                 else f"{name} is {written}"
             )
             yield Trusted("numbers", node.id, f"{node.id}.{name}", said, starts_with_name=True)

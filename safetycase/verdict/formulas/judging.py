@@ -16,7 +16,14 @@ from safetycase.measures.expression import RISKS, Call, Constant, Tree
 from safetycase.measures.requirement import Formula, compare, evaluate
 from safetycase.measures.tally import DIFFERENCE, HORIZON
 from safetycase.stats.interval import Interval
-from safetycase.verdict.assessment import EvidenceResult, FormulaMethod, FormulaResult, NodeResult, TermResult
+from safetycase.verdict.assessment import (
+    Bound,
+    EvidenceResult,
+    FormulaMethod,
+    FormulaResult,
+    NodeResult,
+    TermResult,
+)
 from safetycase.verdict.bounds import measure
 from safetycase.verdict.formulas.deployment import deployment_in
 from safetycase.verdict.formulas.history import FormulaCount, in_order, measured_at, recorded_figure
@@ -44,6 +51,10 @@ def judge_formula(
     result, _ = judging.replayed()
     if result.outcome == "met" and not all(results[node_id].holds for node_id in judging.evidence):
         return replace(result, outcome="inconclusive")
+    for name, horizon in judging.horizons.items():
+        if result.outcome == "met" and not (horizon and math.isfinite(horizon.upper)):
+            why = f"{name} is the success rate beyond {node.horizon_rates[name.casefold()]}, which has no upper bound"
+            return replace(result, outcome="inconclusive", lower=None, upper=None, undefined=why)
     return result
 
 
@@ -66,6 +77,16 @@ class Judging:
         return {node_id: found for node_id in used if (found := self.results[node_id].evidence)}
 
     @cached_property
+    def horizons(self) -> dict[str, Bound | None]:
+        """For each name that stands for a horizon's `at`, that horizon, if its evidence can be used."""
+        found: dict[str, Bound | None] = {}
+        for name in self.formula.names:
+            if term := self.node.horizon_rates.get(name.casefold()):
+                evidence = self.results[term.evidence].evidence
+                found[name] = evidence.measures.get(term.measure) if evidence and evidence.usable else None
+        return found
+
+    @cached_property
     def blank(self) -> dict[str, TermResult]:
         """What is known of each name before any evidence is used."""
         found = {}
@@ -79,6 +100,9 @@ class Judging:
                 case Estimate():
                     found[name] = TermResult(name, None, value.span.lower, value.span.upper, estimate=value)
                 case _:
+                    # An experiment's file may have changed since the case was loaded.
+                    if (horizon := self.horizons.get(name)) and horizon.at is not None:
+                        value = horizon.at
                     found[name] = TermResult(name, None, value, value)
         return found
 
