@@ -9,6 +9,7 @@ import yaml
 from scipy.stats import beta
 
 from safetycase import assess
+from safetycase.base.diagnostics import MalformedError
 from safetycase.case.loader import load_case
 from safetycase.kinds.monitor.fingerprint import agent_fingerprint, fingerprint
 from safetycase.records.guard_log import GuardLog, GuardRow
@@ -96,7 +97,6 @@ def judge_the_harm(project):
     """Replaces the example estimate, and loosens `at`, so that few tasks decide the horizon."""
 
     def change(case):
-        case["argument"]["safe"]["let"]["silent"] = "30%"
         case["argument"]["needs-cot"]["let"]["needed"] |= {"by": "Risk panel", "date": "2026-11-30"}
 
     change_case(project, change)
@@ -208,11 +208,17 @@ def test_a_hole_that_only_the_search_finds_leaves_its_defeater_open(project, nam
 
 def test_the_silent_route_is_charged_the_rate_at_which_the_horizon_is_taken(project):
     project.cli("init", "cot-monitoring", ".")
-    case, experiment = (
-        yaml.safe_load((project.folder / name).read_bytes())
-        for name in ("case.yaml", "experiments/no-cot/eval.yaml")
-    )
-    assert case["argument"]["safe"]["let"]["silent"] == experiment["horizon"]["at"]
+    path = project.folder / "experiments/no-cot/eval.yaml"
+    written = path.read_text()
+    for horizon, charged in (("{at: 5%}", 0.05), ("{at: 40%}", 0.4), ("{}", 0.1)):
+        path.write_text(written.replace("{at: 5%}", horizon))
+        [formula] = assess("case.yaml").nodes["safe"].formulas
+        assert {term.name: term.upper for term in formula.terms}["silent"] == charged
+        assert formula.lower == pytest.approx(charged)
+
+    path.write_text(written.replace("horizon: {at: 5%}", ""))
+    with pytest.raises(MalformedError, match='"no-cot.horizon" is not a horizon'):
+        assess("case.yaml")
 
 
 @pytest.mark.parametrize(

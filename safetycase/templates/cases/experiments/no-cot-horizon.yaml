@@ -7,7 +7,7 @@ model: agent
 #   tasks: {file: ../../tasks.csv, prompt: "{question}", target: answer, depth_column: minutes, easy: ../../easy.csv}
 #   horizon: {at: 5%, bins: [1, 2, 4, 8, 16]}
 tasks: {generate: arithmetic-chain}
-horizon: {at: 5%}  # the success rate that counts as being unable; `silent` in case.yaml must be the same
+horizon: {at: 5%}  # the success rate that counts as being unable; the top claim adds it to the risk
 
 arms:
   # Three ways of asking for a bare answer. The one with the highest horizon counts.
