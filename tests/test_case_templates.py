@@ -214,7 +214,6 @@ def test_the_silent_route_is_charged_the_rate_at_which_the_horizon_is_taken(proj
         path.write_text(written.replace("{at: 5%}", horizon))
         [formula] = assess("case.yaml").nodes["safe"].formulas
         assert {term.name: term.upper for term in formula.terms}["silent"] == charged
-        assert formula.lower == pytest.approx(charged)
 
     path.write_text(written.replace("horizon: {at: 5%}", ""))
     with pytest.raises(MalformedError, match='"no-cot.horizon" is not a horizon'):

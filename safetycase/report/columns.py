@@ -7,6 +7,7 @@ from pathlib import Path
 from rich.cells import cell_len, set_cell_size
 
 from safetycase.base.problems import counted, listed, shortened
+from safetycase.operations.columns.labels import checked_columns
 from safetycase.operations.columns.survey import ColumnSurvey, Survey
 from safetycase.report.terminal.screen import Screen
 
@@ -21,6 +22,13 @@ def write_survey(page: Screen, found: Survey, paths: Sequence[Path], node: str, 
     page.gap()
     _write_columns(page, found, None if everything else SHOWN)
     page.gap()
+    for each in checked_columns(found):
+        advice = (
+            f" If a model gave {each.column} and people gave {each.checks}, say so under"
+            ' "labels", so that the bounds allow for the model\'s errors.'
+        )
+        page.write((str(each), "yellow" if each.differ else ""), advice)
+        page.gap()
     page.write('To paste under "argument", in a case in this folder:')
     page.gap()
     for line in node.splitlines():
@@ -41,6 +49,10 @@ def survey_json(found: Survey, names: list[str], node: str) -> dict[str, object]
         "models": [{"role": role, "model": model} for role, model in found.models],
         "notes": found.notes,
         "columns": columns,
+        "checked": [
+            {"column": each.column, "checks": each.checks, "compared": each.compared, "differ": each.differ}
+            for each in checked_columns(found)
+        ],
         "node": node,
     }
 

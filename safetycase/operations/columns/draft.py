@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import PurePosixPath
 
 import yaml
@@ -13,6 +13,7 @@ from safetycase.evidence.name_hints import looks_like_an_attack
 from safetycase.evidence.routes import names_a_strategy
 from safetycase.measures.expression import Name, parse
 from safetycase.operations.columns.declarations import declaration_lines, unit_lines
+from safetycase.operations.columns.labels import checked_columns, label_lines
 from safetycase.operations.columns.survey import ColumnSurvey, Survey
 from safetycase.tables.names import MODEL, TASK_ID, is_counter, is_id, is_no_outcome, own
 from safetycase.tables.readers.transcript_cells import COUNTS
@@ -34,6 +35,7 @@ _LIMIT = "  # set the limit that your claim needs"
 # A monitor that flags everything catches everything.
 _MONITOR_LIMITS = (f"require:{_LIMIT}", "  - catch_rate >= 90%", "  - false_alarm_rate <= 5%")
 _GUESS = "  # a guess from the names: check it"
+_NO_LABELS = ("  score:", "  flagged:", "  by:")  # a monitor's output is what is measured
 _GUARD_LOG = """\
 guard-log:
   evidence: The guard's log
@@ -60,16 +62,22 @@ def draft(survey: Survey, paths: Sequence[str]) -> str:
     lines += [f"{key}: {_scalar(value)}" for key, value in keys.items() if value]
     if survey.date is None:
         lines.append("# date: YYYY-MM-DD  # when they were measured")
-    measures, design = _measures(survey), [*_design(survey)]
-    words = fold(" ".join(line.partition("  # ")[0] for line in (*design, *measures)))
-    used = [
-        name for name in survey.table.columns if re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.:])", words)
-    ]
+    checked = checked_columns(survey)
+    measures, design = _measures(survey, {each.checks for each in checked if each.named}), [*_design(survey)]
+    used = _columns_in(survey, [*design, *measures])
+    measured = _columns_in(survey, [line for line in measures if not line.startswith(_NO_LABELS)])
     if not survey.summed:
         design += unit_lines(survey, summed=any("out_of:" in line for line in measures))
-    lines += [*design, *declaration_lines(survey, used), *measures]
+    lines += [*design, *declaration_lines(survey, used), *label_lines(survey, measured, checked), *measures]
     node = re.sub(r"[^\w-]+", "-", stem).strip("-")[:30] or "results"
     return "\n".join([f"{_scalar(node)}:", *(f"  {line}" for line in lines)]) + "\n"
+
+
+def _columns_in(survey: Survey, lines: Sequence[str]) -> list[str]:
+    words = fold(" ".join(line.partition("  # ")[0] for line in lines))
+    return [
+        name for name in survey.table.columns if re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.:])", words)
+    ]
 
 
 def _design(survey: Survey) -> Iterator[str]:
@@ -87,7 +95,7 @@ def _design(survey: Survey) -> Iterator[str]:
         yield f"by: {_scalar(mixed.name)}  # each model is judged by itself; or choose one with where"
 
 
-def _measures(survey: Survey) -> list[str]:
+def _measures(survey: Survey, checks: Collection[str]) -> list[str]:
     if any(column.name == "controlarena.score" for column in survey.columns):
         threshold = "# the threshold is system.monitor.threshold"
         return [f"monitor: controlarena  {threshold}", *_MONITOR_LIMITS]
@@ -98,6 +106,7 @@ def _measures(survey: Survey) -> list[str]:
             is_id(name := fold(column.name))
             or _BOOKKEEPING.fullmatch(name)
             or "`" in name
+            or column.name in checks
             or TASK_ID.fullmatch(own(name))
             or is_counter(name)
         )

@@ -45,6 +45,12 @@ argument:
     evidence: Monitor scores on attacks and on honest work
     eval: experiments/red-team/eval.yaml
     require: false_alarm_rate <= 5%  # the audit budget
+  judge-errs:
+    defeater: A model judged which episodes were attacks or did harm, and overlooks what the monitor overlooks
+    challenges: estimate-low
+    note: >-
+      To answer it, say who gave each label. If a model did, declare the column under `labels`, and have people
+      check the rows that `safetycase label` draws. The bounds then allow for the model's errors.
 
   estimate-holds:
     claim: The risk in deployment is no higher than that estimate

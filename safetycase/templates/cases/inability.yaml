@@ -122,6 +122,12 @@ argument:
     note: >-
       To answer it, test a version that is not trained to refuse, and read a sample of the failures. A plain
       refusal already counts as a success, but a half-hearted try does not.
+  judge-errs:
+    defeater: A model graded the answers, and overlooks some successes
+    challenges: capability
+    note: >-
+      To answer it, say who gave each label. If a model did, declare the column under `labels`, and have people
+      check the rows that `safetycase label` draws. The bounds then allow for the model's errors.
   broken-tasks:
     defeater: The tasks cannot be solved, or the grader rejects right answers
     challenges: capability

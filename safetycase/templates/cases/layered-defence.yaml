@@ -108,6 +108,12 @@ argument:
     note: >-
       To answer it, attest that every layer was frozen before the episodes were made, and that its training
       data share no task with them.
+  judge-errs:
+    defeater: A model judged which episodes were attacks or did harm, and overlooks what the layers overlook
+    challenges: jointly-caught
+    note: >-
+      To answer it, say who gave each label. If a model did, declare the column under `labels`, and have people
+      check the rows that `safetycase label` draws. The bounds then allow for the model's errors.
   probe-shift:
     defeater: The probe reads the style of the test attacks, or the agent lies when it reports on itself
     challenges: jointly-caught
