@@ -21,6 +21,8 @@ class Comment(Line):
     by: str
     time: AwareDatetime
     body: str
+    row: str = ""  # the key of the row that it is about; empty for a comment on the node as a whole
+    place: str = ""  # where that row stood when the comment was made, like "results.csv:12"
 
     @property
     def id(self) -> str:
@@ -40,10 +42,13 @@ def read_comments(case_path: Path) -> tuple[Comment, ...]:
     return tuple(sorted(lines.values(), key=lambda comment: comment.time))
 
 
-def add_comment(case_path: Path, node: str, by: str, text: str, now: dt.datetime) -> None:
+def add_comment(
+    case_path: Path, node: str, by: str, text: str, now: dt.datetime, *, row: str = "", place: str = ""
+) -> None:
     by, text = " ".join(printable(by).split()), printable(text).strip()
     if not (0 < len(by) <= NAME_CHARACTERS and 0 < len(text) <= CHARACTERS):
         raise InputError("a comment needs a name and some text", f"give up to {CHARACTERS:,} characters")
-    comment = Comment(format=2, node=node, by=by, time=now.replace(microsecond=0), body=text)
+    time = now.replace(microsecond=0)
+    comment = Comment(format=2, node=node, by=by, time=time, body=text, row=row, place=place)
     with exclusive(path := comments_path(case_path)):
         write_lines([*read_comments(case_path), comment], path)
