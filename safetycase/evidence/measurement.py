@@ -12,6 +12,7 @@ from safetycase.evidence.doubts.declarations import UNMATCHED_VALUE
 from safetycase.evidence.doubts.scene import Scene, Setting
 from safetycase.evidence.examples import has_texts, random_rows, worst_rows
 from safetycase.evidence.labels.judged import JudgedRows
+from safetycase.evidence.labels.remarks import checkers, remarks
 from safetycase.evidence.observation import Measured
 from safetycase.evidence.repeats import check_ids
 from safetycase.evidence.routes import Routes
@@ -94,4 +95,6 @@ def measure_rows(
         samples=random_rows(rows, required) if detail else (),
         has_texts=detail and has_texts(rows),
         oldest_row=oldest,
+        checkers=checkers(judged) if judged else (),
+        remarks=remarks(judged) if judged else (),
     )

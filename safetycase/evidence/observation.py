@@ -28,6 +28,32 @@ class Example:
     conversation: tuple[Stretch, ...] = ()  # of an episode
 
 
+class Checker(NamedTuple):
+    """A person who checked a judge's labels on drawn rows."""
+
+    by: str
+    rows: int
+    date: dt.date  # of their last answer
+
+
+class Relabelling(NamedTuple):
+    column: str
+    judge: str | None
+    said: str | None  # None if the person could not tell
+
+
+class RowRemark(NamedTuple):
+    """A dispute of a row's labels, a comment on the row, or a note that came with a check of it."""
+
+    row: str  # its key
+    place: str
+    by: str
+    date: dt.date
+    labels: tuple[Relabelling, ...]
+    note: str
+    blind: bool  # the row was drawn, and the person did not see the judge's labels
+
+
 @dataclass(frozen=True)
 class Measured:
     """What one set of rows, or of reported counts, comes to."""
@@ -41,6 +67,8 @@ class Measured:
     samples: tuple[Example, ...] = ()  # likewise; drawn at random
     has_texts: bool = False  # whether those show more than labels and scores
     oldest_row: dt.date | None = None  # by the rows' own times, where those limit the evidence's life
+    checkers: tuple[Checker, ...] = ()
+    remarks: tuple[RowRemark, ...] = ()
 
     def with_design(self, design: BoundDesign) -> "Measured":
         """Its measures, to be bounded as suits the way in which the rows were drawn."""
