@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from safetycase.measures.expression import Name
+from safetycase.report.labels import summary
 from safetycase.verdict import words
 from safetycase.verdict.assessment import Bound, FormulaResult, MeasureResult, NodeResult, TermResult
 from safetycase.verdict.formulas.leanings import DOWN, UP, leanings
@@ -13,20 +14,24 @@ class ShownTerm(NamedTuple):
     stratum: str  # such as "direct, worst of 3"; empty without strata
     counts: str
     span: str
+    labels: str = ""  # how a judge's labels were checked, if it rests on any
 
 
 def shown_term(result: FormulaResult, term: TermResult, bound: Bound) -> ShownTerm:
     """Of a measure with strata, the one whose bound enters the figure. A pooled count has no bound."""
     strata = bound.strata if isinstance(bound, MeasureResult) else {}
-    if len(strata) < 2:
-        return ShownTerm("", words.counts(bound), words.span(bound))
     upper = _uses_upper(result, term)
+    passing = None if result.outcome == "contradicted" else upper
+    if len(strata) < 2:
+        return ShownTerm("", words.counts(bound), words.span(bound), summary(bound, passing))
     if upper is None:
-        return ShownTerm(f"all {len(strata):,} strata", "counted apart", f"each within {words.span(bound)}")
+        within = f"each within {words.span(bound)}"
+        return ShownTerm(f"all {len(strata):,} strata", "counted apart", within, summary(bound, None))
     label = max(strata, key=lambda each: strata[each].upper if upper else -strata[each].lower)
     rank = "best" if result.outcome == "contradicted" else "worst"
+    part = strata[label]
     return ShownTerm(
-        f"{label}, {rank} of {len(strata):,}", words.counts(strata[label]), words.span(strata[label])
+        f"{label}, {rank} of {len(strata):,}", words.counts(part), words.span(part), summary(part, passing)
     )
 
 

@@ -17,6 +17,7 @@ from safetycase.report.document.horizons import (
     with_unit,
 )
 from safetycase.report.document.references import cite, sentence
+from safetycase.report.labels import of_requirement
 from safetycase.report.terms import ShownTerm, remarks, shown_term
 from safetycase.stats.rounding import exact_percent, given, three_digits
 from safetycase.verdict import words
@@ -87,6 +88,7 @@ def requirement_gauge(node: NodeResult, result: RequirementResult, *, control: b
             f" Any of {result.strata:,} strata could have ruled it out, so this bound is at "
             f"{words.confidence(bound)} confidence, and wider than in the table of measures."
         )
+    seen += f"\n{said}" if (said := of_requirement(result)) else ""
     alt = f"{requirement.measure} lies from {words.span(bound)}, and must be {limit}"
     drawing = gauge(
         (bound.lower, bound.upper),
@@ -192,6 +194,7 @@ def formula_blocks(assessment: Assessment, result: FormulaResult, most: int | No
             rows.append([name, what, ["nothing usable"], ["could be anything"]])
             continue
         shown = shown_term(result, term, term.bound)
+        what += [Span(f"\n{shown.labels}", "muted")] if shown.labels else []
         if term.bound.levels:
             label, part = highest(term.bound)
             shown = ShownTerm(label and f"{label}, the highest", tested(part), extent(part))

@@ -129,7 +129,7 @@ class Entries:
         elif result.holds_until and result.falls_with and result.falls_with != node.id:
             yield "Holds through", [f"{result.holds_until}, the last day of ", cite(result.falls_with)]
         for comment in self.assessment.comments:
-            if comment.node == node.id:
+            if comment.node == node.id and not (comment.row and result.evidence):
                 yield "Comment", commented(comment)
         yield "Owner", [spec.owner] if spec.owner else []
         yield "Read more", [address(spec.url)] if spec.url else []

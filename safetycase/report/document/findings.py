@@ -30,6 +30,7 @@ from safetycase.report.document.blocks import (
     joined,
 )
 from safetycase.report.document.bounds import observed, requirement_gauge
+from safetycase.report.document.labels import label_blocks, remark_blocks
 from safetycase.report.document.references import Wording, address, sentence
 from safetycase.report.measures import shown_measures
 from safetycase.verdict import words
@@ -65,6 +66,7 @@ class Findings:
     def __init__(self, assessment: Assessment, wording: Wording, transcripts: bool) -> None:
         self.wording, self.withheld = wording, bool(assessment.withheld)
         self.transcripts = transcripts and not self.withheld
+        self.comments = assessment.comments
         self.unplotted = charts.passed_over(assessment)
 
     def blocks(self, result: NodeResult, spec: EvidenceSpec, evidence: EvidenceResult) -> Iterator[Block]:
@@ -83,6 +85,9 @@ class Findings:
         if evidence.controls:
             yield Heading("Controls: did the experiment work?")
             yield from (requirement_gauge(result, each, control=True) for each in evidence.controls)
+        yield from label_blocks(evidence)
+        comments = [each for each in self.comments if each.row and each.node == result.node.id]
+        yield from remark_blocks(evidence, comments, texts=self.transcripts)
         if evidence.measures:
             yield from horizons.evidence_blocks(evidence, plotted=result.node.id not in self.unplotted)
             yield from self._plots(result, charts.charts(evidence))

@@ -80,6 +80,8 @@ def _node(result: NodeResult) -> models.Node:
         notes=seen.notes,
         files={file.name: file.digest for file in seen.files},
         rebindings=seen.rebindings,
+        checkers=seen.measured.checkers,
+        remarks=seen.measured.remarks,
         runs=[_run(run) for run in evidence.runs],
     )
 

@@ -13,6 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSche
 from safetycase.base.codes import Severity
 from safetycase.base.doubts import Fact, Sort
 from safetycase.case.schema import Kind
+from safetycase.measures.labels import ClassName
 from safetycase.measures.requirement import Outcome
 from safetycase.records.ledger import LookOutcome
 from safetycase.records.reviews import Decision
@@ -74,7 +75,34 @@ def _levels(found: Any) -> Any:
     return [Level.of(bound, level=level) for level, bound in found.items()] or None
 
 
+class CheckedClass(Output):
+    """The rows that a judge's labels put in one class, and that another label would move."""
+
+    name: ClassName = key("Whether they count for the claim (good), against it (bad), or not at all (out).")
+    size: int = key("How many there are.")
+    checks: int = key("How many are in the random sample, answered or not.")
+    errors: int = key("The sample's wrong labels and unanswered rows. For bad rows, those that were cleared.")
+    unanswered: int = key("Drawn rows with no answer.")
+    disputed: int = key("Rows outside the sample that someone found to be wrong.")
+    assumed: int = key("All the errors that the bound allows for: found, disputed and unseen.")
+
+
+class Labels(Output):
+    """How a bound allows for a judge's errors, at the end that could pass the claim, or else at its upper end."""
+
+    columns: list[str] = key("The columns that a judge labelled.")
+    checked: bool = key("Whether a random sample was checked. If not, the judge is taken at its word.")
+    classes: list[CheckedClass] = key("The checks, by class of row.")
+    judge_lower: Limitless = key("The lower bound that the judge's labels alone would give.")
+    judge_upper: Limitless = key("The upper bound that the judge's labels alone would give.")
+    trusted: list[str] = key("The `checked` columns, whose rows are taken to have been drawn at random.")
+    refusal: str = key("Why checks cannot bound this measure. Empty if they can.")
+
+
 class Bound(_Counts):
+    labels: Labels | None = key(
+        "Present if a judge gave the labels. The counts are then its own.", default=None
+    )
     at: Number | None = key("For a horizon, the success rate that counts as being unable.", default=None)
     over: str | None = key(
         "For a horizon, the column of difficulty. Its bounds are in that unit.", default=None
@@ -197,6 +225,37 @@ class Rebinding(Output):
     changes: list[str] = key("What changed in the system.")
 
 
+class Checker(Output):
+    by: str = key("Who checked a judge's labels.")
+    rows: int = key("How many drawn rows they answered.")
+    date: dt.date = key("The day of their last answer.")
+
+
+class Relabelling(Output):
+    column: str = key("The judged column.")
+    judge: str | None = key("The judge's label. Null if it gave none.")
+    said: str | None = key("The person's label. Null if they could not tell.")
+
+
+class RowRemark(Output):
+    row: str = key("The row's key.")
+    place: str = key("Where the row stands.")
+    by: str = key("Who made the remark.")
+    date: dt.date = key("The day on which they did.")
+    labels: list[Relabelling] = key("The labels that they gave. Empty for a comment.")
+    note: str = key("What they wrote. May be empty.")
+    blind: bool = key("True for a note on a drawn row. False for a row that the person chose.")
+
+
+class Comment(Output):
+    node: str = key("The node that it is about.")
+    row: str = key("The key of the row that it is about. Empty for the node as a whole.")
+    place: str = key("Where that row stood at the time.")
+    by: str = key("Who made it.")
+    time: dt.datetime = key("When they did.")
+    body: str = key("What they wrote.")
+
+
 class Doubt(Output):
     """A defeater that the tool raised. It blocks its node until it is fixed or answered."""
 
@@ -243,6 +302,8 @@ class EvidenceNode(Node):
     files: dict[str, str] = key("The digest of each file read, by its path from the case.")
     rebindings: list[Rebinding] = key("Each time that it was carried over to a changed system.")
     runs: list[Run] = key("Every run of its experiment, oldest first.")
+    checkers: list[Checker] = key("The people who checked its judge's labels.", default=[])
+    remarks: list[RowRemark] = key("Disputes of those labels, and notes on them, oldest first.", default=[])
 
 
 # Every node is an instance of the first, which spares trying the others on it.
@@ -347,4 +408,5 @@ class Case(UnjudgedCase):
         "What the policy asks for and the case lacks. Any of it fails the check."
     )
     raised: list[str] = key("Where the floor given with --policy replaced the case's own, weaker policy.")
+    comments: list[Comment] = key("Comments, oldest first. They never move the verdict.", default=[])
     withheld: Withheld | None = key("In a bundle that left the texts out: what and why.", default=None)

@@ -12,7 +12,7 @@ from safetycase.case.evidence_schema import (
 )
 from safetycase.case.system import worded_briefly
 from safetycase.evidence.observation import Example
-from safetycase.report import episodes
+from safetycase.report import episodes, labels
 from safetycase.report.measures import shown_measures
 from safetycase.report.terminal.screen import Screen, Span, mark
 from safetycase.stats.rounding import exact_percent
@@ -58,6 +58,7 @@ def write_evidence(page: Sections, result: NodeResult, evidence: EvidenceResult)
             page.line(f"These decide nothing while the evidence is {result.status}.")
         for check in checks:
             _requirement(page, check, usable=evidence.usable or checks is evidence.controls)
+    _labels(page, evidence)
     if evidence.measures:
         page.screen.heading("Measures")
     for name, measure in shown_measures(evidence, result.alpha).items():
@@ -86,6 +87,29 @@ def write_evidence(page: Sections, result: NodeResult, evidence: EvidenceResult)
 def _requirement(page: Sections, check: RequirementResult, *, usable: bool = True, depth: int = 1) -> None:
     sign = mark(check.outcome) if usable else ("-", "dim")
     page.line(sign, f" {words.requirement(check)}: {check.outcome}", depth=depth)
+    if said := labels.of_requirement(check):
+        page.line(said, depth=depth + 1)
+
+
+def _labels(page: Sections, evidence: EvidenceResult) -> None:
+    people = list(labels.checked_by(evidence))
+    checked = [
+        (each, found) for each in evidence.requirements if (found := each.bound.labels) and found.checked
+    ]
+    if people or checked:
+        page.screen.heading("Checks of the judge’s labels")
+    for said in people:
+        page.line(said)
+    for check, found in checked:
+        page.line((words.subject(check), "bold"), ", among the rows that another label would move:")
+        for each in found.classes:
+            facts = [f"{each.checks - each.unanswered:,} checked"]
+            facts.append(f"{labels.found(each):,} {'cleared' if each.name == 'bad' else 'wrong'}")
+            if each.name != "bad":
+                facts += [f"{each.unanswered:,} unanswered"] if each.unanswered else []
+                facts += [f"{each.disputed:,} disputed"] if each.disputed else []
+                facts.append(f"{counted(labels.unseen(each), 'unseen error')} assumed")
+            page.line(f"{each.size:,} that it {labels.CLASSES[each.name]}: {', '.join(facts)}", depth=2)
 
 
 def _measure(page: Sections, name: str, measure: MeasureResult, checks: Sequence[RequirementResult]) -> None:

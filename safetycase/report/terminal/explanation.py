@@ -11,11 +11,13 @@ from safetycase.case.evidence_schema import MeasuredEvidence, planned_looks
 from safetycase.case.files import canonical
 from safetycase.case.model import Case, Node
 from safetycase.case.schema import DefeaterSpec, StepSpec
+from safetycase.report.labels import relabelled, remark_kind
 from safetycase.report.terminal.check import write_cure, write_synthetic
 from safetycase.report.terminal.evidence_explanation import Sections, alpha_text, write_evidence
 from safetycase.report.terminal.glossary import STATUSES
 from safetycase.report.terminal.screen import Screen, Span, mark, write_diagnostics
 from safetycase.report.terminal.tree import named
+from safetycase.report.terms import shown_term
 from safetycase.stats.rounding import exact_percent
 from safetycase.verdict import words as phrasing
 from safetycase.verdict.assessment import Assessment, NodeResult
@@ -48,9 +50,29 @@ def write_explanation(screen: Screen, assessment: Assessment, node_id: str, *, u
             page.line(sentence)
     if result.evidence:
         write_evidence(page, result, result.evidence)
+    _remarks(page, assessment, result)
     if warnings := list(_warnings(assessment, node)):
         page.screen.heading("Warnings")
         write_diagnostics(screen, warnings)
+
+
+def _remarks(page: Sections, assessment: Assessment, result: NodeResult) -> None:
+    remarks = result.evidence.observation.measured.remarks if result.evidence else ()
+    said = [
+        (f"{remark_kind(each)} ({each.place})", each.by, each.date, relabelled(each), each.note)
+        for each in sorted(remarks, key=lambda each: each.blind)
+    ]
+    said += [
+        (f"Comment ({each.place})" if each.place else "Comment", each.by, each.time.date(), "", each.body)
+        for each in assessment.comments
+        if each.node == result.node.id
+    ]
+    if said:
+        page.screen.heading("Disputes and comments")
+    for what, by, date, labels, text in page.some(said):
+        page.line((what, "bold"), f", by {shortened(by)} on {date}. {labels}".rstrip())
+        if text:
+            page.screen.quote("they wrote", text, "    ")
 
 
 def _about(page: Sections, node: Node) -> None:
@@ -126,6 +148,8 @@ def _formulas(page: Sections, result: NodeResult) -> None:
             if bound := term.bound:
                 said = f"{phrasing.counts(bound)}, {phrasing.span(bound)}, at α\xa0=\xa0{alpha_text(bound.alpha)}"
                 page.line(f"{term.name} = {term.source}: {said}", depth=2)
+                if (shown := shown_term(formula, term, bound)).labels:
+                    page.line(f"In {shown.stratum}: " if shown.stratum else "", shown.labels, depth=3)
             elif term.source:
                 page.line(
                     f"{term.name} = {term.source}: could be anything, as its evidence cannot be used", depth=2

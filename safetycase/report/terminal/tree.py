@@ -1,6 +1,6 @@
 """The argument as a tree on a terminal."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -9,6 +9,7 @@ from safetycase.base.problems import counted, listed, shortened
 from safetycase.case.evidence_schema import DocumentEvidence, EvidenceSpec
 from safetycase.case.schema import DefeaterSpec, StepSpec
 from safetycase.kinds.interface import Caveat
+from safetycase.report import labels
 from safetycase.report.terminal.screen import Screen, Span, mark
 from safetycase.report.terms import remarks, shown_term
 from safetycase.stats.rounding import percent
@@ -41,6 +42,7 @@ class Tree:
     def __init__(self, screen: Screen, assessment: Assessment, unfold: bool) -> None:
         self.screen, self.case, self.results, self.unfold = screen, assessment.case, assessment.nodes, unfold
         self.folding = not unfold and len(self.results) > FOLD_ABOVE
+        self.row_comments = Counter(each.node for each in assessment.comments if each.row)
         self.drawn: set[str] = set()
 
     def write(self) -> None:
@@ -119,6 +121,8 @@ class Tree:
             yield from _formula(formula, self.results)
         if result.evidence:
             yield from _evidence(result, result.evidence, self.case.policy.alpha, self.unfold)
+        if comments := self.row_comments[result.node.id]:
+            yield ((f"{counted(comments, 'comment')} on its rows (see explain)", "dim"),)
         for doubt in result.doubts:
             if doubt.answered_by:
                 yield mark("accepted"), (f" doubt[{doubt.code}]: {words.answer(doubt, self.results)}", "dim")
@@ -177,6 +181,8 @@ def _formula(result: FormulaResult, results: Mapping[str, NodeResult]) -> Iterat
             shown = shown_term(result, term, term.bound)
             name = f"{term.name} ({shown.stratum})" if shown.stratum else term.name
             yield (f"\xa0\xa0{name}: {shown.counts}, {_together(shown.span)}",)
+            if shown.labels:
+                yield (f"\xa0\xa0{shown.labels}",)
         elif term.source:
             source = results[term.source.evidence]
             why = "has no such measure" if source.holds else f"is {source.status}"
@@ -210,9 +216,12 @@ def _evidence(
             (_together(words.deciding_bound(each)), "bold"),
             f" {_together(f'(needs {words.needs(each)})')}",
         )
+        if said := labels.of_requirement(each):
+            yield (f"\xa0\xa0{said}",)
         if unfold and not label:
             for stratum, bound in evidence.measures[each.requirement.measure].strata.items():
                 yield ((f"\xa0\xa0{stratum}: {_range(bound)}", "dim"),)
+    yield from ((said,) for said in labels.checked_by(evidence))
     shown = {each.requirement.measure for each in (*evidence.requirements, *evidence.controls)}
     others = {name: measure for name, measure in evidence.measures.items() if name not in shown}
     if unfold:
@@ -242,6 +251,8 @@ def _facts(result: NodeResult, evidence: EvidenceResult, case_alpha: float, unfo
             yield f"{counted(scores.ties, 'attack')} tied with the threshold"
     if measured.left_out:
         yield f"{measured.left_out:,} of {measured.rows:,} rows left out"
+    if disputes := sum(bool(each.labels) and not each.blind for each in measured.remarks):
+        yield f"{counted(disputes, 'dispute')} (see explain)"
     if evidence.measures and result.alpha < case_alpha:
         yield f"α\xa0=\xa0{percent(result.alpha)}"
     if earlier := [run for run in evidence.runs if not run.deciding and not run.run.pilot]:
