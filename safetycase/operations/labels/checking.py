@@ -13,7 +13,7 @@ from safetycase.case.model import Case, Node, chosen
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.labels.checks import judge_column
 from safetycase.evidence.labels.judged import JudgedRows
-from safetycase.evidence.labels.reading import judged_rows
+from safetycase.evidence.labels.nodes import judged_rows
 from safetycase.operations.labels.blind import BlindRow, BlindView
 from safetycase.operations.labels.questions import Asked, question_for
 from safetycase.pipeline import assess
