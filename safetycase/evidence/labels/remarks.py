@@ -5,8 +5,8 @@ from collections import defaultdict
 from safetycase.evidence.labels.checks import judge_column
 from safetycase.evidence.labels.judged import JudgedRows
 from safetycase.evidence.observation import Checker, Relabelling, RowRemark
-from safetycase.records.labels import Check
-from safetycase.tables.values import as_text, cell, fold
+from safetycase.records.labels import Check, Label
+from safetycase.tables.values import Value, as_text, as_truth, cell, fold
 
 
 def checkers(judged: JudgedRows) -> tuple[Checker, ...]:
@@ -29,7 +29,11 @@ def remarks(judged: JudgedRows) -> tuple[RowRemark, ...]:
             check.by,
             check.time.date(),
             tuple(
-                Relabelling(name, as_text(judge_column(judged.rows, fold(name))[row]), as_text(cell(value)))
+                Relabelling(
+                    name,
+                    _shown(judge_column(judged.rows, fold(name))[row], value),
+                    _shown(cell(value), value),
+                )
                 for name, value in check.values.items()
                 if fold(name) in judged.columns
             ),
@@ -39,6 +43,12 @@ def remarks(judged: JudgedRows) -> tuple[RowRemark, ...]:
         for row, check in _checks(judged)
         if check.disputed or check.note
     )
+
+
+def _shown(label: Value, answer: Label) -> str | None:
+    """Write a label as its question was put: as yes or no, however the file spells a truth value."""
+    truth = as_truth(label) if isinstance(answer, bool) else None
+    return as_text(label) if truth is None else "yes" if truth else "no"
 
 
 def _checks(judged: JudgedRows) -> list[tuple[int, Check]]:
