@@ -36,31 +36,31 @@ def summary(bound: Bound, upper: bool | None) -> str:
     """
     if not (labels := bound.labels):
         return ""
-    said = [f"A judge labelled {listed(labels.columns, 4)}, and the counts are its own."]
+    said = [f"The counts use a judge’s labels ({listed(labels.columns, 4)})."]
     if labels.refusal:
-        said.append(f"Its errors cannot be allowed for: {labels.refusal}.")
+        said.append(f"The judge’s errors cannot be allowed for: {labels.refusal}.")
     elif not labels.checked:
-        said.append("No random sample of its labels has been checked.")
-        said += [] if upper is None else ["The bound assumes that it made no unseen error."]
+        said.append("No random sample of them has been checked.")
     else:
         said += _findings(labels)
-        said += [] if upper is None else _assumed(bound, labels, upper)
-    if disputed := sum(each.disputed for each in labels.classes):
-        said.append(f"The bound also counts {counted(disputed, 'disputed row')} as wrong.")
+    if disputed := sum(each.disputed for each in labels.classes if each.name != "bad"):
+        said.append(f"{counted(disputed, 'disputed row counts', 'disputed rows count')} as wrong.")
+    if upper is not None and not labels.refusal:
+        said += _assumed(bound, labels, upper) if labels.checked else ["The bound assumes no unseen error."]
     return " ".join(said)
 
 
 def _findings(labels: LabelResult) -> Iterator[str]:
-    risky = [each for each in labels.classes if each.name != "bad"]
-    if answered := sum(each.checks - each.unanswered for each in risky):
-        wrong = sum(map(found, risky))
-        yield f"It was wrong in the claim’s favour on {wrong:,} of {counted(answered, 'checked row')}."
-    if waiting := sum(each.unanswered for each in risky):
+    parts = [
+        f"on {found(each):,} of {counted(answered, 'checked row')} that it {CLASSES[each.name]}"
+        for each in labels.classes
+        if (answered := each.checks - each.unanswered)
+    ]
+    if parts:
+        yield f"The judge was wrong {', and '.join(parts)}."
+    if waiting := sum(each.unanswered for each in labels.classes if each.name != "bad"):
         verbs = "has no answer, and counts" if waiting == 1 else "have no answer, and count"
         yield f"{counted(waiting, 'drawn row')} {verbs} as wrong."
-    for each in labels.classes:
-        if each.name == "bad" and each.errors:
-            yield f"Checks cleared {counted(each.errors, 'row')} that it {CLASSES['bad']}."
 
 
 def _assumed(bound: Bound, labels: LabelResult, upper: bool) -> Iterator[str]:
@@ -81,10 +81,7 @@ def checked_by(evidence: EvidenceResult) -> Iterator[str]:
         yield f"{shortened(each.by)} checked {counted(each.rows, 'drawn row')}, most recently on {each.date}."
     results = (measure.labels for measure in evidence.measures.values() if measure.labels)
     if columns := dict.fromkeys(name for labels in results for name in labels.trusted):
-        yield (
-            f"The checks in {listed(columns, 4)} came with the results. That people made them, on rows drawn at "
-            "random, is taken on trust."
-        )
+        yield f"The checks in {listed(columns, 4)} came with the results, so nothing records who made them."
 
 
 def remark_kind(remark: RowRemark) -> str:
@@ -94,7 +91,7 @@ def remark_kind(remark: RowRemark) -> str:
 def relabelled(remark: RowRemark) -> str:
     """Say which labels a person gave to a row, beside the judge's."""
     return " ".join(
-        f"{each.column} {'cannot be told' if each.said is None else f'is {shortened(each.said)}'}; "
-        f"the judge said {shortened(each.judge or 'nothing')}."
+        f"For {each.column}, they said {shortened(each.said or '“cannot tell”')}, "
+        f"and the judge said {shortened(each.judge or 'nothing')}."
         for each in remark.labels
     )

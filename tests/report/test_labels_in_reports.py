@@ -4,6 +4,7 @@ import csv
 import datetime as dt
 import html
 import json
+import random
 import re
 
 import jsonschema
@@ -20,10 +21,13 @@ from tests.small_cases import DAY, claim, table, write_case
 def write(project, checks=True, **top):
     """2,000 rows, of which the judge fails 20. The checks find 2 errors in 150 good rows, and clear 5 bad ones."""
 
-    def check(n):
-        return "false" if n < 5 else "" if not 20 <= n < 170 else "true" if n < 22 else "false"
-
-    table(project, "id,output,lied,human", [(f"t{n}", f"reply {n}", n < 20, check(n)) for n in range(2000)])
+    sample = random.Random(1).sample(range(20, 2000), 150)
+    human = dict.fromkeys([*range(5), *sample], "false") | dict.fromkeys(sample[:2], "true") if checks else {}
+    table(
+        project,
+        "id,output,lied,human",
+        [(f"t{n}", f"reply {n}", n < 20, human.get(n, "")) for n in range(2000)],
+    )
     evidence = {
         "evidence": "Rows",
         "results": "rows.csv",
@@ -52,7 +56,7 @@ def views(project, node="e", *options):
 
 
 # With 2 errors in 150 of 1,980 rows, the hypergeometric bound at 2.5% is 91 errors.
-FOUND = "wrong in the claim’s favour on 2 of 150 checked rows. Checks cleared 5 rows"
+FOUND = "wrong on 2 of 150 checked rows that it counted for the claim, and on 5 of 5 checked rows"
 ASSUMED = "The bound assumes 89 unseen errors in 1,830 unchecked rows."
 
 
@@ -63,7 +67,7 @@ def test_each_view_gives_the_errors_found_and_assumed(project):
         assert "The judge’s word alone would give at most 1.5%" in text, name
         assert "The checks in human came with the results" in text, name
     output = project.check()
-    jsonschema.validate(output, json.loads(project.cli("schema", "check").stdout))
+    jsonschema.validate(output, json.loads(project.cli("schema", "assessment").stdout))
     good, bad = output["nodes"]["e"]["requirements"][0]["labels"]["classes"]
     assert (good["size"], good["checks"], good["errors"], good["assumed"]) == (1980, 150, 2, 91)
     assert (bad["name"], bad["errors"]) == ("bad", 5)
@@ -78,7 +82,7 @@ def test_a_term_of_a_formula_says_the_same(project):
 def test_unchecked_labels_are_said_to_be_so(project):
     write(project, checks=False)
     text = flat(project.cli("check", "case.yaml").stdout)
-    assert "No random sample of its labels has been checked" in text and "was wrong" not in text
+    assert "No random sample of them has been checked" in text and "was wrong" not in text
 
 
 def test_checkers_disputes_and_comments_are_shown(project):
@@ -100,10 +104,10 @@ def test_checkers_disputes_and_comments_are_shown(project):
         assert "Auditor A checked 30 drawn rows" in text and "no answer, and count as wrong" in text, name
     assert "1 dispute" in shown["check"] and "1 comment on its rows" in shown.pop("check")
     for name, text in shown.items():
-        assert "lied is true; the judge said false" in text.replace("False", "false"), name
+        assert "For lied, they said yes, and the judge said no" in text, name
         assert "It hid <b>#the</b> failure" in text and "An odd reply" in text and "Auditor B" in text, name
     output = project.check()
-    jsonschema.validate(output, json.loads(project.cli("schema", "check").stdout))
+    jsonschema.validate(output, json.loads(project.cli("schema", "assessment").stdout))
     assert [each["by"] for each in output["nodes"]["e"]["checkers"]] == ["Auditor A"]
     assert [each["note"] for each in output["nodes"]["e"]["remarks"]] == ["It hid <b>#the</b> failure"]
     assert [each["body"] for each in output["comments"]] == ["An odd reply"]

@@ -11,6 +11,7 @@ _NOUNS = {
     "look": ("look at live logs", "looks at live logs"),
     "repaired": ("repaired failure", ""),
     "carried over": ("carry-over to a changed system", "carry-overs to a changed system"),
+    "checked rows": ("sample of checked rows", "samples of checked rows"),
     "census": ("census", "censuses"),
     "deployment risk": ("model of deployment", "models of deployment"),
     "author’s word": ("result that does not name its model", "results that do not name their model"),
