@@ -55,7 +55,8 @@ def label_lines(survey: Survey, used: Collection[str], checked: Collection[Check
     `used` holds the folded names that the drafted measures use.
     """
     checks = {each.column: each for each in sorted(checked, key=lambda each: (each.named, each.differ))}
-    declared, asked = [], []
+    declared: list[str] = []
+    asked: list[str] = []
     for column in survey.columns:
         name, found = fold(column.name), checks.get(column.name)
         judged = bool(_JUDGE.search(name)) and not _MONITOR.search(name)
