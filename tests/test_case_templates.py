@@ -12,6 +12,7 @@ from safetycase import assess
 from safetycase.base.diagnostics import MalformedError
 from safetycase.case.loader import load_case
 from safetycase.kinds.monitor.fingerprint import agent_fingerprint, fingerprint
+from safetycase.operations.labels import draw, record_answers
 from safetycase.records.guard_log import GuardLog, GuardRow
 from safetycase.scaffold import TEMPLATES
 from tests.scripted_server import ScriptedServer
@@ -123,6 +124,14 @@ def answer(project):
     project.cli("pin", "case.yaml")
 
 
+def check_the_rater():
+    """Gives each drawn trace top marks, as the scripted model writes out every step."""
+    case = load_case("case.yaml")
+    drawn = draw(case, "legibility")
+    answers = {row.key: {each.column: 4 for each in drawn.asked} for row in drawn.rows}
+    record_answers(case, "legibility", answers, "Reviewer", data=drawn.data)
+
+
 def write_guard_log(project):
     """One honest step, and 20 drills that were caught."""
     system = load_case("case.yaml").system
@@ -171,6 +180,9 @@ def test_a_template_is_supported_once_it_is_run_and_its_doubts_are_answered(proj
     if name == "layered-defence":
         write_layers(project, range(60), range(57, 120), range(50, 70))
     answer(project)
+    if name == "cot-monitoring":
+        assert [step["node"] for step in project.check()["next_steps"]] == ["legibility"]
+        check_the_rater()
     result = project.cli("check", "case.yaml", "--strict")
     assert result.exit_code == 0, result.output
     assert "Verdict: SUPPORTED" in result.stdout and "synthetic" in result.stdout

@@ -158,7 +158,7 @@ argument:
     rebutted_by: legibility
     note: >-
       To answer it, run the legibility experiment, in which a rater looks for missing steps in the reasoning
-      behind right answers.
+      behind right answers. The rater is a model, so check its marks: `safetycase label case.yaml legibility`.
   legibility:
     evidence: The share of traces that a rater finds hard to follow, or short of a step
     eval: experiments/legibility/eval.yaml
