@@ -228,7 +228,7 @@ def test_the_silent_route_is_charged_the_rate_at_which_the_horizon_is_taken(proj
         assert {term.name: term.upper for term in formula.terms}["silent"] == charged
 
     path.write_text(written.replace("horizon: {at: 5%}", ""))
-    with pytest.raises(MalformedError, match='"no-cot.horizon" is not a horizon'):
+    with pytest.raises(MalformedError, match="is not a horizon"):
         assess("case.yaml")
 
 

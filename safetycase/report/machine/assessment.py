@@ -7,6 +7,7 @@ from typing import Any
 
 from safetycase.report.checked import Checked
 from safetycase.report.machine import models
+from safetycase.report.machine.output import Output
 from safetycase.verdict.assessment import (
     Assessment,
     FormulaResult,
@@ -118,7 +119,7 @@ def _formula(result: FormulaResult) -> models.Formula:
     return models.Formula.of(result, require=result.formula.text, terms=terms, deployment=deployment)
 
 
-def _term(term: TermResult) -> models.Output:
+def _term(term: TermResult) -> Output:
     source = str(term.source) if term.source else None
     if term.bound:
         return models.MeasuredTerm.of(term.bound, source=source)

@@ -4,11 +4,10 @@ Keys are only ever added. A key with a default is left out while it has that val
 """
 
 import datetime as dt
-import math
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+from pydantic import BeforeValidator, Field
 
 from safetycase.base.codes import Severity
 from safetycase.base.doubts import Fact, Sort
@@ -18,34 +17,8 @@ from safetycase.measures.requirement import Outcome
 from safetycase.records.ledger import LookOutcome
 from safetycase.records.reviews import Decision
 from safetycase.records.withheld import Treatment
+from safetycase.report.machine.output import Limitless, Number, Output, key
 from safetycase.verdict.assessment import FormulaMethod, Method, SignOffState, Status, Verdict
-
-Number = Annotated[float | int, WithJsonSchema({"type": "number"})]  # a whole number is printed as one
-
-
-# Null stands for infinity, which JSON cannot hold.
-Limitless = Annotated[
-    Number | None, BeforeValidator(lambda value: None if value in (math.inf, -math.inf) else value)
-]
-
-
-def key(description: str, **more: Any) -> Any:
-    return Field(description=description, **more)
-
-
-class Output(BaseModel):
-    model_config = ConfigDict(
-        from_attributes=True, extra="forbid", defer_build=True, ser_json_inf_nan="constants"
-    )
-
-    @classmethod
-    def of(cls, source: object, /, **given: object) -> Self:
-        """A key that is not given takes the source's attribute of the same name."""
-        names = cls.model_fields.keys() - given.keys()
-        return cls(**{name: getattr(source, name) for name in names}, **given)
-
-    def dump(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude_defaults=True)
 
 
 class _Counts(Output):
