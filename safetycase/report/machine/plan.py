@@ -3,7 +3,7 @@
 import json
 from typing import Literal
 
-from safetycase.report.machine.models import Output, key
+from safetycase.report.machine.output import Output, key
 from safetycase.runner import plan
 from safetycase.verdict.assessment import Status
 
