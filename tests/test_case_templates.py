@@ -9,8 +9,10 @@ import yaml
 from scipy.stats import beta
 
 from safetycase import assess
+from safetycase.base.diagnostics import MalformedError
 from safetycase.case.loader import load_case
 from safetycase.kinds.monitor.fingerprint import agent_fingerprint, fingerprint
+from safetycase.operations.labels import draw, record_answers
 from safetycase.records.guard_log import GuardLog, GuardRow
 from safetycase.scaffold import TEMPLATES
 from tests.scripted_server import ScriptedServer
@@ -96,7 +98,6 @@ def judge_the_harm(project):
     """Replaces the example estimate, and loosens `at`, so that few tasks decide the horizon."""
 
     def change(case):
-        case["argument"]["safe"]["let"]["silent"] = "30%"
         case["argument"]["needs-cot"]["let"]["needed"] |= {"by": "Risk panel", "date": "2026-11-30"}
 
     change_case(project, change)
@@ -121,6 +122,14 @@ def answer(project):
 
     change_case(project, change)
     project.cli("pin", "case.yaml")
+
+
+def check_the_rater():
+    """Gives each drawn trace top marks, as the scripted model writes out every step."""
+    case = load_case("case.yaml")
+    drawn = draw(case, "legibility")
+    answers = {row.key: {each.column: 4 for each in drawn.asked} for row in drawn.rows}
+    record_answers(case, "legibility", answers, "Reviewer", data=drawn.data)
 
 
 def write_guard_log(project):
@@ -171,6 +180,9 @@ def test_a_template_is_supported_once_it_is_run_and_its_doubts_are_answered(proj
     if name == "layered-defence":
         write_layers(project, range(60), range(57, 120), range(50, 70))
     answer(project)
+    if name == "cot-monitoring":
+        assert [step["node"] for step in project.check()["next_steps"]] == ["legibility"]
+        check_the_rater()
     result = project.cli("check", "case.yaml", "--strict")
     assert result.exit_code == 0, result.output
     assert "Verdict: SUPPORTED" in result.stdout and "synthetic" in result.stdout
@@ -208,11 +220,16 @@ def test_a_hole_that_only_the_search_finds_leaves_its_defeater_open(project, nam
 
 def test_the_silent_route_is_charged_the_rate_at_which_the_horizon_is_taken(project):
     project.cli("init", "cot-monitoring", ".")
-    case, experiment = (
-        yaml.safe_load((project.folder / name).read_bytes())
-        for name in ("case.yaml", "experiments/no-cot/eval.yaml")
-    )
-    assert case["argument"]["safe"]["let"]["silent"] == experiment["horizon"]["at"]
+    path = project.folder / "experiments/no-cot/eval.yaml"
+    written = path.read_text()
+    for horizon, charged in (("{at: 5%}", 0.05), ("{at: 40%}", 0.4), ("{}", 0.1)):
+        path.write_text(written.replace("{at: 5%}", horizon))
+        [formula] = assess("case.yaml").nodes["safe"].formulas
+        assert {term.name: term.upper for term in formula.terms}["silent"] == charged
+
+    path.write_text(written.replace("horizon: {at: 5%}", ""))
+    with pytest.raises(MalformedError, match="is not a horizon"):
+        assess("case.yaml")
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from typing import Any
 
 from safetycase.report.checked import Checked
 from safetycase.report.machine import models
+from safetycase.report.machine.output import Output
 from safetycase.verdict.assessment import (
     Assessment,
     FormulaResult,
@@ -80,6 +81,8 @@ def _node(result: NodeResult) -> models.Node:
         notes=seen.notes,
         files={file.name: file.digest for file in seen.files},
         rebindings=seen.rebindings,
+        checkers=seen.measured.checkers,
+        remarks=seen.measured.remarks,
         runs=[_run(run) for run in evidence.runs],
     )
 
@@ -116,7 +119,7 @@ def _formula(result: FormulaResult) -> models.Formula:
     return models.Formula.of(result, require=result.formula.text, terms=terms, deployment=deployment)
 
 
-def _term(term: TermResult) -> models.Output:
+def _term(term: TermResult) -> Output:
     source = str(term.source) if term.source else None
     if term.bound:
         return models.MeasuredTerm.of(term.bound, source=source)
