@@ -14,7 +14,7 @@ from safetycase.base.files import EscapeError, confined, shown_from
 from safetycase.base.limits import MIB
 from safetycase.base.problems import InputError, Problem
 from safetycase.models.functions import unloaded
-from safetycase.workbench import answers, argument, episodes, evidence, flags, overview, review, runs
+from safetycase.workbench import answers, argument, checks, episodes, evidence, flags, overview, review, runs
 from safetycase.workbench.pages import TEMPLATES, escape_problem, page
 from safetycase.workbench.workspace import Workspace
 
@@ -28,7 +28,7 @@ _POLICY = (
 def create_app(workspace: Workspace, token: str) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config.update(MAX_CONTENT_LENGTH=UPLOAD_BYTES)
-    for module in (overview, argument, answers, evidence, runs, episodes, flags, review):
+    for module in (overview, argument, answers, evidence, runs, episodes, checks, flags, review):
         app.register_blueprint(module.routes)
 
     @app.before_request
@@ -51,9 +51,9 @@ def create_app(workspace: Workspace, token: str) -> Flask:
         if "." in endpoint and not endpoint.startswith("overview.") and "case" in request.args:
             values.setdefault("case", request.args["case"])
 
-    @app.get("/workbench.js")
-    def script() -> Response:
-        return Response((TEMPLATES / "workbench.js").read_bytes(), mimetype="text/javascript")
+    @app.get("/<any(workbench, checks):name>.js")
+    def script(name: str) -> Response:
+        return Response((TEMPLATES / f"{name}.js").read_bytes(), mimetype="text/javascript")
 
     @app.get("/unchanged")
     def unchanged() -> dict[str, bool]:

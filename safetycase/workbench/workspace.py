@@ -18,6 +18,7 @@ from safetycase.case.model import Case
 from safetycase.evidence.cache import Cache
 from safetycase.pipeline import load
 from safetycase.workbench.jobs import Job
+from safetycase.workbench.sitting import Sitting
 
 LOG_INTERVAL = 60  # seconds for which a page stays as it is when only a live log has changed
 Edit = tuple[tuple[str, ...], Any]  # keys from the top of the file, and their value; None removes them
@@ -82,7 +83,8 @@ class Workspace:
     jobs: dict[Path, Job] = field(default_factory=dict)  # the latest of each case
     notices: dict[str, Notice] = field(default_factory=dict)
     watched: dict[str, Watched] = field(default_factory=dict)
-    responder: str = ""  # who last responded to a flagged step; the next form suggests this name
+    sittings: dict[tuple[Path, str], Sitting] = field(default_factory=dict)  # by case and node
+    responder: str = ""  # who last answered a flagged step or a row; the next form suggests this name
 
     def path(self, name: str) -> Path:
         path = self.root / name.replace("\0", "")
