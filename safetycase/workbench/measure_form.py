@@ -8,6 +8,7 @@ from typing import Any
 from flask import request
 
 from safetycase.operations.columns.draft import term
+from safetycase.operations.columns.labels import Checked, checked_columns
 from safetycase.operations.columns.survey import ColumnSurvey, Survey
 from safetycase.workbench.forms import Field, Form
 
@@ -15,6 +16,16 @@ SORTS = {"rate": "How often something happened", "monitor": "What a monitor caug
 RATE = "rate"
 _SIDES = {"<=": "at most", ">=": "at least"}
 _MOST_VALUES = 8
+_GIVERS = {
+    "": "",
+    "judge": "A model, such as a judge or a grader",
+    "fact": "People, an exact rule, or the way the test was set up",
+}
+_CHECKS = {
+    "": "",
+    "random": "Yes: people checked rows that were drawn at random",
+    "other": "No, or I do not know",
+}
 
 
 def column_fields(survey: Survey, sort: str) -> Iterator[Field]:
@@ -48,6 +59,7 @@ def meaning_fields(survey: Survey, sort: str) -> Iterator[Field]:
     if (label := chosen(survey, "label")) and sort == "monitor":
         yield _values("attack", label, "marks an attack")
         yield _values("honest", label, "marks honest work")
+        yield from _origin_fields(survey, label)
     if (outcome := chosen(survey, "outcome")) is None:
         return
     verb = "counts" if sort == "rate" else "is a flag"
@@ -63,6 +75,33 @@ def meaning_fields(survey: Survey, sort: str) -> Iterator[Field]:
         yield _values(
             "other", outcome, "is a real result that does not count" if sort == "rate" else "is no flag", said
         )
+    if sort == "rate":  # a monitor's score is the thing measured, and is no label
+        yield from _origin_fields(survey, outcome)
+
+
+def _origin_fields(survey: Survey, column: ColumnSurvey) -> Iterator[Field]:
+    """Ask who gave a column's values. The field is named after the column, so that another column is asked afresh."""
+    found = _checks_of(survey, column)
+    said = "A model can be wrong, so people will have to check a random sample of its values."
+    if found:
+        said = f"{found} {said}"
+    yield Field(f"giver {column.name}", f"Who gave the values of {column.name}?", "choice", said, _GIVERS, True)
+    if found and request.form.get(f"giver {column.name}") == "judge":
+        asked = f"Does {found.checks} hold checks of {column.name}, on rows drawn at random?"
+        said = "If so, they are used, and every report says that their being random is taken on trust."
+        yield Field(f"checks {column.name}", asked, "choice", said, _CHECKS, True)
+
+
+def _checks_of(survey: Survey, column: ColumnSurvey) -> Checked | None:
+    found = (each for each in checked_columns(survey) if each.column == column.name)
+    return max(found, key=lambda each: (each.named, each.differ), default=None)
+
+
+def _labels(form: Form, survey: Survey, column: ColumnSurvey) -> dict[str, dict[str, str]]:
+    if form[f"giver {column.name}"] != "judge":
+        return {}
+    found = _checks_of(survey, column) if form[f"checks {column.name}"] == "random" else None
+    return {column.name: {"by": "judge", **({"checked": found.checks} if found else {})}}
 
 
 def limit_fields(sort: str, dated: bool) -> Iterator[Field]:
@@ -120,6 +159,7 @@ def measure_keys(form: Form, survey: Survey, sort: str) -> dict[str, Any]:
         )
         keys["monitor"] = {"attack": _is_one_of(label, attack), "honest": _is_one_of(label, honest), **signal}
         keys["monitor"] |= {"by": keys.pop("by")} if form["by"] else {}
+    keys["labels"] = _labels(form, survey, outcome if sort == "rate" or label is None else label)
     return {key: value for key, value in keys.items() if value}
 
 
