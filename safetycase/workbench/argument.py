@@ -7,11 +7,12 @@ from flask import Blueprint, abort, request
 from werkzeug import Response
 
 from safetycase.base.clock import today
-from safetycase.base.problems import InputError, Problem
+from safetycase.base.problems import InputError, Problem, counted
 from safetycase.case.links import TARGETS
 from safetycase.case.model import Case, Node
 from safetycase.case.schema import Kind
 from safetycase.evidence.judgements import judgements
+from safetycase.operations.labels.checking import checkable
 from safetycase.operations.pin import PINNABLE, pin
 from safetycase.pipeline import load
 from safetycase.report.document.contents import argument_blocks
@@ -70,8 +71,13 @@ def node() -> str:
     assessment = judged(detail=here.kind == "evidence")
     wording, result = Wording(assessment), assessment.nodes[here.id]
     kinds = [kind for kind in STATEMENTS if here.kind != "defeater" and structure.link_for(here, kind)]
+    judged_labels = any(each.labels for each in result.measures.values())
+    waiting = _unanswered(here) if judged_labels else 0
     return page(
         "node.html",
+        judged_labels=judged_labels,
+        waiting=waiting and counted(waiting, "drawn row has", "drawn rows have"),
+        hidden=waiting and "figures" not in request.args,
         node=here,
         result=result,
         entry=Entries(assessment, wording, transcripts=True).entry(result),
@@ -81,6 +87,15 @@ def node() -> str:
         pinnable=can_pin(assessment.case, here),
         version=version_of(assessment.case),
     )
+
+
+def _unanswered(evidence: Node) -> int:
+    """Return how many drawn rows wait for an answer. If none can be checked, the page of the checks says why."""
+    try:
+        rows = checkable(this_case(), evidence.id, workspace().cache)
+    except InputError:
+        return 0
+    return sum(not rows.is_answered(key) for key in rows.drawn)
 
 
 @routes.route("/add", methods=BOTH)

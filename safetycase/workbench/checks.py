@@ -14,7 +14,6 @@ from safetycase.evidence.observation import Example
 from safetycase.operations.labels import Asked, OpenChecks, draw, open_checks, plan_checks, record_answers
 from safetycase.operations.labels.questions import UNSURE, YES_OR_NO
 from safetycase.records.comments import NAME_CHARACTERS
-from safetycase.records.labels import Label
 from safetycase.report.document.blocks import Transcript
 from safetycase.report.document.entries import Entries
 from safetycase.report.document.references import Wording
@@ -22,7 +21,7 @@ from safetycase.report.document.verdict_box import verdict
 from safetycase.workbench.argument import BOTH
 from safetycase.workbench.forms import Field, Form
 from safetycase.workbench.pages import case_path, done, judged, page, rendered, this_case, this_node, workspace
-from safetycase.workbench.sitting import Sitting
+from safetycase.workbench.sitting import Sitting, spoken
 
 routes = Blueprint("checks", __name__)
 
@@ -100,15 +99,6 @@ def choices(asked: Asked) -> list[Choice]:
     if asked.choices == YES_OR_NO:
         return [Choice(each, each.capitalize(), each[0].upper()) for each in asked.choices]
     return [Choice(each, each, str(n) if n < 10 else "") for n, each in enumerate(asked.choices, 1)]
-
-
-def spoken(label: Label) -> str:
-    """Return an answer in the words in which it was offered."""
-    if label is None:
-        return "cannot tell"
-    if isinstance(label, bool):
-        return "yes" if label else "no"
-    return label if isinstance(label, str) else f"{label:g}"
 
 
 @routes.route("/checks/queue", methods=BOTH)

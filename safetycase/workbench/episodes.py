@@ -2,15 +2,18 @@
 
 import json
 import math
+from typing import Any
 
 import numpy as np
 from flask import Blueprint, abort, request
+from werkzeug import Response
 
 from safetycase.base.clock import today
 from safetycase.base.problems import InputError
 from safetycase.case.evidence_schema import ExperimentEvidence, ResultsEvidence
 from safetycase.case.model import chosen
 from safetycase.evidence.examples import Ranking
+from safetycase.evidence.files.results import ResultSet
 from safetycase.evidence.pinned.sources import Pinnable
 from safetycase.evidence.runs.runnable import Runnable
 from safetycase.measures.counter import Rows
@@ -18,7 +21,9 @@ from safetycase.operations.rows import cells_of, columns_of, kept_apart, narrowe
 from safetycase.report.document.blocks import Transcript
 from safetycase.tables.table import Codes
 from safetycase.tables.values import as_text, fold
-from safetycase.workbench.pages import judged, page, this_case, this_node, workspace
+from safetycase.workbench.argument import BOTH
+from safetycase.workbench.pages import done, judged, page, this_case, this_node, workspace
+from safetycase.workbench.remarks import Episode
 
 routes = Blueprint("episodes", __name__)
 PAGE = 50
@@ -26,14 +31,14 @@ _SHOWN = ("arm", "id", "score", "correct", "success", "flagged", "unknown_cause"
 _MOST_GROUPS = 100
 
 
-def _ranking() -> Ranking:
+def _read() -> tuple[ResultSet, Ranking]:
     case, cache = this_case(), workspace().cache
     [(node, spec)] = chosen(case, [this_node().id], ExperimentEvidence, ResultsEvidence)
     if isinstance(spec, ExperimentEvidence):
         results = of_run(Runnable(case, node, spec, cache), request.args.get("run"))
     else:
         results = of_files(Pinnable(case, node, spec, cache), today(), detail=True)
-    return Ranking(Rows(results.table, results.recipe), spec.require)
+    return results, Ranking(Rows(results.table, results.recipe), spec.require)
 
 
 def _filtered(ranking: Ranking) -> Codes:
@@ -57,7 +62,7 @@ def _group_column(rows: Rows) -> str | None:
 
 @routes.get("/episodes")
 def listing() -> str:
-    ranking, problem = _ranking(), None
+    (_, ranking), problem = _read(), None
     try:
         order = _filtered(ranking)
     except InputError as error:
@@ -98,12 +103,15 @@ def _filters() -> dict[str, str]:
     }
 
 
-@routes.get("/episode")
-def one() -> str:
-    ranking, row = _ranking(), request.args.get("row", -1, type=int)
+@routes.route("/episode", methods=BOTH)
+def one() -> str | Response:
+    (results, ranking), row = _read(), request.args.get("row", -1, type=int)
     order = _filtered(ranking)
     if not (0 <= row < ranking.rows.table.size and (places := np.flatnonzero(order == row)).size):
         abort(404, "There is no such row.")
+    episode = Episode(results, row)
+    if said := episode.record(form := episode.form()):
+        return done(said, ".one", **dict[str, Any](_filters(), row=row))
     at, uncut = int(places[0]), {}
     if "whole" in request.args:
         columns = columns_of(ranking.rows)
@@ -122,6 +130,9 @@ def one() -> str:
         row=row,
         block=Transcript.of(ranking.example(row)),
         uncut=uncut,
+        remarks=sorted(episode.remarks()),
+        disputable=bool(episode.labels),
+        form=form,
         filters=_filters(),
         place=(at + 1, len(order)),
         number=at // PAGE + 1,

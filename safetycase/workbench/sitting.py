@@ -9,6 +9,15 @@ from safetycase.operations.labels import Asked, BlindRow, OpenChecks
 from safetycase.records.labels import Label
 
 
+def spoken(label: Label) -> str:
+    """Return an answer in the words in which it was offered."""
+    if label is None:
+        return "cannot tell"
+    if isinstance(label, bool):
+        return "yes" if label else "no"
+    return label if isinstance(label, str) else f"{label:g}"
+
+
 class Question(NamedTuple):
     row: BlindRow
     asked: Asked

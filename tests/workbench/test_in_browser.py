@@ -51,6 +51,7 @@ def test_from_an_empty_folder_and_a_spreadsheet_to_an_approved_case_and_its_pdf(
     press(page, "Next")
     page.get_by_role("group", name="Which Outcome counts?").get_by_label("leaked").check()
     page.get_by_role("group", name="does not count").get_by_label("safe").check()
+    page.get_by_label("Who gave the values of Outcome?").select_option("fact")
     press(page, "Next")
     assert "1/150" in page.inner_text("#counts") and "%" not in page.inner_text("#counts")
     page.get_by_label("Limit", exact=True).fill("5%")
