@@ -9,18 +9,35 @@ from typing import NamedTuple
 from flask import Blueprint, redirect, request, url_for
 from werkzeug import Response
 
-from safetycase.base.problems import InputError, Problem, counted
+from safetycase.base.problems import InputError, counted
 from safetycase.evidence.observation import Example
-from safetycase.operations.labels import Asked, OpenChecks, draw, open_checks, plan_checks, record_answers
+from safetycase.operations.labels import (
+    Asked,
+    OpenChecks,
+    Recorded,
+    draw,
+    open_checks,
+    plan_checks,
+    record_answers,
+)
 from safetycase.operations.labels.questions import UNSURE, YES_OR_NO
-from safetycase.records.comments import NAME_CHARACTERS
+from safetycase.records.labels import Label
 from safetycase.report.document.blocks import Transcript
 from safetycase.report.document.entries import Entries
 from safetycase.report.document.references import Wording
 from safetycase.report.document.verdict_box import verdict
 from safetycase.workbench.argument import BOTH
 from safetycase.workbench.forms import Field, Form
-from safetycase.workbench.pages import case_path, done, judged, page, rendered, this_case, this_node, workspace
+from safetycase.workbench.pages import (
+    case_path,
+    done,
+    judged,
+    page,
+    rendered,
+    this_case,
+    this_node,
+    workspace,
+)
 from safetycase.workbench.sitting import Sitting, spoken
 
 routes = Blueprint("checks", __name__)
@@ -61,9 +78,8 @@ def start() -> str | Response:
     form.suggest(by=workspace().responder, rows=str(plan.rows) if (plan.rows or 0) > plan.drawn else "")
     if request.method == "POST" and not drawing and "rows" in request.form and _sitting(checks):
         return _to(".queue")  # the second half of a double press
-    if form.submitted() and len(form["by"]) > NAME_CHARACTERS:
-        form.fail("by", Problem(f"a name may have up to {NAME_CHARACTERS} characters"))
-    if request.method == "POST" and not form.errors:
+    # Recording no answers tries the name, so that a bad one is refused before anything is drawn.
+    if form.submitted() and form.attempt(lambda: _store({}, form["by"], checks.data), at="by"):
         opened = form.attempt(lambda: _draw(form["rows"], plan.drawn), at="rows") if drawing else checks
         if opened:
             _begin(opened, form["by"])
@@ -90,9 +106,11 @@ def _begin(checks: OpenChecks, by: str) -> None:
 
 def _record(sitting: Sitting, checks: OpenChecks) -> None:
     if answers := sitting.finished_rows(checks):
-        record_answers(
-            this_case(), this_node().id, answers, sitting.by, data=sitting.data, cache=workspace().cache
-        )
+        _store(answers, sitting.by, sitting.data)
+
+
+def _store(answers: dict[str, dict[str, Label]], by: str, data: str) -> Recorded:
+    return record_answers(this_case(), this_node().id, answers, by, data=data, cache=workspace().cache)
 
 
 def choices(asked: Asked) -> list[Choice]:

@@ -85,7 +85,9 @@ def _origin_fields(survey: Survey, column: ColumnSurvey) -> Iterator[Field]:
     said = "A model can be wrong, so people will have to check a random sample of its values."
     if found:
         said = f"{found} {said}"
-    yield Field(f"giver {column.name}", f"Who gave the values of {column.name}?", "choice", said, _GIVERS, True)
+    yield Field(
+        f"giver {column.name}", f"Who gave the values of {column.name}?", "choice", said, _GIVERS, True
+    )
     if found and request.form.get(f"giver {column.name}") == "judge":
         asked = f"Does {found.checks} hold checks of {column.name}, on rows drawn at random?"
         said = "If so, they are used, and every report says that their being random is taken on trust."

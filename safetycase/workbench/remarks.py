@@ -11,9 +11,11 @@ from safetycase.evidence.files.results import ResultSet
 from safetycase.evidence.labels.checks import judge_column
 from safetycase.evidence.labels.judged import JudgedRows, labels_for
 from safetycase.evidence.labels.keys import RowKeys, contents_of
+from safetycase.evidence.runs.table import Unread
 from safetycase.operations.labels import Asked, dispute
 from safetycase.operations.labels.questions import question_for
 from safetycase.records.comments import add_comment
+from safetycase.tables.table import Table
 from safetycase.tables.values import as_text
 from safetycase.workbench.forms import Field, Form
 from safetycase.workbench.pages import judged, this_case, this_node, workspace
@@ -37,7 +39,10 @@ class Episode:
 
     @cached_property
     def _plain_key(self) -> str:
-        return RowKeys(contents_of(self._rows.table)).key(self._row)
+        """The key of a row with no judged column. A run's long texts are left out, as they would all be read."""
+        table = self._rows.table
+        short = {name: each for name, each in table.columns.items() if not isinstance(each.values, Unread)}
+        return RowKeys(contents_of(Table(table.size, short))).key(self._row)
 
     @cached_property
     def key(self) -> str:
