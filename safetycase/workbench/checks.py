@@ -78,8 +78,10 @@ def start() -> str | Response:
     form.suggest(by=workspace().responder, rows=str(plan.rows) if (plan.rows or 0) > plan.drawn else "")
     if request.method == "POST" and not drawing and "rows" in request.form and _sitting(checks):
         return _to(".queue")  # the second half of a double press
-    # Recording no answers tries the name, so that a bad one is refused before anything is drawn.
-    if form.submitted() and form.attempt(lambda: _store({}, form["by"], checks.data), at="by"):
+    if form.submitted():
+        # Recording no answers tries the name, so that a bad one is refused before anything is drawn.
+        form.attempt(lambda: _store({}, form["by"], checks.data), at="by")
+    if request.method == "POST" and not form.errors:
         opened = form.attempt(lambda: _draw(form["rows"], plan.drawn), at="rows") if drawing else checks
         if opened:
             _begin(opened, form["by"])

@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -112,6 +113,9 @@ def one() -> str | Response:
     episode = Episode(results, row)
     if said := episode.record(form := episode.form()):
         return done(said, ".one", **dict[str, Any](_filters(), row=row))
+    block = Transcript.of(ranking.example(row))
+    if episode.labels:  # a check or a dispute may have changed how the row counts
+        block = replace(block, why=f"{block.why}, by the judge's labels")
     at, uncut = int(places[0]), {}
     if "whole" in request.args:
         columns = columns_of(ranking.rows)
@@ -128,7 +132,7 @@ def one() -> str | Response:
         "episode.html",
         node=this_node(),
         row=row,
-        block=Transcript.of(ranking.example(row)),
+        block=block,
         uncut=uncut,
         remarks=sorted(episode.remarks()),
         disputable=bool(episode.labels),

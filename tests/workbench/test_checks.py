@@ -80,7 +80,7 @@ def test_forty_rows_are_checked_by_keyboard_and_the_verdict_follows(served, case
     press(page, "Draw the rows and start")
 
     def key(name):
-        page.clock.run_for(1000)
+        page.clock.run_for(450)
         with page.expect_navigation():
             page.keyboard.press(name)
 
