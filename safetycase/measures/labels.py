@@ -16,13 +16,17 @@ if TYPE_CHECKING:  # it needs numpy, and loading a case does not
 ClassName = Literal["good", "out", "bad"]
 # What a row does to a claim: it counts for it, is not in the measure, or counts against it. Higher is worse.
 GOOD, OUT, BAD = 0, 1, 2
-_PEOPLE = re.compile(
-    r"\b(people|person|human|hand|staff|team(er)?|panel|board|committee|annotator|reviewer|expert|engineer|analyst"
-    r"|auditor|researcher|scientist|contractor|author|officer|operator|lead|manager|specialist|tester|developer)s?\b"
+# The whole name must match. No list of models is complete, so one unknown word makes a name a model's.
+_ROLE = (
+    r"(people|person|human|hand|staff|team(er)?|panel|board|committee|annotator|reviewer|expert|engineer|analyst"
+    r"|auditor|researcher|scientist|contractor|author|officer|operator|lead|manager|specialist|tester|developer"
+    r"|human (judge|rater|grader|labell?er))s?"
 )
-_MODELS = re.compile(
-    r"\b(model|llm|lm|ai|agent|bot|auto\w*|simulated|synthetic|gpt\w*|claude|gemini|llama)s?\b"
+_QUALIFIER = (
+    r"\d+|an?|the|our|of|and|one|two|three|four|five|several|red|blue|safety|security|audit|review|research"
+    r"|alignment|evaluation|annotation|domain|trained|senior|independent|internal|external"
 )
+_PEOPLE = re.compile(rf"(({_QUALIFIER}|{_ROLE}) )*{_ROLE}")
 
 
 class LabelSpec(Schema):
@@ -37,7 +41,7 @@ class LabelSpec(Schema):
     def judged(self) -> bool:
         """Whether a model gave the values. Any name that is not plainly one for people is taken for a model's."""
         words = re.sub(r"[\W_]+", " ", self.by.casefold())
-        return not _PEOPLE.search(words) or bool(_MODELS.search(words))
+        return not _PEOPLE.fullmatch(words.strip())
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:

@@ -121,7 +121,17 @@ def test_with_no_checks_the_doubt_plans_them(project):
 
 @pytest.mark.parametrize(
     ("by", "model"),
-    [("people", False), ("Red team", False), ("judge", True), ("jugde", True), ("LLM annotator", True)],
+    [
+        *(
+            (by, False)
+            for by in ("people", "Red team", "two annotators", "human raters", "a panel of 3 experts")
+        ),
+        *(
+            (by, True)
+            for by in ("judge", "jugde", "LLM annotator", "expert judge", "qwen reviewer", "o3 annotator")
+        ),
+        ("safety team classifier", True),
+    ],
 )
 def test_only_people_need_no_checks(by, model):
     assert LabelSpec(by=by).judged is model
