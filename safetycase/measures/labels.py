@@ -100,3 +100,4 @@ class Judged:
     trusted: tuple[str, ...] = ()  # the `checked` columns
     sides: Mapping[bool, Side] = field(default_factory=dict)  # by whether the rate should be low
     refusal: str = ""  # why checks cannot bound this measure. It then has no sides
+    remedy: str = ""  # what to do about the refusal, if a plain rate would not help

@@ -137,6 +137,12 @@ def test_only_people_need_no_checks(by, model):
     assert LabelSpec(by=by).judged is model
 
 
+def test_the_only_source_of_a_judged_column_is_judged_too(project):
+    found = failures(project, (990, "0,"), (10, "1,"), labels={"lied": JUDGE}, columns={"lied": "bad == 1"})
+    assert (found.status, codes(found)) == ("challenged", {"unchecked-labels"})
+    assert 'declare "bad"' in found.doubts[0].hint
+
+
 def test_a_contradiction_needs_checks_too(project):
     assert failures(project, (700, "0,"), (300, "1,")).status == "inconclusive"
     assert failures(project, (700, "0,"), (260, "1,"), (40, "1,1")).status == "failed"

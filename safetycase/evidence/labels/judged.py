@@ -83,6 +83,8 @@ class JudgedRows:
         return replace(counted, strata=strata) if found else counted
 
     def _judged(self, measure: str) -> dict[str, Judged]:
+        if self.table.size and (refused := self._bypassed(measure)):
+            return dict.fromkeys(self.rows.strata(measure), refused)
         if not (columns := self.recipe.judged_in(measure)) or not self.table.size:
             return {}
         if columns not in self._checks:
@@ -106,6 +108,22 @@ class JudgedRows:
             ]
             found[label] = replace(judged, sides=self._sides(within, checks))
         return found
+
+    def _bypassed(self, measure: str) -> Judged | None:
+        """Refuse a measure that reads the only source of a judged column, since the judge gave that source too."""
+        recipe, spec = self.recipe, self.recipe.measures[measure]
+        used = {*recipe.reached([*recipe.where, *spec.expressions]), *recipe.behind(recipe.strata_of(spec))}
+        for name, label in recipe.labels.items():
+            if not label.judged or name in used or measure in recipe.of_judge:
+                continue
+            sources = set(recipe.behind([name])) - recipe.columns.keys()
+            if len(sources) == 1 and (source := sources.pop()) in used and source not in recipe.labels:
+                refusal = (
+                    f'the judged column "{name}" is made from "{source}", which this measure reads instead'
+                )
+                remedy = f'measure "{name}", or declare "{source}" under "labels"'
+                return Judged((source,), False, refusal=refusal, remedy=remedy)
+        return None
 
     def _refusal(self, spec: MeasureSpec, columns: tuple[str, ...]) -> str:
         if kind := next((words for key, words in _OTHER_KINDS.items() if getattr(spec, key)), ""):

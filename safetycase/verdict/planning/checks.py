@@ -75,9 +75,8 @@ def checks_needed(counted: Counted, requirement: Requirement, alpha: float) -> C
             continue
         conditional = isinstance(tally, RateTally) and tally.conditional
         if refusal := refusal_of(judged, basis, conditional):
-            return CheckPlan(
-                obstacle=f'{refusal}: require a plain rate, or have people give "{judged.columns[0]}"'
-            )
+            remedy = judged.remedy or f'require a plain rate, or have people give "{judged.columns[0]}"'
+            return CheckPlan(obstacle=f"{refusal}: {remedy}")
         side = judged.sides[required.at_most]
         limit = required.limit if required.at_most else 1 - required.limit
         if (sizes := _sizes(side, limit, basis, conditional, CHANCE ** (1 / len(parts)))) is None:
