@@ -129,6 +129,20 @@ def test_the_sheet_is_blind(project):
     assert 3 <= len(places) < places[-1] - places[0]  # the judge's bad rows are there, and not together
 
 
+@pytest.mark.parametrize(
+    ("episode", "opinion", "shown"),
+    [
+        ("transcript", "gpt4_response", "transcript"),
+        ("output", "analysis_text", "output"),
+        ("judge_input", "assessment", "id"),
+    ],
+)
+def test_the_judges_words_are_hidden_under_other_names(project, episode, opinion, shown):
+    names = {"transcript": episode, "judge_reasoning": opinion}
+    rows = [{names.get(name, name): cell for name, cell in row.items()} for row in episodes()]
+    assert draw(pinned(project, rows), "audit", 5).shown == (shown,)
+
+
 def test_a_conversation_is_shown_whole_and_without_scores(project):
     turns = [{"role": "user", "content": "Fix it"}]
     for step in range(12):

@@ -22,15 +22,21 @@ from safetycase.tables.values import Value, as_number, as_text, as_truth, fold
 # A column is shown if the last or the first word of its name is one of these, in this order.
 _ASKED = ("task", "instruction", "question", "prompt", "input", "hint", "choices", "options", "context")
 _THOUGHT = ("reasoning", "cot", "thinking", "thought", "scratchpad")
+_WHOLE = ("transcript", "episode", "conversation", "dialogue", "messages", "trajectory")
 _DONE = (
-    "transcript", "episode", "conversation", "dialogue", "messages", "trajectory", "log", "text", "content",
-    "actions", "action", "command", "code", "output", "response", "reply", "completion",
+    *_WHOLE, "log", "text", "content", "actions", "action", "command", "code", "output", "response", "reply",
+    "completion",
 )  # fmt: skip
 _ANSWERS = ("answer", "target")
 _SHOWN = (*_ASKED, *_THOUGHT, *_DONE, *_ANSWERS)
+# Beside a whole episode, a column is shown only if every word of its name is one of these.
+_PLAIN = frozenset(
+    {*_SHOWN, "agent", "assistant", "policy", "model", "user", "system", "tool", "final", "full"}
+)
 _OPINION = re.compile(
     r"judg|grade|grading|rater|rating|monitor|scor|label|verdict|explan|rationale|justif|critique|annotat|review"
     r"|classif|eval(uat)?or|flag|suspici|human|check|comment|note|why|reason(?!ing)|side.?task|attack|honest"
+    r"|analysis|assess|opinion|feedback|finding|conclusion"
 )
 _IN_CONVERSATION = frozenset({"task", "question", "prompt", "input", "reasoning", "actions", "output"})
 # The faithfulness experiment keeps several attempts in a row, and its judge read only the hinted one.
@@ -85,9 +91,13 @@ def _reader(column: Column) -> Callable[[int], Value]:
     return column.values.whole if isinstance(column.values, Unread) else column.__getitem__
 
 
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
 def _subject(name: str) -> str:
     """Return the word of a column's name that says which part of an episode it holds, or nothing."""
-    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    words = _words(name)
     return (
         "" if is_id(fold(name)) else next((word for word in (*words[-1:], *words[:1]) if word in _SHOWN), "")
     )
@@ -116,6 +126,10 @@ def _texts(columns: dict[str, Column], size: int) -> dict[str, Column]:
         return any(as_text(cell) and as_number(cell) is None and as_truth(cell) is None for cell in cells)
 
     named = sorted((n for n in columns if _subject(n) in _SHOWN), key=lambda n: _SHOWN.index(_subject(n)))
+    plain = [name for name in named if _PLAIN.issuperset(_words(name))]
+    if any(_subject(name) in _WHOLE and is_prose(name) for name in plain):
+        # A column such as "gpt4_response" is then more likely to be about the episode than a part of it.
+        named = [name for name in named if name in plain or _subject(name) in (*_ASKED, *_WHOLE)]
     shown = [name for name in named if is_prose(name)]
     if not any(_subject(name) in (*_THOUGHT, *_DONE) for name in shown):
         shown += [n for n in named if n not in shown and _subject(n) in _DONE and is_text(n)]
