@@ -11,7 +11,7 @@ from safetycase.cli.console import screen
 from safetycase.cli.options import FILE, case_argument
 from safetycase.evidence.cache import Cache
 from safetycase.operations.inputs import refuse_input
-from safetycase.operations.labels import draw, open_checks, plan_checks, record_answers
+from safetycase.operations.labels import CheckPlan, draw, open_checks, plan_checks, record_answers
 from safetycase.operations.labels.questions import UNSURE
 from safetycase.operations.labels.sheet import check_target, read_sheet, sheet_bytes
 from safetycase.pipeline import assess, load
@@ -49,10 +49,8 @@ def command(
     elif output:
         said = _draw(case, node_id, output, rows, cache)
     else:
-        said = [
-            plan_checks(case, node_id, cache).advice,
-            f"Next: {_label(case, node_id, '-o', 'sheet.xlsx')}",
-        ]
+        plan = plan_checks(case, node_id, cache)
+        said = [plan.advice, *_next_step(case, node_id, plan)]
     with screen() as page:
         for line in said:
             page.write(line, rest="  ")
@@ -62,6 +60,14 @@ def _label(case: Case, node_id: str, *options: str) -> str:
     return command_line("label", case.name, node_id, *options)
 
 
+def _next_step(case: Case, node_id: str, plan: CheckPlan) -> list[str]:
+    """Return the command that carries out a plan, or nothing if it has no rows to check."""
+    if not plan.rows or plan.rows <= plan.answered:
+        return []
+    larger = ("--rows", str(plan.rows), "-o", "more.xlsx") if 0 < plan.drawn < plan.rows else ()
+    return [f"Next: {_label(case, node_id, *(larger or ('-o', 'sheet.xlsx')))}"]
+
+
 def _draw(case: Case, node_id: str, output: Path, rows: int | None, cache: Cache) -> list[str]:
     refuse_input(output, assess(case, cache=cache))
     check_target(output, open_checks(case, node_id, cache))
@@ -69,7 +75,11 @@ def _draw(case: Case, node_id: str, output: Path, rows: int | None, cache: Cache
     checks = draw(case, node_id, rows, cache)
     said = [plan.advice] if not plan.drawn else []
     if not (waiting := [row for row in checks.rows if not row.answered]):
-        return [plan.advice, "No row needs an answer, so no sheet was written."]
+        return [
+            plan.advice,
+            "No row needs an answer, so no sheet was written.",
+            *_next_step(case, node_id, plan),
+        ]
     write_whole(output, sheet_bytes(checks, output.suffix.lower()))
     if 0 < plan.drawn < len(checks.rows):
         said.append(

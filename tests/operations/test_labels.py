@@ -120,6 +120,17 @@ def test_the_plan_says_when_the_judge_saves_no_work(project):
     assert "saves no work" in plan_checks(pinned(project, episodes(seen=0)), "audit").advice
 
 
+def test_the_next_step_draws_the_planned_rows_until_they_are_enough(project):
+    case = pinned(project, episodes())
+    check_rows(case, 8)
+    planned = plan_checks(case, "audit").rows
+    assert "rows in all" not in " ".join(project.cli("check", "case.yaml").stdout.split())
+    step = project.cli("label", "case.yaml", "audit").stdout.partition("Next: safetycase")[2]
+    assert project.cli(*step.split()).exit_code == 0
+    assert len(check_rows(case).rows) == planned > 8
+    assert "Next:" not in project.cli("label", "case.yaml", "audit").stdout
+
+
 def test_the_sheet_is_blind(project):
     pinned(project, episodes(seen=30))
     rows = filled(project, "--rows", 100)

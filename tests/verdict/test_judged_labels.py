@@ -116,7 +116,7 @@ def test_with_no_checks_the_doubt_plans_them(project):
     (doubt,) = found.doubts
     assert (found.status, doubt.code) == ("challenged", "unchecked-labels")
     assert " label " in doubt.command
-    assert "rows in all" in doubt.hint
+    assert "how many are needed" in doubt.hint
 
 
 @pytest.mark.parametrize(
@@ -289,4 +289,4 @@ def test_g_mean_allows_for_the_judge_in_both_rates(project):
     found = from_rows(project, "id,bad,flagged,human", rows, require="g_mean2 >= 95%", **keys)
     assert found.status == "inconclusive"
     assert found.requirements[0].bound.labels.judge_lower > 0.95
-    assert "rows in all" in found.problems[0].hint
+    assert "how many rows to check" in found.problems[0].hint

@@ -4,7 +4,7 @@ from safetycase.base.doubts import Rule
 from safetycase.base.problems import command, listed
 from safetycase.verdict.argument import Argument, Raised
 from safetycase.verdict.doubts import CHECKS
-from safetycase.verdict.planning.checks import checks_needed, combined
+from safetycase.verdict.planning.checks import checks_needed
 
 UNCHECKED_LABELS = Rule(
     "unchecked-labels",
@@ -27,14 +27,15 @@ def unchecked_labels(argument: Argument) -> Raised:
         ]
         if not unchecked:
             continue
-        plan = combined(
-            checks_needed(counted, limit, argument.alpha_of(demand))
+        obstacles = (
+            checks_needed(counted, limit, argument.alpha_of(demand)).obstacle
             for demand, counted, _ in unchecked
             if (limit := argument.limit(demand))
         )
         names = sorted({name for *_, columns in unchecked for name in columns})
         measures = listed(dict.fromkeys(demand.measure for demand, *_ in unchecked), 4)
         message = f"a model gave {listed(names, 4)}, and none of its labels has been checked. They decide {measures}"
-        draw = command("label", argument.case.name, node_id, "-o", "sheet.csv")
-        hint = plan.obstacle or f'draw rows for people to label with "safetycase label": {plan.advice()}'
-        yield node_id, UNCHECKED_LABELS.doubt(message, hint, "" if plan.obstacle else draw, columns=names)
+        obstacle = next(filter(None, obstacles), "")
+        hint = obstacle or "have people label a random sample of the rows. This says how many are needed"
+        plan = "" if obstacle else command("label", argument.case.name, node_id)
+        yield node_id, UNCHECKED_LABELS.doubt(message, hint, plan, columns=names)

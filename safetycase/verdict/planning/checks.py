@@ -1,7 +1,7 @@
 """Plans how many of a judge's labels people must check for a requirement to be shown."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -43,20 +43,6 @@ class CheckPlan:
         """The number of rows to check, with those that have been checked."""
         return len({row for need in self.needs for row in need.rows})
 
-    @property
-    def saves_work(self) -> bool:
-        return not self.obstacle and (self.without_judge is None or self.checks < self.without_judge)
-
-    def advice(self) -> str:
-        if self.obstacle:
-            return self.obstacle
-        if not self.needs:
-            return "check a random sample of them"
-        said = f"checking {number_of(self.checks, 'row')} in all has about an {CHANCE:.0%} chance of passing"
-        if self.saves_work:
-            return said
-        return f"{said}. The judge saves no work here: {self.without_judge:,} rows labelled by people alone would do"
-
 
 def checks_needed(counted: Counted, requirement: Requirement, alpha: float) -> CheckPlan:
     """Return the checks that give a requirement an 80% chance of passing at this α.
@@ -90,17 +76,6 @@ def checks_needed(counted: Counted, requirement: Requirement, alpha: float) -> C
     return CheckPlan(tuple(needs), without_judge=sum(sizes) if sizes and len(sizes) == len(alone) else None)
 
 
-def combined(plans: Iterable[CheckPlan]) -> CheckPlan:
-    """Return one plan for several requirements on the same rows."""
-    found = list(plans)
-    alone = [each.without_judge for each in found if each.without_judge]
-    return CheckPlan(
-        tuple(need for each in found for need in each.needs),
-        next((each.obstacle for each in found if each.obstacle), ""),
-        max(alone) if alone and len(alone) == len(found) else None,
-    )
-
-
 def advice_on_checks(counted: Counted, requirement: Requirement, found: Bound, next_alpha: float) -> str:
     """Say what to do about a requirement that the judge's errors keep from being settled, or else nothing."""
     if not (labels := found.labels):
@@ -112,10 +87,10 @@ def advice_on_checks(counted: Counted, requirement: Requirement, found: Bound, n
         return ""
     if unanswered := sum(each.unanswered for each in labels.classes if each.name != "bad"):
         return f"answer the {number_of(unanswered, 'drawn row')} that count as errors of the judge until then"
-    plan = checks_needed(counted, requirement, next_alpha)
+    # Only "label" gives a number, since a draw serves all that is required of the node, and has bad rows too.
     return (
-        plan.obstacle
-        or f'the judge\'s labels would pass, but may hide errors. With "safetycase label", {plan.advice()}'
+        checks_needed(counted, requirement, next_alpha).obstacle
+        or 'the judge\'s labels would pass, but may hide errors. "safetycase label" says how many rows to check'
     )
 
 
