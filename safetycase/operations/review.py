@@ -32,7 +32,7 @@ class Decided:
 
 def record_review(case: Case, decided: Decided, now: dt.datetime, cache: Cache) -> Review:
     """Raises `InputError`, and writes nothing, for a review that could not count."""
-    by, role = _name("--by", decided.by), _name("--role", decided.role)
+    by, role = plain_name("--by", decided.by), plain_name("--role", decided.role)
     if by == NOBODY:
         raise InputError(f'"{NOBODY}" only marks the place for a name', "give the name of whoever decides")
     _check(decided, now.date())
@@ -68,7 +68,8 @@ def record_review(case: Case, decided: Decided, now: dt.datetime, cache: Cache) 
     return append_review(case.path, make)
 
 
-def _name(option: str, written: str) -> str:
+def plain_name(option: str, written: str) -> str:
+    """Return a person's name or role on one line. `option` is what an error calls it."""
     name = " ".join(written.split())
     if not any(map(str.isalnum, name)) or printable(name) != name or len(name) > NAME_CHARACTERS:
         raise InputError(f"{option} is not a name", f"give plain text, of up to {NAME_CHARACTERS} characters")

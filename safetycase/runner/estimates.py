@@ -32,7 +32,7 @@ def in_words(figures: CostEstimate) -> str:
     """Such as "1,200,000 tokens in and 300,000 out, cost 8.10, 25 minutes"."""
     if figures.input_tokens is None or figures.output_tokens is None:
         return "tokens unknown"
-    said = [f"{_rounded(figures.input_tokens)} tokens in and {_rounded(figures.output_tokens)} out"]
+    said = [f"{rounded(figures.input_tokens)} tokens in and {rounded(figures.output_tokens)} out"]
     if figures.cost is not None:
         without = f" without {listed(figures.unpriced, 4)}" if figures.unpriced else ""
         said.append(f"cost {money(figures.cost)}{without}")
@@ -41,7 +41,7 @@ def in_words(figures: CostEstimate) -> str:
     return ", ".join(said)
 
 
-def _rounded(tokens: int) -> str:
+def rounded(tokens: int) -> str:
     """To two figures, as an estimate has no more."""
     return f"{round(tokens, 2 - len(str(tokens))):,}"
 

@@ -39,11 +39,14 @@ class ExperimentPlan(CostEstimate):
     stop: Literal["decided"] | None  # then the figures are those of its whole budget
     alpha: float | None  # None for a pilot
     arms: Mapping[str, int]  # the samples of each
+    left: Mapping[str, int]  # those of them that a resumed run has yet to take
+    rescores: str | None  # the id of the run whose samples it scores again
     based_on: tuple[str, ...]  # the runs that the tokens are estimated from; with none, they are a guess
     metered: bool  # whether a cap can hold it
     notes: tuple[str, ...]  # on its inputs
     prospects: tuple[str, ...]  # what it can show
     warnings: tuple[str, ...]
+    cannot_pass: tuple[str, ...]  # the reasons why it cannot, which are among the warnings too
     missing_keys: tuple[Problem, ...]
 
     @property
@@ -99,11 +102,12 @@ def plan(
     runs = [prepare(runnable_of(assessment.case, node), samples, pilot=pilot, more=more) for node in nodes]
     # A formula can be met only once all its terms are there, so runs that can stop early go last.
     runs.sort(key=lambda prepared: prepared.header.stop is not None)
-    plans = [_planned(prepared, assessment) for prepared in runs]
+    plans = [plan_of(prepared, assessment) for prepared in runs]
     return Plan(experiments={each.node: each for each in plans}, **vars(total(plans)))
 
 
-def _planned(prepared: Prepared, assessment: Assessment) -> ExperimentPlan:
+def plan_of(prepared: Prepared, assessment: Assessment) -> ExperimentPlan:
+    """Return the plan of one prepared run, given the assessment of its case."""
     header, result = prepared.run_header, assessment.nodes[prepared.runnable.node.id]
     if prepared.extends and not prepared.resumes:
         _check_extension(prepared.runnable, prepared.extends, assessment)
@@ -130,6 +134,8 @@ def _planned(prepared: Prepared, assessment: Assessment) -> ExperimentPlan:
         stop=header.stop,
         alpha=alpha,
         arms=prepared.sizes,
+        left=dict(_left(prepared)),
+        rescores=header.rescores,
         based_on=based_on,
         metered=bool(prepared.batches) and all(batch.metered for batch in prepared.batches),
         notes=(*notes, *_waits_for(prepared, assessment)),
@@ -141,6 +147,7 @@ def _planned(prepared: Prepared, assessment: Assessment) -> ExperimentPlan:
             *dict.fromkeys(warning for batch in prepared.batches for warning in batch.warnings),
             *(f"it cannot pass: {each.text}" for each in outlook if each.hopeless),
         ),
+        cannot_pass=tuple(each.text for each in outlook if each.hopeless),
         missing_keys=tuple(error.problem for error in prepared.lacks()),
         **vars(figures),
     )
@@ -153,13 +160,18 @@ def _check_extension(runnable: Runnable, run: StoredRun, assessment: Assessment)
         raise InputError(message, f"see why: {command('explain', runnable.case.name, runnable.node.id)}")
 
 
-def _estimate(prepared: Prepared) -> tuple[CostEstimate, tuple[str, ...]]:
-    if not prepared.batches:
-        return CostEstimate(), ()
-    runnable, left = prepared.runnable, Counter(prepared.sizes)
+def _left(prepared: Prepared) -> Counter[str]:
+    left = Counter(prepared.sizes)
     if prepared.resumes and (prepared.resumes.folder / ROWS).exists():
         arm = arm_of(prepared.header)
         left.subtract(arm(row["job"]) for row in read_facts(prepared.resumes.folder))
+    return left
+
+
+def _estimate(prepared: Prepared) -> tuple[CostEstimate, tuple[str, ...]]:
+    if not prepared.batches:
+        return CostEstimate(), ()
+    runnable, left = prepared.runnable, _left(prepared)
     names = {
         *prepared.setup.clients,
         *(ask.part for batch in prepared.batches for ask in (*batch.asks, *batch.once)),
