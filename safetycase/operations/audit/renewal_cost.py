@@ -8,11 +8,17 @@ from safetycase.case.evidence_schema import ExperimentEvidence
 from safetycase.case.model import Case, Node
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.runs.runnable import Runnable
+from safetycase.models.functions import unloaded
 from safetycase.models.providers import read_part
 from safetycase.records.rows import read_rows
 from safetycase.records.runs import StoredRun
 from safetycase.records.usage import Usage
-from safetycase.runner.estimates import CHARACTERS_A_TOKEN, CostEstimate, priced
+from safetycase.runner.estimates import CHARACTERS_A_TOKEN, CostEstimate, priced, total
+from safetycase.runner.plan import ExperimentPlan, plan_of
+from safetycase.runner.prepare import prepare
+from safetycase.runner.rescoring import run_to_rescore
+from safetycase.verdict.assessment import Assessment
+from safetycase.verdict.history import next_alpha
 
 
 @dataclass(frozen=True)
@@ -21,8 +27,29 @@ class Repeat:
     estimate: CostEstimate
 
 
-def repeat(case: Case, node: Node, spec: ExperimentEvidence, run_id: str, cache: Cache) -> Repeat | None:
-    """That run again at the changed case's prices. None for a program, whose requests are its own."""
+def next_run(
+    changed: Assessment, node: Node, spec: ExperimentEvidence, cache: Cache
+) -> tuple[float, ExperimentPlan | None]:
+    """Return the α and the plan of the run that would follow a change. There is no plan if it needs the case's code."""
+    evidence, rescored = changed.nodes[node.id].evidence, False
+    assert evidence
+    try:
+        runnable = Runnable(changed.case, node, spec, cache)
+        rescored = run_to_rescore(runnable) is not None
+        with unloaded():
+            plan = plan_of(prepare(runnable, None, pilot=False), changed)
+    except InputError:
+        return next_alpha(evidence.looks, evidence.share, rescored=rescored), None
+    assert plan.alpha is not None
+    return plan.alpha, plan
+
+
+def repeat(
+    case: Case, node: Node, spec: ExperimentEvidence, run_id: str, cache: Cache, plan: ExperimentPlan | None
+) -> Repeat | None:
+    """Estimate the cost of repeating a run at the changed case's prices. Return None for a command experiment."""
+    if plan and plan.rescores:  # its samples are not paid for again
+        return Repeat(run_id, total([plan]))
     runnable = Runnable(case, node, spec, cache)
     try:
         run = next((run for run in runnable.runs if run.id == run_id), None)

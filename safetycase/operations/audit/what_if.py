@@ -23,6 +23,7 @@ from safetycase.verdict.planning.planner import Need, need
 
 if TYPE_CHECKING:
     from safetycase.operations.audit.renewal_cost import Repeat
+    from safetycase.runner.plan import ExperimentPlan
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,9 @@ class Voided:
     needs: tuple[Need, ...]
     samples: int | None  # the most that any of them takes
     source: Hashable  # equal for evidence that several cases use
+    alpha: float  # what its next measurement would get; `needs` are planned at this
     repeat: "Repeat | None" = None  # of its last run
+    plan: "ExperimentPlan | None" = None  # of the run that would follow the change
 
 
 @dataclass(frozen=True)
@@ -179,7 +182,14 @@ def _voided(before: Assessment, after: Assessment, cache: Cache) -> Iterator[Voi
         changes = new.evidence.observation.changed
         if old.problems and (not changes or changes == old.evidence.observation.changed):
             continue
-        alpha, measures = new.evidence.next_alpha, old.measures
+        alpha, measures, again, plan = new.evidence.next_alpha, old.measures, None, None
+        if isinstance(spec, ExperimentEvidence):
+            # Imported here because it brings in the code for runs, which many audits do not need.
+            from safetycase.operations.audit.renewal_cost import next_run, repeat
+
+            alpha, plan = next_run(after, node, spec, cache)
+            finished = [each.run.id for each in old.evidence.runs if each.run.finished and not each.run.pilot]
+            again = repeat(after.case, node, spec, finished[-1], cache, plan) if finished else None
         needs = (
             *(need(each, measures[each.requirement.measure], alpha) for each in old.evidence.requirements),
             *(
@@ -194,13 +204,6 @@ def _voided(before: Assessment, after: Assessment, cache: Cache) -> Iterator[Voi
             else [m.units for m in old.measures.values()]
         )
         action = replace(_cure(after.case, new, spec), message=(changes or new.problems)[0].message)
-        finished = [each.run.id for each in old.evidence.runs if each.run.finished and not each.run.pilot]
-        again = None
-        if finished and isinstance(spec, ExperimentEvidence):
-            # Imported here because it brings in the code for runs, which many audits do not need.
-            from safetycase.operations.audit.renewal_cost import repeat
-
-            again = repeat(after.case, node, spec, finished[-1], cache)
         yield Voided(
             after.case.name,
             node.id,
@@ -209,7 +212,9 @@ def _voided(before: Assessment, after: Assessment, cache: Cache) -> Iterator[Voi
             needs,
             max(sizes, default=0) or None,
             source_of(new),
+            alpha,
             again,
+            plan,
         )
 
 

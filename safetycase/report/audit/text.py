@@ -11,6 +11,7 @@ from safetycase.operations.audit.what_if import Voided
 from safetycase.report.audit import words
 from safetycase.report.terminal.check import write_cure
 from safetycase.report.terminal.screen import Cell, Screen, Span
+from safetycase.stats.rounding import exact_percent
 
 _COLUMNS = ("case and owner", "verdict", "sign-off", "first expiry")
 _COLOURS = {"faulty": "red", "lapsed": "red", "due": "yellow"}
@@ -147,6 +148,8 @@ def _voided(screen: Screen, number: int, uses: Sequence[Voided], unfold: bool) -
     said = f" would be {lead.status}."
     if lead.samples:
         said += f" Its most demanding measure takes about {counted(lead.samples, 'independent sample')}."
+    if lead.plan and lead.plan.rescores:
+        said += f" Its last samples would be scored again, at α = {exact_percent(lead.alpha)}."
     screen.write((f"{lead.case}, evidence {lead.node}", "bold"), said, first=f"{number:>3}. ")
     for need in lead.needs:
         screen.write(words.need(need), first=f"{_INDENT}- ")
