@@ -1,6 +1,8 @@
 """Deciding on a case, commenting on it, taking it away, and asking what a change would do."""
 
+import re
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from flask import Blueprint, abort, request
@@ -9,24 +11,31 @@ from werkzeug import Response
 from safetycase.base.clock import now
 from safetycase.base.fields import FieldError, parse_date
 from safetycase.base.files import digest_text
-from safetycase.base.problems import InputError, Problem
+from safetycase.base.problems import InputError, Problem, shortened
+from safetycase.case.model import Case
 from safetycase.case.system import flattened
 from safetycase.evidence.coverage import coverage
 from safetycase.operations.audit.audit import audit
+from safetycase.operations.audit.figures import numbers_in
+from safetycase.operations.audit.what_if import Voided
 from safetycase.operations.bundle.contents import contents_of
 from safetycase.operations.bundle.pack import REPORTS, check_contents, write_bundle
-from safetycase.operations.review import Decided, record_review
+from safetycase.operations.review import Decided, plain_name, record_review
 from safetycase.records.comments import add_comment
-from safetycase.report.audit import words
 from safetycase.report.document import appendices
 from safetycase.report.document.references import Wording
 from safetycase.report.document.trust import trust
 from safetycase.report.document.verdict_box import verdict
 from safetycase.report.formats import render
+from safetycase.runner.estimates import CostEstimate, total
+from safetycase.stats.rounding import exact_percent
 from safetycase.verdict.assessment import Assessment
+from safetycase.verdict.words import formula_bound
+from safetycase.workbench import run_words
 from safetycase.workbench.argument import BOTH
 from safetycase.workbench.forms import Field, Form
-from safetycase.workbench.pages import done, judged, page, this_case, this_node, workspace
+from safetycase.workbench.pages import done, judged, name_of, page, this_case, this_node, workspace
+from safetycase.workbench.review_changes import since_decisions
 
 routes = Blueprint("review", __name__)
 _TYPES = {"pdf": "application/pdf", "html": "text/html", "zip": "application/zip"}
@@ -36,19 +45,22 @@ _TYPES = {"pdf": "application/pdf", "html": "text/html", "zip": "application/zip
 def decide() -> str | Response:
     assessment = judged()
     roles = {role: role for role in assessment.case.policy.review}
+    # An approval that must be signed cannot be made here, as the page holds no key.
+    decisions = {"": "", **({} if assessment.must_sign else {"approve": "Approve"}), "reject": "Reject"}
     form = Form(
         [
             Field("by", "Your name", required=True),
             Field("role", "Your role", "choice" if roles else "line", options=roles, required=True),
-            Field(
-                "decision", "Decision", "choice", "", {"": "", "approve": "Approve", "reject": "Reject"}, True
-            ),
+            Field("decision", "Decision", "choice", "", decisions, True),
             Field("comment", "Why", "text", "Every report shows this."),
             Field("expires", "An approval's last day", "date", "Blank: until the case changes."),
         ]
     )
     form.version = _covered(assessment)
     if form.submitted():
+        form.attempt(lambda: plain_name("this", form["by"]), at="by")
+        form.attempt(lambda: plain_name("this", form["role"]), at="role")
+    if request.method == "POST" and not form.errors:
         try:
             expires = parse_date(form["expires"]) if form["expires"] else None
         except FieldError as error:
@@ -64,7 +76,8 @@ def decide() -> str | Response:
         verdict=verdict(assessment, wording),
         summary=list(trust(assessment, 300)),
         sign_offs=list(appendices.sign_offs(assessment)) if roles or assessment.sign_offs else [],
-        outdated=[each for each in assessment.sign_offs if each.changed],
+        decisions=[each for each in assessment.sign_offs if each.state != "superseded"],
+        outdated=since_decisions(this_case(), assessment, workspace().cache),
     )
 
 
@@ -88,7 +101,9 @@ def download(form: str) -> Response:
     assessment = judged(detail=True)
     content = _bundle(assessment) if form == "zip" else render(assessment, form)
     response = Response(content, mimetype=_TYPES[form])
-    response.headers["Content-Disposition"] = f'attachment; filename="case-{assessment.as_of}.{form}"'
+    titles = (assessment.case.title, assessment.case.path.stem, "case")
+    name = next(filter(None, ("-".join(re.findall(r"[a-z0-9]+", each.lower()))[:60] for each in titles)))
+    response.headers["Content-Disposition"] = f'attachment; filename="{name}-{assessment.as_of}.{form}"'
     return response
 
 
@@ -108,16 +123,44 @@ def _bundle(assessment: Assessment) -> bytes:
 @routes.route("/what-if", methods=BOTH)
 def what_if() -> str:
     case = this_case()
-    fields = {name: f"{name}, now {value}" for name, value in flattened(case.system.parts).items()}
+    choices = {"": "", **dict(_changeable(case))}
     form = Form(
         [
-            Field("setting", "What if this", "choice", options=fields, required=True),
+            Field("setting", "What if this", "choice", options=choices, required=True),
             Field("value", "were changed to", required=True),
         ]
     )
-    found = None
+    future = None
     if form.submitted():
-        found = form.attempt(
-            lambda: audit(case.path, what_if=f"{form['setting']}={form['value']}"), at="value"
-        )
-    return page("what_if.html", form=form, entry=found.cases[0] if found else None, words=words)
+        change = f"{form['setting']}={form['value']}"
+        if found := form.attempt(lambda: audit(case.path, what_if=change), at="value"):
+            future = found.cases[0].forecast
+        if future and future.error:
+            # The place in the file means nothing here, as the file was not changed.
+            form.fail("value", Problem(re.sub(r"^.*?:\d+:\d+: ", "", future.error), "try another value"))
+            future = None
+    return page(
+        "what_if.html",
+        form=form,
+        changeable=len(choices) > 1,
+        future=future,
+        in_all=total(cost for each in future.voided if (cost := _cost(each))) if future else None,
+        cost_of=_cost,
+        words=run_words,
+        formula_bound=formula_bound,
+        percent=exact_percent,
+    )
+
+
+def _changeable(case: Case) -> Iterator[tuple[str, str]]:
+    """Yield the name and the label of each setting of the system, and of each number that a formula uses."""
+    for name, value in flattened(case.system.parts).items():
+        yield name, f"The {run_words.spoken(name)}, now {shortened(str(value), 60)}"
+    for node, name in numbers_in(case):
+        written = node.document.data["argument"][node.key]["let"]
+        value = next(value for key, value in written.items() if key.strip().casefold() == name)
+        yield f"{node.id}.{name}", f"“{run_words.spoken(name)}”, now {value}, in: {name_of(node)}"
+
+
+def _cost(voided: Voided) -> CostEstimate | None:
+    return voided.plan or (voided.repeat.estimate if voided.repeat else None)
