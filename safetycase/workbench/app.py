@@ -15,7 +15,8 @@ from safetycase.base.limits import MIB
 from safetycase.base.problems import InputError, Problem
 from safetycase.models.functions import unloaded
 from safetycase.workbench import answers, argument, checks, episodes, evidence, flags, overview, review, runs
-from safetycase.workbench.pages import TEMPLATES, escape_problem, page
+from safetycase.workbench.pages import TEMPLATES, assets, escape_problem, page
+from safetycase.workbench.repeats import ignore_repeats
 from safetycase.workbench.workspace import Workspace
 
 UPLOAD_BYTES = 256 * MIB
@@ -36,6 +37,8 @@ def create_app(workspace: Workspace, token: str) -> Flask:
         _check_sender(token)
         g.workspace = workspace
 
+    ignore_repeats(app)
+
     @app.after_request
     def protect(response: Response) -> Response:
         if "workspace" in g and "token" in request.args:
@@ -51,8 +54,10 @@ def create_app(workspace: Workspace, token: str) -> Flask:
         if "." in endpoint and not endpoint.startswith("overview.") and "case" in request.args:
             values.setdefault("case", request.args["case"])
 
-    @app.get("/<any(workbench, checks):name>.js")
+    @app.get("/<name>.js")
     def script(name: str) -> Response:
+        if name not in assets("js"):
+            abort(404)
         return Response((TEMPLATES / f"{name}.js").read_bytes(), mimetype="text/javascript")
 
     @app.get("/unchanged")

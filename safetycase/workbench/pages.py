@@ -28,6 +28,7 @@ from safetycase.report.document.html import environment
 from safetycase.report.document.references import sentence
 from safetycase.verdict.assessment import Assessment
 from safetycase.workbench.flag_queue import FlagQueue, flag_queue
+from safetycase.workbench.repeats import stamped
 from safetycase.workbench.workspace import Notice, Workspace
 
 TEMPLATES = options.TEMPLATES.parent / "workbench"
@@ -122,9 +123,16 @@ def done(
 
 
 @cache
+def assets(ending: str) -> list[str]:
+    """Return the names of the style sheets or scripts, which every page loads. The general one comes first."""
+    names = (path.stem for path in TEMPLATES.glob(f"*.{ending}"))
+    return sorted(names, key=lambda name: (name != "workbench", name))
+
+
+@cache
 def _environment() -> jinja2.Environment:
     made = environment(jinja2.FileSystemLoader([TEMPLATES, options.TEMPLATES]))
-    made.globals.update(url=url_for, badge=Badge.of, name_of=name_of)
+    made.globals.update(url=url_for, badge=Badge.of, name_of=name_of, assets=assets)
     made.filters["sentence"] = sentence
     return made
 
@@ -156,6 +164,7 @@ def rendered(template: str, **values: Any) -> str:
             **values,
         )
     )
+    html = stamped(html)
     if not in_case:
         return html
     # The report's views link to a node by its anchor. Users' text cannot match, as its quotes are escaped.

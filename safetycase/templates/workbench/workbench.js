@@ -37,8 +37,9 @@ function catchUp() {
 async function followLive(live) {
   const response = await fetch(location.href);
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("live");
+  const shown = (part) => part.outerHTML.replace(/name="once" value="\w+"/g, ""); // that value is new each time
   if (!fresh) catchUp();
-  else if (!fresh.isEqualNode(live)) live.replaceWith(fresh); // replacing it would lose the focus and any selection
+  else if (shown(fresh) !== shown(live)) live.replaceWith(fresh); // replacing it would lose the focus and any selection
 }
 
 async function follow() {
