@@ -9,8 +9,15 @@ from waitress.server import create_server
 from safetycase.base.files import relative
 from safetycase.base.problems import InputError
 from safetycase.operations.bundle.contents import project_of
+from safetycase.scaffold import CASE
 from safetycase.workbench.app import create_app
 from safetycase.workbench.workspace import Workspace
+
+
+def _project_around(folder: Path) -> Path:
+    """Return the project that holds a folder. A home folder is no project, even if git tracks it."""
+    project = project_of(folder / CASE)
+    return folder if Path.home().resolve().is_relative_to(project) else project
 
 
 @click.command("serve")
@@ -22,9 +29,11 @@ def command(path: Path, port: int, no_browser: bool, allow_run: bool) -> None:
     """Open the cases under PATH in the browser, to write, inspect and sign them off.
 
     PATH is a folder, by default this one, or a case, whose project is then served. The page works on the files
-    themselves, and serves one person on this machine. Teams share through git.
+    themselves, and serves one person on this machine. Teams share through git. A case may read evidence from the
+    project around the folder, but edits and uploads stay inside the folder.
     """
-    workspace = Workspace(path if path.is_dir() else project_of(path), allow_run)
+    root = path if path.is_dir() else project_of(path)
+    workspace = Workspace(root, allow_run, _project_around(root))
     query = {"token": secrets.token_urlsafe(24)}
     try:
         server = create_server(create_app(workspace, query["token"]), host="127.0.0.1", port=port)

@@ -15,6 +15,7 @@ from safetycase.base.limits import MIB
 from safetycase.base.problems import InputError, Problem
 from safetycase.models.functions import unloaded
 from safetycase.workbench import answers, argument, checks, episodes, evidence, flags, overview, review, runs
+from safetycase.workbench.kept_forms import kept_form
 from safetycase.workbench.pages import TEMPLATES, assets, escape_problem, page
 from safetycase.workbench.repeats import ignore_repeats
 from safetycase.workbench.workspace import Workspace
@@ -90,14 +91,14 @@ def _check_sender(token: str) -> None:
 
 
 def _confine(app: Flask, workspace: Workspace) -> None:
-    """One request at a time touches the files, and none reads outside the folder or loads a case's code."""
+    """One request at a time touches the files, and none reads outside the project or loads a case's code."""
     respond, turn = app.wsgi_app, threading.Lock()
 
     def confined_app(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
         if environ["PATH_INFO"] == "/unchanged":  # it must not wait for a long report
             return respond(environ, start_response)
         code = nullcontext() if workspace.allow_run else unloaded()
-        with turn, confined(workspace.root), shown_from(workspace.root), code:
+        with turn, confined(workspace.readable), shown_from(workspace.root), code:
             workspace.cache.look_again()
             return respond(environ, start_response)
 
@@ -105,9 +106,10 @@ def _confine(app: Flask, workspace: Workspace) -> None:
 
 
 def _refused(error: InputError) -> tuple[str, int]:
+    form = kept_form()
     if isinstance(error, MalformedError):
-        return page("malformed.html", diagnostics=error.diagnostics), 422
-    return page("refused.html", problem=error.problem), 422
+        return page("malformed.html", diagnostics=error.diagnostics, kept=form), 422
+    return page("refused.html", problem=error.problem, kept=form), 422
 
 
 def _escaped(error: EscapeError) -> tuple[str, int]:

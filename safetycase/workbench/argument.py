@@ -7,7 +7,7 @@ from flask import Blueprint, abort, request
 from werkzeug import Response
 
 from safetycase.base.clock import today
-from safetycase.base.problems import InputError, Problem, counted
+from safetycase.base.problems import InputError, Problem, counted, shortened
 from safetycase.case.links import TARGETS
 from safetycase.case.model import Case, Node
 from safetycase.case.schema import Kind
@@ -79,6 +79,7 @@ def node() -> str:
         waiting=waiting and counted(waiting, "drawn row has", "drawn rows have"),
         hidden=waiting and "figures" not in request.args,
         node=here,
+        parents=structure.parents_of(assessment.case, here),
         result=result,
         entry=Entries(assessment, wording, transcripts=True).entry(result),
         kinds=[kind for kind in kinds if here.kind != "strategy" or kind not in ("strategy", "evidence")],
@@ -114,7 +115,9 @@ def add() -> str | Response:
         if comment:
             data["note"] = f"From a comment by {comment.by}, of {comment.time.date()}."
         if edit := form.save(
-            f"Added the {kind} {key}", parent.document, structure.added(parent, kind, key, data)
+            f"Added the {kind} “{shortened(form[kind], 90)}”",
+            parent.document,
+            structure.added(parent, kind, key, data),
         ):
             new = structure.prefix_of(parent) + key
             return saved(edit, new, pins=(new,))
@@ -132,7 +135,7 @@ def edit() -> str | Response:
                 edits += structure.relinked(here, "supported_by", form.values["supported_by"])
             else:
                 edits.append((keys, value))
-        if change := form.save(f"Changed {here.id}", here.document, edits):
+        if change := form.save(f"Changed “{name_of(here)}”", here.document, edits):
             return saved(change, here.id)
     return page("form.html", title=f"Change the {here.kind}", about=here, form=form, action="Save")
 
@@ -140,27 +143,53 @@ def edit() -> str | Response:
 @routes.route("/move", methods=BOTH)
 def move() -> str | Response:
     case, here = this_case(), this_node()
-    places = {each.id: f"{name_of(each)} ({each.kind})" for each in structure.new_parents(case, here)}
-    form = Form([Field("to", "Move it under", "choice", options=places, required=True)])
+    parents = structure.parents_of(case, here)
+    fields = [
+        Field(
+            "to", "Move it under", "choice", options=_places(structure.new_parents(case, here)), required=True
+        )
+    ]
+    if len(parents) > 1:
+        stays = f"It stands in {len(parents)} places, and stays in those that you do not choose."
+        fields.insert(0, Field("from", "Take it from", "choice", stays, _places(parents), required=True))
+    form = Form(fields)
     if form.submitted():
         to = case.nodes[form["to"]]
-        if change := form.save(
-            f"Moved {here.id} under {to.id}", to.document, structure.moved(case, here, to)
-        ):
+        source = case.nodes[form["from"]] if form["from"] else next(iter(parents), None)
+        label = f"Moved “{name_of(here)}” under “{name_of(to)}”"
+        edits = form.attempt(lambda: structure.moved(here, source, to), at="to")
+        if edits and (change := form.save(label, to.document, edits)):
             return saved(change, here.id)
     return page("form.html", title=f"Move the {here.kind}", about=here, form=form, action="Move")
+
+
+def _places(nodes: list[Node]) -> dict[str, str]:
+    return {"": ""} | {each.id: f"{name_of(each)} ({each.kind})" for each in nodes}
 
 
 @routes.route("/remove", methods=BOTH)
 def remove() -> str | Response:
     case, here, form = this_case(), this_node(), Form([])
-    if form.submitted() and (
-        change := form.save(f"Removed {here.id}", here.document, structure.removed(case, here))
+    edits, trial = structure.removed(case, here), Form([])
+    possible = trial.tried(here.document, edits) is not None
+    if (
+        possible
+        and form.submitted()
+        and (change := form.save(f"Removed “{name_of(here)}”", here.document, edits))
     ):
         return saved(change)
-    others = [each for each in structure.going_with(case, here) if each is not here]
+    in_formulas = {keys[1] for keys in trial.faulty_keys if keys[2:3] in (("let",), ("require",))}
     return page(
-        "remove.html", title=f"Remove the {here.kind}", about=here, others=others, form=form, action="Remove"
+        "remove.html",
+        title=f"Remove the {here.kind}" if possible else f"This {here.kind} cannot be removed yet",
+        about=here,
+        parents=structure.parents_of(case, here),
+        others=[each for each in structure.going_with(case, here) if each is not here],
+        needed_by=[
+            each for each in case.nodes.values() if each.document is here.document and each.key in in_formulas
+        ],
+        obstacles=trial.errors.get("", []),
+        form=form,
     )
 
 

@@ -59,6 +59,7 @@ def one() -> str | Response:
     form.version = ""  # a response is about the step, so an edit of the case does not outdate the form
     form.suggest(by=workspace().responder)
     if form.submitted():
+        workspace().check_writable(step.folder)
         record = partial(add_response, step.folder, step.id, form["by"], form["finding"], form["note"] or "")
         if response := form.attempt(record):
             workspace().responder = response.by

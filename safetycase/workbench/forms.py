@@ -23,7 +23,7 @@ from safetycase.workbench.pages import escape_problem, this_case, workspace
 from safetycase.workbench.workspace import Edit, Saved, changed_text, version_of, with_text
 
 # "lines" holds a list, an item to a line; "pairs" a mapping, as "name: value"; "lists" as "name: a, b".
-Type = Literal["line", "text", "date", "lines", "pairs", "lists", "choice", "choices", "file"]
+Type = Literal["line", "text", "date", "lines", "pairs", "lists", "choice", "choices", "cards", "file"]
 Typed = str | list[str]
 T = TypeVar("T")
 
@@ -38,6 +38,7 @@ class Field:
     required: bool = False
     group: str = ""  # folded away under this heading
     keys: tuple[str, ...] = ()  # where it stands in the file, below the form's own keys. Default: its name
+    about: Mapping[str, str] = field(default_factory=dict)  # for "cards": a description of each option
 
     def shown(self, value: Any) -> Typed | None:
         """None for a value of a shape that this field cannot hold, and so must not offer to replace."""
@@ -110,7 +111,9 @@ class Form:
                 self.was[each.name], self._stored[each.name] = shown, value
         self.values = dict(self.was)
         self.errors: dict[str, list[Problem]] = {}  # by field; "" for the form as a whole
+        self.clashes: dict[str, str] = {}  # the file's version of each field that both sides changed
         self.version = version_of(this_case()) if "case" in request.args else ""
+        self.faulty_keys: list[tuple[str, ...]] = []  # where in the file the errors of a tried edit stand
         self._read: dict[str, Any] = {}
         self._seen: dict[str, Any] = {}  # the fields as the user's page first showed them
 
@@ -145,13 +148,7 @@ class Form:
             self._seen = dict(json.loads(request.form.get("seen", "{}")))
         for each in self.fields:
             typed: Typed = _tidied((given or {}).get(each.name) or request.form.get(each.name, ""), each.type)
-            if each.type == "choices":
-                chosen = request.form.getlist(each.name)
-                kept = [item for item in self._seen.get(each.name) or () if item in chosen]
-                typed = list(dict.fromkeys([*kept, *chosen]))
-            # What the user left alone follows the file, which may have changed since the form was shown.
-            if typed != self._seen.get(each.name):
-                self.values[each.name] = typed
+            self._merge(each, request.form.getlist(each.name) if each.type == "choices" else typed)
             try:
                 self._read[each.name] = each.read(self.values[each.name])
             except InputError as error:
@@ -160,6 +157,21 @@ class Form:
             hint = "nothing was saved. The form shows the case as it is now, with your changes: check it, and save"
             self.fail("", Problem("the case has changed since this form was opened", hint))
         return not self.errors
+
+    def _merge(self, each: Field, typed: Typed) -> None:
+        """Apply the user's change of a field to the file's value, which may have changed since it was shown."""
+        now = self.was[each.name]
+        seen = self._seen.get(each.name, now if typed else typed)  # a new field was not on the user's page
+        if isinstance(typed, list):
+            unticked = {*seen} - {*typed}
+            ticked = [item for item in typed if item not in seen]
+            self.values[each.name] = [item for item in dict.fromkeys([*now, *ticked]) if item not in unticked]
+        elif typed != seen:
+            self.values[each.name] = typed
+            if now not in (seen, typed):
+                self.clashes[each.name] = each.options.get(str(now), str(now))
+                hint = "the field holds your version. Save again to keep it, or change it first"
+                self.fail(each.name, Problem("this was also changed elsewhere while you were typing", hint))
 
     def edits(self) -> list[Edit]:
         found: list[Edit] = []
@@ -182,6 +194,7 @@ class Form:
             for each in errors(error.diagnostics):
                 own = each.place.file == document.name
                 keys = keys_at(text, each.place.line, each.place.column) if own else ()
+                self.faulty_keys.append(keys)
                 self.fail(self._field_at(keys), Problem(each.message, each.hint))
         except InputError as error:
             self.fail("", error.problem)

@@ -1,11 +1,13 @@
 """What every route shares: the case that a request is about, and setting a page."""
 
 import glob
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 import jinja2
 from flask import g, redirect, request, url_for
@@ -26,7 +28,7 @@ from safetycase.report import options
 from safetycase.report.document.blocks import Badge
 from safetycase.report.document.html import environment
 from safetycase.report.document.references import sentence
-from safetycase.verdict.assessment import Assessment
+from safetycase.verdict.assessment import Assessment, SignOff
 from safetycase.workbench.flag_queue import FlagQueue, flag_queue
 from safetycase.workbench.repeats import stamped
 from safetycase.workbench.workspace import Notice, Workspace
@@ -41,6 +43,12 @@ def workspace() -> Workspace:
 
 def case_path() -> Path:
     return workspace().path(request.args["case"])
+
+
+def address() -> str:
+    """Return the address of this request, without the parts that the page's script removes."""
+    query = sorted(each for each in request.args.items() if each[0] not in ("token", "did"))
+    return f"{request.path}?{urlencode(query)}"
 
 
 def this_case() -> Case:
@@ -110,6 +118,17 @@ def name_of(node: Node) -> str:
     return shortened(node.spec.title or node.text, 90)
 
 
+def rejections(assessment: Assessment | None) -> list[SignOff]:
+    """Return the reviewers' rejections that have not been taken back."""
+    found = assessment.sign_offs if assessment else ()
+    return [each for each in found if each.decision == "reject" and each.state == "current"]
+
+
+def slug(text: str) -> str:
+    """Return a name for a file or folder, made from the words of a case's title."""
+    return "-".join(re.findall(r"[^\W_]+", text.casefold()))[:50].strip("-") or "case"
+
+
 def escape_problem(error: EscapeError) -> Problem:
     hint = "copy the file into the folder, or serve a folder that holds both"
     return Problem(f'"{shortened(str(error), 200)}" is outside the folder that is served', hint)
@@ -132,7 +151,7 @@ def assets(ending: str) -> list[str]:
 @cache
 def _environment() -> jinja2.Environment:
     made = environment(jinja2.FileSystemLoader([TEMPLATES, options.TEMPLATES]))
-    made.globals.update(url=url_for, badge=Badge.of, name_of=name_of, assets=assets)
+    made.globals.update(url=url_for, badge=Badge.of, name_of=name_of, assets=assets, rejections=rejections)
     made.filters["sentence"] = sentence
     return made
 
@@ -148,6 +167,8 @@ def page(template: str, **values: Any) -> str:
 def rendered(template: str, **values: Any) -> str:
     """Set a page without judging its case. It shows the verdict only if the route has asked for it."""
     here, in_case = workspace(), "case" in request.args
+    if form := values.get("form"):
+        here.shown_fields[address()] = form.fields
     html = (
         _environment()
         .get_template(template)

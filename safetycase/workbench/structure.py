@@ -95,22 +95,27 @@ def parents_of(case: Case, node: Node) -> list[Node]:
 
 
 def new_parents(case: Case, node: Node) -> list[Node]:
-    """Where it can move to. One edit is to one file, which must hold the links to it."""
+    """Return the nodes that it can move under. One edit changes one file, which must hold the old link too."""
     parents, inside = parents_of(case, node), case.reach(node.id)
     files = {parent.document for parent in parents} or {node.document}
     return [
         each
         for each in case.nodes.values()
-        if files == {each.document}
+        if each.document in files
         and link_for(each, node.kind)
         and written_as(each, node.id)
         and each.id not in inside
-        and [each] != parents
+        and each not in parents
     ]
 
 
-def moved(case: Case, node: Node, to: Node) -> list[Edit]:
-    left = [edit for parent in parents_of(case, node) if parent != to for edit in unlinked(parent, [node.id])]
+def moved(node: Node, source: Node | None, to: Node) -> list[Edit]:
+    """Return the edits that replace the link from `source` with one from `to`. Other links to the node stay."""
+    if source and source.document is not to.document:
+        raise InputError(
+            "those two places are in different files", "choose a place in the same part of the case"
+        )
+    left = unlinked(source, [node.id]) if source else []
     return [*linked(to, str(link_for(to, node.kind)), str(written_as(to, node.id))), *left]
 
 

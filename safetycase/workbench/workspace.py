@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from safetycase.base.diagnostics import MalformedError
 from safetycase.base.document import Document, parse_document, read_document
 from safetycase.base.files import EscapeError, digest_text, relative, shown, stamp
 from safetycase.base.problems import InputError, Problem
@@ -19,6 +20,7 @@ from safetycase.evidence.cache import Cache
 from safetycase.pipeline import load
 from safetycase.workbench.jobs import Job
 from safetycase.workbench.sitting import Sitting
+from safetycase.workbench.undoing import undone
 
 LOG_INTERVAL = 60  # seconds for which a page stays as it is when only a live log has changed
 Edit = tuple[tuple[str, ...], Any]  # keys from the top of the file, and their value; None removes them
@@ -78,6 +80,7 @@ def with_text(case: Case, path: Path, text: str) -> Case:
 class Workspace:
     root: Path  # with no link in it
     allow_run: bool = False
+    project: Path | None = None  # a folder around the root, from which its cases may read their evidence
     cache: Cache = field(default_factory=Cache)
     history: dict[Path, list[Saved]] = field(default_factory=lambda: defaultdict(list))  # by case
     jobs: dict[Path, Job] = field(default_factory=dict)  # the latest of each case
@@ -85,6 +88,19 @@ class Workspace:
     watched: dict[str, Watched] = field(default_factory=dict)
     sittings: dict[tuple[Path, str], Sitting] = field(default_factory=dict)  # by case and node
     responder: str = ""  # who last answered a flagged step or a row; the next form suggests this name
+    shown_fields: dict[str, Sequence[Any]] = field(default_factory=dict)  # those of the form at each address
+
+    @property
+    def readable(self) -> Path:
+        """The folder outside which nothing is read."""
+        return self.project or self.root
+
+    def check_writable(self, path: Path) -> None:
+        if not path.resolve().is_relative_to(self.root):
+            raise InputError(
+                f"{self.name(path)} is outside the folder that is served, so it can be read but not changed",
+                "start the workbench on a folder that holds it",
+            )
 
     def path(self, name: str) -> Path:
         path = self.root / name.replace("\0", "")
@@ -96,6 +112,7 @@ class Workspace:
         return relative(path, self.root)
 
     def save(self, case: Case, label: str, file: SourceFile, text: str) -> Saved:
+        self.check_writable(file.path)
         saved = Saved(label, file, file.write(text))
         self.history[case.path].append(saved)
         return saved
@@ -106,9 +123,20 @@ class Workspace:
         if not history or len(history) != length:
             raise InputError("that is no longer the last edit", "look at the edits again")
         last = history[-1]
-        restored = last.after.write(last.before.text)
+        file, text = SourceFile.read(last.after.path), last.before.text
+        if file.data != last.after.data:
+            text = undone(file.path, text, last.after.text, file.text)
+            case = load(case_path)
+            try:
+                with_text(case, file.path, text)
+            except MalformedError:
+                raise InputError(
+                    "that edit cannot be undone, because a later change in an editor depends on it",
+                    "nothing was changed. Take back that change first",
+                ) from None
+        restored = file.write(text)
         history.pop()
-        return Saved(last.label, last.after, restored)
+        return Saved(last.label, file, restored)
 
     def note(self, notice: Notice) -> str:
         self.notices[key := secrets.token_hex(4)] = notice

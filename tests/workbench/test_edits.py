@@ -53,7 +53,7 @@ def test_a_file_that_changed_on_disk_is_not_overwritten(client, case):
     assert "has changed since" in got.text and ">Mine</textarea>" in got.text
 
     client.form("/edit", node="low")(claim="Mine")
-    case.write_text(theirs := case.read_text() + "# theirs\n")
+    case.write_text(theirs := case.read_text().replace("Mine", "Theirs"))
     assert client.send("POST", "/undo", {}, data={"edits": 1}).status_code == 422
     assert case.read_text() == theirs
 

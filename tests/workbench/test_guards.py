@@ -10,6 +10,7 @@ import pytest
 
 from safetycase.workbench.app import create_app
 from safetycase.workbench.workspace import Workspace
+from safetycase.workbench.pages import assets
 from tests.report.report_cases import HOSTILE, monitored
 from tests.workbench.conftest import CASE, TOKEN, Client
 
@@ -126,7 +127,9 @@ def test_users_text_stays_text_on_every_page(client, project):
         for node in ("scores", "top") if "episode" not in path else ("scores",):
             got = client.get(path, case=name, node=node, row=0, whole=1)
             assert got.status_code == 200
-            assert re.findall(r"<script[^>]*>|<img|1337", got.text) == ['<script src="/workbench.js" defer>']
+            assert re.findall(r"<script[^>]*>|<img|1337", got.text) == [
+                f'<script type="module" src="/{name}.js">' for name in assets("js")
+            ]
 
 
 def test_serve_prints_its_address_first_and_listens_on_loopback(project, case):

@@ -13,6 +13,8 @@ from tests.workbench.conftest import CASE
 
 def press(page, name):
     """Follows a link or sends a form."""
+    if page.locator(".more:not([open]) a").get_by_text(name, exact=True).count():
+        page.click(".more summary")
     with page.expect_navigation():
         page.get_by_role("link", name=name, exact=True).or_(
             page.get_by_role("button", name=name, exact=True)
@@ -262,9 +264,17 @@ def test_the_keyboard_alone_adds_a_claim(served, case):
                 return
         raise AssertionError(f"{text} cannot be reached")
 
-    for text, typed in (("Leaks are rare", ""), ("Add claim", ""), ("Claim", "Typed blind"), ("Add", "")):
+    for text, typed in (
+        ("Leaks are rare", ""),
+        ("More", ""),
+        ("Add claim", ""),
+        ("Claim", "Typed blind"),
+        ("Add", ""),
+    ):
         reach(text)
-        if typed:
+        if text == "More":
+            page.keyboard.press("Enter")
+        elif typed:
             page.keyboard.type(typed)
         else:
             with page.expect_navigation():

@@ -17,11 +17,26 @@ let leaving = false;
 addEventListener("beforeunload", () => { leaving = true; });
 addEventListener("pageshow", () => { leaving = false; });
 
-const faulty = document.querySelector("[aria-invalid]");
+const faulty = document.querySelector("[aria-invalid]") ?? document.querySelector(".fault, .notice .warning");
 const next = document.querySelector("[data-next]");
-if (faulty) faulty.focus();
-else if (next?.matches("[tabindex]")) next.focus();
+if (faulty?.matches("[aria-invalid]") || (faulty && (unsaved || faulty.closest(".notice")))) {
+  if (!faulty.matches("[aria-invalid]")) faulty.tabIndex = -1;
+  faulty.closest("details")?.setAttribute("open", "");
+  faulty.focus({ preventScroll: true });
+  (faulty.closest(".field") ?? faulty).scrollIntoView({ block: "center" });
+} else if (next?.matches("[tabindex]")) next.focus();
 else next?.scrollIntoView({ block: "center" });
+
+// A menu closes on Escape, and on a click elsewhere.
+const openMenu = () => document.querySelector(".more[open]");
+document.addEventListener("click", (event) => {
+  if (!event.target.closest(".more")) openMenu()?.removeAttribute("open");
+});
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Escape") return;
+  openMenu()?.querySelector("summary").focus();
+  openMenu()?.removeAttribute("open");
+});
 
 function warn(text) {
   const line = document.getElementById("behind");
