@@ -55,7 +55,7 @@ def test_a_move_cuts_only_the_link_chosen(client, case):
 
 
 @pytest.mark.parametrize("template", ["results", *scaffold.TEMPLATES])
-def test_the_claim_typed_is_the_top_claim(client, project, template):
+def test_the_claim_typed_is_the_top_claim(client, case, project, template):
     send = client.form("/new")
     send(title="Nothing: leaks", model="m-1", template=template)
     made = safetycase.load(project.folder / "nothing-leaks/case.yaml")
