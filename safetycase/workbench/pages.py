@@ -181,6 +181,7 @@ def rendered(template: str, **values: Any) -> str:
             endpoint=request.endpoint or "",
             notice=here.notices.get(request.args.get("did", "")),
             watch=here.watch(g.get("stamps", {}), g.get("live", ())),
+            running=[here.name(path) for path, job in here.jobs.items() if job.running],
             posted=request.method == "POST",
             **values,
         )
