@@ -18,7 +18,7 @@ from safetycase.records.reviews import Values
 from safetycase.stats.rounding import exact_percent, given
 from safetycase.verdict.assessment import Assessment, EvidenceResult, MeasureResult
 
-_LONGEST = 200  # characters. Of a longer value, a review keeps only the digest
+_LONGEST = 200  # characters. Of a longer value, a review keeps only the digest, unless it is a node's wording
 _MOST_SHOWN = 8
 _ITSELF = ""  # in place of a measure's name, for the values of the subject itself
 
@@ -50,6 +50,7 @@ def values_of(case: Case, assessment: Assessment, cache: Cache) -> Values:
             values[node.id] = {**_measures(node.spec, evidence), _ITSELF: _kept(keys)}
         else:
             values[node.id] = {_ITSELF: _kept(keys)}
+        values[node.id][_ITSELF][node.kind] = " ".join(node.text.split())
     return values
 
 
@@ -107,8 +108,13 @@ def _kept(fields: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
             kept |= _kept(value, f"{prefix}{key}.")
         elif value is not None:
             text = " ".join((", ".join(map(str, value)) if isinstance(value, list) else str(value)).split())
-            kept[f"{prefix}{key}"] = text if len(text) <= _LONGEST else digest_text(text)
+            kept[f"{prefix}{key}"] = abridged(text)
     return kept
+
+
+def abridged(text: str) -> str:
+    """Return a short text as it is, and the digest of a long one."""
+    return text if len(text) <= _LONGEST else digest_text(text)
 
 
 def value_changes(then: Values, now: Values, subjects: Collection[str]) -> Iterator[str]:
@@ -119,7 +125,7 @@ def value_changes(then: Values, now: Values, subjects: Collection[str]) -> Itera
             yield f"{subject}: added" if new else subject
             continue
         for measure in {**new, **old}:
-            if changes := differences(old.get(measure, {}), new.get(measure, {})):
+            if changes := differences(_kept(old.get(measure, {})), _kept(new.get(measure, {}))):
                 said = ", ".join(map(_worded, changes[:_MOST_SHOWN])) + and_more(len(changes), _MOST_SHOWN)
                 yield f"{subject} ({measure}): {said}" if measure else f"{subject}: {said}"
 
