@@ -12,14 +12,14 @@ from fractions import Fraction
 
 from safetycase.base.fields import FieldError, parse_date, parse_days, parse_number
 from safetycase.base.problems import shortened
-from safetycase.case.model import Case, Node
+from safetycase.case.model import Case, Node, Term
 from safetycase.evidence.cache import Cache
 from safetycase.measures.requirement import Requirement, parse_formula
 from safetycase.operations.diff.changes import Effect, Found, age_changes, end_changes, limit_changes
 from safetycase.operations.diff.formulas import formula_changes
 from safetycase.records.reviews import Values, read_reviews
 from safetycase.verdict.assessment import Assessment, SignOff
-from safetycase.verdict.reviewed_values import values_of
+from safetycase.verdict.reviewed_values import abridged, values_of
 from safetycase.workbench.pages import name_of
 from safetycase.workbench.run_words import spoken, spoken_limit
 
@@ -105,11 +105,11 @@ def _of_subject(case: Case, name: str, then: Values | None, now: Values) -> list
         effect = "weakened" if accepted or subject.kind == "assumption" else "other"
         what = "Newly accepted risk" if accepted else f"New {subject.kind}"
         return [Change(effect, subject, what, "Not there", subject.text)]
-    found = []
+    found: list[Change] = []
     for measure in {**new, **old}:
         before, after = old.get(measure, {}), new.get(measure, {})
         if measure:
-            found += _of_measure(subject, measure, before, after)
+            found += _of_measure(case, subject, measure, before, after)
         else:
             found += _of_fields(case, subject, before, after, then)
     return found or [Change("unclear", subject, "What it rests on", "As it was", "Changed: read it again")]
@@ -135,7 +135,7 @@ def _limits(measure: str, kept: Kept) -> list[tuple[Requirement, str]]:
     return [(Requirement("", measure, op, parse_number(at)), at) for op, at in pairs if op]
 
 
-def _of_measure(subject: Node | str, measure: str, old: Kept, new: Kept) -> Iterator[Change]:
+def _of_measure(case: Case, subject: Node | str, measure: str, old: Kept, new: Kept) -> Iterator[Change]:
     then, now = _limits(measure, old), _limits(measure, new)
     if then != now:
         effect = _worst(limit_changes([each for each, _ in then], [each for each, _ in now], "limit"))
@@ -143,6 +143,9 @@ def _of_measure(subject: Node | str, measure: str, old: Kept, new: Kept) -> Iter
         yield Change(effect, subject, "Limit", was, becomes)
     if (before := old.get("results", "None")) != (after := new.get("results", "None")):
         effect = "weakened" if _is_worse(before, after, (each for each, _ in now)) else "unclear"
+        terms = (term for node in case.nodes.values() for term in node.let.values())
+        if not (then or now or (isinstance(subject, Node) and Term(subject.id, measure) in terms)):
+            effect = "other"  # nothing rests on this measure
         yield Change(effect, subject, f"Results for {spoken(measure)}", before, after)
 
 
@@ -171,7 +174,8 @@ def _of_fields(case: Case, subject: Node | str, old: Kept, new: Kept, then: Valu
         return f"– {shortened(_wording(then.get(node_id, {}).get('', {}))[1] or node_id, 90)}"
 
     for name in {**new, **old}:
-        if (before := old.get(name)) != (after := new.get(name)):
+        before, after = old.get(name), new.get(name)
+        if abridged(before or "") != abridged(after or ""):
             effect: Effect = "unclear"
             with suppress(FieldError):
                 effect = _effect(subject, name, before, after)
@@ -205,6 +209,6 @@ def _effect(subject: Node | str, name: str, old: str | None, new: str | None) ->
             return "weakened"
         case "require" if old and new and isinstance(subject, Node):
             return _worst(
-                formula_changes([parse_formula(old)], subject.let, [parse_formula(new)], subject.let)
+                formula_changes((parse_formula(old),), subject.let, (parse_formula(new),), subject.let)
             )
     return "unclear"

@@ -192,5 +192,7 @@ def _number(name: str, typed: str) -> float:
 def stop() -> Response:
     if (job := workspace().jobs.get(case_path())) and job.running:
         job.stop()
-        return done("Stopped. No more requests are sent.", "runs.experiments")
+        return done(
+            "Stopped. No more requests are sent, and the results so far are kept.", "runs.experiments"
+        )
     return redirect(url_for("runs.experiments"), 303)
