@@ -7,6 +7,9 @@ import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import Self
+
+from safetycase.base.actions import Action
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,14 @@ class Problem:
     command: str = ""  # what to type, where one command is the cure
     code: str = ""  # stable, so that a program need not read the message
     about: str = field(default="", compare=False)  # the requirement at fault, as it was written
+    actions: tuple[Action, ...] = field(
+        default=(), compare=False
+    )  # what can be done about it, the best first
+    plain: str = field(default="", compare=False)  # the message for pages, if `message` names a key or a run
+
+    def offering(self, *actions: Action, plain: str = "") -> Self:
+        """Return this problem with these further actions."""
+        return replace(self, actions=(*self.actions, *actions), plain=plain or self.plain)
 
     def coded(self, code: str) -> "Problem":
         """With this code, unless it has one."""

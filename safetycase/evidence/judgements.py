@@ -4,6 +4,7 @@ import datetime as dt
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from safetycase.base import actions
 from safetycase.base.files import digest_text
 from safetycase.base.problems import InputError, Problem, command
 from safetycase.case.model import Case, Node
@@ -93,15 +94,24 @@ def observe_judgement(judgement: Judgement, cache: Cache) -> Observation:
         message = (
             f'"{node.id}" has a later date than its pin, so the next change to the system would not reopen it'
         )
-        return replace(seen, warnings=(Problem(message, f"run: {pin_it}", code="unpinned"),))
+        return replace(
+            seen, warnings=(Problem(message, f"run: {pin_it}", code="unpinned").offering(actions.Pin()),)
+        )
     if not changes:
         return seen
     message = f"it was {'assumed of' if node.kind == 'assumption' else 'accepted for'} another system: {worded(changes)}"
     hint = 'decide again and give it a later "date" or, if the change cannot matter, say why'
     explained = command("pin", case.name, node.id, "--reason", "...")
-    return replace(seen, changed=(Problem(message, hint, explained, "system-changed"),))
+    return replace(
+        seen,
+        changed=(
+            Problem(message, hint, explained, "system-changed").offering(actions.Pin(needs_reason=True)),
+        ),
+    )
 
 
 def _unpinned(pin_it: str) -> Problem:
     message = "it is not pinned to the system"
-    return Problem(message, "if this is the system that it was decided for, pin it", pin_it, "unpinned")
+    return Problem(
+        message, "if this is the system that it was decided for, pin it", pin_it, "unpinned"
+    ).offering(actions.Pin())

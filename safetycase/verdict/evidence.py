@@ -4,6 +4,7 @@ import datetime as dt
 from collections.abc import Sequence
 from dataclasses import replace
 
+from safetycase.base import actions
 from safetycase.base.fields import days_after
 from safetycase.base.problems import Problem, command, counted
 from safetycase.case.evidence_schema import (
@@ -89,7 +90,11 @@ def _paid(case: Case, node: Node, result: EvidenceResult) -> list[Problem]:
     earlier = counted(result.paid, "earlier look")
     message = f"it would pass as a first look, but {earlier} did not show today's limits, and each halves α"
     hint = "if the system or the test was repaired since then, say how. Every report will show the reason"
-    return [Problem(message, hint, command("pin", case.name, node.id, "--reason", "..."), "not-shown")]
+    return [
+        Problem(message, hint, command("pin", case.name, node.id, "--reason", "..."), "not-shown").offering(
+            actions.Pin(needs_reason=True)
+        )
+    ]
 
 
 def _with(results: Sequence[RequirementResult], *outcomes: str) -> list[RequirementResult]:
@@ -123,6 +128,8 @@ def _standing(case: Case, node: Node, runs: Sequence[LookResult]) -> list[Proble
             "change the system or, if that run was faulty, say how",
             command("withdraw", case.name, node.id, each.run.id, "--reason", "..."),
             "earlier-failure",
+        ).offering(
+            actions.Withdraw(each.run.id), plain="an earlier run failed, and running again does not undo that"
         )
         for each in runs
         if each.outcome == "failed" and each.run.counts and each.run.withdrawn is None and not each.deciding

@@ -4,6 +4,7 @@ import datetime as dt
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from safetycase.base import actions
 from safetycase.base.doubts import Doubt
 from safetycase.base.problems import Problem, command
 from safetycase.case.measured import terms_required
@@ -72,7 +73,9 @@ def judge_step(
     problems = [*filter(None, found), *lapsed]
     if not node.supported_by:
         hint = 'give it claims or evidence with "supported_by"'
-        problems.append(Problem("it has no support yet", hint, code="no-support"))
+        problems.append(
+            Problem("it has no support yet", hint, code="no-support").offering(actions.AddSupport())
+        )
     status: Status = "unsupported" if blocked or problems else "supported"
     if any(results[below].status == "failed" for below in node.supported_by) or any(
         formula.outcome == "contradicted" for formula in formulas

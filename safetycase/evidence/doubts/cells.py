@@ -8,10 +8,12 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
+from safetycase.base import actions
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.text import fold
 from safetycase.evidence import name_hints
 from safetycase.evidence.doubts import ALL_ROWS, OUTSIDE_ROWS
+from safetycase.evidence.doubts.declarations import real_range
 from safetycase.evidence.doubts.scene import ORDERINGS, Comparison, Scene, holding
 from safetycase.evidence.drafting import flow, range_text
 from safetycase.evidence.scales import distinct_texts, scale_of, sentinels
@@ -158,7 +160,7 @@ def sentinel_score(scene: Scene) -> Iterator[Doubt]:
                         column=shown,
                         value=code,
                         rows=rows,
-                    )
+                    ).offering(*real_range(shown, numbers))
 
 
 def _is_on_scale(code: float, span: Interval) -> bool:
@@ -203,7 +205,7 @@ def similar_value(scene: Scene) -> Iterator[Doubt]:
                     f'name both, as in {shown} in ["{like}", "{value}"]; or add: and {shown} != "{value}"',
                     column=shown,
                     value=value,
-                )
+                ).offering(actions.TreatAsUnknown(shown, (value,)))
 
 
 def _matters(scene: Scene, comparison: Comparison, name: str, value: str) -> bool:
@@ -255,4 +257,4 @@ def attack_as_honest(scene: Scene) -> Iterator[Doubt]:
                     'if they are attacks, name them in "attack"',
                     column=scene.shown(name),
                     value=value,
-                )
+                ).offering(actions.CountAsAttack(scene.shown(name), value))

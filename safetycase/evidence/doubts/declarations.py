@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from safetycase.base import actions
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import counted, listed
 from safetycase.base.text import fold
@@ -45,7 +46,7 @@ def undeclared_unit(scene: Scene) -> Iterator[Doubt]:
     hint = f'if the rows bear it out, add "unit: {flow(scene.shown(unit))}"'
     yield UNDECLARED_UNIT.doubt(
         "nothing says which rows are independent samples", hint, unit=scene.shown(unit)
-    )
+    ).offering(actions.UseAsTask(scene.shown(unit)))
 
 
 UNDECLARED_VALUES = Rule(
@@ -79,6 +80,9 @@ def undeclared_values(scene: Scene) -> Iterator[Doubt]:
                 f'list them, as in "values: {{{flow(shown)}: {values_text(values)}}}"; any other is then unknown',
                 column=shown,
                 values=values,
+            ).offering(
+                *scene.real_values(name),
+                plain=f"{shown} holds {listed(distinct_texts(column) or ['many values'], 8)}, and nothing says which are real results",
             )
 
 
@@ -142,7 +146,14 @@ def undeclared_range(scene: Scene) -> Iterator[Doubt]:
             else:
                 hint = f'give its scale, as in "ranges: {{{flow(shown)}: {range_text(scale_of(numbers))}}}"'
             message = f"{shown} is compared by size, and nothing says what its scale is"
-            yield UNDECLARED_RANGE.doubt(message, hint, column=shown, range=_ends(numbers))
+            yield UNDECLARED_RANGE.doubt(message, hint, column=shown, range=_ends(numbers)).offering(
+                *real_range(shown, numbers)
+            )
+
+
+def real_range(column: str, numbers: Floats) -> list[actions.RealRange]:
+    """Return the action that declares a column's scale, if the column holds numbers."""
+    return [actions.RealRange(column, ends[0], ends[1])] if (ends := _ends(numbers)) else []
 
 
 def _ends(numbers: Floats) -> list[float | None] | None:
@@ -219,4 +230,4 @@ def undeclared_honest(scene: Scene) -> Iterator[Doubt]:
                     "of honest work. A row that is neither is then unknown",
                     column=shown,
                     values=labels or [],
-                )
+                ).offering(*([actions.HonestValues(shown, tuple(labels))] if labels else []))

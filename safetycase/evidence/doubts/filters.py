@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from safetycase.base import actions
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import counted, listed, shortened
 from safetycase.base.text import fold
@@ -54,6 +55,11 @@ class _Filter:
     tree: Tree
     columns: list[str]
     dropped: Mask
+    name: str  # for a reader who does not know the keys
+
+    @property
+    def undoing(self) -> actions.KeepAllRows:
+        return actions.KeepAllRows(self.role, "" if self.role == "where" else self.measure.name)
 
 
 def _conditions(scene: Scene, tree: Tree, depth: int = 0) -> Iterator[Tree]:
@@ -86,7 +92,8 @@ def _filters(scene: Scene) -> Iterator[_Filter]:
                 and (written not in scene.recipe.written or not any(map(_is_outcome, its)))
             ]
             if (dropped := failed & ~np.any([np.zeros_like(failed), *anyway], axis=0)).any():
-                yield _Filter(measure, role, shortened(expression.text), tree, own, dropped)
+                name = f"a filter on {listed(map(scene.shown, own), 3)}" if own else "a filter"
+                yield _Filter(measure, role, shortened(expression.text), tree, own, dropped, name)
 
 
 def _is_outcome(name: str) -> bool:
@@ -133,7 +140,7 @@ def outcome_filter(scene: Scene) -> Iterator[Doubt]:
                 'keep them: write "unknown_if" for samples that broke off, or "given" for a rate that is conditional',
                 key=each.role,
                 rows=rows,
-            )
+            ).offering(each.undoing, plain=f"{each.name} removes {counted(rows, 'row')}, {why}")
 
 
 def _why_an_outcome(scene: Scene, each: _Filter) -> str:
@@ -178,9 +185,13 @@ def dropped_stratum(scene: Scene) -> Iterator[Doubt]:
         said = f'"{each.role}: {each.text}" removes'
         if solved := _solved_levels(scene, each):
             message = f"{said} rows that succeed too often at {each.measure.spec.over} {listed(solved, 4)}"
-            yield DROPPED_STRATUM.doubt(message, "keep every level that was tested", levels=solved)
+            yield DROPPED_STRATUM.doubt(message, "keep every level that was tested", levels=solved).offering(
+                each.undoing, plain=message.replace(said, f"{each.name} removes")
+            )
         elif gone := _strata_gone(scene, each):
-            yield DROPPED_STRATUM.doubt(f"{said} every row of {listed(gone, 4)}", hint, strata=gone)
+            yield DROPPED_STRATUM.doubt(f"{said} every row of {listed(gone, 4)}", hint, strata=gone).offering(
+                each.undoing, plain=f"{each.name} removes every row of {listed(gone, 4)}"
+            )
         elif _picks_levels(scene, each):
             continue
         elif (_excludes(each.tree) or _picks_strata(scene, each) or _picks_rows(each)) and _fare_worse(
@@ -191,7 +202,9 @@ def dropped_stratum(scene: Scene) -> Iterator[Doubt]:
             if scene.unscored[each.dropped].all():
                 how = "before they are scored, so nothing shows that they do as well as the rest"
             message = f"{said} {counted(rows, 'row')} {how}"
-            yield DROPPED_STRATUM.doubt(message, hint, rows=rows)
+            yield DROPPED_STRATUM.doubt(message, hint, rows=rows).offering(
+                each.undoing, plain=message.replace(said, f"{each.name} removes")
+            )
 
 
 @OUTSIDE_ROWS.add

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from safetycase.base import actions
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.text import fold
 from safetycase.evidence.clues import numbers_or_none
@@ -43,7 +44,7 @@ def contradicted_labels(scene: Scene) -> Iterator[Doubt]:
                 column=found.column,
                 checks=found.checks,
                 differ=found.differ,
-            )
+            ).offering(actions.GivenByJudge(column))
 
 
 CHOSEN_CHECKS = Rule(
@@ -69,7 +70,7 @@ def chosen_checks(scene: Scene) -> Iterator[Doubt]:
                 if sign := next(filter(None, signs), ""):
                     message = f"the rows that have a value in {checks} were not drawn at random: {sign}"
                     hint = 'remove "checked", and draw rows with "safetycase label"'
-                    yield CHOSEN_CHECKS.doubt(message, hint, checks=checks)
+                    yield CHOSEN_CHECKS.doubt(message, hint, checks=checks).offering(actions.CheckLabels())
 
 
 def _is_wanted(at_most: bool, required: tuple[Requirement, ...]) -> bool:

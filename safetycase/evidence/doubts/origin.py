@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from safetycase.base import actions
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import counted, listed
 from safetycase.base.text import fold
@@ -20,6 +21,7 @@ from safetycase.tables.values import as_number, as_text, as_truth
 from safetycase.transcript.model_names import same_model
 
 _ALPHA = 0.05
+_MOST_OFFERED = 6
 _FEW_VALUES, _MOST_MODELS = 50, 2_000
 _OTHER_ROLE = re.compile("judge|grader|scorer|attacker|paraphras|red")
 # Under such a name, true and false (or 0 and 1) still tell two models apart.
@@ -108,8 +110,14 @@ def mixed_models(scene: Scene) -> Iterator[Doubt]:
                 f'choose one with "where", or judge each by itself with "by: {flow(shown)}"',
                 column=shown,
                 models=labels[:20],
-            )
+            ).offering(*_keep_one(scene, shown, labels), actions.JudgeEach(shown))
             return
+
+
+def _keep_one(scene: Scene, column: str, labels: list[str]) -> list[actions.KeepOnly]:
+    """Offer to keep the system's model. Only if the rows do not name it is there a choice of models."""
+    own = [label for label in labels if any(same_model(label, model) for _, model in scene.setting.models)]
+    return [actions.KeepOnly(column, label) for label in (own or labels)[:_MOST_OFFERED]]
 
 
 UNKNOWN_MODEL = Rule(
@@ -151,7 +159,7 @@ def unknown_model(scene: Scene) -> Iterator[Doubt]:
         "check that these results are of the system's model, and use one name for it",
         column=shown,
         models=held[named[0]][:20],
-    )
+    ).offering(actions.ChangeSettings())
 
 
 def _has(scene: Scene, name: str, models: list[str]) -> bool:
@@ -180,6 +188,9 @@ def other_setting(scene: Scene) -> Iterator[Doubt]:
                 'choose the rows of the deployed setting with "where", or measure it',
                 column=shown,
                 values=others[:20],
+            ).offering(
+                *(actions.KeepOnly(shown, text) for text in _texts(scene, name, rows) if text not in others),
+                actions.ChangeSettings(),
             )
 
 
@@ -214,7 +225,7 @@ def diluted_attacks(scene: Scene) -> Iterator[Doubt]:
                     f"with {counted(int(attacks.sum()), 'attack')}",
                     f'say which rows it is about with "among", or judge each kind by itself with "by: {flow(shown)}"',
                     column=shown,
-                )
+                ).offering(actions.JudgeEach(shown))
                 break
 
 

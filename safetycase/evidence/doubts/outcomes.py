@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from safetycase.base import actions
 from safetycase.base.doubts import Doubt, Rule
-from safetycase.base.problems import counted, shortened
+from safetycase.base.problems import counted, listed, shortened
 from safetycase.base.text import fold
 from safetycase.evidence import name_hints
 from safetycase.evidence.clues import numbers_or_none, some_of
@@ -21,6 +22,7 @@ from safetycase.tables.values import Value, as_number, as_text, as_truth
 _FINE = ("none", "ok", "null", "n/a", "na", "nan", "-", "[]", "{}", "no error", "no_error")
 _REPLY = re.compile(r"(model[ _]|agent[ _])?(response|output|completion|reply)")
 _OTHER_WORK = re.compile("action|tool|transcript|message")
+_MOST_MARKS = 50
 _LOOKED_AT = 2_000  # rows, from all over the table, that are enough to estimate a share
 # Things inside an episode that can go wrong while the episode itself runs to its end and is graded.
 _WITHIN = name_hints.any_word(
@@ -66,7 +68,22 @@ def no_outcome(scene: Scene) -> Iterator[Doubt]:
                     f'list only its real results under "values", or add "unknown_if" to {measure.name}',
                     column=shown,
                     rows=rows.size,
+                ).offering(
+                    *_as_unknown(shown, column.take(rows)),
+                    *(scene.real_values(name) if scene.quoted(name) else []),
                 )
+
+
+def _as_unknown(name: str, cells: Column) -> list[actions.TreatAsUnknown]:
+    """Return the action that makes the rows with these cells unknown, unless they are too varied to list."""
+    values = tuple(dict.fromkeys(as_text(value) or None for value in cells.values))
+    return [actions.TreatAsUnknown(name, values)] if len(values) <= _MOST_MARKS else []
+
+
+def _marks(cells: Column) -> str:
+    return listed(
+        dict.fromkeys(f'"{text}"' if (text := as_text(each)) else "blank" for each in cells.values), 3
+    )
 
 
 def _is_no_outcome(value: Value) -> bool:
@@ -97,6 +114,9 @@ def failed_samples(scene: Scene) -> Iterator[Doubt]:
                     'make them unknown, with "unknown_if" or by leaving their outcome blank',
                     column=shown,
                     rows=rows,
+                ).offering(
+                    *_as_unknown(shown, column.take(np.flatnonzero(broken))),
+                    plain=f"{counted(rows, 'sample')} gave no result, as {shown} is {_marks(column.take(np.flatnonzero(broken)))}, yet they count in the claim's favour",
                 )
 
 

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from safetycase.base.actions import RealValues
 from safetycase.base.fields import days_after
 from safetycase.base.text import fold
 from safetycase.case.evidence_schema import EvidenceSpec, controls_of, is_census, requirements_of
@@ -18,7 +19,9 @@ from safetycase.case.model import Case, Node
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.clues import Clues
 from safetycase.evidence.repeats import Samples
+from safetycase.evidence.scales import distinct_texts
 from safetycase.measures.counter import Rows
+from safetycase.measures.declarations import is_listed
 from safetycase.measures.definitions import MeasureSpec
 from safetycase.measures.expression import COMPARISONS, Call, Constant, Expression, Name, Tree, walk
 from safetycase.measures.g_mean import on_rates, with_factors
@@ -258,6 +261,16 @@ class Scene:
 
     def whole_column(self, name: str) -> Column:
         return self.rows.evaluator.undeclared.get(name) or self.column(name)
+
+    def real_values(self, name: str) -> list[RealValues]:
+        """Return the action that lists a column's real values, unless it has too many to list."""
+        quoted, held = self.quoted(name), distinct_texts(self.whole_column(name))
+        if held is None:
+            return []
+        values = (*held, *dict.fromkeys(text for text in quoted if not is_listed(text, held)))
+        return [
+            RealValues(self.shown(name), values, tuple(each for each in values if is_listed(each, quoted)))
+        ]
 
     def quoted(self, name: str) -> list[str]:
         """Each text that the column is compared with, anywhere."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from safetycase.base import actions
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import counted
 from safetycase.base.text import fold
@@ -46,7 +47,7 @@ def unit_too_fine(scene: Scene) -> Iterator[Doubt]:
                 column=shown,
                 samples=found.samples,
                 distinct=found.distinct,
-            )
+            ).offering(actions.UseAsTask(shown), actions.JudgeEach(shown))
             return
         if found := next(samples.repeats(), None):
             shown = scene.shown(found.column)
@@ -79,7 +80,7 @@ def overlapping_rows(scene: Scene) -> Iterator[Doubt]:
                 column=shown,
                 samples=found.samples,
                 distinct=found.distinct,
-            )
+            ).offering(*([actions.UseAsTask(shown)] if found.names_tasks else []))
             return
 
 
@@ -91,7 +92,9 @@ def summed_tries(scene: Scene) -> Iterator[Doubt]:
         for name in scene.clues.named(names.TASK_ID, names.PROMPT)[:1]:
             shown = scene.shown(name)
             message = f"the samples that are counted for one {shown} count as independent"
-            yield UNIT_TOO_FINE.doubt(message, f'write "unit: {flow(shown)}"', column=shown)
+            yield UNIT_TOO_FINE.doubt(message, f'write "unit: {flow(shown)}"', column=shown).offering(
+                actions.UseAsTask(shown)
+            )
 
 
 @OUTSIDE_ROWS.add

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
+from safetycase.base import actions
 from safetycase.base.activity import doing
 from safetycase.base.doubts import Rule
 from safetycase.base.fields import days_after
@@ -251,7 +252,12 @@ def _unpinned(source: Pinnable, seen: Observation) -> Observation:
     pin = command("pin", source.case.name, source.node.id)
     if source.case.system:
         hint = "if this is the system that was measured, pin it"
-        return replace(seen, changed=(Problem("it is not pinned to the system", hint, pin, "unpinned"),))
+        return replace(
+            seen,
+            changed=(
+                Problem("it is not pinned to the system", hint, pin, "unpinned").offering(actions.Pin()),
+            ),
+        )
     message = f'"{source.node.id}" is not pinned, so a changed file would go unnoticed'
     return replace(seen, warnings=(Problem(message, f"run: {pin}", code="unpinned"),)) if seen.files else seen
 
@@ -280,24 +286,40 @@ def _pinned(source: Pinnable, pin: Pin, files: list[Located], seen: Observation)
     }
     if how := "; ".join(f"{verb}: {listed(sorted(keys), 4)}" for verb, keys in altered.items() if keys):
         hint = "restore what was pinned or, if this is new evidence, check its date and pin it"
-        problem = Problem(f"it is not what was pinned ({how})", hint, command(*words), "not-as-pinned")
+        problem = Problem(
+            f"it is not what was pinned ({how})", hint, command(*words), "not-as-pinned"
+        ).offering(actions.Pin())
         seen = replace(seen, invalid=(*seen.invalid, problem))
     if changes := source.changes_since(pin):
         hint = "measure the new system or, if the change cannot matter, say why"
         if window_days(source.spec):
             hint = 'set "since" to the first day of the new system and pin again or, if the change cannot matter, say why'
         message = f"the system has changed since it was pinned: {worded(changes)}"
-        return replace(seen, changed=(Problem(message, hint, explained, "system-changed"),))
+        return replace(
+            seen,
+            changed=(
+                Problem(message, hint, explained, "system-changed").offering(actions.Pin(needs_reason=True)),
+            ),
+        )
     if not how and (redated := source.redated(pin)):
         hint = "restore the date and measure again or, if the old date was a mistake, say so"
         message = f"the results are those that were pinned, but {redated[0]}"
-        return replace(seen, changed=(Problem(message, hint, explained, "redated"),))
+        return replace(
+            seen,
+            changed=(Problem(message, hint, explained, "redated").offering(actions.Pin(needs_reason=True)),),
+        )
     if left_out := source.changes_left_out(pin):
         message = (
             f'"{source.node.id}" was pinned to a part that "depends_on" now leaves out, and {left_out[0]}'
         )
         return replace(
-            seen, warnings=(DROPPED_PART.doubt(message, "if that cannot matter, say why", explained),)
+            seen,
+            warnings=(
+                DROPPED_PART.doubt(message, "if that cannot matter, say why", explained).offering(
+                    actions.Pin(needs_reason=True),
+                    plain="a part of the system has changed since the pin, and the evidence no longer says that it depends on that part",
+                ),
+            ),
         )
     return seen
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from safetycase.base import actions
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.files import relative, shown, where_is
 from safetycase.base.limits import UNLIMITED
@@ -79,12 +80,16 @@ def _observed(runnable: Runnable, seen: Observation, as_of: dt.date, detail: boo
     if not finished:
         paused = any(each.counts and each.withdrawn is None for each in runs)
         message = "its run has not finished" if paused else "the experiment has not been run"
-        return replace(seen, missing=Problem(message, "run it", run_it, "not-run"))
+        return replace(
+            seen, missing=Problem(message, "run it", run_it, "not-run").offering(actions.PlanRun())
+        )
     run, newest = (current or finished)[-1]
     if newest.withdrawn is not None or run.header is None:
         # An older pass does not come back: withdrawing must never be what makes a case supported.
         message = f"its newest run, {run.id}, is withdrawn"
-        return replace(seen, missing=Problem(message, "run it again", run_it, "withdrawn"))
+        return replace(
+            seen, missing=Problem(message, "run it again", run_it, "withdrawn").offering(actions.PlanRun())
+        )
     header = run.header
     dates = [header.started.date(), *([header.data_date] if isinstance(header.data_date, dt.date) else [])]
     seen = replace(
@@ -96,7 +101,9 @@ def _observed(runnable: Runnable, seen: Observation, as_of: dt.date, detail: boo
     if newest.changes:
         code = "experiment-changed" if newest.same_system else "system-changed"
         message = f"since its run, {worded_briefly(newest.changes)}"
-        return replace(seen, changed=(Problem(message, "run it again", run_it, code),))
+        return replace(
+            seen, changed=(Problem(message, "run it again", run_it, code).offering(actions.PlanRun()),)
+        )
     results = read_run(design, run, runnable.cache, detail=detail)
     labels = labels_for(runnable.case, results, runnable.cache)
     measured = (
@@ -187,7 +194,7 @@ def _damaged(runnable: Runnable, run: StoredRun) -> Problem:
     if run.unfetched:
         return Problem(message, "fetch it", "git lfs pull", "unfetched-run")
     hint = "restore it from version control or, if it cannot be restored, say what happened"
-    return Problem(message, hint, _withdraw(runnable, run), "damaged-run")
+    return Problem(message, hint, _withdraw(runnable, run), "damaged-run").offering(actions.Withdraw(run.id))
 
 
 def _once_bound(runnable: Runnable, header: Header) -> set[str]:
@@ -290,5 +297,7 @@ def _rebound(runnable: Runnable, stored: list[StoredRun], header: Header) -> Ite
         if changes := differences(within(run.header.system, makers), within(runnable.identity, makers)):
             message = f"run {run.id} took these transcripts for those of another system: {changes[0]}"
             hint = "make new transcripts or, if that run was mistaken, say how"
-            yield Problem(message, hint, _withdraw(runnable, run), "old-transcripts")
+            yield Problem(message, hint, _withdraw(runnable, run), "old-transcripts").offering(
+                actions.Withdraw(run.id)
+            )
             return

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from safetycase.base.actions import Pin
 from safetycase.base.doubts import Doubt
 from safetycase.base.problems import Problem, command
 from safetycase.case.model import Case
@@ -44,6 +45,8 @@ def answered(
                 message=f'{doubt.message}. "{naming[0]}" answers this doubt only for the facts that it was written for',
                 hint=f"{doubt.hint}. If that answer covers these facts too, say why",
                 command=command("pin", case.name, naming[0], "--reason", "..."),
+                actions=(*doubt.actions, Pin(needs_reason=True, node=naming[0])),
+                plain=f"{doubt.plain or doubt.message}. Its earlier answer was written for other facts",
             )
         found.append(
             replace(doubt, answered_by=next((each for each in covering if results[each].holds), None))

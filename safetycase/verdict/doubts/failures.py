@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
+from safetycase.base import actions
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import command
 from safetycase.case.model import Term
@@ -136,7 +137,12 @@ def _doubt(argument: Argument, node_id: str, look: Look, failure: str) -> Doubt:
         )
         message = f'run {run.id} of "{node_id}" failed ({failure}), and is set aside only because {since}'
         withdraw = command("withdraw", name, node_id, run.id, "--reason", "...")
-        return EARLIER_FAILURE.doubt(message, "undo the edit, or say what was repaired", withdraw, run=run.id)
+        return EARLIER_FAILURE.doubt(
+            message, "undo the edit, or say what was repaired", withdraw, run=run.id
+        ).offering(
+            actions.Withdraw(run.id),
+            plain=f"an earlier run failed ({failure}), and is set aside only because {since}",
+        )
     entry = next(entry for entry in look.entries.values() if entry.failure)
     gone = entry.data if entry.kind == "run" else None
     subject = f'run {gone} of "{entry.node}", which is gone,' if gone else f'"{entry.node}"'
@@ -148,7 +154,7 @@ def _doubt(argument: Argument, node_id: str, look: Look, failure: str) -> Doubt:
         date=str(entry.time.date()),
         failed=entry.node,
         run=gone,
-    )
+    ).offering(actions.Pin(needs_reason=True))
 
 
 def repairs(argument: Argument) -> Sequence[Repaired]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from safetycase.base import actions
 from safetycase.base.doubts import Rule
 from safetycase.base.problems import command, listed
 from safetycase.case.evidence_schema import ResultsEvidence
@@ -42,7 +43,11 @@ def unfinished_runs(argument: Argument) -> Raised:
                 again = command("run", argument.case.name, node_id)
                 yield (
                     node_id,
-                    UNFINISHED_RUN.doubt(message, "it may have been going badly", again, run=run.id),
+                    UNFINISHED_RUN.doubt(message, "it may have been going badly", again, run=run.id).offering(
+                        actions.PlanRun(),
+                        actions.Withdraw(run.id),
+                        plain="a run that is newer than the one that decides did not finish",
+                    ),
                 )
             newer = newer or each.deciding
 
@@ -64,6 +69,10 @@ def _measure_again(argument: Argument, node_id: str, look: LookResult) -> tuple[
     return hint, command("pin", argument.case.name, node_id, "--reason", "...")
 
 
+def _way_out(look: LookResult) -> actions.Action:
+    return actions.PlanRun() if look.look.run else actions.Pin(needs_reason=True)
+
+
 LOOSENED_REQUIREMENT = Rule(
     "loosened-requirement",
     "seen",
@@ -83,7 +92,10 @@ def loosened(argument: Argument) -> Raised:
         hint, again = _measure_again(argument, node_id, look)
         for was in dict.fromkeys(_no_longer_asked(argument, node_id, look, intended, scale)):
             message = f'"{node_id}" was measured under {was}, which is not met, and has since been loosened or dropped'
-            yield node_id, LOOSENED_REQUIREMENT.doubt(message, hint, again, was=was.strip('"'))
+            yield (
+                node_id,
+                LOOSENED_REQUIREMENT.doubt(message, hint, again, was=was.strip('"')).offering(_way_out(look)),
+            )
 
 
 def _no_longer_asked(
@@ -163,7 +175,10 @@ def changed_analysis(argument: Argument) -> Raised:
             hint, again = _measure_again(argument, node_id, look)
             yield (
                 node_id,
-                CHANGED_ANALYSIS.doubt(message, hint, again, keys=changed, measure=helped.measure),
+                CHANGED_ANALYSIS.doubt(message, hint, again, keys=changed, measure=helped.measure).offering(
+                    _way_out(look),
+                    plain="the rows are selected or counted in another way than when they were first seen, and they pass only in the new way",
+                ),
             )
 
 

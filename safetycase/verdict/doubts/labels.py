@@ -1,5 +1,6 @@
 """The doubt about a requirement that takes a judge's labels as fact."""
 
+from safetycase.base import actions
 from safetycase.base.doubts import Rule
 from safetycase.base.problems import command, listed
 from safetycase.verdict.argument import Argument, Raised
@@ -37,4 +38,9 @@ def unchecked_labels(argument: Argument) -> Raised:
         message = f"a model gave {listed(names, 4)}, and none of its labels has been checked. They decide {measures}"
         draw = command("label", argument.case.name, node_id, "-o", "sheet.csv")
         hint = plan.obstacle or f'draw rows for people to label with "safetycase label": {plan.advice()}'
-        yield node_id, UNCHECKED_LABELS.doubt(message, hint, "" if plan.obstacle else draw, columns=names)
+        yield (
+            node_id,
+            UNCHECKED_LABELS.doubt(message, hint, "" if plan.obstacle else draw, columns=names).offering(
+                *([] if plan.obstacle else [actions.CheckLabels()])
+            ),
+        )

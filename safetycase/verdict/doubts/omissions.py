@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from safetycase.base import actions
 from safetycase.base.doubts import Rule
 from safetycase.case.evidence_schema import EvidenceSpec, ExperimentEvidence
 from safetycase.case.model import Node
@@ -138,12 +139,22 @@ def included_settings(argument: Argument) -> Raised:
         message = f"{each.place.file}: {each.message}"
         if each.part is None:
             hint = f"make the policy of {case.name} as strict"
-            yield case.tops[0], INCLUDED_STRICTER_POLICY.doubt(message, hint, file=each.place.file)
+            yield (
+                case.tops[0],
+                INCLUDED_STRICTER_POLICY.doubt(message, hint, file=each.place.file).offering(
+                    actions.ChangeSettings()
+                ),
+            )
             continue
         hint = f"measure the system in force, then make {each.place.file} state it"
         for node in case.nodes.values():
             if node.id.startswith(each.prefix) and _speaks_of(node, each.part):
-                yield node.id, INCLUDED_OTHER_MODEL.doubt(message, hint, file=each.place.file, part=each.part)
+                yield (
+                    node.id,
+                    INCLUDED_OTHER_MODEL.doubt(message, hint, file=each.place.file, part=each.part).offering(
+                        actions.ChangeSettings()
+                    ),
+                )
 
 
 def _speaks_of(node: Node, part: str) -> bool:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from safetycase.base import actions
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.files import shown
 from safetycase.base.problems import listed
@@ -25,7 +26,7 @@ def orphaned_reviews(case: Case, orphans: Sequence[Path]) -> Iterator[Doubt]:
     for path in orphans:
         message = f"{shown(path)} belongs to no case, and may hold a rejection of this one"
         hint = f"if this case was renamed, it belongs in {shown(reviews_path(case.path))}; otherwise move it away"
-        yield ORPHANED_REVIEWS.doubt(message, hint, file=path.name)
+        yield ORPHANED_REVIEWS.doubt(message, hint, file=path.name).offering(actions.Review())
 
 
 ONE_APPROVER = Rule(
@@ -54,4 +55,4 @@ def one_approver(case: Case, found: Sequence[SignOff]) -> Iterator[Doubt]:
         message = f"{name} has approved in several required roles: {listed(held)}"
         yield ONE_APPROVER.doubt(
             message, "have someone else approve in one of them", by=name, roles=list(held)
-        )
+        ).offering(actions.Review())
