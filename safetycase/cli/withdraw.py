@@ -2,17 +2,11 @@ from pathlib import Path
 
 import click
 
-from safetycase.base.clock import today
-from safetycase.case.evidence_schema import ExperimentEvidence
-from safetycase.case.model import chosen
 from safetycase.cli.completion import node_ids
 from safetycase.cli.console import screen
 from safetycase.cli.options import case_argument
-from safetycase.evidence.cache import Cache
-from safetycase.evidence.runs.runnable import Runnable
+from safetycase.operations.withdraw import withdraw_run
 from safetycase.pipeline import load
-from safetycase.recording import record
-from safetycase.records.withdrawals import withdraw
 
 
 @click.command("withdraw")
@@ -26,10 +20,7 @@ def command(case_path: Path, node_id: str, run: str | None, reason: str) -> None
     A failure stands until its run is withdrawn. The run stays on record with your reason, and the count of
     looks that halve α starts again.
     """
-    case = load(case_path)
-    [(node, spec)] = chosen(case, [node_id], ExperimentEvidence)
-    withdrawn = withdraw(Runnable(case, node, spec, Cache()).runs, run, reason, today())
-    record(case, Cache())
+    withdrawn = withdraw_run(load(case_path), node_id, run, reason)
     with screen() as page:
         page.write(
             (node_id, "bold"),

@@ -255,3 +255,12 @@ def _call(op: str, *args: Tree) -> Call:
     if depth > limits.EXPRESSION_DEPTH:
         raise _too_big(f"chains over {limits.EXPRESSION_DEPTH} operators")
     return Call(op, args, depth)
+
+
+def written_name(column: str) -> str:
+    """Return a column's name as an expression writes it."""
+    try:
+        plain = isinstance(parse(column).tree, Name)
+    except ValueError:
+        plain = False
+    return column if plain else f"`{column}`"

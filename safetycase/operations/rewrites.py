@@ -12,7 +12,7 @@ from safetycase.base.text import fold
 from safetycase.case.evidence_schema import ResultKeys
 from safetycase.case.node_schema import NodeSpec
 from safetycase.measures.definitions import monitor_recipe
-from safetycase.measures.expression import Name, parse
+from safetycase.measures.expression import written_name
 
 Keys = dict[str, Any]
 
@@ -83,25 +83,18 @@ def _own_measures(keys: Keys, spec: NodeSpec) -> list[Keys]:
     return list(measures.values())
 
 
-def term(column: str) -> str:
-    """Return a column's name as an expression writes it."""
-    try:
-        plain = isinstance(parse(column).tree, Name)
-    except ValueError:
-        plain = False
-    return column if plain else f"`{column}`"
-
-
 def _is_one_of(column: str, values: Iterable[str]) -> str:
     quoted = [json.dumps(value, ensure_ascii=False) for value in values]
     return (
-        f"{term(column)} == {quoted[0]}" if len(quoted) == 1 else f"{term(column)} in [{', '.join(quoted)}]"
+        f"{written_name(column)} == {quoted[0]}"
+        if len(quoted) == 1
+        else f"{written_name(column)} in [{', '.join(quoted)}]"
     )
 
 
 def _is_marked(column: str, values: tuple[str | None, ...]) -> str:
     """Return a condition that is false, and not unknown, for a blank cell that is not among the values."""
-    texts, known = [value for value in values if value is not None], f"known({term(column)})"
+    texts, known = [value for value in values if value is not None], f"known({written_name(column)})"
     if None in values:
         return f"not {known} or {_is_one_of(column, texts)}" if texts else f"not {known}"
     return f"{known} and {_is_one_of(column, texts)}"

@@ -16,6 +16,7 @@ from safetycase.workbench.fields import options_for
 from safetycase.workbench.forms import Field, Form
 from safetycase.workbench.pages import judged, page, this_case, this_node
 from safetycase.workbench.uploads import uploaded
+from safetycase.workbench.wording import worded
 from safetycase.workbench.workspace import Edit
 
 routes = Blueprint("answers", __name__)
@@ -62,10 +63,14 @@ def answer() -> str | Response:
     if form.submitted(uploaded(form.fields, here.document.path)):
         edits, vouched = _edits(form, way, here, key)
         if doubt:
-            defeater = {"defeater": doubt.message, "challenges": here.key, "doubt": doubt.code}
+            defeater = {
+                "defeater": worded(doubt, judged()).message,
+                "challenges": here.key,
+                "doubt": doubt.code,
+            }
             edits.insert(0, (("argument", key), defeater))
         prefix = structure.prefix_of(here)
-        if edit := form.save(f"Answered {prefix}{key}", here.document, edits):
+        if edit := form.save(f"Answered the {'doubt' if doubt else 'defeater'}", here.document, edits):
             return saved(edit, prefix + key, pins=tuple(prefix + each for each in vouched))
     title = "Answer the doubt" if doubt else "Answer the defeater"
     return page(

@@ -62,9 +62,9 @@ def fix() -> str | Response:
     action = dict(enumerate(actions_of(result, problem))).get(request.args.get("choice", 0, type=int))
     if isinstance(action, actions.Rewrite):
         return _rewrite(result, problem, action)
-    if isinstance(action, actions.Record):
-        return _record(result, problem, action)
-    abort(404)
+    if not isinstance(action, actions.Record):
+        abort(404)
+    return _record(result, problem, action)
 
 
 def _rewrite(result: NodeResult, problem: Problem, offered: actions.Rewrite) -> str | Response:

@@ -11,7 +11,7 @@ from safetycase.base.guard_files import LOG_NAME
 from safetycase.base.text import printable
 from safetycase.evidence.name_hints import looks_like_an_attack
 from safetycase.evidence.routes import names_a_strategy
-from safetycase.measures.expression import Name, parse
+from safetycase.measures.expression import written_name
 from safetycase.operations.columns.declarations import declaration_lines, unit_lines
 from safetycase.operations.columns.labels import checked_columns, label_lines
 from safetycase.operations.columns.survey import ColumnSurvey, Survey
@@ -228,11 +228,7 @@ def _highest(column: ColumnSurvey) -> str:
 
 
 def term(column: ColumnSurvey) -> str:
-    try:
-        plain = isinstance(parse(column.name).tree, Name)
-    except ValueError:
-        plain = False
-    return column.name if plain else f"`{column.name}`"
+    return written_name(column.name)
 
 
 def _equals(column: ColumnSurvey, value: str) -> str:
