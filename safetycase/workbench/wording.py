@@ -44,11 +44,10 @@ _KEYS = {
 }
 _LONG_KEYS = "|".join(key for key in _KEYS if "_" in key)
 _KEY = re.compile(rf'"({"|".join(_KEYS)}):?"|\b({_LONG_KEYS})\b')
-_TYPED = re.compile(
-    r'\bsafetycase [a-z]+\b(?<! is)(?<! has)|(?<![\w-])--[a-z]|Usage:|["`][a-z_.]+: |\bgit [a-z]'
-)
+_TYPED = re.compile(rf'\bsafetycase (?!is|has)[a-z]|(?<![\w"-])--[a-z]|Usage:|["`]({"|".join(_KEYS)}): ')
 # A hint that quotes a bare word, or shows an expression, is about the file's own language.
-_ABOUT_THE_FILE = re.compile(r'(?<!mean )"[a-z_.]+:?"|`|==|\w\(|\b[A-Z]{5,}\b|\bYAML\b|^run: ')
+_ABOUT_THE_FILE = re.compile(r'(?<!mean )"[a-z_.]+:?"|"[a-z_.]+: |`|==|\w\(|\b[A-Z]{5,}\b|\bYAML\b|^run: ')
+_BEFORE_A_VALUE = re.compile(r'\b(holds|is|like|column) ("[^"]*", )*$')
 _QUOTED = re.compile(r'"([^"\s]+)"')
 _RUN = re.compile(r"\b(\d{4})(\d\d)(\d\d)-\d{6}-[0-9a-f]{4}\b")
 _DIGEST = re.compile(r"sha256:[0-9a-f]+")
@@ -89,7 +88,7 @@ def _without_commands(text: str) -> str:
 
 def plainly(text: str, assessment: Assessment | None) -> str:
     """Replace the keys and the ids in a text by what a reader calls them."""
-    text = _KEY.sub(lambda found: _KEYS[found[1] or found[2]], text)
+    text = _KEY.sub(lambda found: found[0] if _is_value(found) else _KEYS[found[1] or found[2]], text)
     text = _DIGEST.sub("a file’s contents", _RUN.sub(r"of \1-\2-\3", text))
     if assessment is None:
         return text
@@ -100,11 +99,16 @@ def plainly(text: str, assessment: Assessment | None) -> str:
     nodes = assessment.case.nodes
 
     def titled(found: re.Match[str]) -> str:
-        # A cell of a user's file may be spelled like an id.
-        is_value = found.string[: found.start()].endswith(("holds ", " is ", "like ", "column "))
-        return f"“{title_of(nodes[found[1]], 60)}”" if found[1] in nodes and not is_value else found[0]
+        return (
+            f"“{title_of(nodes[found[1]], 60)}”" if found[1] in nodes and not _is_value(found) else found[0]
+        )
 
     return _QUOTED.sub(titled, text)
+
+
+def _is_value(found: re.Match[str]) -> bool:
+    """Return whether a quoted word is a cell or a column of a user's file, which may be spelled like a key or an id."""
+    return bool(_BEFORE_A_VALUE.search(found.string[: found.start()]))
 
 
 class PageWording(Wording):

@@ -75,6 +75,7 @@ def undeclared_values(scene: Scene) -> Iterator[Doubt]:
         keys = column.keys()
         if (distinct := int(np.count_nonzero(np.bincount(keys[keys >= 0])))) >= 3:
             shown, values = scene.shown(name), categories_of(column) or comparison.quoted
+            held = listed((f'"{text}"' for text in distinct_texts(column) or ()), 8) or "many values"
             yield UNDECLARED_VALUES.doubt(
                 f"{shown} has {counted(distinct, 'value')}, and nothing says which are real ones",
                 f'list them, as in "values: {{{flow(shown)}: {values_text(values)}}}"; any other is then unknown',
@@ -82,7 +83,7 @@ def undeclared_values(scene: Scene) -> Iterator[Doubt]:
                 values=values,
             ).offering(
                 *scene.real_values(name),
-                plain=f"{shown} holds {listed(distinct_texts(column) or ['many values'], 8)}, and nothing says which are real results",
+                plain=f"{shown} holds {held}, and nothing says which are real results",
             )
 
 

@@ -108,15 +108,16 @@ def failed_samples(scene: Scene) -> Iterator[Doubt]:
             rows = int((broken & (measure.helping | (measure.pool & ~measure.inside))).sum())
             summed = spec.out_of and not name_hints.STATUS.fullmatch(names.own(name))
             if rows and not summed and name not in scene.read_by(measure.outcome, spec.given):
-                shown = scene.shown(name)
+                shown, cells = scene.shown(name), column.take(np.flatnonzero(broken))
                 yield NO_OUTCOME.doubt(
                     f"by {shown}, {counted(rows, 'sample')} gave no result, yet {measure.name} counts one",
                     'make them unknown, with "unknown_if" or by leaving their outcome blank',
                     column=shown,
                     rows=rows,
                 ).offering(
-                    *_as_unknown(shown, column.take(np.flatnonzero(broken))),
-                    plain=f"{counted(rows, 'sample')} gave no result, as {shown} is {_marks(column.take(np.flatnonzero(broken)))}, yet they count in the claim's favour",
+                    *_as_unknown(shown, cells),
+                    plain=f"{counted(rows, 'sample')} gave no result, as {shown} is {_marks(cells)}, "
+                    "and that counts in the claim's favour",
                 )
 
 

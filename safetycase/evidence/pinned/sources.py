@@ -317,7 +317,7 @@ def _pinned(source: Pinnable, pin: Pin, files: list[Located], seen: Observation)
             warnings=(
                 DROPPED_PART.doubt(message, "if that cannot matter, say why", explained).offering(
                     actions.Pin(needs_reason=True),
-                    plain="a part of the system has changed since the pin, and the evidence no longer says that it depends on that part",
+                    plain="a part of the system has changed since the pin, and the evidence has stopped naming that part",
                 ),
             ),
         )

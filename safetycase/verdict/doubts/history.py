@@ -177,7 +177,8 @@ def changed_analysis(argument: Argument) -> Raised:
                 node_id,
                 CHANGED_ANALYSIS.doubt(message, hint, again, keys=changed, measure=helped.measure).offering(
                     _way_out(look),
-                    plain="the rows are selected or counted in another way than when they were first seen, and they pass only in the new way",
+                    plain="the rows are selected or counted in another way than when they were first "
+                    "seen, and the change favours the claim",
                 ),
             )
 
