@@ -14,7 +14,18 @@ from safetycase.base.files import EscapeError, confined, shown_from
 from safetycase.base.limits import MIB
 from safetycase.base.problems import InputError, Problem
 from safetycase.models.functions import unloaded
-from safetycase.workbench import answers, argument, checks, episodes, evidence, flags, overview, review, runs
+from safetycase.workbench import (
+    answers,
+    argument,
+    checks,
+    episodes,
+    evidence,
+    fixes,
+    flags,
+    overview,
+    review,
+    runs,
+)
 from safetycase.workbench.kept_forms import kept_form
 from safetycase.workbench.pages import TEMPLATES, assets, escape_problem, page
 from safetycase.workbench.repeats import ignore_repeats
@@ -30,7 +41,7 @@ _POLICY = (
 def create_app(workspace: Workspace, token: str) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config.update(MAX_CONTENT_LENGTH=UPLOAD_BYTES)
-    for module in (overview, argument, answers, evidence, runs, episodes, checks, flags, review):
+    for module in (overview, argument, answers, fixes, evidence, runs, episodes, checks, flags, review):
         app.register_blueprint(module.routes)
 
     @app.before_request

@@ -16,9 +16,7 @@ from safetycase.operations.labels.checking import checkable
 from safetycase.operations.pin import PINNABLE, pin
 from safetycase.pipeline import load
 from safetycase.report.document.contents import argument_blocks
-from safetycase.report.document.entries import Entries
 from safetycase.report.document.html import outline
-from safetycase.report.document.references import Wording
 from safetycase.report.document.trust import trust
 from safetycase.report.document.verdict_box import verdict
 from safetycase.workbench import structure
@@ -26,6 +24,7 @@ from safetycase.workbench.fields import STATEMENTS, UNTIL, node_fields
 from safetycase.workbench.forms import Field, Form, Type
 from safetycase.workbench.pages import case_path, done, judged, name_of, page, this_case, this_node, workspace
 from safetycase.workbench.uploads import uploaded
+from safetycase.workbench.wording import PageEntries, PageWording
 from safetycase.workbench.workspace import Edit, Saved, version_of
 
 routes = Blueprint("argument", __name__)
@@ -53,7 +52,7 @@ def saved(edit: Saved, node: str | None = None, *, pins: tuple[str, ...] = ()) -
 @routes.get("/case")
 def whole() -> str:
     assessment = judged()
-    wording = Wording(assessment)
+    wording = PageWording(assessment)
     return page(
         "argument.html",
         verdict=verdict(assessment, wording),
@@ -69,7 +68,7 @@ def whole() -> str:
 def node() -> str:
     here = this_node()
     assessment = judged(detail=here.kind == "evidence")
-    wording, result = Wording(assessment), assessment.nodes[here.id]
+    wording, result = PageWording(assessment), assessment.nodes[here.id]
     kinds = [kind for kind in STATEMENTS if here.kind != "defeater" and structure.link_for(here, kind)]
     judged_labels = any(each.labels for each in result.measures.values())
     waiting = _unanswered(here) if judged_labels else 0
@@ -81,7 +80,7 @@ def node() -> str:
         node=here,
         parents=structure.parents_of(assessment.case, here),
         result=result,
-        entry=Entries(assessment, wording, transcripts=True).entry(result),
+        entry=PageEntries(assessment, wording, transcripts=True).entry(result),
         kinds=[kind for kind in kinds if here.kind != "strategy" or kind not in ("strategy", "evidence")],
         challengeable=here.kind in TARGETS["challenges"],
         movable=bool(structure.new_parents(assessment.case, here)),

@@ -23,8 +23,6 @@ from safetycase.operations.labels import (
 from safetycase.operations.labels.questions import UNSURE, YES_OR_NO
 from safetycase.records.labels import Label
 from safetycase.report.document.blocks import Transcript
-from safetycase.report.document.entries import Entries
-from safetycase.report.document.references import Wording
 from safetycase.report.document.verdict_box import verdict
 from safetycase.workbench.argument import BOTH
 from safetycase.workbench.forms import Field, Form
@@ -39,6 +37,7 @@ from safetycase.workbench.pages import (
     workspace,
 )
 from safetycase.workbench.sitting import Sitting, spoken
+from safetycase.workbench.wording import PageEntries, PageWording
 
 routes = Blueprint("checks", __name__)
 
@@ -187,12 +186,12 @@ def outcome() -> str | Response:
     if not rows or not all(row.answered for row in rows):
         return _to(".start")
     assessment = judged()
-    wording, result = Wording(assessment), assessment.nodes[node.id]
+    wording, result = PageWording(assessment), assessment.nodes[node.id]
     return page(
         "checks_verdict.html",
         node=node,
         result=result,
         checked=counted(len(rows), "drawn row"),
         verdict=verdict(assessment, wording),
-        entry=Entries(assessment, wording, transcripts=False).entry(result),
+        entry=PageEntries(assessment, wording, transcripts=False).entry(result),
     )

@@ -29,8 +29,10 @@ from safetycase.report.document.blocks import Badge
 from safetycase.report.document.html import environment
 from safetycase.report.document.references import sentence
 from safetycase.verdict.assessment import Assessment, SignOff
+from safetycase.workbench.buttons import buttons
 from safetycase.workbench.flag_queue import FlagQueue, flag_queue
 from safetycase.workbench.repeats import stamped
+from safetycase.workbench.wording import worded
 from safetycase.workbench.workspace import Notice, Workspace
 
 TEMPLATES = options.TEMPLATES.parent / "workbench"
@@ -152,6 +154,9 @@ def assets(ending: str) -> list[str]:
 def _environment() -> jinja2.Environment:
     made = environment(jinja2.FileSystemLoader([TEMPLATES, options.TEMPLATES]))
     made.globals.update(url=url_for, badge=Badge.of, name_of=name_of, assets=assets, rejections=rejections)
+    made.globals.update(
+        buttons=buttons, worded=lambda each, judged=None: worded(each, judged or g.get("assessment"))
+    )
     made.filters["sentence"] = sentence
     return made
 

@@ -19,7 +19,6 @@ from safetycase.operations.review import Decided, record_review
 from safetycase.records.comments import add_comment
 from safetycase.report.audit import words
 from safetycase.report.document import appendices
-from safetycase.report.document.references import Wording
 from safetycase.report.document.trust import trust
 from safetycase.report.document.verdict_box import verdict
 from safetycase.report.formats import render
@@ -27,6 +26,7 @@ from safetycase.verdict.assessment import Assessment
 from safetycase.workbench.argument import BOTH
 from safetycase.workbench.forms import Field, Form
 from safetycase.workbench.pages import done, judged, page, this_case, this_node, workspace
+from safetycase.workbench.wording import PageWording
 
 routes = Blueprint("review", __name__)
 _TYPES = {"pdf": "application/pdf", "html": "text/html", "zip": "application/zip"}
@@ -57,7 +57,7 @@ def decide() -> str | Response:
             decided = Decided(form["decision"], form["by"], form["role"], expires, form["comment"] or "")
             if form.attempt(lambda: record_review(assessment.case, decided, now(), workspace().cache)):
                 return done("Your decision is recorded.", "review.decide")
-    wording = Wording(assessment)
+    wording = PageWording(assessment)
     return page(
         "review.html",
         form=form,

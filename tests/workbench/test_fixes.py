@@ -99,7 +99,7 @@ class Page(HTMLParser):
 
     def __init__(self, response):
         super().__init__()
-        assert response.status_code == 200, response.text[-1500:]
+        assert response.status_code == 200, response.text[-400:]
         self.html, self.text, self._hidden = response.text, "", []
         self.feed(self.html)
         self.buttons = [

@@ -9,8 +9,8 @@ import urllib.request
 import pytest
 
 from safetycase.workbench.app import create_app
-from safetycase.workbench.workspace import Workspace
 from safetycase.workbench.pages import assets
+from safetycase.workbench.workspace import Workspace
 from tests.report.report_cases import HOSTILE, monitored
 from tests.workbench.conftest import CASE, TOKEN, Client
 
