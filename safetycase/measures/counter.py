@@ -179,8 +179,9 @@ class Rows:
 
     def place(self, row: int | np.intp) -> str:
         number, file = (self.table.columns.get(name) for name in ("_row", "_file"))
-        where = f" of {file[int(row)]}" if file else ""
-        return f"row {as_text(number[int(row)]) if number else row + 1}{where}"
+        sample, name = number[int(row)] if number else int(row) + 1, str(file[int(row)]) if file else ""
+        shown = self.table.number_in_file(sample, name) if isinstance(sample, int) else as_text(sample)
+        return f"row {shown} of {name}" if file else f"row {shown}"
 
     def _groups(self, names: Sequence[str], rows: Codes, role: str) -> tuple[Codes, Codes]:
         parts = [self.keys_of(name)[rows] for name in names]

@@ -1,6 +1,7 @@
 """Rows, held by column. Each distinct value is stored, and computed on, once."""
 
 import json
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -206,12 +207,18 @@ class Table:
     names: tuple[str, ...] = ()  # all that the file has, as written, for suggestions
     # All the columns that nobody asked for. They may raise a doubt, but are never counted.
     others: Mapping[str, Column] = field(default_factory=dict)
+    # For each spreadsheet, by its `_file`: how many samples stand above each row that is none, such as the header.
+    skipped: Mapping[str, Sequence[int]] = field(default_factory=dict)
 
     def take(self, rows: Codes) -> "Table":
         columns, others = (
             {name: column.take(rows) for name, column in part.items()} for part in (self.columns, self.others)
         )
-        return Table(len(rows), columns, self.names, others)
+        return Table(len(rows), columns, self.names, others, self.skipped)
+
+    def number_in_file(self, sample: int, file: str = "") -> int:
+        """Return the number that a spreadsheet shows beside a file's sample. Both count from 1."""
+        return sample + bisect_left(self.skipped.get(file, ()), sample)
 
     def column(self, name: str, default: Value = None) -> Column:
         return self.columns.get(name) or Column.repeating(default, self.size)
@@ -224,7 +231,9 @@ def stacked(tables: Sequence[Table]) -> Table:
     sizes = [table.size for table in tables]
     names = dict.fromkeys(name for table in tables for name in table.names)
     columns = _stacked([table.columns for table in tables], sizes)
-    return Table(sum(sizes), columns, tuple(names), _stacked([table.others for table in tables], sizes))
+    skipped = {file: rows for table in tables for file, rows in table.skipped.items()}
+    others = _stacked([table.others for table in tables], sizes)
+    return Table(sum(sizes), columns, tuple(names), others, skipped)
 
 
 def _stacked(parts: Sequence[Mapping[str, Column]], sizes: Sequence[int]) -> dict[str, Column]:

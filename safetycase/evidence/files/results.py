@@ -205,4 +205,5 @@ def _labelled(file: Located, table: Table, files: int) -> Table:
     columns["_file"] = Column.repeating(file.label, table.size)
     if (parent := columns.get("_parent")) and files > 1:
         columns["_parent"] = Column([f"{file.path}#{number}" for number in parent.values], parent.codes)
-    return replace(table, columns=columns, names=(*table.names, "_file", "_row"))
+    skipped = {file.label: table.skipped.get("", ())}
+    return replace(table, columns=columns, names=(*table.names, "_file", "_row"), skipped=skipped)

@@ -92,7 +92,7 @@ def _read(paths: Sequence[Path], request: Request) -> tuple[Request, list[Result
     except RowsElsewhereError as error:
         if len(error.choices) > 1:
             hint = error.problem.hint.replace('"rows:"', "--rows")
-            raise InputError(error.problem.message, hint) from None
+            raise RowsElsewhereError(error.problem.message, hint, error.choices) from None
         request = _as_recognised(paths[0], replace(request, rows=error.choices[0]))
         return request, [read_results(path, request) for path in paths]
 

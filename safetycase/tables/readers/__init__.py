@@ -1,5 +1,6 @@
 """One module for each format of results. Each has `accepts(file)` and `read(file, request)`."""
 
+import re
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -20,6 +21,10 @@ from safetycase.tables.readers import (
 from safetycase.tables.readers.interface import Format, Remember, Request, Results, ResultsFile
 
 _SEARCHED = 64  # MiB
+_PICTURE = re.compile(
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF.{4}WEBP|.{4}ftyp(hei[cx]|mif1|avif)|BM.{4}\0{4}",
+    re.DOTALL,
+)
 # The first that accepts a file reads it.
 READERS: tuple[Format, ...] = (
     parquet,
@@ -45,6 +50,9 @@ def read_results(path: Path, request: Request, remember: Remember | None = None)
     file = ResultsFile(path, remember)
     if not file.head.strip():
         raise InputError(f"{file.name} is empty", "export the results again")
+    if _PICTURE.match(file.head):
+        hint = "use the spreadsheet or the log that holds the results, with a row for each try"
+        raise InputError(f"{file.name} is a picture, and no results can be read from a picture", hint)
     if (reader := _reader_of(file)) is None:
         _refuse_conflict(file)
         raise InputError(

@@ -38,7 +38,7 @@ def read(file: ResultsFile, request: Request) -> Results:
     def parsed(skip: int, names: Row) -> grid.Body:
         with file.text() as stream, _long_cells():
             return grid.body_of(
-                _Text(stream, delimiter, file.name).batches(skip, len(names)), names, file.name
+                _Text(stream, delimiter, file.name).batches(skip, len(names)), skip, names, file.name
             )
 
     def body_under(skip: int, names: Row) -> grid.Body:

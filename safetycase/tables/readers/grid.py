@@ -34,6 +34,7 @@ class Body(NamedTuple):
     size: int
     columns: list[StoredColumn]
     gaps: int  # blank rows among the samples
+    skipped: tuple[int, ...]  # for each row that is no sample, the number of samples above it
 
 
 def read(
@@ -57,7 +58,7 @@ def read(
         for n, key in enumerate(keys)
         if request.others and n not in asked and numbered[n]
     }
-    table = Table(body.size, columns, tuple(filter(None, numbered)), others)
+    table = Table(body.size, columns, tuple(filter(None, numbered)), others, {"": body.skipped})
     _check_scales(table, request, name)
     table = with_decimals_settled(table, request, name, points_usual=points_usual)
     gaps = f"{counted(body.gaps, 'blank row')} among the samples of {name} did not count."
@@ -68,9 +69,9 @@ def batched(rows: Iterator[Row]) -> Iterator[list[Row]]:
     return iter(lambda: list(islice(rows, _BATCH)), [])
 
 
-def body_of(batches: Iterable[Batch], names: Row, name: str, *, ragged: bool = False) -> Body:
-    """`ragged` is for a worksheet, whose rows end at their last value. Row numbers count samples."""
-    samples, width = _Samples(names, name, ragged), len(names)
+def body_of(batches: Iterable[Batch], skip: int, names: Row, name: str, *, ragged: bool = False) -> Body:
+    """Collect the samples below the first `skip` rows. `ragged` is for a worksheet, whose rows end at their last value."""
+    samples, width = _Samples(skip, names, name, ragged), len(names)
     parts: list[Callable[[int], Cells]] = []  # each gives its cells of the column at a place
 
     def add(rows: list[Row]) -> None:
@@ -90,7 +91,8 @@ def body_of(batches: Iterable[Batch], names: Row, name: str, *, ragged: bool = F
     def column(place: int) -> Cells:
         return concatenated([part(place) for part in parts])
 
-    return Body(samples.size, [StoredColumn(partial(column, n)) for n in range(width)], samples.gaps)
+    columns = [StoredColumn(partial(column, n)) for n in range(width)]
+    return Body(samples.size, columns, samples.gaps, tuple(samples.skipped))
 
 
 def _numbered(names: Row) -> Row:
@@ -123,9 +125,10 @@ def _places(names: Row, numbered: Row, request: Request, name: str) -> dict[str,
 class _Samples:
     """Tells samples from the other rows that people put in a table."""
 
-    def __init__(self, names: Row, name: str, ragged: bool) -> None:
+    def __init__(self, skip: int, names: Row, name: str, ragged: bool) -> None:
         self.names, self.name, self.ragged = [*map(fold, names)], name, ragged
         self.size = self.gaps = self._blanks = 0
+        self.skipped = [0] * skip
         self._first: list[Row] = []
         self._last: Batch = []
         # A batch with none of these in its first or last column is all samples, and is not read row by row.
@@ -175,6 +178,7 @@ class _Samples:
             # In a file of one column, "" is how programs write a sample with no result.
             if not "".join(row).strip() and (width > 1 or len(row) != 1):
                 self._blanks += 1
+                self.skipped.append(number)
                 continue
             if self._blanks and width == 1:
                 raise InputError(
@@ -182,11 +186,13 @@ class _Samples:
                     "remove the row, or write NaN in it",
                 )
             self.gaps, self._blanks = self.gaps + (self._blanks if number else 0), 0
-            if not self._signs.isdisjoint(row) and self._is_header(row, example, number + 1):
+            in_file = number + len(self.skipped) + 1
+            if not self._signs.isdisjoint(row) and self._is_header(row, example, in_file):
+                self.skipped.append(number)
                 continue
             number += 1
             example = example or row
-            yield row if len(row) == width else self._fitted(row, number)
+            yield row if len(row) == width else self._fitted(row, in_file)
 
     def _is_header(self, row: Row, example: Row | None, number: int) -> bool:
         """Whether this is the header again, as where files were joined end to end."""
