@@ -1,0 +1,1 @@
+"""The forms that add results to a case, or correct them."""
