@@ -43,6 +43,7 @@ class ResultSet:
     warnings: tuple[Problem, ...]
     summed: bool = False  # the rows were spelled out from totals, so each is a unit
     contents: tuple[int, ...] = ()  # as in `Results`. They no longer apply to a table of another size
+    skipped: tuple[tuple[str, tuple[int, ...]], ...] = ()  # each file's label, with `Results.skipped`
 
 
 def read_set(files: Sequence[Located], recipe: Recipe, request: Request, cache: Cache) -> ResultSet:
@@ -84,6 +85,7 @@ def read_set(files: Sequence[Located], recipe: Recipe, request: Request, cache: 
         warnings=(*repeats, *(doubt for _, results in read for doubt in results.doubts)),
         summed=any(results.summed for _, results in read),
         contents=() if request.join else tuple(each for _, results in read for each in results.contents),
+        skipped=() if request.join else tuple((file.label, results.skipped) for file, results in read),
     )
 
 

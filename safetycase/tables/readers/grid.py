@@ -34,6 +34,7 @@ class Body(NamedTuple):
     size: int
     columns: list[StoredColumn]
     gaps: int  # blank rows among the samples
+    skipped: tuple[int, ...]  # for each blank row or repeated header, the number of samples above it
 
 
 def read(
@@ -61,7 +62,7 @@ def read(
     _check_scales(table, request, name)
     table = with_decimals_settled(table, request, name, points_usual=points_usual)
     gaps = f"{counted(body.gaps, 'blank row')} among the samples of {name} did not count."
-    return Results(table, notes=(gaps,) if body.gaps else ())
+    return Results(table, notes=(gaps,) if body.gaps else (), skipped=(0,) * (start + 1) + body.skipped)
 
 
 def batched(rows: Iterator[Row]) -> Iterator[list[Row]]:
@@ -90,7 +91,8 @@ def body_of(batches: Iterable[Batch], names: Row, name: str, *, ragged: bool = F
     def column(place: int) -> Cells:
         return concatenated([part(place) for part in parts])
 
-    return Body(samples.size, [StoredColumn(partial(column, n)) for n in range(width)], samples.gaps)
+    columns = [StoredColumn(partial(column, n)) for n in range(width)]
+    return Body(samples.size, columns, samples.gaps, tuple(samples.skipped))
 
 
 def _numbered(names: Row) -> Row:
@@ -126,6 +128,7 @@ class _Samples:
     def __init__(self, names: Row, name: str, ragged: bool) -> None:
         self.names, self.name, self.ragged = [*map(fold, names)], name, ragged
         self.size = self.gaps = self._blanks = 0
+        self.skipped: list[int] = []
         self._first: list[Row] = []
         self._last: Batch = []
         # A batch with none of these in its first or last column is all samples, and is not read row by row.
@@ -181,8 +184,10 @@ class _Samples:
                     f"{self.name} has one column and a blank row, which may be a missing result or only a gap",
                     "remove the row, or write NaN in it",
                 )
+            self.skipped += [number] * self._blanks
             self.gaps, self._blanks = self.gaps + (self._blanks if number else 0), 0
             if not self._signs.isdisjoint(row) and self._is_header(row, example, number + 1):
+                self.skipped.append(number)
                 continue
             number += 1
             example = example or row
