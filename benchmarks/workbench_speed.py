@@ -77,7 +77,7 @@ def main() -> int:
                 start = time.perf_counter()
                 page.goto(f"{address}/episodes?case=run.yaml&node=e")
                 opened, total = time.perf_counter() - start, page.inner_text("#total")
-                turned, one = waited(page, "[rel=next]"), waited(page, "tbody a >> nth=0")
+                turned, one = waited(page, "text=Next page"), waited(page, "#rows a >> nth=1")
             finally:
                 server.terminate()
     print(f"an edit to {NODES} nodes: median {statistics.median(edited):.2f} s, slowest {max(edited):.2f} s")

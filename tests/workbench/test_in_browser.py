@@ -219,9 +219,9 @@ def test_a_run_is_planned_started_stopped_resumed_and_read(served, lab, project)
 
     page.goto(f"{served.address}/episodes?case=case.yaml&node=e")
     page.get_by_label("Group").select_option("cot")
-    press(page, "Filter")
+    press(page, "Search")
     assert page.inner_text("#total").startswith(f"{len(lab.rows(arm='cot'))} rows")
-    page.click("tbody a")
+    page.click("#rows a")
     shows(page, "Step 2")
 
 
@@ -234,10 +234,11 @@ def test_rows_come_misses_first_in_pages(served, case, project):
     case.write_text(CASE.replace("counts: {catch: 99/100}", watched).replace("catch >=", "catch_rate >="))
     page = served.tab("/node?case=case.yaml&node=drill")
     press(page, "Rows and transcripts")
-    assert "t117" in page.inner_text("tbody tr") and "missed attack" in page.inner_text("tbody tr")
-    press(page, "Next")
+    assert "t117" in page.inner_text("#rows li") and "Missed attack" in page.inner_text("#rows li")
+    press(page, "Next page")
     assert page.inner_text("#total") == "120 rows, page 2 of 3"
-    page.get_by_label("Condition").fill("score > 50")
+    page.get_by_text("Filter by a condition").click()
+    page.get_by_label("Condition", exact=True).fill("score > 50")
     press(page, "Filter")
     assert page.inner_text("#total") == "59 rows, page 1 of 2"
 
