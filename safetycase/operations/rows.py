@@ -25,6 +25,7 @@ from safetycase.evidence.runs.table import Unread
 from safetycase.measures.counter import Rows
 from safetycase.measures.expression import parse
 from safetycase.pipeline import load
+from safetycase.records.runs import StoredRun
 from safetycase.records.withheld import withholding
 from safetycase.tables.table import FALSE, TRUE, Codes, Column
 from safetycase.tables.values import Value, as_number, fold
@@ -151,7 +152,14 @@ def of_files(source: Pinnable, day: dt.date, *, detail: bool = False) -> ResultS
 
 
 def of_run(runnable: Runnable, wanted: str | None) -> ResultSet:
-    """A pilot, or a run that was withdrawn or is of another system, is taken only if named or there is no other."""
+    return read_run(runnable.design, run_to_read(runnable, wanted), runnable.cache, everything=True)
+
+
+def run_to_read(runnable: Runnable, wanted: str | None) -> StoredRun:
+    """Return the run with this id, or else the newest finished one.
+
+    A pilot, or a run that was withdrawn or is of another system, is taken only if named or there is no other.
+    """
     finished = [run for run in runnable.runs if run.end or run.fault]
     if not finished:
         again = command("run", runnable.case.name, runnable.node.id)
@@ -167,7 +175,7 @@ def of_run(runnable: Runnable, wanted: str | None) -> ResultSet:
     run = (current or standing or found)[-1]
     if run.fault:
         raise InputError(f"run {run.id} cannot be trusted: {run.fault}", "restore it from version control")
-    return read_run(runnable.design, run, runnable.cache, everything=True)
+    return run
 
 
 def _cells(column: Column, among: Codes) -> Callable[[int], Any]:

@@ -1,145 +1,125 @@
-"""Every row behind a piece of evidence, the misses first, and each as a conversation."""
+"""The transcript viewer: the list of the rows behind a piece of evidence, beside one of their episodes."""
 
-import json
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from flask import Blueprint, abort, request
+from flask import Blueprint, request, url_for
 from werkzeug import Response
 
-from safetycase.base.clock import today
 from safetycase.base.problems import InputError
-from safetycase.case.evidence_schema import ExperimentEvidence, ResultsEvidence
-from safetycase.case.model import chosen
-from safetycase.evidence.examples import Ranking
-from safetycase.evidence.files.results import ResultSet
-from safetycase.evidence.pinned.sources import Pinnable
-from safetycase.evidence.runs.runnable import Runnable
-from safetycase.measures.counter import Rows
-from safetycase.operations.rows import cells_of, columns_of, kept_apart, narrowed, of_files, of_run
-from safetycase.report.document.blocks import Transcript
+from safetycase.operations.row_search import rows_holding, sorted_by
+from safetycase.operations.rows import narrowed
 from safetycase.tables.table import Codes
-from safetycase.tables.values import as_text, fold
+from safetycase.tables.values import as_text
 from safetycase.workbench.argument import BOTH
-from safetycase.workbench.pages import done, judged, page, this_case, this_node, workspace
+from safetycase.workbench.episode_source import EpisodeSource
+from safetycase.workbench.episode_view import EpisodeView, in_words, spaced
+from safetycase.workbench.pages import done, page, this_node
 from safetycase.workbench.remarks import Episode
 
 routes = Blueprint("episodes", __name__)
 PAGE = 50
-_SHOWN = ("arm", "id", "score", "correct", "success", "flagged", "unknown_cause")
 _MOST_GROUPS = 100
+_LONGEST_SEARCH = 200  # characters
+_NARROWING = ("search", "only", "group", "where")
 
 
-def _read() -> tuple[ResultSet, Ranking]:
-    case, cache = this_case(), workspace().cache
-    [(node, spec)] = chosen(case, [this_node().id], ExperimentEvidence, ResultsEvidence)
-    if isinstance(spec, ExperimentEvidence):
-        results = of_run(Runnable(case, node, spec, cache), request.args.get("run"))
-    else:
-        results = of_files(Pinnable(case, node, spec, cache), today(), detail=True)
-    return results, Ranking(Rows(results.table, results.recipe), spec.require)
-
-
-def _filtered(ranking: Ranking) -> Codes:
-    rows, order = ranking.rows, ranking.order
-    if request.args.get("only") == "against":
-        order = order[ranking.against[order]]
-    if where := request.args.get("where", "").strip():
-        order = narrowed(rows, order, where)
-    if (group := request.args.get("group")) and (name := _group_column(rows)):
-        column = rows.evaluator.columns[name]
-        in_group = np.array([as_text(value) == group for value in column.values], bool)
-        order = order[in_group[column.codes[order]]]
-    return order
-
-
-def _group_column(rows: Rows) -> str | None:
-    return next(
-        (name for name in ("arm", *map(fold, rows.recipe.by)) if name in rows.evaluator.columns), None
-    )
-
-
-@routes.get("/episodes")
-def listing() -> str:
-    (_, ranking), problem = _read(), None
+@routes.route("/episode", methods=BOTH, endpoint="one")
+@routes.route("/episodes", methods=BOTH)
+def listing() -> Response | tuple[str, int]:
+    """Show the episode that the address names, or else the first in the list."""
+    query = {key: text for key in (*_NARROWING, "sort") if (text := request.args.get(key, "").strip())}
+    query["search"] = query.get("search", "")[:_LONGEST_SEARCH]
+    query = {"node": this_node().id, **{key: text for key, text in query.items() if text}}
+    source, problem = EpisodeSource(request.args.get("run")), None
+    view = EpisodeView(source, query.get("search", ""))
     try:
-        order = _filtered(ranking)
+        order = _listed(source, view, query)
     except InputError as error:
         order, problem = np.arange(0), error.problem
-    rows, pages = ranking.rows, max(1, math.ceil(len(order) / PAGE))
-    number = min(max(request.args.get("page", 1, type=int), 1), pages)
-    read = sorted(rows.recipe.inputs()) if "arm" not in rows.evaluator.columns else ()
-    wanted = dict.fromkeys([*map(fold, (*rows.recipe.unit, *rows.recipe.by)), *_SHOWN, *read])
-    columns = {
-        name: rows.evaluator.columns[name]
-        for name in wanted
-        if name in rows.evaluator.columns and name[0] != "_"
-    }
-    group = _group_column(rows)
-    groups = set(map(as_text, rows.evaluator.columns[group].values)) if group else set()
-    evidence = judged().nodes[this_node().id].evidence
-    return page(
+
+    def link(row: int | np.intp, **more: Any) -> str:
+        return url_for(".one", **query, **source.address(int(row)), **more)
+
+    named = "row" in request.args
+    row = source.find(request.args) if named else next(iter(order[:1].tolist()), None)
+    shown: dict[str, Any] = {}
+    if row is not None and not source.waiting[row]:
+        episode, whole = Episode(source, row), "whole" in request.args
+        if said := episode.record(form := episode.form()):
+            return done(said, ".one", **query, **source.address(row))
+        shown = {
+            "episode": view.episode(row, whole=whole),
+            "system_prompt": view.system_prompt(row),
+            "cells": list(view.cells(row)) if whole else [],
+            "remarks": sorted(episode.remarks()),
+            "disputable": bool(episode.labels),
+            "form": form,
+        }
+    at = next(iter(np.flatnonzero(order == row).tolist()), None)
+    start = (at or 0) // PAGE * PAGE
+
+    def link_at(place: int) -> str | None:
+        return link(order[place]) if 0 <= place < len(order) else None
+
+    html = page(
         "episodes.html",
         node=this_node(),
-        runs=[each for each in evidence.runs if each.run.finished] if evidence else [],
-        groups=sorted(filter(None, groups))[:_MOST_GROUPS],
-        filters=_filters(),
+        source=source,
+        view=view,
+        query=query,
+        link=link,
         problem=problem,
+        groups=_groups(source, view),
+        narrowed=any(key in query for key in _NARROWING),
+        waiting=int(source.waiting.sum()),
         total=len(order),
-        number=number,
-        pages=pages,
-        names=list(columns),
-        lines=[
-            (row, ranking.why(row), [as_text(column[row]) or "" for column in columns.values()])
-            for row in order[(number - 1) * PAGE : number * PAGE].tolist()
-        ],
+        number=start // PAGE + 1,
+        pages=max(1, math.ceil(len(order) / PAGE)),
+        lines=[view.line(each) for each in order[start : start + PAGE].tolist()],
+        earlier_page=link_at(start - PAGE),
+        later_page=link_at(start + PAGE),
+        current=None if row is None else view.line(row),
+        named=named,
+        changed=named and source.has_changed(request.args),
+        at=at,
+        previous=None if at is None else link_at(at - 1),
+        following=link_at(0 if at is None else at + 1),
+        **shown,
     )
+    return html, 404 if named and row is None else 200
 
 
-def _filters() -> dict[str, str]:
-    return {
-        key: request.args[key] for key in ("node", "run", "only", "group", "where") if request.args.get(key)
-    }
+def _listed(source: EpisodeSource, view: EpisodeView, query: dict[str, str]) -> Codes:
+    """Return the rows that the list holds, in its order.
+
+    A row's place, or its passing a filter, would give its label away. So the rows that wait for a blind check
+    come last, in the order of the file, and no filter finds them.
+    """
+    rows, ranking, waiting = source.rows, source.ranking, source.waiting
+    order = ranking.order
+    order, held = order[~waiting[order]], np.flatnonzero(waiting)
+    if "only" in query:
+        order = order[ranking.against[order]]
+    if where := query.get("where"):
+        order = narrowed(rows, order, where)
+    if (group := query.get("group")) and view.groups:
+        column = rows.evaluator.columns[view.groups[0]]
+        in_group = np.array([as_text(value) == group for value in column.values], bool)
+        order = order[in_group[column.codes[order]]]
+    if phrase := query.get("search"):
+        order = order[source.remembered("search", phrase, lambda: rows_holding(rows.table, phrase))[order]]
+    direction, _, name = query.get("sort", "").partition(" ")
+    if direction == "file":
+        order = np.sort(order)
+    elif name in view.sortable:
+        order = sorted_by(rows.evaluator.columns[name], np.sort(order), descending=direction == "down")
+    return order if any(key in query for key in _NARROWING) else np.concatenate([order, held])
 
 
-@routes.route("/episode", methods=BOTH)
-def one() -> str | Response:
-    (results, ranking), row = _read(), request.args.get("row", -1, type=int)
-    order = _filtered(ranking)
-    if not (0 <= row < ranking.rows.table.size and (places := np.flatnonzero(order == row)).size):
-        abort(404, "There is no such row.")
-    episode = Episode(results, row)
-    if said := episode.record(form := episode.form()):
-        return done(said, ".one", **dict[str, Any](_filters(), row=row))
-    block = Transcript.of(ranking.example(row))
-    if episode.labels:  # a check or a dispute may have changed how the row counts
-        block = replace(block, why=f"{block.why}, by the judge's labels")
-    at, uncut = int(places[0]), {}
-    if "whole" in request.args:
-        columns = columns_of(ranking.rows)
-        cells = cells_of(ranking.rows, columns, kept_apart(columns, this_node().spec), order[places])
-        values = {name: cell(row) for name, cell in cells.items()}
-        uncut = {
-            name: value
-            if isinstance(value, str)
-            else json.dumps(value, indent=1, ensure_ascii=False, default=str)
-            for name, value in values.items()
-            if value is not None
-        }
-    return page(
-        "episode.html",
-        node=this_node(),
-        row=row,
-        block=block,
-        uncut=uncut,
-        remarks=sorted(episode.remarks()),
-        disputable=bool(episode.labels),
-        form=form,
-        filters=_filters(),
-        place=(at + 1, len(order)),
-        number=at // PAGE + 1,
-        previous=int(order[at - 1]) if at else None,
-        following=int(order[at + 1]) if at + 1 < len(order) else None,
-    )
+def _groups(source: EpisodeSource, view: EpisodeView) -> dict[str, str]:
+    """Return each value of the first column that divides the rows, with its name in words."""
+    values = source.rows.evaluator.columns[view.groups[0]].values if view.groups else ()
+    texts = sorted(set(filter(None, map(as_text, values))))[:_MOST_GROUPS]
+    return {text: spaced(in_words(text)) for text in texts}

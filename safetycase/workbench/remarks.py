@@ -7,16 +7,12 @@ from typing import NamedTuple
 
 from safetycase.base.clock import now
 from safetycase.base.problems import InputError
-from safetycase.evidence.files.results import ResultSet
 from safetycase.evidence.labels.checks import judge_column
-from safetycase.evidence.labels.judged import JudgedRows, labels_for
-from safetycase.evidence.labels.keys import RowKeys, contents_of
-from safetycase.evidence.runs.table import Unread
 from safetycase.operations.labels import Asked, dispute
 from safetycase.operations.labels.questions import question_for
 from safetycase.records.comments import add_comment
-from safetycase.tables.table import Table
 from safetycase.tables.values import as_text
+from safetycase.workbench.episode_source import EpisodeSource
 from safetycase.workbench.forms import Field, Form
 from safetycase.workbench.pages import judged, this_case, this_node, workspace
 from safetycase.workbench.sitting import spoken
@@ -33,16 +29,9 @@ class Remark(NamedTuple):
 class Episode:
     """One row of the evidence that the request is about. Records know it by its content, not by its place."""
 
-    def __init__(self, results: ResultSet, row: int) -> None:
-        self._rows = JudgedRows(results, labels_for(this_case(), results, workspace().cache))
-        self._row = row
-
-    @cached_property
-    def _plain_key(self) -> str:
-        """The key of a row with no judged column. A run's long texts are left out, as they would all be read."""
-        table = self._rows.table
-        short = {name: each for name, each in table.columns.items() if not isinstance(each.values, Unread)}
-        return RowKeys(contents_of(Table(table.size, short))).key(self._row)
+    def __init__(self, source: EpisodeSource, row: int) -> None:
+        self._rows, self._row = source.judged, row
+        self._plain_key, self._place = source.keys.key(row), source.place(row)
 
     @cached_property
     def key(self) -> str:
@@ -101,8 +90,9 @@ class Episode:
             if values:
                 dispute(case, node.id, self.key, values, form["by"], form["text"], workspace().cache)
             elif not any((each.by, each.text) == (form["by"], form["text"]) for each in self.remarks()):
-                place = self._rows.rows.place(self._row)
-                add_comment(case.path, node.id, form["by"], form["text"], now(), row=self.key, place=place)
+                add_comment(
+                    case.path, node.id, form["by"], form["text"], now(), row=self.key, place=self._place
+                )
         except InputError as error:
             form.fail("", error.problem)
             return None
