@@ -131,8 +131,7 @@ class EpisodeSource:
         """Return each finished run's id and its name in words, newest first."""
         finished = enumerate((each for each in self._seen.runs if each.finished), 1)
         names = {
-            each.id: f"Run {n}, {each.started:%Y-%m-%d %H:%M} ({self._standing(each)[0]})"
-            for n, each in finished
+            each.id: f"Run {n} ({self._standing(each)[0]}), {each.started:%Y-%m-%d}" for n, each in finished
         }
         return dict(reversed(names.items()))
 

@@ -108,10 +108,14 @@ class EpisodeView:
         worded = self._shown([n for each in views.values() for n in (each.flagged, each.score) if n])
         worded += ["attack", "flagged"] if views else []
         names = [name for name in dict.fromkeys([*self.groups, *self.counted]) if name not in worded]
+        if self._source.run:  # a run leaves blank what does not apply to an arm, and gives an unknown a cause
+            names = [name for name in names if self._columns[name][row] is not None]
         said = [self._fact(name, row) for name in names[:_MOST_FACTS]]
         if view := self._ranking.view:
             attack = as_truth(self._rows.evaluator.named(view.attack)[row])
-            said[:0] = [] if attack is None else ["attack" if attack else "honest"]
+            side = "attack" if attack else "honest"
+            if attack is not None and not any(each.endswith(f": {side}") for each in said):
+                said.insert(0, side)
         for name, each in views.items():
             if verdict := self._monitor(each, row):
                 said.append(f"{spaced(name)}: {verdict}" if len(views) > 1 else verdict)
@@ -136,6 +140,8 @@ class EpisodeView:
         if self._source.waiting[row]:
             return Line(row, number, preview="Waits for a blind check")
         name = ", ".join(filter(None, (as_text(self._columns[each][row]) for each in self._ids)))
+        if name.isdecimal():  # beside the row's number, a bare number would puzzle
+            name = f"{'task' if self._source.run else spaced(self.names[self._ids[0]])} {name}"
         outcome = "Counts against the claim" if self._ranking.against[row] else ""
         outcome = "Missed attack" if self._ranking.missed[row] else outcome
         return Line(row, number, shortened(name, 40), outcome, self.facts(row), self._preview(row))

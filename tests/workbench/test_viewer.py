@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 import openpyxl
 import pytest
 
+from tests.scripted_agent import VaultAgent
 from tests.workbench import test_checks as checks
 from tests.workbench.test_checks import text_of
 
@@ -105,15 +106,13 @@ def test_a_link_follows_its_episode_or_says_that_it_is_gone(client, drill, proje
 
 
 def test_a_link_holds_its_run_and_a_pilot_or_a_stale_run_says_so(client, lab):
-    from tests.scripted_agent import VaultAgent
-
-    lab.server.reply = VaultAgent()
+    lab.server.script = VaultAgent()
     lab.set_up(
         {"kind": "no-cot", "environment": "vault", "samples": 3, "arms": ["direct"]}, "success_rate <= 90%"
     )
     del lab.experiment["tasks"]
     lab.save()
-    lab.run(pilot=True)
+    lab.run("--pilot")
     link = listed(pilot := client.get("/episodes", node="e"))[-1][0]
     assert "from a pilot" in text_of(pilot)
     lab.run()
