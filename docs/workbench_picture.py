@@ -14,7 +14,7 @@ words = [sys.executable, "-m", "safetycase", "serve", "--no-browser", sys.argv[1
 with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
     try:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1000, "height": 1060})
+        page = browser.new_page(viewport={"width": 1200, "height": 1060})
         page.goto(server.stdout.readline().strip())
         page.screenshot(path=Path(__file__).with_name("workbench.png"))
     finally:

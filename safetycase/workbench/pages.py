@@ -25,7 +25,7 @@ from safetycase.pipeline import assess, load
 from safetycase.records.responses import responses_path
 from safetycase.records.runs import LEDGER
 from safetycase.report import options
-from safetycase.report.document.blocks import Badge
+from safetycase.report.document.blocks import Badge, Inline, Span
 from safetycase.report.document.html import environment
 from safetycase.report.document.references import sentence
 from safetycase.verdict.assessment import Assessment, SignOff
@@ -118,6 +118,13 @@ def name_of(node: Node) -> str:
     return shortened(node.spec.title or node.text, 90)
 
 
+def _named(part: Inline) -> Inline:
+    """Word a link to a node by the node's statement, where a report would give its id."""
+    if isinstance(part, Span) and part.style == "id" and "case" in g and part.text in g.case.nodes:
+        return Span(shortened(name_of(g.case.nodes[part.text]), 60), target=part.target)
+    return part
+
+
 def rejections(assessment: Assessment | None) -> list[SignOff]:
     """Return the reviewers' rejections that have not been taken back."""
     found = assessment.sign_offs if assessment else ()
@@ -151,6 +158,8 @@ def assets(ending: str) -> list[str]:
 @cache
 def _environment() -> jinja2.Environment:
     made = environment(jinja2.FileSystemLoader([TEMPLATES, options.TEMPLATES]))
+    as_html = made.filters["rich"]
+    made.filters["rich"] = lambda parts: as_html(map(_named, parts))
     made.globals.update(url=url_for, badge=Badge.of, name_of=name_of, assets=assets, rejections=rejections)
     made.filters["sentence"] = sentence
     return made

@@ -109,7 +109,7 @@ def download(form: str) -> Response:
 
 def _bundle(assessment: Assessment) -> bytes:
     root = workspace().root
-    contents = contents_of(assessment, root)
+    contents = contents_of(assessment, workspace().readable)
     check_contents(assessment.case, contents, ())
     reports = {name: render(assessment, form) for form, name in REPORTS.items()}
     try:

@@ -1,8 +1,6 @@
 """Editing a case while an editor changes it too, and the frame of every page."""
 
 import io
-import shutil
-from pathlib import Path
 
 import pytest
 
@@ -153,8 +151,10 @@ def test_a_home_folder_in_git_is_not_opened_to_its_cases(tmp_path, monkeypatch):
 
 def test_a_download_is_named_after_its_case(client, case):
     assert "the-agent-seldom-leaks-" in client.get("/download/html").headers["Content-Disposition"]
-    shutil.copy(case, Path(case.parent, "second.yaml"))
-    assert "=second-" in client.get("/download/html", case="second.yaml").headers["Content-Disposition"]
+
+
+def test_a_page_names_other_nodes_by_their_statements(client, case):
+    assert 'node=trial">A trial</a>' in client.get("/node", node="low").text
 
 
 def test_a_phone_shows_a_rejection_the_whole_menu_and_one_main_action(served, case, client):

@@ -27,6 +27,9 @@ if (faulty?.matches("[aria-invalid]") || (faulty && (unsaved || faulty.closest("
 } else if (next?.matches("[tabindex]")) next.focus();
 else next?.scrollIntoView({ block: "center" });
 
+// A diagram that is wider than the screen starts at its middle, where the top claim is.
+for (const stage of document.querySelectorAll(".stage")) stage.scrollLeft = (stage.scrollWidth - stage.clientWidth) / 2;
+
 // A menu closes on Escape, and on a click elsewhere.
 const openMenu = () => document.querySelector(".more[open]");
 document.addEventListener("click", (event) => {
