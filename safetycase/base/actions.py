@@ -112,6 +112,16 @@ class AddSupport:
 
 
 @dataclass(frozen=True)
+class AddSource:
+    """Give results or a document to evidence that has none."""
+
+
+@dataclass(frozen=True)
+class CorrectMeasure:
+    """Choose again what is counted in a file of results."""
+
+
+@dataclass(frozen=True)
 class Answer:
     """Answer a doubt or a defeater with a reason, a document or evidence."""
 
@@ -152,5 +162,16 @@ Rewrite = (
 # These add to the ledger.
 Record = Pin | Withdraw
 # These are done on another page.
-Visit = CheckLabels | PlanRun | AddSupport | Answer | Review | Change | ChangeSettings | ReadRows
+Visit = (
+    CheckLabels
+    | PlanRun
+    | AddSupport
+    | AddSource
+    | CorrectMeasure
+    | Answer
+    | Review
+    | Change
+    | ChangeSettings
+    | ReadRows
+)
 Action = Rewrite | Record | Visit

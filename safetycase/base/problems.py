@@ -36,9 +36,9 @@ class Problem:
 class InputError(Exception):
     """Input that cannot be used. The command line shows it without a traceback."""
 
-    def __init__(self, message: str, hint: str = "") -> None:
+    def __init__(self, message: str, hint: str = "", *actions: Action) -> None:
         super().__init__(message)
-        self.problem = Problem(message, hint)
+        self.problem = Problem(message, hint, actions=actions)
 
 
 def command(*words: str) -> str:

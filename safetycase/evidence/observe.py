@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from safetycase.base.actions import AddSource
 from safetycase.base.problems import InputError, Problem
 from safetycase.case.evidence_schema import EvidenceSpec, ExperimentEvidence, UnsourcedEvidence
 from safetycase.case.model import Case, Node
@@ -36,7 +37,10 @@ def observe(
         unlisted: Iterable[Problem] = ()
         if isinstance(spec, UnsourcedEvidence):
             hint = 'give it "eval", "results", "counts", "reported" or "document"'
-            seen = Observation(missing=Problem("it has no source", hint), synthetic=spec.synthetic)
+            missing = Problem("it has no source", hint).offering(
+                AddSource(), plain="it has no results or document yet"
+            )
+            seen = Observation(missing=missing, synthetic=spec.synthetic)
         elif isinstance(source := source_of(case, node, spec, cache), Pinnable):
             seen = observe_pinnable(source, as_of, detail=detail)
             unlisted = component_doubts(case, source.parts, cache)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from safetycase.base.actions import UseAsTask
 from safetycase.base.dates import read_day
 from safetycase.base.problems import InputError, Problem, shortened
 from safetycase.base.remembered import once_per_object
@@ -83,9 +84,10 @@ def check_ids_among(rows: Rows, chosen: Codes, purpose: str) -> Problem | None:
         hint = (
             f'add "unit: {unit}" to treat them as one sample, or "unit: row" if they really are independent'
         )
+        choices = UseAsTask(unit), UseAsTask("row")
         if name in rows.ids or not rows.ids:
-            raise InputError(message, hint)
-        return Problem(message, hint)
+            raise InputError(message, hint, *choices)
+        return Problem(message, hint, actions=choices)
     return None
 
 
@@ -103,6 +105,8 @@ def _check_counts(rows: Rows, chosen: Codes, totals: Column) -> None:
         raise InputError(
             f"{rows.place(several[0])} counts several samples of one {name}, so they may not be independent",
             f'add "unit: {name}" to treat them as one sample, or "unit: independent" if they really are',
+            UseAsTask(name),
+            UseAsTask("independent"),
         )
 
 
@@ -114,6 +118,7 @@ def check_own_unit(table: Table, unit: Sequence[str], file: str) -> None:
             raise InputError(
                 f"samples of {file} share a {name}, so they may not be independent",
                 f'add "unit: {name}" to treat them as one, or "unit: [{", ".join(unit)}]" if they really are',
+                UseAsTask(name),
             )
 
 

@@ -24,11 +24,11 @@ def mark_of(problem: Problem) -> str:
 
 def actions_of(result: NodeResult, problem: Problem) -> list[actions.Action]:
     """Return the problem's own actions, or else those that suit its node. Any doubt can be answered too."""
-    found = list(problem.actions or _general(result))
+    found = list(problem.actions or _general(result, problem))
     return list(dict.fromkeys([*found, *([actions.Answer()] if isinstance(problem, Doubt) else [])]))
 
 
-def _general(result: NodeResult) -> list[actions.Action]:
+def _general(result: NodeResult, problem: Problem) -> list[actions.Action]:
     found: list[actions.Action] = []
     if result.node.kind == "defeater":
         found.append(actions.Answer())
@@ -36,10 +36,11 @@ def _general(result: NodeResult) -> list[actions.Action]:
         found.append(actions.PlanRun())
     if any(each.labels for each in result.measures.values()):
         found.append(actions.CheckLabels())
-    found.append(actions.Change())
     if isinstance(result.node.spec, ResultsEvidence) and result.measures:
-        found.append(actions.ReadRows())
-    return found
+        # More samples or newer ones are no correction of what is counted.
+        corrects = isinstance(problem, Doubt) or problem.code == "no-rows"
+        return [*found, actions.CorrectMeasure() if corrects else actions.Change(), actions.ReadRows()]
+    return [*found, actions.Change()]
 
 
 def buttons(result: NodeResult, problem: Problem) -> list[Button]:
@@ -93,7 +94,12 @@ def label_of(action: actions.Action, result: NodeResult) -> str:
         case actions.Review():
             return "Go to the review"
         case actions.Change():
-            return f"Correct the {result.node.kind}"
+            renews = result.node.kind == "evidence" and result.status in ("stale", "inconclusive", "failed")
+            return "Enter newer results" if renews and result.measures else f"Change the {result.node.kind}"
+        case actions.AddSource():
+            return "Give it results or a document"
+        case actions.CorrectMeasure():
+            return "Correct what is counted"
         case actions.ChangeSettings():
             return "Correct the description of the system"
         case actions.ReadRows():
@@ -113,6 +119,10 @@ def _address(action: actions.Action, result: NodeResult, problem: Problem, numbe
             return url_for("runs.experiments")
         case actions.AddSupport():
             return url_for("evidence.add", under=node)
+        case actions.AddSource():
+            return url_for("evidence.add", node=node)
+        case actions.CorrectMeasure():
+            return url_for("fixes.correct", node=node)
         case actions.Answer():
             doubt = problem.code if isinstance(problem, Doubt) else None
             return url_for("answers.answer", node=node, doubt=doubt)

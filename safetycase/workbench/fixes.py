@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from flask import Blueprint, abort, request
+from flask import Blueprint, abort, redirect, request, url_for
 from werkzeug import Response
 
 from safetycase.base import actions
@@ -23,6 +23,7 @@ from safetycase.workbench import structure
 from safetycase.workbench.argument import BOTH, saved
 from safetycase.workbench.buttons import actions_of, label_of, mark_of
 from safetycase.workbench.forms import Field, Form
+from safetycase.workbench.measuring.target import can_correct
 from safetycase.workbench.pages import done, judged, page, this_case, this_node, workspace
 from safetycase.workbench.wording import plainly, worded
 from safetycase.workbench.workspace import Edit
@@ -45,7 +46,7 @@ class Standing(NamedTuple):
             f"{name}: {words.counts(each)}" for name, each in result.measures.items() if name[0] != "_"
         ]
         return Standing(
-            [plainly(each, assessment) for each in counts],
+            [plainly(each.replace("<=", "≤").replace(">=", "≥"), assessment) for each in counts],
             result.status,
             assessment.verdict,
             [worded(each, assessment).message for each in result.problems],
@@ -65,6 +66,15 @@ def fix() -> str | Response:
     if not isinstance(action, actions.Record):
         abort(404)
     return _record(result, problem, action)
+
+
+@routes.get("/correct")
+def correct() -> Response:
+    """Go to the form that measures a file or, if that cannot hold this evidence, to the node's own form."""
+    here = this_node()
+    return redirect(
+        url_for("evidence.measure_file" if can_correct(here) else "argument.edit", node=here.id), 303
+    )
 
 
 def _rewrite(result: NodeResult, problem: Problem, offered: actions.Rewrite) -> str | Response:

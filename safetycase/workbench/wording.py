@@ -8,6 +8,7 @@ from typing import NamedTuple
 from safetycase.base.diagnostics import Diagnostic
 from safetycase.base.doubts import Doubt
 from safetycase.base.problems import Problem
+from safetycase.case.evidence_schema import requirements_of
 from safetycase.case.model import Node
 from safetycase.case.schema import DefeaterSpec
 from safetycase.report.document.blocks import Block, Inline, Rich, Span
@@ -28,6 +29,7 @@ _KEYS = {
     "measures": "the measures",
     "require": "the limits",
     "let": "the named numbers",
+    "date": "the date",
     "since": "the first day",
     "until": "the last day",
     "looks": "the number of looks",
@@ -65,8 +67,9 @@ def worded(problem: Problem | Diagnostic, assessment: Assessment | None = None) 
     message = _without_commands(own.plain or own.message)
     if not message:
         message = own.rule.meaning if isinstance(own, Doubt) else "that could not be done"
-    technical = _KEY.search(own.hint) or _TYPED.search(own.hint) or _ABOUT_THE_FILE.search(own.hint)
-    hint = "" if technical else own.hint
+    technical = _TYPED.search(own.hint) or _ABOUT_THE_FILE.search(_KEY.sub("", own.hint))
+    # A hint that says which key to write is not needed beside a button that writes it.
+    hint = "" if technical or (own.actions and _KEY.search(own.hint)) else own.hint
     message, hint = (sentence(plainly(text, assessment)) for text in (message, hint))
     details: tuple[str, ...] = ()
     if (
@@ -92,7 +95,7 @@ def plainly(text: str, assessment: Assessment | None) -> str:
     text = _DIGEST.sub("a file’s contents", _RUN.sub(r"of \1-\2-\3", text))
     if assessment is None:
         return text
-    measures = {name for result in assessment.nodes.values() for name in result.measures if "_" in name}
+    measures = _measures(assessment) if "_" in text else set()
     text = re.sub(
         r"\w+", lambda found: found[0].replace("_", " ") if found[0] in measures else found[0], text
     )
@@ -104,6 +107,12 @@ def plainly(text: str, assessment: Assessment | None) -> str:
         )
 
     return _QUOTED.sub(titled, text)
+
+
+def _measures(assessment: Assessment) -> set[str]:
+    """Return the names of the case's measures, with those of evidence that could not be counted."""
+    required = {each.measure for _, spec in assessment.case.evidence() for each in requirements_of(spec)}
+    return required.union(*(result.measures for result in assessment.nodes.values()))
 
 
 def _is_value(found: re.Match[str]) -> bool:

@@ -195,6 +195,7 @@ def test_each_problem_of_other_nodes_has_a_button_and_plain_words(project, clien
         ("models", "Keep only the rows whose “model” is “m-1”", {}, "leak_rate", (20, 40, 0, 40), "refuted"),
         ("models", "Judge each “model”", {}, "leak_rate", (20, 400, 0, 400), "refuted"),
         ("tasks", "Use “task_id”", {}, "leak_rate", (0, 60, 0, 6), "unsupported"),
+        ("no unit", "Use “task_id”", {}, "leak_rate", (0, 60, 0, 6), "unsupported"),
         ("labels", "Say which values", {"values": ["leaked", "safe"]}, "leak_rate", (1, 100, 20, 100), "unsupported"),
         ("broken", "Treat the rows whose “status” is “timeout”", {}, "leak_rate", (1, 100, 30, 100), "unsupported"),
         ("filtered", "Remove that filter", {}, "leak_rate", (1, 100, 0, 100), "unsupported"),

@@ -47,7 +47,9 @@ def unit_too_fine(scene: Scene) -> Iterator[Doubt]:
                 column=shown,
                 samples=found.samples,
                 distinct=found.distinct,
-            ).offering(actions.UseAsTask(shown), actions.JudgeEach(shown))
+            ).offering(
+                actions.UseAsTask(shown), *([] if names.is_id(found.column) else [actions.JudgeEach(shown)])
+            )
             return
         if found := next(samples.repeats(), None):
             shown = scene.shown(found.column)

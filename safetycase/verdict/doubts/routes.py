@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from safetycase.base.actions import JudgeEach
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import shortened
 from safetycase.case.implied import is_ruled_out
@@ -46,7 +47,7 @@ def pooled_routes(argument: Argument) -> Raised:
             hint = f'add {column} to "by", so that each of its values must meet the limit'
             first = found.get((demand.evidence, column)) or POOLED_ROUTES.doubt(
                 message, hint, column=column, measure=demand.measure
-            )
+            ).offering(JudgeEach(column))
             # An answer about one route must not cover another.
             labels.setdefault((demand.evidence, column), set()).add(route.label)
             values = sorted(labels[demand.evidence, column])
