@@ -230,7 +230,7 @@ def test_a_measure_has_the_counts_that_were_shown_and_the_verdict_of_the_command
         r'id="verdict".*?((?:un)?supported|refuted)', form.save().page.text, re.I | re.S
     )
 
-    checked = json.loads(project.cli("check", case, "--json").stdout)
+    checked = json.loads(project.cli("check", case, "--format", "json").stdout)
     assert checked["verdict"] == shown_verdict[1].lower()
     if slips == 0.5 or model == "m-2":
         assert checked["verdict"] != "supported"

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from safetycase.base.problems import InputError
-from safetycase.case.evidence_schema import ResultKeys, requirements_of
+from safetycase.case.evidence_schema import ResultKeys, ResultsEvidence, requirements_of, window_days
 from safetycase.case.model import Node
 from safetycase.measures.declarations import is_listed
 from safetycase.measures.definitions import Recipe
@@ -28,6 +28,14 @@ class Stored:
     rate: str = RATE  # the name of the rate that the form defines
     where: str = ""  # a filter that the form has no question for, and keeps
     unread: bool = False  # the node is counted in a way that the form's questions cannot express
+
+
+def can_correct(node: Node) -> bool:
+    """Return whether the form can reopen this node: it must count the rows of one file that does not grow."""
+    spec = node.spec
+    if type(spec) is not ResultsEvidence or window_days(spec) or spec.explode or spec.read_as:
+        return False
+    return len(spec.results) == 1 and node.path(spec.results[0].path).is_file()
 
 
 def rate_of(node: Node | None) -> str:

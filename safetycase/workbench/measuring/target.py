@@ -8,21 +8,14 @@ from flask import request
 from werkzeug import Response
 
 from safetycase.base.problems import InputError, shortened
-from safetycase.case.evidence_schema import EvidenceSpec, ResultsEvidence, window_days
+from safetycase.case.evidence_schema import EvidenceSpec
 from safetycase.case.model import Node
 from safetycase.workbench import structure
 from safetycase.workbench.argument import saved
 from safetycase.workbench.forms import Form
+from safetycase.workbench.measuring.stored import can_correct
 from safetycase.workbench.pages import this_node
 from safetycase.workbench.workspace import Edit
-
-
-def can_correct(node: Node) -> bool:
-    """Return whether the form can reopen this node: it must count the rows of one file that does not grow."""
-    spec = node.spec
-    if type(spec) is not ResultsEvidence or window_days(spec) or spec.explode or spec.read_as:
-        return False
-    return len(spec.results) == 1 and node.path(spec.results[0].path).is_file()
 
 
 def is_placeholder(node: Node) -> bool:
