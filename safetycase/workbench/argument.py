@@ -24,6 +24,7 @@ from safetycase.report.document.verdict_box import verdict
 from safetycase.workbench import structure
 from safetycase.workbench.fields import STATEMENTS, UNTIL, node_fields
 from safetycase.workbench.forms import Field, Form, Type
+from safetycase.workbench.measuring.stored import can_correct
 from safetycase.workbench.pages import case_path, done, judged, name_of, page, this_case, this_node, workspace
 from safetycase.workbench.uploads import uploaded
 from safetycase.workbench.workspace import Edit, Saved, version_of
@@ -85,6 +86,7 @@ def node() -> str:
         kinds=[kind for kind in kinds if here.kind != "strategy" or kind not in ("strategy", "evidence")],
         challengeable=here.kind in TARGETS["challenges"],
         movable=bool(structure.new_parents(assessment.case, here)),
+        correctable=can_correct(here),
         pinnable=can_pin(assessment.case, here),
         version=version_of(assessment.case),
     )

@@ -210,7 +210,7 @@ def test_a_column_named_row_is_a_unit_like_any_other(project):
 @pytest.mark.parametrize("key", ["unit", "by"])
 def test_a_row_with_no_unit_or_stratum_is_invalid(project, key):
     result = from_rows(project, "task,bad", ["a,0"] * 50 + [",1"], BAD, **{key: "task"})
-    assert result.status == "invalid" and 'row 51 of rows.csv has no value for "task"' in result.reasons[0]
+    assert result.status == "invalid" and 'row 52 of rows.csv has no value for "task"' in result.reasons[0]
 
 
 def test_exploded_rows_need_a_unit(project):

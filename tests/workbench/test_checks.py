@@ -11,6 +11,7 @@ from safetycase.pipeline import load
 from safetycase.records.comments import read_comments
 from safetycase.records.labels import labels_path, read_labels
 from tests.workbench.conftest import Client
+from tests.workbench.measuring import Filling
 from tests.workbench.test_in_browser import press, shows, verdict
 
 CASE = """\
@@ -211,20 +212,11 @@ def test_the_results_form_asks_who_gave_the_labels(client, case, project, giver,
     # Every tenth row has a check. Of those 30, rows 0, 100 and 200 contradict the label.
     lines = (f"t{n},{n % 4 == 1},{'' if n % 10 else n % 100 == 0}\n" for n in range(300))
     project.write("new.csv", "id,leaked,human_leaked\n" + "".join(lines))
-    query, typed = {"under": "top", "results": "new.csv"}, {"outcome": "leaked", "unit": "id"}
-    page = client.get("/measure", **query)
-
-    def send(**more):
-        nonlocal page
-        hidden = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', page.text)
-        typed.update(more)
-        data = {name: html.unescape(value) for name, value in hidden} | typed
-        page = client.send("POST", "/measure", query, data=data)
-        return text_of(page)
-
-    assert "disagrees with leaked on 3 of 30 rows" in send()
-    assert "This is needed" in send(event="True", other="False") and 'id="counts"' not in page.text
-    send(**{"giver leaked": giver})
-    send(**{"checks leaked": checks})
-    send(side="<=", limit="50%", evidence="Again", date="2026-11-20")
+    form = Filling(client, under="top", results="new.csv")
+    form.send({"holds the outcome": "leaked", "one sample": "id", "Must groups": "(all together)"})
+    assert "disagrees with leaked on 3 of 30 rows" in form.text
+    form.send({"“True”": "yes", "“False”": "no", "must be": "<=", "Limit": "50"})
+    form.send({"What are these": "Again", "When were": "2026-11-20"})
+    assert "This is needed" in form.text and not form.echo
+    form.fill({"Who gave": giver, "hold checks": checks}).save()
     assert yaml.safe_load(case.read_text())["argument"]["again"].get("labels") == labels

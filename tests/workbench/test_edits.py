@@ -12,7 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import safetycase
-from tests.workbench.conftest import CASE, Client
+from tests.workbench.conftest import CASE
+from tests.workbench.measuring import Client, Filling
 
 
 def changes(before, after):
@@ -85,11 +86,11 @@ def test_a_link_that_would_make_a_loop_is_neither_offered_nor_taken(client, case
 
 
 def test_loosening_a_limit_does_not_undo_a_failure(client, case):
-    client.form("/evidence", under="low", source="counts")(
-        evidence="Second trial", counts="leak: 30/100", require="leak <= 5%", date="2026-11-21"
-    )
+    answers = {"How many times": "30", "In how many": "100", "must be": "<=", "Limit": "5"}
+    answers |= {"What are these": "Second trial", "When were": "2026-11-21"}
+    Filling(client, "/evidence", under="low", source="counts").fill(answers).save()
     assert safetycase.assess(case).nodes["low"].status == "refuted"
-    client.form("/edit", node="second-trial")(require="leak <= 50%")
+    client.form("/edit", node="second-trial")(require="rate <= 50%")
     assert not safetycase.assess(case).supported
     client.form("/remove", node="second-trial")()
     assert not safetycase.assess(case).supported

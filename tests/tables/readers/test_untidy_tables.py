@@ -48,12 +48,12 @@ def test_a_table_saved_another_way_gives_the_same_result(project, how):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("a,ok\n1,1\n2", "row 2 of rows.csv has 1 of 2 cells"),
+        ("a,ok\n1,1\n2", "row 3 of rows.csv has 1 of 2 cells"),
         ('a,ok\n1,1\n"2,0', "ends inside a quoted cell"),
         ("a,ok\n0,5,1\n", "more cells than the header"),
         ("ok,OK\n1,0\n", 'two columns named "ok"'),
         ("ok\n1\n\n1\n", "one column and a blank row"),
-        ("a,ok\nx,1\nSubtotal,1\ny,0\n", 'row 2 of rows.csv looks like a summary ("subtotal")'),
+        ("a,ok\nx,1\nSubtotal,1\ny,0\n", 'row 3 of rows.csv looks like a summary ("subtotal")'),
         ("a,ok\nx,1\ny,1\nMean,1\n", 'looks like a summary ("mean")'),
         ("a,ok\n(name),(0/1)\nx,1\n", "looks like units"),
         ("ok,hard\n1,0\nhard,ok\n1,0\n", "a second header"),
