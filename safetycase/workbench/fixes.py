@@ -23,7 +23,7 @@ from safetycase.workbench import structure
 from safetycase.workbench.argument import BOTH, saved
 from safetycase.workbench.buttons import actions_of, label_of, mark_of
 from safetycase.workbench.forms import Field, Form
-from safetycase.workbench.measuring.target import can_correct
+from safetycase.workbench.measuring.stored import can_correct
 from safetycase.workbench.pages import done, judged, page, this_case, this_node, workspace
 from safetycase.workbench.wording import plainly, worded
 from safetycase.workbench.workspace import Edit
