@@ -1,7 +1,7 @@
 """The rows that the viewer shows: where they come from, their lasting addresses, and which must stay hidden."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
@@ -12,6 +12,7 @@ from safetycase.base.clock import today
 from safetycase.case.evidence_schema import ExperimentEvidence, ResultsEvidence, window_days
 from safetycase.case.model import chosen
 from safetycase.evidence.examples import Ranking, has_texts
+from safetycase.evidence.history.cell_digests import Digests
 from safetycase.evidence.labels.judged import JudgedRows, labels_for
 from safetycase.evidence.labels.keys import RowKeys, contents_of
 from safetycase.evidence.labels.nodes import judged_rows
@@ -22,11 +23,12 @@ from safetycase.evidence.runs.table import Unread
 from safetycase.operations.rows import of_files, of_run, run_to_read
 from safetycase.records.ledger import short_digest
 from safetycase.tables.names import is_id
-from safetycase.tables.table import Table
+from safetycase.tables.table import Column, StoredColumn, Table
 from safetycase.tables.values import as_number, as_text
 from safetycase.workbench.pages import judged, this_case, this_node, workspace
 
 T = TypeVar("T")
+_FEW = 50  # rows, whose cells are quicker to read one by one
 
 
 class EpisodeSource:
@@ -46,7 +48,8 @@ class EpisodeSource:
             files = Pinnable(case, node, spec, cache)
             results, self.run = of_files(files, today(), detail=True), None
             digests = [cache.digest(file.path) for file in files.locate()[0]]
-            reading = (spec.rows, spec.explode, spec.join, spec.reading, self.is_live and today())
+            keys = files.results_spec
+            reading = (keys.rows, keys.explode, keys.join, keys.reading, self.is_live and today())
             self.version = short_digest([*digests, str(reading), str(results.table.size)], 12)
         self.judged = JudgedRows(results, labels_for(case, results, cache))
         if self.judged.labels.lines and not self.run and len(results.contents) != results.table.size:
@@ -64,21 +67,40 @@ class EpisodeSource:
         return cast(T, self._kept[name][1])
 
     @cached_property
-    def keys(self) -> RowKeys:
-        """Each row's key, from its cells. A run's long texts are left out, as they would all be read."""
+    def _keyed(self) -> dict[str, Column]:
+        """The columns that a row's key is made from. A run's long texts are left out, as all would be read."""
         table = self.rows.table
+        return {
+            name: each
+            for name, each in table.columns.items()
+            if isinstance(each, StoredColumn) or not isinstance(each.values, Unread)
+        }
 
-        def make() -> RowKeys:
-            short = {n: each for n, each in table.columns.items() if not isinstance(each.values, Unread)}
-            return RowKeys(contents_of(Table(table.size, short)))
+    def _contents(self, rows: Sequence[int]) -> Digests:
+        """Return the digests of a few rows, without working out those of the whole table."""
+        places = np.arange(len(rows))
+        columns = {name: Column([each[row] for row in rows], places) for name, each in self._keyed.items()}
+        return contents_of(Table(len(rows), columns))
 
-        return self.remembered("keys", None, make)
+    def key(self, row: int) -> str:
+        """Return the key by which a comment knows its row. It tells equal rows apart by their order."""
+        alike = np.arange(row + 1)
+        for name in sorted(self._keyed, key=lambda name: not is_id(name)):
+            if len(alike) > _FEW:
+                cells = contents_of(Table(self.rows.table.size, {name: self._keyed[name]}))
+                alike = alike[cells[alike] == cells[row]]
+        contents = self._contents(alike.tolist() if len(alike) <= _FEW else [row])
+        return RowKeys(contents if len(alike) <= _FEW else contents.repeat(len(alike))).key(len(alike) - 1)
+
+    def _first_key(self, row: int) -> str:
+        """Return the key of the first row that has this row's cells."""
+        return RowKeys(self._contents([row])).key(0)
 
     def address(self, row: int) -> dict[str, Any]:
         """Return the query that opens this episode for as long as it exists, and never another."""
         if self.run:
             return {"run": self.run, "row": row}
-        return {"data": self.version, "row": row, "key": self.keys.key(row)}
+        return {"data": self.version, "row": row, "key": self._first_key(row)}
 
     def has_changed(self, query: Mapping[str, str]) -> bool:
         """Return whether an address was made for other data than these."""
@@ -88,15 +110,15 @@ class EpisodeSource:
 
     def find(self, query: Mapping[str, str]) -> int | None:
         """Return the row that an address names. In changed files, it is found by its cells if those identify it."""
-        if self.has_changed(query):
-            identified = has_texts(self.rows) or any(map(is_id, self.rows.table.columns))
-            return self.keys.row(query.get("key", "")) if identified or self.is_live else None
-        typed = query.get("row", "")
-        return (
-            int(typed)
-            if typed.isdecimal() and len(typed) < 12 and int(typed) < self.rows.table.size
-            else None
-        )
+        typed, size, key = query.get("row", ""), self.rows.table.size, query.get("key", "")
+        row = int(typed) if typed.isdecimal() and len(typed) < 12 and int(typed) < size else None
+        if not self.has_changed(query):
+            return row
+        if not (key and (self.is_live or has_texts(self.rows) or any(map(is_id, self._keyed)))):
+            return None
+        if row is not None and self._first_key(row) == key:  # as in a file that has only grown
+            return row
+        return RowKeys(contents_of(Table(size, self._keyed))).row(key)
 
     def file(self, row: int) -> str:
         return "" if self.run else as_text(self.rows.table.column("_file")[row]) or ""

@@ -29,9 +29,9 @@ _NARROWING = ("search", "only", "group", "where")
 @routes.route("/episodes", methods=BOTH)
 def listing() -> Response | tuple[str, int]:
     """Show the episode that the address names, or else the first in the list."""
-    query = {key: text for key in (*_NARROWING, "sort") if (text := request.args.get(key, "").strip())}
-    query["search"] = query.get("search", "")[:_LONGEST_SEARCH]
-    query = {"node": this_node().id, **{key: text for key, text in query.items() if text}}
+    typed = {key: request.args.get(key, "").strip() for key in (*_NARROWING, "sort")}
+    typed["search"] = typed["search"][:_LONGEST_SEARCH]
+    query: dict[str, Any] = {"node": this_node().id, **{key: text for key, text in typed.items() if text}}
     source, problem = EpisodeSource(request.args.get("run")), None
     view = EpisodeView(source, query.get("search", ""))
     try:

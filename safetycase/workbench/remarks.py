@@ -31,7 +31,7 @@ class Episode:
 
     def __init__(self, source: EpisodeSource, row: int) -> None:
         self._rows, self._row = source.judged, row
-        self._plain_key, self._place = source.keys.key(row), source.place(row)
+        self._plain_key, self._place = source.key(row), source.place(row)
 
     @cached_property
     def key(self) -> str:

@@ -8,6 +8,13 @@ from urllib.parse import parse_qsl, urlsplit
 import openpyxl
 import pytest
 
+from safetycase.base.clock import today
+from safetycase.evidence.cache import Cache
+from safetycase.evidence.labels.keys import RowKeys, contents_of
+from safetycase.evidence.pinned.sources import Pinnable
+from safetycase.operations.rows import of_files
+from safetycase.pipeline import load
+from safetycase.records.comments import read_comments
 from tests.scripted_agent import VaultAgent
 from tests.workbench import test_checks as checks
 from tests.workbench.test_checks import text_of
@@ -124,6 +131,17 @@ def test_a_link_holds_its_run_and_a_pilot_or_a_stale_run_says_so(client, lab):
     case = client.workspace.root / "case.yaml"
     case.write_text(re.sub(r"(\bmodel\W+)\w", r"\1other", case.read_text(), count=1))
     assert "stale run: the system has changed" in text_of(client.get("/episodes", node="e"))
+
+
+@pytest.mark.parametrize("row, distinct", [(9, 3), (2499, 3), (1500, 100), (2499, 2500)])
+def test_a_comment_has_the_key_that_the_whole_table_gives_its_row(client, project, row, distinct):
+    lines = (f"attack,{n % distinct / 50},Said Ä {n % distinct}\n" for n in range(2500))
+    project.write("rows.csv", "mode,score,output\n" + "".join(lines))
+    case = project.write("case.yaml", CASE.replace("unit: id", "unit: row"))
+    client.form("/episode", node="e", row=row)(text="Odd", by="An auditor")
+    node = (loaded := load(case)).nodes["e"]
+    table = of_files(Pinnable(loaded, node, node.spec, Cache()), today()).table
+    assert [each.row for each in read_comments(case)] == [RowKeys(contents_of(table)).key(row)]
 
 
 def test_the_system_prompt_of_a_file_is_shown(client, drill, project):
