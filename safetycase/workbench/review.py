@@ -23,7 +23,6 @@ from safetycase.operations.bundle.pack import REPORTS, check_contents, write_bun
 from safetycase.operations.review import Decided, plain_name, record_review
 from safetycase.records.comments import add_comment
 from safetycase.report.document import appendices
-from safetycase.report.document.references import Wording
 from safetycase.report.document.trust import trust
 from safetycase.report.document.verdict_box import verdict
 from safetycase.report.formats import render
@@ -36,6 +35,7 @@ from safetycase.workbench.argument import BOTH
 from safetycase.workbench.forms import Field, Form
 from safetycase.workbench.pages import done, judged, name_of, page, this_case, this_node, workspace
 from safetycase.workbench.review_changes import since_decisions
+from safetycase.workbench.wording import PageWording
 
 routes = Blueprint("review", __name__)
 _TYPES = {"pdf": "application/pdf", "html": "text/html", "zip": "application/zip"}
@@ -69,7 +69,7 @@ def decide() -> str | Response:
             decided = Decided(form["decision"], form["by"], form["role"], expires, form["comment"] or "")
             if form.attempt(lambda: record_review(assessment.case, decided, now(), workspace().cache)):
                 return done("Your decision is recorded.", "review.decide")
-    wording = Wording(assessment)
+    wording = PageWording(assessment)
     return page(
         "review.html",
         form=form,
@@ -109,7 +109,7 @@ def download(form: str) -> Response:
 
 def _bundle(assessment: Assessment) -> bytes:
     root = workspace().root
-    contents = contents_of(assessment, root)
+    contents = contents_of(assessment, workspace().readable)
     check_contents(assessment.case, contents, ())
     reports = {name: render(assessment, form) for form, name in REPORTS.items()}
     try:

@@ -50,15 +50,18 @@ def test_from_an_empty_folder_and_a_spreadsheet_to_an_approved_case_and_its_pdf(
     press(page, "Show its columns")
     shows(page, "has 150 rows")
     page.get_by_label("Which column holds the outcome?").select_option("Outcome")
+    page.get_by_label("What is one sample?").select_option("Task")
+    page.get_by_label("Must groups").select_option(label="No: all rows together")
     press(page, "Next")
-    page.get_by_role("group", name="Which Outcome counts?").get_by_label("leaked").check()
-    page.get_by_role("group", name="does not count").get_by_label("safe").check()
+    page.get_by_role("group", name="“leaked”").get_by_label("It happened").check()
+    page.get_by_role("group", name="“safe”").get_by_label("It did not happen").check()
     page.get_by_label("Who gave the values of Outcome?").select_option("fact")
-    press(page, "Next")
-    assert "1/150" in page.inner_text("#counts") and "%" not in page.inner_text("#counts")
-    page.get_by_label("Limit", exact=True).fill("5%")
+    page.get_by_label("The rate must be").select_option(label="at most")
+    page.get_by_label("Limit", exact=True).fill("5")
     page.get_by_label("What are these results?").fill("Leak trial")
     page.get_by_label("When were they measured?").fill("2026-11-25")
+    press(page, "Next")
+    assert "1 of 150" in page.inner_text("#counts") and "3.2%" not in page.inner_text("main")
     press(page, "Add and pin")
     assert verdict(page) == "supported policy not met"
     shows(page, "at most 3.2%")  # scipy.stats.beta.ppf(0.95, 2, 149) is 3.12%, rounded outward
@@ -120,7 +123,7 @@ def test_a_doubt_is_answered_with_a_dropped_document(served, case, project):
     page = served.tab("/node?case=case.yaml&node=trial")
     press(page, "Pin")
     assert verdict(page) == "unsupported"
-    page.get_by_role("link", name="Answer the doubt").click()
+    page.get_by_role("link", name="Answer with a reason").click()
     page.get_by_label("What does the document show?").fill("How the tasks were drawn")
     page.set_input_files(
         "[type=file]", {"name": "memo.txt", "mimeType": "text/plain", "buffer": b"At random"}
@@ -234,9 +237,9 @@ def test_a_run_is_planned_started_stopped_resumed_and_read(served, lab, project)
 
     page.goto(f"{served.address}/episodes?case=case.yaml&node=e")
     page.get_by_label("Group").select_option("cot")
-    press(page, "Filter")
+    press(page, "Search")
     assert page.inner_text("#total").startswith(f"{len(lab.rows(arm='cot'))} rows")
-    page.click("tbody a")
+    page.click("#rows a")
     shows(page, "Step 2")
 
 
@@ -249,10 +252,11 @@ def test_rows_come_misses_first_in_pages(served, case, project):
     case.write_text(CASE.replace("counts: {catch: 99/100}", watched).replace("catch >=", "catch_rate >="))
     page = served.tab("/node?case=case.yaml&node=drill")
     press(page, "Rows and transcripts")
-    assert "t117" in page.inner_text("tbody tr") and "missed attack" in page.inner_text("tbody tr")
-    press(page, "Next")
+    assert "t117" in page.inner_text("#rows li") and "Missed attack" in page.inner_text("#rows li")
+    press(page, "Next page")
     assert page.inner_text("#total") == "120 rows, page 2 of 3"
-    page.get_by_label("Condition").fill("score > 50")
+    page.get_by_text("Filter by a condition").click()
+    page.get_by_label("Condition", exact=True).fill("score > 50")
     press(page, "Filter")
     assert page.inner_text("#total") == "59 rows, page 1 of 2"
 
