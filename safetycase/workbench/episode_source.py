@@ -1,6 +1,5 @@
 """The rows that the viewer shows: where they come from, their lasting addresses, and which must stay hidden."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar, cast
