@@ -14,8 +14,21 @@ from safetycase.base.files import EscapeError, confined, shown_from
 from safetycase.base.limits import MIB
 from safetycase.base.problems import InputError, Problem
 from safetycase.models.functions import unloaded
-from safetycase.workbench import answers, argument, checks, episodes, evidence, flags, overview, review, runs
-from safetycase.workbench.pages import TEMPLATES, escape_problem, page
+from safetycase.workbench import (
+    answers,
+    argument,
+    checks,
+    episodes,
+    evidence,
+    fixes,
+    flags,
+    overview,
+    review,
+    runs,
+)
+from safetycase.workbench.kept_forms import kept_form
+from safetycase.workbench.pages import TEMPLATES, assets, escape_problem, page
+from safetycase.workbench.repeats import ignore_repeats
 from safetycase.workbench.workspace import Workspace
 
 UPLOAD_BYTES = 256 * MIB
@@ -28,13 +41,15 @@ _POLICY = (
 def create_app(workspace: Workspace, token: str) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config.update(MAX_CONTENT_LENGTH=UPLOAD_BYTES)
-    for module in (overview, argument, answers, evidence, runs, episodes, checks, flags, review):
+    for module in (overview, argument, answers, fixes, evidence, runs, episodes, checks, flags, review):
         app.register_blueprint(module.routes)
 
     @app.before_request
     def admit() -> None:
         _check_sender(token)
         g.workspace = workspace
+
+    ignore_repeats(app)
 
     @app.after_request
     def protect(response: Response) -> Response:
@@ -51,8 +66,10 @@ def create_app(workspace: Workspace, token: str) -> Flask:
         if "." in endpoint and not endpoint.startswith("overview.") and "case" in request.args:
             values.setdefault("case", request.args["case"])
 
-    @app.get("/<any(workbench, checks):name>.js")
+    @app.get("/<name>.js")
     def script(name: str) -> Response:
+        if name not in assets("js"):
+            abort(404)
         return Response((TEMPLATES / f"{name}.js").read_bytes(), mimetype="text/javascript")
 
     @app.get("/unchanged")
@@ -85,14 +102,14 @@ def _check_sender(token: str) -> None:
 
 
 def _confine(app: Flask, workspace: Workspace) -> None:
-    """One request at a time touches the files, and none reads outside the folder or loads a case's code."""
+    """One request at a time touches the files, and none reads outside the project or loads a case's code."""
     respond, turn = app.wsgi_app, threading.Lock()
 
     def confined_app(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
         if environ["PATH_INFO"] == "/unchanged":  # it must not wait for a long report
             return respond(environ, start_response)
         code = nullcontext() if workspace.allow_run else unloaded()
-        with turn, confined(workspace.root), shown_from(workspace.root), code:
+        with turn, confined(workspace.readable), shown_from(workspace.root), code:
             workspace.cache.look_again()
             return respond(environ, start_response)
 
@@ -100,9 +117,10 @@ def _confine(app: Flask, workspace: Workspace) -> None:
 
 
 def _refused(error: InputError) -> tuple[str, int]:
+    form = kept_form()
     if isinstance(error, MalformedError):
-        return page("malformed.html", diagnostics=error.diagnostics), 422
-    return page("refused.html", problem=error.problem), 422
+        return page("malformed.html", diagnostics=error.diagnostics, kept=form), 422
+    return page("refused.html", problem=error.problem, kept=form), 422
 
 
 def _escaped(error: EscapeError) -> tuple[str, int]:

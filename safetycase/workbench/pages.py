@@ -1,11 +1,13 @@
 """What every route shares: the case that a request is about, and setting a page."""
 
 import glob
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 import jinja2
 from flask import g, redirect, request, url_for
@@ -23,11 +25,14 @@ from safetycase.pipeline import assess, load
 from safetycase.records.responses import responses_path
 from safetycase.records.runs import LEDGER
 from safetycase.report import options
-from safetycase.report.document.blocks import Badge
+from safetycase.report.document.blocks import Badge, Inline, Span
 from safetycase.report.document.html import environment
 from safetycase.report.document.references import sentence
-from safetycase.verdict.assessment import Assessment
+from safetycase.verdict.assessment import Assessment, SignOff
+from safetycase.workbench.buttons import buttons
 from safetycase.workbench.flag_queue import FlagQueue, flag_queue
+from safetycase.workbench.repeats import stamped
+from safetycase.workbench.wording import worded
 from safetycase.workbench.workspace import Notice, Workspace
 
 TEMPLATES = options.TEMPLATES.parent / "workbench"
@@ -40,6 +45,12 @@ def workspace() -> Workspace:
 
 def case_path() -> Path:
     return workspace().path(request.args["case"])
+
+
+def address() -> str:
+    """Return the address of this request, without the parts that the page's script removes."""
+    query = sorted(each for each in request.args.items() if each[0] not in ("token", "did"))
+    return f"{request.path}?{urlencode(query)}"
 
 
 def this_case() -> Case:
@@ -109,6 +120,24 @@ def name_of(node: Node) -> str:
     return shortened(node.spec.title or node.text, 90)
 
 
+def _named(part: Inline) -> Inline:
+    """Word a link to a node by the node's statement, where a report would give its id."""
+    if isinstance(part, Span) and part.style == "id" and "case" in g and part.text in g.case.nodes:
+        return Span(shortened(name_of(g.case.nodes[part.text]), 60), target=part.target)
+    return part
+
+
+def rejections(assessment: Assessment | None) -> list[SignOff]:
+    """Return the reviewers' rejections that have not been taken back."""
+    found = assessment.sign_offs if assessment else ()
+    return [each for each in found if each.decision == "reject" and each.state == "current"]
+
+
+def slug(text: str) -> str:
+    """Return a name for a file or folder, made from the words of a case's title."""
+    return "-".join(re.findall(r"[^\W_]+", text.casefold()))[:50].strip("-") or "case"
+
+
 def escape_problem(error: EscapeError) -> Problem:
     hint = "copy the file into the folder, or serve a folder that holds both"
     return Problem(f'"{shortened(str(error), 200)}" is outside the folder that is served', hint)
@@ -122,9 +151,21 @@ def done(
 
 
 @cache
+def assets(ending: str) -> list[str]:
+    """Return the names of the style sheets or scripts, which every page loads. The general one comes first."""
+    names = (path.stem for path in TEMPLATES.glob(f"*.{ending}"))
+    return sorted(names, key=lambda name: (name != "workbench", name))
+
+
+@cache
 def _environment() -> jinja2.Environment:
     made = environment(jinja2.FileSystemLoader([TEMPLATES, options.TEMPLATES]))
-    made.globals.update(url=url_for, badge=Badge.of, name_of=name_of)
+    as_html = made.filters["rich"]
+    made.filters["rich"] = lambda parts: as_html(map(_named, parts))
+    made.globals.update(url=url_for, badge=Badge.of, name_of=name_of, assets=assets, rejections=rejections)
+    made.globals.update(
+        buttons=buttons, worded=lambda each, judged=None: worded(each, judged or g.get("assessment"))
+    )
     made.filters["sentence"] = sentence
     return made
 
@@ -140,6 +181,8 @@ def page(template: str, **values: Any) -> str:
 def rendered(template: str, **values: Any) -> str:
     """Set a page without judging its case. It shows the verdict only if the route has asked for it."""
     here, in_case = workspace(), "case" in request.args
+    if form := values.get("form"):
+        here.shown_fields[address()] = form.fields
     html = (
         _environment()
         .get_template(template)
@@ -152,10 +195,12 @@ def rendered(template: str, **values: Any) -> str:
             endpoint=request.endpoint or "",
             notice=here.notices.get(request.args.get("did", "")),
             watch=here.watch(g.get("stamps", {}), g.get("live", ())),
+            running=[here.name(path) for path, job in here.jobs.items() if job.running],
             posted=request.method == "POST",
             **values,
         )
     )
+    html = stamped(html)
     if not in_case:
         return html
     # The report's views link to a node by its anchor. Users' text cannot match, as its quotes are escaped.

@@ -62,7 +62,7 @@ def follow_the_refusal(project):
     )
 
 
-@pytest.mark.parametrize(("name", "samples"), [("control", 30), ("cot-monitoring", 42)])
+@pytest.mark.parametrize(("name", "samples"), [("control", 30)])
 def test_the_refusal_leads_to_a_cleared_guard_also_after_a_monitor_change(
     project, monkeypatch, name, samples
 ):

@@ -17,11 +17,29 @@ let leaving = false;
 addEventListener("beforeunload", () => { leaving = true; });
 addEventListener("pageshow", () => { leaving = false; });
 
-const faulty = document.querySelector("[aria-invalid]");
+const faulty = document.querySelector("[aria-invalid]") ?? document.querySelector(".fault, .notice .warning");
 const next = document.querySelector("[data-next]");
-if (faulty) faulty.focus();
-else if (next?.matches("[tabindex]")) next.focus();
+if (faulty?.matches("[aria-invalid]") || (faulty && (unsaved || faulty.closest(".notice")))) {
+  if (!faulty.matches("[aria-invalid]")) faulty.tabIndex = -1;
+  faulty.closest("details")?.setAttribute("open", "");
+  faulty.focus({ preventScroll: true });
+  (faulty.closest(".field") ?? faulty).scrollIntoView({ block: "center" });
+} else if (next?.matches("[tabindex]")) next.focus();
 else next?.scrollIntoView({ block: "center" });
+
+// A diagram that is wider than the screen starts at its middle, where the top claim is.
+for (const stage of document.querySelectorAll(".stage")) stage.scrollLeft = (stage.scrollWidth - stage.clientWidth) / 2;
+
+// A menu closes on Escape, and on a click elsewhere.
+const openMenu = () => document.querySelector(".more[open]");
+document.addEventListener("click", (event) => {
+  if (!event.target.closest(".more")) openMenu()?.removeAttribute("open");
+});
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Escape") return;
+  openMenu()?.querySelector("summary").focus();
+  openMenu()?.removeAttribute("open");
+});
 
 function warn(text) {
   const line = document.getElementById("behind");
@@ -37,8 +55,9 @@ function catchUp() {
 async function followLive(live) {
   const response = await fetch(location.href);
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("live");
+  const shown = (part) => part.outerHTML.replace(/name="once" value="\w+"/g, ""); // that value is new each time
   if (!fresh) catchUp();
-  else if (!fresh.isEqualNode(live)) live.replaceWith(fresh); // replacing it would lose the focus and any selection
+  else if (shown(fresh) !== shown(live)) live.replaceWith(fresh); // replacing it would lose the focus and any selection
 }
 
 async function follow() {

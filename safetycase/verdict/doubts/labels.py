@@ -1,5 +1,6 @@
 """The doubt about a requirement that takes a judge's labels as fact."""
 
+from safetycase.base import actions
 from safetycase.base.doubts import Rule
 from safetycase.base.problems import command, listed
 from safetycase.verdict.argument import Argument, Raised
@@ -38,4 +39,5 @@ def unchecked_labels(argument: Argument) -> Raised:
         obstacle = next(filter(None, obstacles), "")
         hint = obstacle or "have people label a random sample of the rows. This says how many are needed"
         plan = "" if obstacle else command("label", argument.case.name, node_id)
-        yield node_id, UNCHECKED_LABELS.doubt(message, hint, plan, columns=names)
+        doubt = UNCHECKED_LABELS.doubt(message, hint, plan, columns=names)
+        yield node_id, doubt if obstacle else doubt.offering(actions.CheckLabels())
