@@ -30,6 +30,8 @@ _KEYS = {
     "require": "the limits",
     "let": "the named numbers",
     "date": "the date",
+    "labels": "who gave the labels",
+    "join": "joining files",
     "since": "the first day",
     "until": "the last day",
     "looks": "the number of looks",
@@ -66,7 +68,11 @@ def worded(problem: Problem | Diagnostic, assessment: Assessment | None = None) 
     own = problem if isinstance(problem, Problem) else Problem(problem.message, problem.hint)
     message = _without_commands(own.plain or own.message)
     if not message:
-        message = own.rule.meaning if isinstance(own, Doubt) else "that could not be done"
+        message = (
+            own.rule.meaning
+            if isinstance(own, Doubt)
+            else "it cannot be used as it is written: see the details"
+        )
     technical = _TYPED.search(own.hint) or _ABOUT_THE_FILE.search(_KEY.sub("", own.hint))
     # A hint that says which key to write is not needed beside a button that writes it.
     hint = "" if technical or (own.actions and _KEY.search(own.hint)) else own.hint

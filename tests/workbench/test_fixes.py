@@ -10,6 +10,7 @@ import pytest
 import safetycase
 from safetycase.base.problems import Problem
 from safetycase.workbench.wording import worded
+from tests.runner.test_sticky_runs import relabelled, start
 
 HEAD = """\
 title: The agent seldom leaks
@@ -143,9 +144,9 @@ def split(address):
     return parts.path, dict(parse_qsl(parts.query))
 
 
-def opened(client, label):
+def opened(client, label, node="red-team"):
     """Press a button on the evidence's page, and return a function that sends the form which it leads to."""
-    found = Page(client.get("/node", node="red-team")).buttons
+    found = Page(client.get("/node", node=node)).buttons
     path, query = split(next(to for each in found for name, to in each.items() if name.startswith(label)))
     return lambda **typed: client.form(path, **query)(**typed)
 
@@ -242,11 +243,20 @@ def test_a_button_buys_no_pass_that_an_edit_by_hand_does_not(project, client):
     assert safetycase.assess(path).repairs
 
 
+def test_a_failed_run_is_withdrawn_with_a_reason(lab, client):
+    start(lab, 0.8)
+    relabelled(lab)
+    assert not TECHNICAL.search(Page(client.get("/node", node="e")).said())
+    opened(client, "Withdraw that run", "e")(reason="The model was retrained")
+    [failed, _] = safetycase.assess("case.yaml").nodes["e"].evidence.runs
+    assert failed.run.withdrawn == "The model was retrained"
+
+
 def test_what_a_page_leaves_out_is_under_details():
     said = worded(
         Problem("it failed. Usage: safetycase run CASE", 'add "unknown_if"', "safetycase pin c.yaml")
     )
-    assert (said.message, said.hint) == ("It failed.", "")
+    assert (said.message, said.hint) == ("It failed.", "Add the rule for unknown rows.")
     assert said.details[1:] == ('Add "unknown_if".', "safetycase pin c.yaml")
     assert worded(Problem("this is needed", "write it like 30d")) == (
         "This is needed.",
