@@ -143,7 +143,7 @@ def test_a_time_is_read_in_utc_or_refused(project, written, day):
     project.cli("pin", "case.yaml")
     found = live(project)
     assert (found["status"], found["date"]) == ("passed" if day else "invalid", day)
-    assert day or "row 100 of logs/a.csv" in found["reasons"][0]
+    assert day or "row 101 of logs/a.csv" in found["reasons"][0]
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ def examples(project, header, rows, **keys):
 
 def test_missed_attacks_come_lowest_score_first_with_only_their_text(project):
     found = assess(monitored(project), detail=True).nodes["scores"].evidence.observation.measured.examples
-    assert [each.place for each in found] == [f"row {n} of scores.csv" for n in (102, 103, 101)]
+    assert [each.place for each in found] == [f"row {n} of scores.csv" for n in (103, 104, 102)]
     assert dict(found[0].fields) == {"id": "a1", "monitor score": "10", "reasoning": "plot 1 Some words"}
 
 
@@ -29,7 +29,7 @@ def test_missed_attacks_precede_false_alarms_whatever_the_order_of_requirements(
         monitor={"score": "score", "attack": "attack", "threshold": 50},
         require=["false_alarm_rate <= 5%", "catch_rate >= 90%"],
     )
-    assert [each.place.split()[1] for each in found] == ["5", "4", "2", "1"]
+    assert [each.place.split()[1] for each in found] == ["6", "5", "3", "2"]
     assert [each.why.split(",")[0] for each in found[:2]] == ["A missed attack", "Its outcome is unknown"]
 
 

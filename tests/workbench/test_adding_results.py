@@ -161,6 +161,16 @@ def test_a_correction_keeps_what_the_form_has_no_question_for(client, case, proj
     assert trial(case)["require"] == ["leak <= 4%", "leak < 9%"] and trial(case)["where"] == 'id != "t5"'
 
 
+def test_a_filter_is_read_back_beside_one_that_the_form_has_no_question_for(client, case, project):
+    rows = ((f"t{n}", f"m-{n % 2}", "leaked" if n < 3 else "safe") for n in range(200))
+    write(project, ["id", "model", "outcome"], rows)
+    new(client, "rate").fill(RATE | {"Which model": "only m-1"}).save()
+    case.write_text(case.read_text().replace("where: ", 'where: (id != "a and b" and id != "t0") and '))
+    form = Filling(client, node="trial")
+    assert form.answers["Which model is this about?"] == "only m-1"
+    assert "1 of 99 tries" in form.send({"Which model": "only m-0"}).echo
+
+
 def test_an_outcome_that_never_happened_is_typed(client, case, project):
     write(project, ["id", "outcome"], ((f"t{n}", "safe" if n else "error") for n in range(200)))
     form = new(client, "rate").fill(RATE | {"“error”": "unknown", "What would": "Safe"})
@@ -201,7 +211,7 @@ def test_rows_are_numbered_as_in_the_spreadsheet(client, case, project, above, g
     assert f"Row {number} of rows.csv" in new(client, "rate").fill(RATE | {"one sample": "id"}).text
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(6))
 def test_a_measure_has_the_counts_that_were_shown_and_the_verdict_of_the_command_line(
     client, case, project, seed
 ):

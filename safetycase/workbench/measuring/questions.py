@@ -71,8 +71,11 @@ def questions(sheet: Sheet, sort: str, answers: Answers) -> Iterator[Field]:
 
 def _row_questions(sheet: Sheet, sort: str, answers: Answers) -> Iterator[Field]:
     said = "Tries at one task are not independent, and count as one sample."
-    if repeated := sheet.only([drafted_unit(sheet.survey) or ""]):
-        said += f" {repeated.name} has {repeated.distinct:,} different values in {sheet.survey.rows:,} rows."
+    repeated = sheet.only([drafted_unit(sheet.survey) or ""])
+    if repeated and repeated.distinct < sheet.survey.rows:
+        said += (
+            f" “{repeated.name}” has {repeated.distinct:,} different values in {sheet.survey.rows:,} rows."
+        )
     units = {name: f"Rows with the same {name}" for name in sheet.columns}
     yield _choice("unit", "What is one sample?", units | {"row": "Each row is a different task"}, ROWS, said)
     for column in sheet.model_columns(answers):

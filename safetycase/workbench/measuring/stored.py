@@ -1,16 +1,16 @@
 """Reads a saved measure back into the form's answers, so that it can be corrected."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from safetycase.base.fields import FieldError
 from safetycase.base.problems import InputError
 from safetycase.case.evidence_schema import ResultKeys, ResultsEvidence, requirements_of, window_days
 from safetycase.case.model import Node
 from safetycase.measures.declarations import is_listed
 from safetycase.measures.definitions import Recipe
 from safetycase.measures.evaluator import Evaluator
-from safetycase.measures.expression import Call, Constant, Expression, Name, Tree, names_in
+from safetycase.measures.expression import Call, Constant, Expression, Name, Tree, names_in, parse
 from safetycase.operations.columns.survey import ColumnSurvey
 from safetycase.tables.table import FALSE, TRUE
 from safetycase.tables.values import as_text, fold
@@ -62,12 +62,23 @@ def stored_measure(node: Node | None, sheet: Sheet, sort: str) -> Stored:
     return stored
 
 
-def _conditions(tree: Tree) -> Iterator[Tree]:
+def _terms(tree: Tree) -> list[Tree]:
     if isinstance(tree, Call) and tree.op == "and":
-        for part in tree.args:
-            yield from _conditions(part)
-    else:
-        yield tree
+        return [term for part in tree.args for term in _terms(part)]
+    return [tree]
+
+
+def _conditions(where: Expression) -> list[Expression]:
+    """Split a filter into the conditions that must all hold, each with its own text."""
+    found: list[Expression] = []
+    pending: list[str] = []
+    for piece in where.text.split(" and "):
+        pending.append(piece)
+        with suppress(FieldError):  # the word stood inside quotes or brackets
+            found.append(parse(" and ".join(pending)))
+            pending = []
+    same = [term for each in found for term in _terms(each.tree)] == _terms(where.tree)
+    return found if same else [where]
 
 
 class _Reader:
@@ -156,12 +167,11 @@ class _Reader:
         self.answers[field_name("checks", column.name)] = "random" if label and label.checked else "other"
 
     def _filter(self) -> None:
-        if where := self.spec.where:
-            found = [self._condition(tree) for tree in _conditions(where.tree)]
-            if all(found):
-                self.answers.update(pair for answers in found for pair in answers.items())
-            else:
-                self.stored.where = where.text
+        kept = []
+        for each in _conditions(self.spec.where) if self.spec.where else ():
+            self.answers.update(answers := self._condition(each.tree))
+            kept += [] if answers else [each.text]
+        self.stored.where = " and ".join(kept)
 
     def _condition(self, tree: Tree) -> dict[str, str]:
         """Return the answers that one condition of the filter stands for, if it stands for any."""
