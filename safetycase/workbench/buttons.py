@@ -8,7 +8,7 @@ from safetycase.base import actions
 from safetycase.base.doubts import Doubt
 from safetycase.base.files import digest_text
 from safetycase.base.problems import Problem, listed, shortened
-from safetycase.case.evidence_schema import ExperimentEvidence, ResultsEvidence
+from safetycase.case.evidence_schema import ExperimentEvidence, ResultsEvidence, UnsourcedEvidence
 from safetycase.verdict.assessment import NodeResult
 
 
@@ -30,6 +30,8 @@ def actions_of(result: NodeResult, problem: Problem) -> list[actions.Action]:
 
 def _general(result: NodeResult, problem: Problem) -> list[actions.Action]:
     found: list[actions.Action] = []
+    if isinstance(result.node.spec, UnsourcedEvidence):
+        found.append(actions.AddSupport())
     if result.node.kind == "defeater":
         found.append(actions.Answer())
     if isinstance(result.node.spec, ExperimentEvidence):
@@ -87,6 +89,8 @@ def label_of(action: actions.Action, result: NodeResult) -> str:
             return "Have people check the labels"
         case actions.PlanRun():
             return "Plan a new run"
+        case actions.AddSupport() if result.node.kind == "evidence":
+            return "Add results or a document"
         case actions.AddSupport():
             return "Support it with evidence"
         case actions.Answer():
@@ -117,6 +121,8 @@ def _address(action: actions.Action, result: NodeResult, problem: Problem, numbe
             return url_for("checks.start", node=node)
         case actions.PlanRun():
             return url_for("runs.experiments")
+        case actions.AddSupport() if result.node.kind == "evidence":
+            return url_for("evidence.add", node=node)
         case actions.AddSupport():
             return url_for("evidence.add", under=node)
         case actions.AddSource():
