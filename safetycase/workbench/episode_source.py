@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
@@ -44,6 +45,10 @@ class EpisodeSource:
             runnable = Runnable(case, node, spec, cache)
             self.run: str | None = run_to_read(runnable, run or self._seen.deciding).id
             results, self.version = of_run(runnable, self.run), self.run
+            if self.run != self._seen.deciding:  # an earlier run may lack columns that today's experiment has
+                table = results.table
+                blanks = {name: table.column(name) for name in results.recipe.inputs()}
+                results = replace(results, table=replace(table, columns={**table.columns, **blanks}))
         else:
             files = Pinnable(case, node, spec, cache)
             results, self.run = of_files(files, today(), detail=True), None

@@ -128,6 +128,11 @@ def test_a_link_holds_its_run_and_a_pilot_or_a_stale_run_says_so(client, lab):
     assert "from a pilot" in text_of(again := client.get("/episode", **link))
     assert listed(again) == listed(pilot) and "System prompt" in episode(again)
     assert listed(client.get("/episodes", node="e", search="no such words")) == []
+    lab.case["argument"]["e"]["columns"] = {"long": "a_later_column > 1"}
+    lab.save()
+    assert "from a pilot" in text_of(client.get("/episode", **link))
+    del lab.case["argument"]["e"]["columns"]
+    lab.save()
     case = client.workspace.root / "case.yaml"
     case.write_text(re.sub(r"(\bmodel\W+)\w", r"\1other", case.read_text(), count=1))
     assert "stale run: the system has changed" in text_of(client.get("/episodes", node="e"))
