@@ -41,8 +41,14 @@ class EpisodeSource:
         self._result = judged().nodes[node.id]
         assert self._result.evidence
         self._seen, self.is_live = self._result.evidence.observation, bool(window_days(spec))
+        self._runs = self._seen.runs
         if isinstance(spec, ExperimentEvidence):
             runnable = Runnable(case, node, spec, cache)
+            self._runs = self._runs or tuple(  # evidence that is invalid lists none
+                RunSeen(each.id, each.started, bool(each.end), each.tasks, pilot=each.header.pilot)
+                for each in runnable.runs
+                if each.header
+            )
             self.run: str | None = run_to_read(runnable, run or self._seen.deciding).id
             results, self.version = of_run(runnable, self.run), self.run
             if self.run != self._seen.deciding:  # an earlier run may lack columns that today's experiment has
@@ -156,7 +162,7 @@ class EpisodeSource:
 
     def runs(self) -> dict[str, str]:
         """Return each finished run's id and its name in words, newest first."""
-        finished = enumerate((each for each in self._seen.runs if each.finished), 1)
+        finished = enumerate((each for each in self._runs if each.finished), 1)
         names = {
             each.id: f"Run {n} ({self._standing(each)[0]}), {each.started:%Y-%m-%d}" for n, each in finished
         }
@@ -179,11 +185,11 @@ class EpisodeSource:
                 "not the deciding run",
                 "These rows are not from the run that gives this evidence its figures.",
             )
-        return "current", ""
+        return "current" if self._seen.deciding else "finished", ""
 
     def notice(self) -> str:
         """Return why these rows cannot support the claim today, or nothing if they can."""
-        run = next((each for each in self._seen.runs if each.id == self.run), None)
+        run = next((each for each in self._runs if each.id == self.run), None)
         if run and (said := self._standing(run)[1]):
             return said
         if self._seen.invalid:
