@@ -62,24 +62,21 @@ def follow_the_refusal(project):
     )
 
 
-@pytest.mark.parametrize(("name", "samples"), [("control", 30)])
-def test_the_refusal_leads_to_a_cleared_guard_also_after_a_monitor_change(
-    project, monkeypatch, name, samples
-):
+def test_the_refusal_leads_to_a_cleared_guard_also_after_a_monitor_change(project, monkeypatch):
     monkeypatch.setattr(templates, "write_guard_log", lambda project: None)
     with ScriptedServer(cast, keep=False) as server:
-        templates.start(project, name, server.url)
+        templates.start(project, "control", server.url)
         case = project.folder / "case.yaml"
         text = case.read_text().replace("missed <= 15%", "missed <= 99%").replace(">= 90%", ">= 60%")
         case.write_text(re.sub(r" <= (5|10)%", " <= 40%", text))
         assert ONLY not in refusal(project)
-        project.cli("run", "case.yaml", "--samples", samples)
+        project.cli("run", "case.yaml", "--samples", 30)
         templates.answer(project)
         follow_the_refusal(project)
 
         templates.change_case(project, lambda case: case["system"]["monitor"].update(threshold=60))
         assert ONLY not in refusal(project)
-        project.cli("run", "case.yaml", "--samples", samples)
+        project.cli("run", "case.yaml", "--samples", 30)
         templates.answer(project)
         decided = {step.node for step in assess("case.yaml").steps} - {"guard-log"}
         pinned = project.cli("pin", "case.yaml", *decided, "--reason", "These cover both thresholds")
