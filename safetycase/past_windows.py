@@ -20,7 +20,8 @@ from safetycase.evidence.designs import designed
 from safetycase.evidence.history.ledger import read_ledger
 from safetycase.evidence.history.questions import live_keys
 from safetycase.evidence.observation import Observation
-from safetycase.evidence.pinned.sources import Pinnable, observe_window
+from safetycase.evidence.pinned.observe import observe_window
+from safetycase.evidence.pinned.sources import Pinnable
 from safetycase.records.ledger import LookEntry
 from safetycase.verdict.entries import Recorder
 from safetycase.verdict.judge import judge

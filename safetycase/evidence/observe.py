@@ -18,7 +18,8 @@ from safetycase.evidence.history.looks import History
 from safetycase.evidence.history.reuse import reused_rows, reused_tasks
 from safetycase.evidence.judgements import judgements, observe_judgement
 from safetycase.evidence.observation import Observation
-from safetycase.evidence.pinned.sources import Pinnable, observe_pinnable
+from safetycase.evidence.pinned.observe import observe_pinnable
+from safetycase.evidence.pinned.sources import Pinnable
 from safetycase.evidence.unlisted import component_doubts, run_doubts
 from safetycase.records.ledger import LookEntry
 

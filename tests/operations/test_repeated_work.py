@@ -4,7 +4,7 @@ import pytest
 
 from safetycase.evidence.doubts.scene import Setting
 from safetycase.evidence.files import results
-from safetycase.evidence.pinned import sources
+from safetycase.evidence.pinned import observe
 from safetycase.evidence.pinned.shared_counts import SharedCounts
 from safetycase.measures.requirement import Requirement
 
@@ -33,7 +33,7 @@ def measured(project):
 def test_a_command_that_writes_beside_the_rows_reads_and_counts_them_once(measured, words):
     with (
         patch.object(results, "read_results", wraps=results.read_results) as read,
-        patch.object(sources, "measure_rows", wraps=sources.measure_rows) as count,
+        patch.object(observe, "measure_rows", wraps=observe.measure_rows) as count,
     ):
         assert measured.cli(*words, "case.yaml").exit_code == 0
     assert (read.call_count, count.call_count) == (1, 1)
