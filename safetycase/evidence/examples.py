@@ -91,18 +91,21 @@ class Ranking:
         return _example(self.rows, row, why, self.view, group.spec if group else None)
 
 
-def worst_rows(rows: Rows, required: Sequence[Requirement]) -> tuple[Example, ...]:
-    """Missed attacks first. Evidence with no requirement of its own shows its missed attacks alone."""
+def worst_rows(rows: Rows, required: Sequence[Requirement], hidden: np.ndarray) -> tuple[Example, ...]:
+    """Missed attacks first. Evidence with no requirement of its own shows its missed attacks alone.
+
+    `hidden` marks the rows that must not be shown.
+    """
     ranking = Ranking(rows, required)
     found: dict[int, Example] = {}
     for group in ranking.groups:
-        for row in _first(rows, group.rows, group.keys):
+        for row in _first(rows, group.rows & ~hidden, group.keys):
             found.setdefault(row, ranking.example(row, group))
     return tuple(found[row] for row in sorted(found, key=lambda row: not ranking.missed[row])[:MOST])
 
 
-def random_rows(rows: Rows, required: Sequence[Requirement]) -> tuple[Example, ...]:
-    """Drawn from all the rows that `where` keeps."""
+def random_rows(rows: Rows, required: Sequence[Requirement], hidden: np.ndarray) -> tuple[Example, ...]:
+    """Drawn from all the rows that `where` keeps. A `hidden` row is left out, and no other takes its place."""
     ranking, columns = Ranking(rows, required), rows.evaluator.columns
     texts = [columns[name] for name in _TEXT if name in columns]
     labels = [
@@ -112,6 +115,7 @@ def random_rows(rows: Rows, required: Sequence[Requirement]) -> tuple[Example, .
     return tuple(
         _example(rows, row, ranking.why(row) or "Drawn at random", ranking.view, None)
         for row in drawn(np.flatnonzero(rows.selected != FALSE), texts, labels)
+        if not hidden[row]
     )
 
 

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.evidence.doubts import row_doubts
 from safetycase.evidence.doubts.ages import oldest_row
@@ -85,14 +87,16 @@ def measure_rows(
         warnings.append(UNIFORM_FLAGS.doubt(problem.message, problem.hint))
     doubts, oldest = examine(Scene(rows, setting, measures)) if setting else ((), None)
     required = on_rates(required, recipe)
+    # An example gives away the judge's label, which whoever checks the row must not know.
+    hidden = judged.awaiting_answers() if judged and detail else np.zeros(table.size, bool)
     return Measured(
         measures | {G_MEAN2: g_mean(measures)} if gives_g_mean(recipe) else measures,
         scores={name: describe(rows, view, detail=detail) for name, view in recipe.views.items()},
         rows=table.size,
         left_out=rows.left_out,
         warnings=(*warnings, *doubts),
-        examples=worst_rows(rows, required) if detail else (),
-        samples=random_rows(rows, required) if detail else (),
+        examples=worst_rows(rows, required, hidden) if detail else (),
+        samples=random_rows(rows, required, hidden) if detail else (),
         has_texts=detail and has_texts(rows),
         oldest_row=oldest,
         checkers=checkers(judged) if judged else (),

@@ -153,6 +153,7 @@ class Route(NamedTuple):
     label: str
     tried: int  # the number of comparisons that its share of α must allow for
     tally: Callable[[str], Tally]  # counts a measure on these rows alone
+    fits_any_task: bool = False  # it is a way to try a task, and not a kind of task
 
 
 @dataclass(frozen=True)

@@ -19,11 +19,12 @@ from safetycase.evidence.files.join import joined, request_for
 from safetycase.evidence.files.paths import Located
 from safetycase.evidence.files.repeats import Read, without_repeats
 from safetycase.evidence.labels.keys import contents_of
+from safetycase.evidence.labels.texts import episode_columns
 from safetycase.evidence.repeats import check_own_unit
 from safetycase.measures.definitions import Recipe
 from safetycase.measures.labels import JUDGE, with_judges
 from safetycase.stats.interval import Interval
-from safetycase.tables.names import LABELS
+from safetycase.tables.names import LABELS, is_id
 from safetycase.tables.readers import read_results
 from safetycase.tables.readers.interface import Request, Results
 from safetycase.tables.readers.session_files import without_parts
@@ -43,6 +44,8 @@ class ResultSet:
     warnings: tuple[Problem, ...]
     summed: bool = False  # the rows were spelled out from totals, so each is a unit
     contents: tuple[int, ...] = ()  # as in `Results`. They no longer apply to a table of another size
+    episodes: tuple[int, ...] = ()  # likewise
+    ids: tuple[int, ...] = ()  # likewise
 
 
 def read_set(files: Sequence[Located], recipe: Recipe, request: Request, cache: Cache) -> ResultSet:
@@ -84,6 +87,8 @@ def read_set(files: Sequence[Located], recipe: Recipe, request: Request, cache: 
         warnings=(*repeats, *(doubt for _, results in read for doubt in results.doubts)),
         summed=any(results.summed for _, results in read),
         contents=() if request.join else tuple(each for _, results in read for each in results.contents),
+        episodes=() if request.join else tuple(each for _, results in read for each in results.episodes),
+        ids=() if request.join else tuple(each for _, results in read for each in results.ids),
     )
 
 
@@ -118,7 +123,10 @@ def _read_one(file: Located, request: Request, cache: Cache) -> Results:
             return results
         # A row's digest must not depend on the columns that the case happens to measure.
         plain = replace(request, columns=frozenset(), extra=frozenset(), everything=False, others=True)
-        return replace(results, contents=tuple(contents_of(_read_file(file, plain, cache).table).tolist()))
+        table = _read_file(file, plain, cache).table
+        parts = (None, episode_columns(table), [name for name in table.columns if is_id(name)])
+        whole, episodes, ids = (tuple(contents_of(table, only).tolist()) for only in parts)
+        return replace(results, contents=whole, episodes=episodes, ids=ids)
     except WithheldError:
         from safetycase.tables.readers.extract import read_extract
 

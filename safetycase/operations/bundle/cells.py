@@ -96,6 +96,8 @@ class Extractor:
             doubts=results.doubts,
             graded=tuple(filter(leaves, results.graded)),
             contents=results.contents,
+            episodes=results.episodes,
+            ids=results.ids,
             values=values,
             ranges={name: span for name, span in results.ranges.items() if leaves(name)},
         )

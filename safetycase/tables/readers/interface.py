@@ -93,6 +93,8 @@ class Results:
     doubts: tuple[Problem, ...] = ()
     graded: tuple[str, ...] = ()  # the columns, by folded name, that the file says a model labelled
     contents: tuple[int, ...] = ()  # a digest of each whole row, where a judge's labels may need checks
+    episodes: tuple[int, ...] = ()  # likewise, a digest of the texts that hold each row's episode, or 0
+    ids: tuple[int, ...] = ()  # likewise, a digest of each row's ids
     # What the format's own columns can hold, by folded name. No values at all means any text.
     values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     ranges: Mapping[str, Interval] = field(default_factory=dict)

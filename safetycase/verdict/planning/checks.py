@@ -115,7 +115,7 @@ def _hopeless(side: Side) -> str:
     return "even with every label checked, these rows are unlikely to show it: measure more, or claim less"
 
 
-def _expected_errors(side: Side, each: RowClass) -> int:
+def expected_errors(side: Side, each: RowClass) -> int:
     """Return how many wrong labels a plan expects among the rows of a class that have no check."""
     if answered := each.checks - each.unanswered:
         return round((each.errors - each.unanswered) / answered * len(each.unchecked))
@@ -130,7 +130,7 @@ def _sizes(side: Side, limit: float, basis: Basis, conditional: bool, chance: fl
 
     def unseen(each: RowClass, checks: int) -> int:
         more = min(checks - each.checks, len(each.unchecked))
-        found = likely_errors(len(each.unchecked), more, _expected_errors(side, each), chance)
+        found = likely_errors(len(each.unchecked), more, expected_errors(side, each), chance)
         return most_wrong(len(each.rows), checks, each.errors + found, share) - each.errors
 
     def bound(errors: dict[ClassName, int]) -> float:
