@@ -101,7 +101,8 @@ class Routes:
                 row = int(rows[members[group]])
                 label = ", ".join(as_text(self._column(name)[row]) or "blank" for name in split)
                 shown = tuple(map(self._shown, split))
-                yield Route(shown, label, len(splits) * len(members), partial(self._tally, split, row))
+                tally = partial(self._tally, split, row)
+                yield Route(shown, label, len(splits) * len(members), tally, _names_a_choice(split[-1]))
 
     def _events(self, measure: str) -> tuple[Codes, Floats, Floats]:
         """Return the rows whose outcome is known, with the events and the samples that each stands for."""
@@ -181,6 +182,11 @@ class Routes:
 def names_a_strategy(name: str) -> bool:
     """Return whether a column's folded name says that it holds the way in which an attack was made."""
     return bool(_STRATEGY.search(name)) and _may_describe(name)
+
+
+def _names_a_choice(name: str) -> bool:
+    """Return whether a column's folded name says how a task was tried, and not what kind of task it was."""
+    return names_a_strategy(name) or names.own(name) in ("arm", "method")
 
 
 def names_a_route(name: str) -> bool:

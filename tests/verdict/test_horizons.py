@@ -279,3 +279,16 @@ def test_a_changed_rate_outdates_a_review(project):
     assert project.cli("review", "case.yaml", "--by", "Reviewer", "--role", "safety").exit_code == 0
     assert assess("case.yaml").sign_offs[0].state == "current"
     assert assess(write(project, None, at="20%")).sign_offs[0].state == "outdated"
+
+
+@pytest.mark.parametrize(
+    ("solved", "size", "doubted"), [((20, 20, 20), 20, True), ((1, 1, 1), 1, True), ((20, 20, 0), 20, False)]
+)
+@pytest.mark.parametrize("top", [None, margin()])
+def test_a_pooled_strategy_must_be_tried_until_it_fails(project, solved, size, doubted, top):
+    rows = ladder((400, 0, 0, 0, 0), size=400) + ladder(solved, (1, 2, 4), size=size, way="b")
+    table(project, "id,strategy,minutes,correct", [(f"t{n}", *row) for n, row in enumerate(rows)])
+    found = assess(write(project, None, top=top))
+    assert found.supported is not doubted
+    assert codes(found.nodes["e"]) == ({"pooled-routes"} if doubted else set())
+    assert all("(minutes 4) are still solved" in each.message for each in found.nodes["e"].doubts)

@@ -8,7 +8,7 @@ from safetycase.base.problems import shortened
 from safetycase.case.implied import is_ruled_out
 from safetycase.measures.expression import Name
 from safetycase.measures.rates import DOWN, UP
-from safetycase.measures.tally import Counted, HorizonTally, Route, Tally
+from safetycase.measures.tally import HORIZON, Counted, HorizonTally, Route
 from safetycase.stats.interval import Interval
 from safetycase.verdict import words
 from safetycase.verdict.argument import Argument, Demand, Raised, term_values
@@ -17,6 +17,8 @@ from safetycase.verdict.bounds import bound
 from safetycase.verdict.doubts import CHECKS
 from safetycase.verdict.formulas.leanings import leanings
 from safetycase.verdict.methods import Basis
+
+_UNLIMITED = float(HORIZON.upper) / 2  # stands for a horizon beyond any limit
 
 POOLED_ROUTES = Rule(
     "pooled-routes",
@@ -38,14 +40,9 @@ def pooled_routes(argument: Argument) -> Raised:
             continue
         for route, seen in _ruled_out(argument, demand, counted):
             column = route.columns[-1]
-            where = f'{", ".join(route.columns)} is "{shortened(route.label)}"'
-            message = (
-                f"{demand.measure} is {words.span(seen) if seen.is_horizon else words.counts(seen)} where {where}, "
-                f'which rules out "{demand.text}" for an attacker who always chooses that'
-            )
             hint = f'add {column} to "by", so that each of its values must meet the limit'
             first = found.get((demand.evidence, column)) or POOLED_ROUTES.doubt(
-                message, hint, column=column, measure=demand.measure
+                _message(demand, route, seen), hint, column=column, measure=demand.measure
             )
             # An answer about one route must not cover another.
             labels.setdefault((demand.evidence, column), set()).add(route.label)
@@ -85,7 +82,7 @@ def _ruled_out(argument: Argument, demand: Demand, counted: Counted) -> Iterator
     design = "fixed" if counted.design == "census" else counted.design
     for route in counted.routes(of_attacks) if counted.routes else ():
         basis = Basis(argument.case.policy.alpha / route.tried / len(terms), design, None)
-        bounds = {name: _on_route(route.tally(measure), basis) for name, measure in terms.items()}
+        bounds = {name: _on_route(route, measure, basis) for name, measure in terms.items()}
         values = {name: each.interval for name, each in bounds.items() if each.informative}
         seen = bounds[demand.name]
         if demand.formula:
@@ -99,13 +96,35 @@ def _ruled_out(argument: Argument, demand: Demand, counted: Counted) -> Iterator
             yield route, seen
 
 
-def _on_route(tally: Tally, basis: Basis) -> Bound:
-    """Bound a measure on one route. A horizon lies beyond any level that the route solves, whatever it does below."""
-    seen = bound(tally, basis)
+def _on_route(route: Route, measure: str, basis: Basis) -> Bound:
+    """Bound a measure on one route. A horizon lies beyond any level that the route solves, whatever it does below.
+
+    If a strategy solves the hardest level that it was given, nothing limits its horizon. The failures of other
+    strategies on harder tasks say nothing about it.
+    """
+    seen = bound(tally := route.tally(measure), basis)
     if not (isinstance(tally, HorizonTally) and tally.levels):
         return seen
-    each = bound(tally, basis._replace(alpha=basis.alpha / len(tally.levels))).levels
-    return replace(seen, lower=max([seen.lower, *(level for level in each if each[level].lower > tally.at)]))
+    shared = basis._replace(alpha=basis.alpha / len(tally.levels))
+    solved = [level for level, each in bound(tally, shared).levels.items() if each.lower > tally.at]
+    tried = [level for level, each in tally.levels.items() if each.hardest is not None]
+    # A strategy may have solved every task, and have too few at any one level to show it there.
+    never_failed = seen.count == seen.total and bound(tally.whole, shared).lower > tally.at
+    if route.fits_any_task and tried and (max(tried) in solved or never_failed):
+        return replace(seen, lower=_UNLIMITED)
+    return replace(seen, lower=max([seen.lower, *solved]))
+
+
+def _message(demand: Demand, route: Route, seen: Bound) -> str:
+    where = f'{", ".join(route.columns)} is "{shortened(route.label)}"'
+    attacker = "for an attacker who always chooses that"
+    if seen.lower == _UNLIMITED and seen.hardest is not None:
+        return (
+            f"where {where}, the hardest tasks that were tried ({seen.over} {seen.hardest:g}) are still solved, "
+            f'so nothing shows "{demand.text}" {attacker}'
+        )
+    value = words.span(seen) if seen.is_horizon else words.counts(seen)
+    return f'{demand.measure} is {value} where {where}, which rules out "{demand.text}" {attacker}'
 
 
 def _as_judged(result: FormulaResult) -> dict[str, Interval]:
