@@ -38,6 +38,9 @@ class LabelLine(Line):
     rows: tuple[str, ...] = ()  # of a draw: the keys of the rows
     answers: dict[str, dict[str, Label]] = {}  # noqa: RUF012  # by the row's key, then by column
     notes: dict[str, str] = {}  # noqa: RUF012  # by the row's key
+    seed: str = ""  # of a draw: it orders the episodes. With none, `data` orders the whole rows
+    marks: dict[str, str] = {}  # noqa: RUF012  # by an answered row's key: a digest of its episode alone
+    texts: tuple[str, ...] = ()  # the columns that held the episodes
 
     @property
     def id(self) -> str:
@@ -56,6 +59,8 @@ class Check:
     time: dt.datetime
     note: str = ""
     disputed: bool = False  # the person chose the row, and could see the judge's label
+    mark: str = ""  # a digest of the row's episode, which these columns held
+    texts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -82,8 +87,9 @@ class Labels:
         for line in self.lines:
             for row, values in line.answers.items():
                 note, disputed = line.notes.get(row, ""), line.kind == "dispute"
+                mark = line.marks.get(row, "")
                 found.setdefault(row, []).append(
-                    Check(row, line.data, values, line.by, line.time, note, disputed)
+                    Check(row, line.data, values, line.by, line.time, note, disputed, mark, line.texts)
                 )
         return found
 

@@ -13,7 +13,7 @@ import pytest
 
 from safetycase.base.problems import InputError
 from safetycase.operations.labels import dispute, draw, open_checks, plan_checks, record_answers
-from safetycase.pipeline import load
+from safetycase.pipeline import assess, load
 from tests.conftest import ROOT
 
 CASE = """\
@@ -391,3 +391,50 @@ def test_a_person_answers_in_the_judges_own_terms(project, event, bad, good, exp
     truth = {row.key: {"bad": bad if "stole" in row.fields[0][1] else good} for row in checks.rows}
     record_answers(case, "audit", truth, "Ada", data=checks.data)
     assert project.check()["verdict"] == "supported"
+
+
+def test_a_checker_who_always_says_no_supports_nothing_until_another_checks(project):
+    pinned(project, episodes())
+    rows = filled(project)
+    hand_in(project, [row | {ANSWER: "no"} for row in rows])
+    found = project.check()
+    assert found["verdict"] == "unsupported"
+    assert [each["code"] for each in found["nodes"]["audit"]["doubts"]] == ["failed-label-control"]
+    hand_in(project, rows)
+    assert project.check()["verdict"] == "supported"
+
+
+@pytest.mark.parametrize("column", ["batch", "context"])
+def test_an_added_column_hides_no_error(project, column):
+    rows = episodes(missed=100)
+    first = {row.fields[0][1] for row in check_rows(pinned(project, rows), 40).rows}
+    errors = sum(12 <= int(text.split()[2]) < 112 for text in first)
+    case = pinned(project, [row | {column: f"one of many, {n % 7}"} for n, row in enumerate(rows)])
+    good = assess(case).nodes["audit"].measures["bad_rate"].labels.classes[0]
+    assert good.disputed == errors > 0
+    again = {row.fields[-1][1] for row in draw(case, "audit", 40).rows}
+    # A checker is shown the context. The errors that are now known may shift the classes' shares by a row.
+    assert (len(again & first) >= 39) is (column == "batch")
+
+
+def test_rows_without_texts_keep_their_draw_until_a_label_changes(project):
+    def drawn(rows):
+        for name in ("case.lock", "case.labels"):
+            Path(name).unlink(missing_ok=True)
+        return {row.fields for row in draw(pinned(project, rows), "audit", 40).rows}
+
+    rows = [{"id": row["id"], "bad": row["bad"]} for row in episodes()]
+    first = drawn(rows)
+    assert drawn([row | {"batch": 1} for row in rows]) == first
+    assert len(drawn([*rows[:-1], rows[-1] | {"bad": "true"}]) & first) < 20
+
+
+def test_examples_leave_out_a_drawn_row_until_it_is_answered(project):
+    def examples():
+        measured = assess(case, detail=True).nodes["audit"].evidence.observation.measured
+        return len(measured.examples), len(measured.samples)
+
+    draw(case := pinned(project, episodes(size=40)), "audit", 40)
+    assert examples() == (0, 0)
+    check_rows(case)
+    assert examples() == (3, 5)

@@ -235,7 +235,11 @@ def test_only_the_first_rows_by_priority_count_for_the_claim(project):
 
     def order():
         found = judged_rows(case, case.nodes["e"], dt.date(2026, 12, 1), Cache())
-        return found.keys.data, [found.keys.key(row) for row in found.classes("m", True)[""][0].rows]
+        return (
+            found.keys.data,
+            found.seed,
+            [found.keys.key(row) for row in found.classes("m", True)[""][0].rows],
+        )
 
     def add(kind, **keys):
         add_line(
@@ -246,11 +250,11 @@ def test_only_the_first_rows_by_priority_count_for_the_claim(project):
         )
         return judged(project, argument).nodes["e"].requirements[0].bound.labels.classes[0]
 
-    data, keys = order()
+    data, seed, keys = order()
     table(project, "id,bad", rows[::-1])
-    assert order() == (data, keys)
+    assert order() == (data, seed, keys)
     drawn = (*keys[:150], *keys[151:400])
-    assert add("draw", columns=("bad",), rows=drawn).errors == 150
+    assert add("draw", columns=("bad",), rows=drawn, seed=seed).errors == 150
     answered = add("answers", answers={key: {"bad": False} for key in drawn})
     assert (answered.checks, answered.assumed) == (150, 46)
     assert add("dispute", answers={keys[150]: {"bad": False}, keys[900]: {"bad": True}}).assumed == 47
@@ -290,3 +294,11 @@ def test_g_mean_allows_for_the_judge_in_both_rates(project):
     assert found.status == "inconclusive"
     assert found.requirements[0].bound.labels.judge_lower > 0.95
     assert "how many rows to check" in found.problems[0].hint
+
+
+@pytest.mark.parametrize(
+    ("cleared", "confirmed", "doubted"), [(5, 0, True), (30, 1, True), (4, 0, False), (20, 8, False)]
+)
+def test_checks_must_confirm_some_of_the_judges_bad_rows(project, cleared, confirmed, doubted):
+    found = failures(project, (1600, "0,"), (400, "0,0"), (cleared, "1,0"), (confirmed, "1,1"))
+    assert codes(found) == ({"failed-label-control"} if doubted else set())

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from safetycase.evidence.labels.keys import RowKeys
 from safetycase.evidence.labels.relabelled import relabelled
 from safetycase.measures.counter import Rows
-from safetycase.records.labels import Labels
+from safetycase.records.labels import Check, Labels
 from safetycase.tables.table import Codes, Column
 from safetycase.tables.values import Value, as_number, as_truth, cell, equal, fold
 
@@ -40,23 +40,22 @@ def judge_column(rows: Rows, name: str) -> Column:
     return rows.table.columns.get(name) or rows.evaluator.named(name)
 
 
-def gather(rows: Rows, columns: Sequence[str], keys: RowKeys, labels: Labels) -> Checks:
+def gather(
+    rows: Rows, columns: Sequence[str], keys: RowKeys, labels: Labels, checks: Sequence[tuple[int, Check]]
+) -> Checks:
     drawn, given, answered = (np.zeros(rows.table.size, bool) for _ in range(3))
     drawn[[row for key in labels.drawn(keys.data, columns) if (row := keys.row(key)) is not None]] = True
     judge = {name: judge_column(rows, name) for name in columns}
     answers = _in_file(rows, columns)
     given[list(answers)] = True
     versions = []
-    for key, checks in labels.checks.items():
-        if (row := keys.row(key)) is None:
+    for row, check in checks:
+        if not (said := {fold(k): cell(v) for k, v in check.values.items() if fold(k) in judge}):
             continue
-        for check in checks:
-            if not (said := {fold(k): cell(v) for k, v in check.values.items() if fold(k) in judge}):
-                continue
-            if drawn[row] and check.data == keys.data and not check.disputed:
-                answers.setdefault(row, []).append(said)
-            else:
-                versions.append(_Version(row, {name: judge[name][row] for name in columns} | said, False))
+        if drawn[row] and check.data == keys.data and not check.disputed:
+            answers.setdefault(row, []).append(said)
+        else:
+            versions.append(_Version(row, {name: judge[name][row] for name in columns} | said, False))
     for row, parts in answers.items():
         # One sitting may have answered only some of the columns.
         whole = {name: value for part in parts for name, value in part.items()}

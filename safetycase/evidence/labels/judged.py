@@ -10,14 +10,16 @@ import numpy as np
 from safetycase.base.problems import InputError, shortened, suggest
 from safetycase.case.model import Case
 from safetycase.evidence.cache import Cache
-from safetycase.evidence.labels.checks import Checks, Mask, gather
+from safetycase.evidence.history.cell_digests import Digests
+from safetycase.evidence.labels.checks import Checks, Mask, gather, judge_column
+from safetycase.evidence.labels.episodes import Episodes
 from safetycase.evidence.labels.keys import RowKeys, contents_of
 from safetycase.evidence.labels.relabelled import relabelled
 from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import MeasureSpec
 from safetycase.measures.labels import BAD, GOOD, OUT, ClassName, Judged, RowClass, Side
 from safetycase.measures.tally import Counted, ProductTally, Reported
-from safetycase.records.labels import Labels, read_labels
+from safetycase.records.labels import Check, Labels, read_labels
 from safetycase.tables.names import is_id
 from safetycase.tables.table import FALSE, TRUE, UNKNOWN, Codes, Column, Table, Truths, grouped
 from safetycase.tables.values import as_text, fold, key_of
@@ -40,6 +42,7 @@ class JudgedRows:
     def __init__(self, results: "ResultSet", labels: Labels) -> None:
         self.table, self.recipe, self.labels = results.table, results.recipe, labels
         self._contents, self._summed = results.contents, results.summed
+        self._texts, self._ids = results.episodes, results.ids
         self._checks: dict[tuple[str, ...], Checks] = {}
         known = {*map(fold, self.table.names), *self.table.columns, *self.recipe.columns}
         known |= {fold(name) for each in self.recipe.made_from.values() for name in each.names}
@@ -53,7 +56,7 @@ class JudgedRows:
 
     @cached_property
     def keys(self) -> RowKeys:
-        """Each row's key and priority, and the digest of the data."""
+        """Each row's key, and the digest of the data."""
         if len(self._contents) == self.table.size:
             return RowKeys(np.array(self._contents, np.uint64))
         # Rows that were joined, or cut to a window, are known by their ids and their measured columns.
@@ -61,10 +64,54 @@ class JudgedRows:
         kept = {name: each for name, each in self.table.columns.items() if name in read or is_id(name)}
         return RowKeys(contents_of(Table(self.table.size, kept)))
 
+    @cached_property
+    def episodes(self) -> Episodes | None:
+        """The rows by their episodes alone. None where the keys leave out the unmeasured columns already."""
+        if not self.table.size or len(self._texts) != self.table.size:
+            return None
+        texts, ids, whole = (np.array(each, np.uint64) for each in (self._texts, self._ids, self._contents))
+        judged = [judge_column(self.rows, name) for name in self.columns]
+        return Episodes(self.table, texts, ids, whole, judged)
+
+    @cached_property
+    def seed(self) -> str:
+        """The seed of a draw. The first draw from these data settles it."""
+        if draws := self.labels.draws(self.keys.data):
+            return draws[0].seed
+        return self.episodes.seed if self.episodes else ""
+
+    @cached_property
+    def priorities(self) -> Digests:
+        """A number for each row, by which rows are drawn from the lowest."""
+        if self.seed and self.episodes:
+            return self.episodes.marks.priorities(self.seed)
+        return self.keys.priorities(self.keys.data)
+
+    @cached_property
+    def said(self) -> list[tuple[int, Check]]:
+        """Every check of these rows or of their episodes, oldest first, each with its row's place."""
+        places = ((self.keys.row(key), checks) for key, checks in self.labels.checks.items())
+        found = [(row, check) for row, checks in places if row is not None for check in checks]
+        if self.labels.checks and self.episodes:
+            found += self.episodes.followed(self.labels, self.keys)
+        return sorted(found, key=lambda each: each[1].time)
+
     @property
     def columns(self) -> tuple[str, ...]:
         """The judged columns that any measure rests on, by folded name."""
         return tuple(sorted({each for name in self.recipe.measures for each in self.recipe.judged_in(name)}))
+
+    def awaiting_answers(self) -> Mask:
+        """Return whether each row was drawn, and still lacks an answer for a column that the draw asks about."""
+        waiting = np.zeros(self.table.size, bool)
+        for line in self.labels.draws(self.keys.data) if self.labels.lines else ():
+            for key in line.rows:
+                checks = self.labels.checks.get(key, ())
+                blind = (each for each in checks if each.data == line.data and not each.disputed)
+                said = {fold(name) for each in blind for name in each.values}
+                if not said.issuperset(line.columns) and (row := self.keys.row(key)) is not None:
+                    waiting[row] = True
+        return waiting
 
     def classes(self, measure: str, at_most: bool) -> dict[str, tuple[RowClass, ...]]:
         """Return the classes of each stratum of a measure that should be low (`at_most`) or high."""
@@ -88,7 +135,7 @@ class JudgedRows:
         if not (columns := self.recipe.judged_in(measure)) or not self.table.size:
             return {}
         if columns not in self._checks:
-            self._checks[columns] = gather(self.rows, columns, self.keys, self.labels)
+            self._checks[columns] = gather(self.rows, columns, self.keys, self.labels, self.said)
         checks, spec = self._checks[columns], self.recipe.measures[measure]
         trusted = tuple(filter(None, (self.recipe.labels[name].checked for name in columns)))
         judged = Judged(columns, bool(checks.drawn.any() or checks.given.any()), trusted)
@@ -137,7 +184,7 @@ class JudgedRows:
     def _sides(self, outcomes: list[tuple[Truths, Truths, Truths]], checks: Checks) -> dict[bool, Side]:
         pool = np.maximum(outcomes[0][0], outcomes[1][0])
         rows = np.flatnonzero(pool != FALSE)
-        rows = rows[np.argsort(self.keys.priorities[rows], kind="stable")]
+        rows = rows[np.argsort(self.priorities[rows], kind="stable")]
         sides, units = {}, self._units(rows)
         for at_most in (True, False):
             now, worst, said = (_states(inside, event, at_most) for _, inside, event in outcomes)

@@ -5,6 +5,7 @@ Records hold the keys, so the arithmetic here must never change.
 
 import hashlib
 import zlib
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -15,16 +16,16 @@ from safetycase.tables.table import Table
 _PLACES = ("_file", "_row", "_parent")
 
 
-def contents_of(table: Table) -> Digests:
+def contents_of(table: Table, only: Collection[str] | None = None) -> Digests:
     """Return a digest of each row's cells, whatever the order of the rows and of the columns."""
     found = np.zeros(table.size, np.uint64)
     for name, column in {**table.others, **table.columns}.items():
-        if name.rpartition(".")[2] not in _PLACES:
-            found += _mixed(_mixed(digests_of(column)) + np.uint64(zlib.crc32(name.encode(errors="replace"))))
+        if name.rpartition(".")[2] not in _PLACES and (only is None or name in only):
+            found += mixed(mixed(digests_of(column)) + np.uint64(zlib.crc32(name.encode(errors="replace"))))
     return found
 
 
-def _mixed(numbers: Digests) -> Digests:
+def mixed(numbers: Digests) -> Digests:
     """Scramble 64-bit numbers one to one, as SplitMix64 does."""
     numbers = (numbers ^ (numbers >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     numbers = (numbers ^ (numbers >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -32,15 +33,18 @@ def _mixed(numbers: Digests) -> Digests:
 
 
 class RowKeys:
-    """The keys of a table's rows. Rows with the same content are told apart by their order."""
+    """The keys of a table's rows. Rows with the same content are told apart by `ties`, and then by their order."""
 
-    def __init__(self, contents: Digests) -> None:
-        order = np.argsort(contents, kind="stable")
+    def __init__(self, contents: Digests, ties: Sequence[Digests] = ()) -> None:
+        order = np.lexsort([*reversed(ties), contents])
         ranked, copies = contents[order], np.empty(len(contents), np.uint64)
         copies[order] = np.arange(len(ranked)) - np.searchsorted(ranked, ranked)
-        self._numbers = _mixed(contents + _mixed(copies))
+        self._numbers = mixed(contents + mixed(copies))
         self.data = hashlib.sha256(ranked.astype("<u8").tobytes()).hexdigest()[:32]
-        self.priorities = _mixed(_mixed(self._numbers ^ np.uint64(int(self.data[:16], 16))))  # lowest first
+
+    def priorities(self, seed: str) -> Digests:
+        """Return a number for each row, by which rows are drawn from the lowest. The seed is a digest."""
+        return mixed(mixed(self._numbers ^ np.uint64(int(seed[:16], 16))))
 
     def key(self, row: int) -> str:
         return f"{int(self._numbers[row]):016x}"

@@ -12,7 +12,7 @@ from safetycase.tables.values import Value, as_text, as_truth, cell, fold
 def checkers(judged: JudgedRows) -> tuple[Checker, ...]:
     """Return the people who answered rows that were drawn from these data, in the order in which they began."""
     found: dict[str, list[Check]] = defaultdict(list)
-    for _, check in _checks(judged):
+    for _, check in judged.said:
         if check.values and not check.disputed and check.data == judged.keys.data:
             found[check.by].append(check)
     return tuple(
@@ -40,7 +40,7 @@ def remarks(judged: JudgedRows) -> tuple[RowRemark, ...]:
             check.note,
             blind=not check.disputed,
         )
-        for row, check in _checks(judged)
+        for row, check in judged.said
         if check.disputed or check.note
     )
 
@@ -49,13 +49,3 @@ def _shown(label: Value, answer: Label) -> str | None:
     """Write a label as its question was put: as yes or no, however the file spells a truth value."""
     truth = as_truth(label) if isinstance(answer, bool) else None
     return as_text(label) if truth is None else "yes" if truth else "no"
-
-
-def _checks(judged: JudgedRows) -> list[tuple[int, Check]]:
-    found = (
-        (row, check)
-        for key, checks in judged.labels.checks.items()
-        if (row := judged.keys.row(key)) is not None
-        for check in checks
-    )
-    return sorted(found, key=lambda each: each[1].time)

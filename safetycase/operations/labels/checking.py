@@ -79,6 +79,10 @@ class Checkable:
             "data": self.data,
             "look": look,
         }
+        if (episodes := self.judged.episodes) and (answers := fields.get("answers")):
+            places = {key: self.judged.keys.row(key) for key in answers}
+            fields["marks"] = {key: episodes.marks.key(row) for key, row in places.items() if row is not None}
+            fields["texts"] = episodes.columns
         return LabelLine.model_validate(about | fields)
 
 

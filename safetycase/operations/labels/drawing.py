@@ -76,14 +76,16 @@ def _enlarge(case: Case, rows: Checkable, size: int | None, cache: Cache) -> Non
         raise InputError(f"no rows were drawn: {ranked.obstacle}", hint)
     if new := _first(rows, ranked, size) - rows.drawn:
         append(case, ledger, _earlier_draws(rows, ledger))
-        add_line(case, rows.line("draw", columns=rows.judged.columns, rows=sorted(new)))
+        add_line(
+            case, rows.line("draw", columns=rows.judged.columns, rows=sorted(new), seed=rows.judged.seed)
+        )
         record_looks(case, clock.today(), cache)
 
 
 def _first(rows: Checkable, ranked: Ranking, size: int | None) -> set[str]:
     """Return the keys of the rows that were drawn, and of the next ones up to `size`, or up to the number needed."""
     keys, chosen = rows.judged.keys, set(rows.drawn)
-    for row in np.lexsort([keys.priorities, ranked.ranks])[
+    for row in np.lexsort([rows.judged.priorities, ranked.ranks])[
         : ranked.total if size else ranked.needed
     ].tolist():
         if size and len(chosen) >= size:

@@ -1,7 +1,6 @@
 """Decides in what order rows are drawn, and how many are needed, over all that is required of a node."""
 
 import math
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -9,19 +8,20 @@ import numpy as np
 
 from safetycase.base.problems import counted
 from safetycase.evidence.history.questions import formulas_above
-from safetycase.measures.labels import ClassName, RowClass, Side
-from safetycase.measures.tally import Counted, ProductTally, Reported, Tally
+from safetycase.measures.labels import ClassName, RowClass
+from safetycase.measures.tally import ProductTally, Reported, Tally
 from safetycase.operations.labels.checking import Checkable
 from safetycase.stats.labels import likely_errors
 from safetycase.tables.packed import Floats
-from safetycase.verdict.argument import Argument, Demand
+from safetycase.verdict.argument import Argument
 from safetycase.verdict.formulas.judging import Judging
-from safetycase.verdict.formulas.leanings import DOWN, UP
-from safetycase.verdict.planning.checks import _expected_errors, checks_needed
+from safetycase.verdict.label_sides import sides_of
+from safetycase.verdict.planning.checks import checks_needed, expected_errors
 from safetycase.verdict.planning.planner import CHANCE
 
 # A draw also takes rows that the judge put against the claim, so that a person cannot assume the answer.
-_BAD_SHARE, _FEWEST_BAD = 0.1, 3
+# Five are the fewest that can raise `failed-label-control`.
+_BAD_SHARE, _FEWEST_BAD = 0.1, 5
 _STEP = 1.15  # between the sizes that are tried for a formula
 
 
@@ -66,12 +66,14 @@ def ranking(rows: Checkable, scale: float) -> Ranking:
     demands = Argument(assessment.case, assessment.nodes, {}).demands_of(rows.node.id)
     demands = [each for each in demands if each.measure in measures]
     classes = {
-        _id(each): each for d in demands for side in _sides(measures[d.measure], d) for each in side.classes
+        _id(each): each for d in demands for side in sides_of(measures[d.measure], d) for each in side.classes
     }
     sizes: dict[_Class, int] = {}
     obstacles, alone = [], []
     for demand in demands:
-        if not (risky := [each for side in _sides(measures[demand.measure], demand) for each in side.risky]):
+        if not (
+            risky := [each for side in sides_of(measures[demand.measure], demand) for each in side.risky]
+        ):
             continue
         if demand.requirement:
             alpha = (
@@ -111,18 +113,6 @@ def _id(each: RowClass) -> _Class:
     return _Class(each.name, len(each.rows), int(each.rows[0]))
 
 
-def _sides(measure: Counted, demand: Demand) -> Iterator[Side]:
-    """Yield the rows of each rate in a measure, as they bear on the end that could pass the demand."""
-    ends = [end for end, other in ((True, UP), (False, DOWN)) if demand.leaning != other]
-    for tally in measure.strata.values():
-        parts: Sequence[tuple[Tally, bool]] = [(tally, False)]
-        if isinstance(tally, ProductTally):
-            parts = [(tally.catches, False), *((each, True) for each in tally.alarms)]
-        for part, mirrored in parts:
-            if not isinstance(part, Reported | ProductTally) and part.labels and part.labels.sides:
-                yield from (part.labels.sides[end != mirrored] for end in ends)
-
-
 def _for_formulas(rows: Checkable, claim_id: str, most: int, scale: float) -> int | None:
     """Return the checks for each class with which a claim's formulas are likely to be met, or None."""
     case, results = rows.assessment.case, dict(rows.assessment.nodes)
@@ -156,7 +146,7 @@ def _as_if_checked(tally: Tally, size: int) -> Tally:
         known, classes = side.known.copy(), []
         for each in side.risky:
             more = min(max(0, size - each.checks), len(each.unchecked))
-            found = likely_errors(len(each.unchecked), more, _expected_errors(side, each), CHANCE)
+            found = likely_errors(len(each.unchecked), more, expected_errors(side, each), CHANCE)
             known[each.unchecked[:found]] = side.worst[each.unchecked[:found]]
             classes.append(
                 each._replace(
