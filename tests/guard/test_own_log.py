@@ -6,8 +6,6 @@ import shlex
 import time
 import urllib.request
 
-import pytest
-
 from safetycase import assess
 from safetycase.base.fields import parse_seconds
 from safetycase.records.guard_log import read_guard_log
