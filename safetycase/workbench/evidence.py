@@ -59,7 +59,7 @@ def add() -> str | Response:
             if response := target.save(form, document_node(form)):
                 return response
         elif _is_readable(form, target, file := {f.name: form[f.name] for f in _RESULTS if form[f.name]}):
-            return redirect(url_for(".measure_file", **(target.query | file)), 303)
+            return redirect(_address(target, file), 303)
     files = list(_results_near(target.about.document.path)) if source == "results" else []
     action = "Show its columns" if source == "results" else "Add and pin"
     return _page("evidence.html", target, form, source=source, files=files, action=action)
@@ -69,6 +69,11 @@ def _page(template: str, target: Target, form: Form, **values: Any) -> str:
     title = "New evidence" if target.is_new else "Supply the evidence"
     shared = {"title": title, "about": target.about, "target": target, "sources": SOURCES}
     return page(template, form=form, **(shared | values))
+
+
+def _address(target: Target, file: dict[str, str]) -> str:
+    query: dict[str, Any] = {**target.query, **file}
+    return url_for(".measure_file", **query)
 
 
 def _is_readable(form: Form, target: Target, file: dict[str, str]) -> bool:
@@ -177,7 +182,7 @@ def measure_file() -> str | Response:
         form,
         sort,
         echo,
-        "" if correcting else url_for(".measure_file", **(target.query | file)),
+        "" if correcting else _address(target, file),
         title="Correct the measure" if correcting else "Measure the results",
         survey=sheet.survey,
         sample=_sample(sheet.survey),

@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import safetycase
-from tests.workbench.conftest import CASE
-from tests.workbench.measuring import Client, Filling
+from tests.workbench.conftest import CASE, Client
+from tests.workbench.measuring import Filling
 
 
 def changes(before, after):
