@@ -63,10 +63,10 @@ def test_an_odd_cell_far_down_is_kept(tmp_path, suffix, line, column, value):
 @pytest.mark.parametrize(
     ("suffix", "line", "message"),
     [
-        ("csv", "1,2", "row 3501 .* has 2 of 3 cells"),
-        ("csv", "1,2,3,4", "row 3501 .* more cells"),
+        ("csv", "1,2", "row 3502 .* has 2 of 3 cells"),
+        ("csv", "1,2,3,4", "row 3502 .* more cells"),
         ("csv", '1,"2"x,3', "line 3502 .* stray quote"),
-        ("csv", "Total,2,3", "row 3501 .* summary"),
+        ("csv", "Total,2,3", "row 3502 .* summary"),
         ("jsonl", '{"id": 1, "x": 1, "x": null}', '"x" twice in one object, from line 3501'),
         ("jsonl", '{"id": 01}', "not JSON at line 3501"),
     ],
