@@ -169,11 +169,32 @@ class Audit:
         )
 
     @cached_property
+    def upcoming(self) -> list[list[Item]]:
+        """Return what has yet to lapse, the earliest first. Cases that lose one thing on the same day share an entry.
+
+        Live logs are left out, because they renew themselves.
+        """
+        return [uses for uses in self._by_last_day if (uses[0].expires or self.as_of) >= self.as_of]
+
+    @cached_property
+    def lapsed(self) -> list[list[Item]]:
+        """Return what is past its last day, the earliest first, grouped as in `upcoming`."""
+        return [uses for uses in self._by_last_day if (uses[0].expires or self.as_of) < self.as_of]
+
+    @cached_property
+    def _by_last_day(self) -> list[list[Item]]:
+        dated = (item for entry in self.cases for item in entry.items if item.expires and item.state != "live")
+        groups: dict[Hashable, list[Item]] = {}
+        for index, item in enumerate(sorted(dated, key=lambda item: item.expires or dt.date.max)):
+            groups.setdefault((item.source or index, item.expires), []).append(item)
+        return list(groups.values())
+
+    @cached_property
     def owners(self) -> list[Owner]:
         """The one with the most urgent thing first. Evidence that they share stands in the list of each."""
         names: dict[str, str | None] = {}
         lists: dict[str, dict[Hashable, list[Item]]] = {}
-        items = sorted((item for entry in self.cases for item in entry.items), key=lambda item: item.turn)
+        items = sorted((item for entry in self.cases for item in entry.items), key=lambda item: item.work_order)
         for index, item in enumerate(items):
             names.setdefault(key := same(item.owner or ""), item.owner)
             alike = item.source or index, item.state, item.expires, item.task, item.action.message

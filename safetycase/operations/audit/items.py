@@ -40,28 +40,48 @@ class Item:
         return self.state in STATES[:3]
 
     @property
+    def blocking(self) -> bool:
+        """Return whether it has already stopped counting."""
+        return self.state in ("faulty", "lapsed")
+
+    @property
     def urgency(self) -> tuple[int, dt.date]:
         return STATES.index(self.state), self.expires or dt.date.max
 
     @property
-    def turn(self) -> tuple[int, bool, dt.date]:
-        """Faults keep the order that `check` gives them. Approvals follow, as any other cure would outdate them."""
+    def work_order(self) -> tuple[int, bool, dt.date]:
+        """Return its place in an owner's list: faults in the order of `check`, then lapses by date.
+
+        An approval that is needed now comes after both, because any other fix would outdate it.
+        """
         state, day = self.urgency
-        if self.state in ("faulty", "lapsed"):
-            return 0, self.kind == "review", dt.date.min
+        if self.blocking:
+            return 0, self.kind == "review", day if self.state == "lapsed" else dt.date.min
         return state, False, day
 
 
 def items_of(assessment: Assessment, horizon: dt.date | None) -> list[Item]:
     """Return a case's items, the most urgent first. What expires on or before `horizon` is due."""
-    items = [*_node_items(assessment), *_review_items(assessment)]
+    items = list(_node_items(assessment))
+    fixes_first = any(item.blocking for item in items)
+    items += [
+        _after_the_fixes(item) if fixes_first and item.kind == "review" and item.state == "lapsed" else item
+        for item in _review_items(assessment)
+    ]
     due = [
         replace(item, state="due")
         if item.state == "fresh" and item.expires and horizon and item.expires <= horizon
         else item
         for item in items
     ]
-    return sorted(due, key=lambda item: item.turn)
+    return sorted(due, key=lambda item: item.work_order)
+
+
+def _after_the_fixes(approval: Item) -> Item:
+    """Say why a lapsed approval is listed last, whatever its date."""
+    hint = f"do this last, as any other fix would outdate it: {approval.action.hint}"
+    task = f"{approval.task} Do this last, as any other fix would outdate the approval."
+    return replace(approval, action=replace(approval.action, hint=hint), task=task)
 
 
 def _node_items(assessment: Assessment) -> Iterator[Item]:

@@ -25,7 +25,7 @@ def audit_ics(audit: Audit) -> bytes:
     for entry in audit.cases:
         for item in entry.items:
             # What is overdue stands on the audit's day, where it will be seen. Live logs renew themselves.
-            day = audit.as_of if item.state in ("faulty", "lapsed") else item.expires
+            day = audit.as_of if item.blocking else item.expires
             if day and item.state != "live":
                 lines += _event(entry, item, day, audit.as_of)
     return b"".join(map(_folded, [*lines, "END:VCALENDAR"]))

@@ -59,9 +59,7 @@ def _claims(entry: AuditedCase, item: Item) -> str:
     """The highest claim that falls with it, by its words."""
     if not (entry.assessment and item.claims):
         return ""
-    lead = (
-        "Without it, this has fallen" if item.state in ("faulty", "lapsed") else "Without it, this will fall"
-    )
+    lead = "It blocks this claim" if item.blocking else "This claim will fall with it"
     more = f", with {counted(len(item.claims) - 1, 'other claim')}" if len(item.claims) > 1 else ""
     return f"{lead}: “{title_of(entry.assessment.case.nodes[item.claims[0]], 100)}”{more}."
 

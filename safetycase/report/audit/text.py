@@ -1,4 +1,4 @@
-"""What `audit` prints: a table of the cases, then what to do, then what a change would void."""
+"""What `audit` prints: what lapses next, a table of the cases, what to do, and what a change would invalidate."""
 
 from collections.abc import Sequence
 
@@ -21,6 +21,9 @@ _INDENT = "     "
 
 def write_audit(screen: Screen, audit: Audit, *, unfold: bool = False) -> None:
     screen.write((words.heading(audit), "bold"))
+    for label, said in words.lapses(audit, lambda item: shortened(words.subject(item), 200)):
+        screen.write((f"{label}: ", "bold"), said, rest="  ")
+    screen.write((words.summary(audit), "bold"))
     screen.gap()
     _table(screen, audit)
     for owner in audit.owners:
@@ -35,12 +38,12 @@ def write_audit(screen: Screen, audit: Audit, *, unfold: bool = False) -> None:
     _margins(screen, audit, unfold)
     if audit.settings:
         _what_if(screen, audit, unfold)
-    screen.gap()
+    if audit.parts or audit.others:
+        screen.gap()
     passed_over = {"Judged within the cases that include them": audit.parts, "Not cases": audit.others}
     for label, names in passed_over.items():
         if names:
             screen.write((f"{label}: {listed(names, len(names) if unfold else 3)}.", "dim"))
-    screen.write((words.summary(audit), "bold"))
 
 
 def _warnings(screen: Screen, audit: Audit, unfold: bool) -> None:
@@ -132,8 +135,8 @@ def _what_if(screen: Screen, audit: Audit, unfold: bool) -> None:
         screen.write((entry.name, "bold"), f" {words.forecast(entry)}.", first="  - ")
     if unknown := sum(entry.assessment is None for entry in audit.cases):
         screen.write(f"Nothing can be said of {counted(unknown, 'malformed case')}.", first="  - ")
-    if spared := len(audit.cases) - len(harmed) - unknown:
-        screen.write(f"{counted(spared, 'case')} would lose nothing.", first="  - ")
+    if unharmed := len(audit.cases) - len(harmed) - unknown:
+        screen.write(f"{counted(unharmed, 'case')} would lose nothing.", first="  - ")
     if audit.voided:
         screen.heading("To renew after that change")
     for number, uses in enumerate(audit.voided, 1):

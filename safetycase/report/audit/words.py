@@ -2,6 +2,8 @@
 
 import datetime as dt
 from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from safetycase.base.problems import counted, listed, shortened
@@ -23,13 +25,59 @@ def heading(audit: Audit) -> str:
 
 
 def summary(audit: Audit) -> str:
-    needy = sum(entry.needs_action for entry in audit.cases)
-    verdicts = ", ".join(
-        f"{n:,} {verdict}" for verdict, n in Counter(e.verdict for e in audit.cases).most_common()
-    )
-    if needy:
-        return f"{counted(needy, 'case needs', 'cases need')} action ({verdicts})."
-    return f"No case needs action {f'by {audit.horizon}' if audit.horizon else 'today'} ({verdicts})."
+    """Say how many cases need action, and why. The reasons add up to that number."""
+    verdicts, total = Counter(entry.verdict for entry in audit.cases if entry.needs_action), len(audit.cases)
+    if not (needy := verdicts.total()):
+        when = f"by {audit.horizon}" if audit.horizon else "today"
+        return f"No case needs action {when}. {'The case is' if total == 1 else f'All {total:,} are'} supported."
+    reasons = [
+        f"{'it' if needy == 1 else f'{count:,}'} {'is' if count == 1 else 'are'} {verdict}"
+        + (" but must have something renewed, approved or corrected" if verdict == "supported" else "")
+        for verdict, count in sorted(verdicts.items(), key=lambda pair: (pair[0] == "supported", -pair[1]))
+    ]
+    cases = f"{needy:,} of {total:,} cases" if total > 1 else "The case"
+    return f"{cases} {'needs' if needy == 1 else 'need'} action: {', '.join(reasons)}."
+
+
+def lapses(audit: Audit, name: Callable[[Item], str]) -> list[tuple[str, str]]:
+    """Return the audit's opening, as labels with their sentences: what lapses next, and what already has."""
+    days = [list(same_day) for _, same_day in groupby(audit.upcoming, key=lambda uses: uses[0].expires)]
+    lines = [
+        (label, _lapse(same_day, audit.as_of, name))
+        for label, same_day in zip(("Next to lapse", "After that"), days, strict=False)
+    ]
+    if not lines:
+        live = any(item.state == "live" for entry in audit.cases for item in entry.items)
+        proviso = ", as long as the live logs keep arriving" if live else ""
+        lines = [("Next to lapse", f"nothing has a last day ahead of it{proviso}.")]
+    if audit.lapsed:
+        lines.append(("Already lapsed", _lapse(audit.lapsed, audit.as_of, name)))
+    return lines
+
+
+def _lapse(things: Sequence[Sequence[Item]], as_of: dt.date, name: Callable[[Item], str]) -> str:
+    """Describe the first of these things, with its cases, owners and last day, and count the rest."""
+    uses, day = things[0], things[0][0].expires
+    assert day
+    owners = listed(dict.fromkeys(shortened(use.owner, 60) for use in uses if use.owner), 3)
+    cases = listed(dict.fromkeys(use.case for use in uses), 3) + (f" ({owners})" if owners else "")
+    said = f"{name(uses[0])} in {cases}. Its last day {'was' if day < as_of else 'is'} {day}, {distance(day, as_of)}."
+    if not (others := len(things) - 1):
+        return said
+    if day < as_of:
+        return f"{said} {counted(others, 'other item has', 'other items have')} lapsed too."
+    return f"{said} {counted(others, 'other item has', 'other items have')} the same last day."
+
+
+def due(audit: Audit) -> int:
+    """Count what must be renewed within the look-ahead. Evidence that several cases share counts once."""
+    return sum(any(use.state == "due" for use in uses) for uses in audit.items)
+
+
+def approvals(audit: Audit) -> str:
+    """Return "2 of 3", among the cases that ask for a review or have one. Return "" if none does."""
+    states = [entry.sign_off for entry in audit.cases if entry.sign_off not in ("none", "unknown")]
+    return f"{states.count('approved'):,} of {len(states):,}" if states else ""
 
 
 def sign_off(entry: AuditedCase) -> str:
@@ -56,18 +104,25 @@ def subject(item: Item) -> str:
 
 
 def title(item: Item) -> str:
-    """What its owner would call it."""
+    """Return what its owner would call it."""
     if item.kind == "review":
         return f"Approval as {item.name}"
     return shortened(" ".join(item.title.split()), 120) or item.name
+
+
+def quoted_title(item: Item) -> str:
+    return f"“{title(item)}”"
 
 
 def owner(each: Owner) -> str:
     return shortened(each.name, 200) if each.name else "No owner"
 
 
-def workload(each: Owner) -> str:
-    return f"{len(each.urgent):,} to act on, {len(each.later):,} later"
+def workload(each: Owner, audit: Audit) -> str:
+    """Count an owner's items, and say how many are also on another owner's list."""
+    shared = sum(bool(audit.sharers(uses[0])) for uses in each.items)
+    said = f"{len(each.urgent):,} to act on, {len(each.later):,} later"
+    return f"{said} ({shared:,} shared with other owners)" if shared else said
 
 
 def distance(day: dt.date, as_of: dt.date) -> str:
@@ -80,7 +135,7 @@ def distance(day: dt.date, as_of: dt.date) -> str:
 def falling(item: Item, most: int = 6) -> str:
     if not item.claims:
         return ""
-    return f"{'Fallen' if item.state in ('faulty', 'lapsed') else 'Will fall'} with it: {listed(item.claims, most)}"
+    return f"Claims that {'it blocks' if item.blocking else 'will fall with it'}: {listed(item.claims, most)}"
 
 
 def need(each: Need) -> str:
