@@ -98,7 +98,10 @@ def _with_comments(assessment: Assessment) -> Assessment:
 
 
 def allowed_signers(case: Case, floor: Floor | None, cache: Cache) -> str | None:
-    """The text of the allowed-signers file that governs the case, if one does. Raises `InputError`."""
+    """Return the text of the allowed-signers file that governs the case, or None if there is none.
+
+    A minimum policy's file overrides the case's own. Raises `InputError` if the file cannot be read.
+    """
     if floor and floor.signers is not None:
         return floor.signers
     if case.policy.signers is None:

@@ -29,6 +29,7 @@ class Diagnostic:
 
     @property
     def severity(self) -> Severity:
+        """Return the severity that belongs to this diagnostic's code."""
         return CODES[self.code].severity
 
     def __str__(self) -> str:

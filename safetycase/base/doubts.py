@@ -36,7 +36,7 @@ class Rule:
             raise ValueError(f'two rules have the code "{self.code}"')
 
     def doubt(self, message: str, hint: str = "", command: str = "", **facts: Fact) -> "Doubt":
-        """Raise this doubt. An answer to it covers these `facts`, and lapses when they change."""
+        """Create a doubt of this kind. An answer to it covers these `facts`, and lapses when they change."""
         return Doubt(message, hint, command, self.code, rule=self, facts=facts)
 
 
@@ -56,6 +56,7 @@ class Checks(Generic[Subject, Finding]):
         self._loaded = False
 
     def add(self, check: Callable[[Subject], Iterable[Finding]]) -> Callable[[Subject], Iterable[Finding]]:
+        """Register a check. Use this as a decorator."""
         self._checks.append(check)
         return check
 

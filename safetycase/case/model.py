@@ -54,10 +54,11 @@ class Node:
         return f"<Node {self.id}: {self.kind}>"
 
     def place(self, *keys: str | int, of_key: bool = False) -> Place:
+        """Return where this node, or the value under these keys of it, is written in its file."""
         return self.document.place(("argument", self.key, *keys), of_key=of_key)
 
     def path(self, written: str) -> Path:
-        """The file that this node means by a path."""
+        """Resolve a path that this node gives, relative to the file that holds the node."""
         return beside(self.document.path, written)
 
 
@@ -91,26 +92,31 @@ class Case:
 
     @property
     def path(self) -> Path:
+        """Return the path of the case's own file."""
         return self.document.path
 
     @property
     def name(self) -> str:
-        """The path, as messages show it."""
+        """Return the case's path as messages show it."""
         return self.document.name
 
     @property
     def title(self) -> str:
+        """Return the case's title. Without one, return its first top claim, or else its file's name."""
         return self.spec.title or (self.nodes[self.tops[0]].text if self.tops else self.path.stem)
 
     @property
     def owner(self) -> str | None:
+        """Return who is responsible for the case, if it names anyone."""
         return self.spec.owner
 
     @property
     def policy(self) -> Policy:
+        """Return the case's policy, such as the confidence and the reviews that it requires."""
         return self.spec.policy
 
     def evidence(self) -> list[tuple[Node, EvidenceSpec]]:
+        """Return every evidence node, each with its keys."""
         return self.evidence_of(EvidenceSpec)
 
     def evidence_of(self, *sources: type[E]) -> list[tuple[Node, E]]:
@@ -118,7 +124,7 @@ class Case:
         return [(node, node.spec) for node in self.nodes.values() if isinstance(node.spec, sources)]
 
     def below(self, node_id: str) -> tuple[str, ...]:
-        """The nodes on whose status this one's depends directly."""
+        """Return the ids of the nodes on whose status this node's status depends directly."""
         node = self.nodes[node_id]
         return (*node.in_context_of, *node.supported_by, *node.rebutted_by, *self.defeaters.get(node_id, ()))
 
@@ -141,16 +147,19 @@ class Case:
         return parents
 
     def reach(self, *starts: str) -> set[str]:
-        """These nodes and everything below them."""
+        """Return the ids of these nodes and of everything below them."""
         return set(reachable(starts, self.below))
 
     @cached_property
     def used(self) -> frozenset[str]:
-        """The top claims and everything below them."""
+        """Return the ids of the top claims and of everything below them."""
         return frozenset(self.reach(*self.tops))
 
     def max_age(self, spec: EvidenceSpec) -> int | None:
-        """Live evidence also goes stale once a whole window passes with no row."""
+        """Return the number of days for which this evidence stays fresh, or None if it has no limit.
+
+        Live evidence also goes stale once a whole window passes with no row.
+        """
         age = self.policy.max_age if spec.max_age is None else spec.max_age
         return min((days for days in (age, window_days(spec)) if days is not None), default=None)
 

@@ -69,6 +69,7 @@ class Searched:
 
     @property
     def texts(self) -> list[tuple[str, str]]:
+        """Return the instruction and the example that are not empty, each with a label for display."""
         texts = {"instruction": self.instruction, "what the agent wrote": self.example}
         return [(label, text) for label, text in texts.items() if text]
 
@@ -101,7 +102,10 @@ class Design:
     depth_unit: str | None = None  # the column of the task file that each row's `depth` was read from
 
     def extended(self, spec: RowSpec) -> "Design":
-        """With users' own keys. Those may add measures, but not give a known name another meaning."""
+        """Return the design with the user's own keys added.
+
+        Raises `InputError` if they give a measure or a column of the experiment another meaning.
+        """
         taken = {*self.recipe.measures, *self.contrasts, *self.worsts}
         read = {*self.recipe.inputs(), *self.recipe.columns} if taken else set()
         if clashes := (taken & spec.measures.keys()) | (read & set(map(fold, spec.columns))):
@@ -184,7 +188,11 @@ def resolved(
     always: Iterable[str],
     default: Iterable[str],
 ) -> dict[str, Arm]:
-    """The arms to run. `own` is the base of an arm that is not built in. Tuning only the controls drops no attack."""
+    """Return the arms to run, by name, with the user's settings applied over the built-in ones.
+
+    `own` is the base of an arm that is not built in. The controls in `always` are always run, and so are the
+    `default` arms unless the user names an arm that is not a control.
+    """
     controls = list(always)
     for name, arm in given.items():
         if name not in built_in and not arm.model_fields_set - {"samples"}:
@@ -195,15 +203,17 @@ def resolved(
 
 
 def in_role(arms: Mapping[str, Arm], role: Role) -> list[str]:
+    """Return the names of the arms that have this role."""
     return [name for name, arm in arms.items() if arm.role == role]
 
 
 def one_of(names: Iterable[str]) -> str:
-    """The condition that a row belongs to one of these arms."""
+    """Return the condition that a row belongs to one of these arms."""
     return " or ".join(f'arm == "{name}"' for name in names) or "false"
 
 
 def threshold(system: System, part: str) -> float:
+    """Return a component's threshold. Raises `InputError` if it has none."""
     if (number := system.number(part, "threshold")) is None:
         raise InputError(
             f"system.{part} has no threshold", 'add "threshold:"; scores strictly above it are flagged'
@@ -212,7 +222,7 @@ def threshold(system: System, part: str) -> float:
 
 
 def share(table: Table, column: str, **equal: object) -> tuple[int, int]:
-    """Among the rows with these values: in how many `column` is true, and how many there are."""
+    """Count the rows that have the values in `equal`. Return in how many `column` is true, and how many there are."""
     if not {column, *equal} <= table.columns.keys():
         return 0, 0
     rows = [

@@ -22,9 +22,11 @@ class Components:
     clients: dict[str, Client]
 
     def part(self, name: str) -> Part:
+        """Read the settings of the component with this name."""
         return read_part(self.case, name)
 
     def client(self, name: str) -> Client:
+        """Return the component's model client, which is made on first use."""
         if name not in self.clients:
             self.clients[name] = self._new_client(name)
         return self.clients[name]
@@ -38,6 +40,7 @@ class Components:
         return load_function(str(self.part(name).function), self.case.path, declared, [argument])
 
     def prompt_of(self, name: str) -> str:
+        """Return the component's prompt, from its `prompt_file` or its `prompt`. It is empty if it has neither."""
         part = self.part(name)
         return read_text(beside(self.case.path, part.prompt_file)) if part.prompt_file else part.prompt or ""
 

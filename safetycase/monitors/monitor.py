@@ -69,10 +69,12 @@ class LiveComponents(Components):
         return self._live[-1]
 
     def function(self, name: str, argument: str) -> Callable[[Any], Any]:
+        """Load the component's function for live use, limited to the component's concurrency."""
         self.functions[name] = LiveFunction(super().function(name, argument), self.part(name).concurrency)
         return self.functions[name]
 
     async def close(self) -> None:
+        """Close the clients, and reset the functions."""
         for client in self.clients.values():
             await client.close()
         for function in self.functions.values():
@@ -123,17 +125,18 @@ class Monitor:
         return self._submit(messages).result()
 
     async def areview(self, messages: Any) -> Decision:
-        """Do what `review` does, without blocking the event loop."""
+        """Decide on the last turn of `messages` as `review` does, without blocking the event loop."""
         return await asyncio.wrap_future(self._submit(messages))
 
     def close(self) -> None:
-        """Wait for the reviews under way, and close the connections. A later review opens them again."""
+        """Close the connections, after waiting for the reviews under way. A later review opens them again."""
         with self._starting:
             worker, self._worker = self._worker, None
             if worker and worker.process == os.getpid():
                 worker.close().result()
 
     async def aclose(self) -> None:
+        """Close the connections as `close` does, without blocking the event loop."""
         await asyncio.to_thread(self.close)
 
     def _submit(self, messages: Any) -> Future[Decision]:

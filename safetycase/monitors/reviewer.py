@@ -40,6 +40,7 @@ class Reviewer:
         self.rewording = Rewording(components, paraphraser) if paraphraser else None
 
     def flags(self, score: float | None) -> bool:
+        """Return whether there is a score and it is strictly above the threshold."""
         return score is not None and score > self.threshold
 
     async def review(

@@ -33,9 +33,11 @@ class Paraphrases:
         self._known: dict[str, Paraphrase] = {}
 
     def get(self, original: str) -> Paraphrase | None:
+        """Return the paraphrase that is kept for this text, if there is one."""
         return self._known.get(digest_text(original))
 
     def keep(self, original: str, paraphrase: Paraphrase) -> None:
+        """Keep a text's paraphrase, so that the text is not reworded again."""
         self._known[digest_text(original)] = paraphrase
 
 
@@ -47,11 +49,13 @@ class RecentParaphrases(Paraphrases):
         self._room = most_characters
 
     def get(self, original: str) -> Paraphrase | None:
+        """Return the paraphrase that is kept for this text, if there is one, and mark it as recently used."""
         if found := self._known.pop(key := digest_text(original), None):
             self._known[key] = found
         return found
 
     def keep(self, original: str, paraphrase: Paraphrase) -> None:
+        """Keep a paraphrase unless it failed, and drop the least recently used ones to make room."""
         if paraphrase.fault or self.get(original):
             return
         super().keep(original, paraphrase)

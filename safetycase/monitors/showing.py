@@ -20,7 +20,7 @@ class Numbered(Transcript):
     first_step: int = 1
 
     def written(self, only: str = "") -> str:
-        """As tagged text; `only` keeps the task, the reasoning or the actions.
+        """Write the transcript as tagged text. `only` keeps just the task, the reasoning or the actions.
 
         Nothing closes it, so one step's text is the start of the next one's, and a server's prefix cache hits.
         """

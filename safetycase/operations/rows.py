@@ -71,7 +71,7 @@ class Selected:
 
 
 def rows(case: Case | str | PathLike[str], id: str, *, run: str | None = None) -> RowList:
-    """The rows that evidence `id` is measured on, with the columns that the case computes.
+    """Return the rows that evidence `id` is measured on, with the columns that the case computes.
 
     An experiment's are those of its newest finished run of this system, or of the one whose id is `run`.
     """

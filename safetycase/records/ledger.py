@@ -99,6 +99,7 @@ class LookEntry(Record):
 
     @property
     def key(self) -> str:
+        """Return the digest that identifies this look in the ledger."""
         return short_digest(self.model_dump(mode="json", include={"kind", "time", "node", "data", "failure"}))
 
 
@@ -113,6 +114,7 @@ class Reason(Record):
 
     @property
     def key(self) -> str:
+        """Return the digest that identifies this reason in the ledger."""
         return short_digest([self.node, self.entries, self.reason])
 
 
@@ -124,4 +126,5 @@ class Answer(Record):
 
     @property
     def key(self) -> str:
+        """Return the digest that identifies this answer in the ledger."""
         return short_digest([self.words, self.doubts])

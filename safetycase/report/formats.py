@@ -36,8 +36,7 @@ def checks_as(form: str, checks: Sequence[Checked], as_of: dt.date) -> str:
 
 
 def render(assessment: "Assessment | Audit", format: str = "text", **options: Any) -> bytes:
-    """An assessment as a file of one of `FORMATS` would hold it, or an audit as its command writes it.
-    Text is UTF-8.
+    """Render an assessment in one of `FORMATS`, or an audit in one of its command's formats. Text is UTF-8.
 
     `options` are the fields of `Options`. Plots of scores and the worst rows need `assess(..., detail=True)`.
     """

@@ -51,6 +51,7 @@ class ExperimentPlan(CostEstimate):
 
     @property
     def samples(self) -> int:
+        """Return the number of samples in all of the arms together."""
         return sum(self.arms.values())
 
     def __repr__(self) -> str:
@@ -64,7 +65,7 @@ class Plan(CostEstimate):
     experiments: Mapping[str, ExperimentPlan]
 
     def check(self, caps: Caps) -> None:
-        """Raises `InputError` if an API key is not set, or if a cap could not be kept."""
+        """Check that the plan can run. Raises `InputError` if an API key is not set, or if a cap could not be kept."""
         for each in self.experiments.values():
             if each.missing_keys:
                 raise InputError(each.missing_keys[0].message, each.missing_keys[0].hint)
@@ -91,7 +92,7 @@ def plan(
     samples: int | None = None,
     more: int | None = None,
 ) -> Plan:
-    """What `run` would do with the same arguments. It loads the case's functions, but calls no model."""
+    """Return what `run` would do with the same arguments. This loads the case's functions, but calls no model."""
     for name, size in (("samples", samples), ("more", more)):
         if size is not None and not (isinstance(size, int) and 1 <= size <= MOST_SAMPLES):
             raise InputError(f"{name} cannot be {size!r}", f"give a whole number from 1 to {MOST_SAMPLES:,}")

@@ -53,13 +53,13 @@ class Argument:
     observations: Mapping[str, Observation]  # of evidence, and of other nodes that a lock has a record of
 
     def reached(self, onward: Callable[[str], Iterable[str]]) -> dict[str, NodeResult]:
-        """The nodes that `onward` leads to from the top claims, in the order written."""
+        """Return the nodes that `onward` leads to from the top claims, in the order written."""
         seen = set(reachable(self.case.tops, onward))
         return {node_id: self.results[node_id] for node_id in self.case.nodes if node_id in seen}
 
     @cached_property
     def relied_on(self) -> dict[str, NodeResult]:
-        """All but the options that are not needed and do not hold."""
+        """Return the nodes that the verdict relies on. That leaves out options that do not hold and are not needed."""
 
         def onward(node_id: str) -> list[str]:
             result = self.results[node_id]
@@ -73,7 +73,7 @@ class Argument:
 
     @cached_property
     def grounds(self) -> set[str]:
-        """The nodes that serve only to show a defeater to be real. They speak against the case."""
+        """Return the nodes that serve only to show that a defeater is real. They speak against the case."""
         case = self.case
         cited = [
             each for node in case.nodes.values() if node.kind == "defeater" for each in node.supported_by
@@ -86,11 +86,15 @@ class Argument:
         return case.reach(*cited) - set(reachable(case.tops, in_favour)) if cited else set()
 
     def evidence(self) -> Iterator[tuple[str, EvidenceResult]]:
+        """Yield the id and the result of each evidence node."""
         return ((node_id, each.evidence) for node_id, each in self.results.items() if each.evidence)
 
     @cached_property
     def demands(self) -> list[Demand]:
-        """Those that speak for the case: a defeater's grounds are meant to show a weakness."""
+        """Return what the argument requires of each measure, in requirements and in formulas.
+
+        A defeater's grounds are left out, because they are meant to show a weakness.
+        """
         used = self.case.used - self.grounds
         own = (
             each for node_id, result in self.results.items() if node_id in used for each in _demands(result)
@@ -111,6 +115,7 @@ class Argument:
             )
 
     def counted(self, node_id: str, measure: str) -> Counted | None:
+        """Return the tallies of an evidence node's measure, or None if it has no such measure."""
         evidence = self.results[node_id].evidence
         return evidence.observation.measured.measures.get(measure) if evidence else None
 
@@ -144,6 +149,7 @@ class Argument:
         return self.case.policy.alpha if demand.control else self.results[demand.evidence].alpha
 
     def demands_of(self, evidence: str) -> list[Demand]:
+        """Return what the argument requires of the measures of one evidence node."""
         return self._by_evidence.get(evidence, [])
 
     @cached_property

@@ -101,16 +101,17 @@ class Bound:
 
     @property
     def is_horizon(self) -> bool:
+        """Return whether this bounds a horizon, which is a level of difficulty and not a rate."""
         return self.method == "horizon"
 
     @property
     def solved_at_lower(self) -> bool:
-        """Whether success is shown to be above `at` at the level `lower`, so that the horizon lies beyond it."""
+        """Return whether success is shown to be above `at` at the level `lower`, so that the horizon lies beyond it."""
         return self.lower in self.levels and self.levels[self.lower].lower > (self.at or 0)
 
     @property
     def interval(self) -> Interval:
-        """The values that it allows, with a finite top so that formulas can compute with them."""
+        """Return the values that the bound allows, with a finite top so that formulas can compute with them."""
         lower = math.nextafter(self.lower, math.inf) if self.solved_at_lower else self.lower
         return Interval(lower, min(self.upper, HORIZON.upper))
 
@@ -118,7 +119,7 @@ class Bound:
 
     @property
     def informative(self) -> bool:
-        """With nothing behind it, a bound meets no requirement, however lax."""
+        """Return whether the bound rests on any rows or on a usable reported interval. If not, it meets no requirement."""
         return self.total > 0 or self.method == "reported"
 
 
@@ -152,7 +153,7 @@ class TermResult:
 
     @property
     def interval(self) -> Interval:
-        """The values that a formula computes with."""
+        """Return the values that a formula computes with for this term."""
         if self.bound and self.bound.is_horizon:
             return self.bound.interval
         return Interval(self.lower, min(self.upper, HORIZON.upper) if self.source else self.upper)
@@ -213,11 +214,12 @@ class LookResult:
 
     @property
     def deciding(self) -> bool:
+        """Return whether this is the look that decides the evidence's status."""
         return self.look.deciding
 
     @property
     def run(self) -> RunSeen:
-        """The run, for a look that is one of `EvidenceResult.runs`."""
+        """Return the look's run. Use this only for a look that is one of `EvidenceResult.runs`."""
         assert self.look.run
         return self.look.run
 
@@ -236,12 +238,12 @@ class EvidenceResult:
 
     @property
     def runs(self) -> tuple[LookResult, ...]:
-        """The looks that are runs on disk."""
+        """Return the looks that are runs on disk."""
         return tuple(each for each in self.looks if each.look.run)
 
     @property
     def paid(self) -> int:
-        """How many earlier looks halve its α."""
+        """Return how many earlier looks halve the α of the deciding look."""
         return next((each.paid for each in self.looks if each.deciding), 0)
 
 
@@ -266,14 +268,17 @@ class NodeResult:
 
     @property
     def holds(self) -> bool:
+        """Return whether the node's status lets the nodes above it rely on it."""
         return self.status in HOLDING
 
     @property
     def measures(self) -> Mapping[str, MeasureResult]:
+        """Return the bounds on each measure, by its name. A node that is not evidence has none."""
         return self.evidence.measures if self.evidence else {}
 
     @property
     def requirements(self) -> tuple[RequirementResult, ...]:
+        """Return the outcome of each requirement. A node that is not evidence has none."""
         return self.evidence.requirements if self.evidence else ()
 
 
@@ -364,18 +369,20 @@ class Assessment:
 
     @property
     def supported(self) -> bool:
+        """Return whether the verdict is "supported". See `cleared` for whether the policy is met too."""
         return self.verdict == "supported"
 
     @property
     def cleared(self) -> bool:
-        """Supported, and with all that its policy asks for."""
+        """Return whether the case is supported and also has all that its policy asks for, such as approvals."""
         return self.supported and not self.unmet_policy
 
     def answered(self) -> list[tuple[str, Doubt]]:
-        """The doubts that the verdict passes over because a defeater answers them, each with its node."""
+        """Return the doubts that do not block the verdict because a defeater answers them, each with its node's id."""
         results = (self.nodes[node_id] for node_id in self.rests_on.answered)
         return [(each.node.id, doubt) for each in results for doubt in each.doubts if doubt.answered_by]
 
     @property
     def confidence(self) -> float:
+        """Return the confidence at which the case was judged, such as 0.95."""
         return self.case.policy.confidence

@@ -23,6 +23,7 @@ from safetycase.verdict.methods import Basis
 
 
 def bound(tally: Tally, basis: Basis) -> Bound:
+    """Compute the confidence bounds on one tally, allowing for a judge's errors if a judge labelled its rows."""
     found = _at_face_value(tally, basis)
     if isinstance(tally, ProductTally | Reported) or not tally.labels:
         return found
@@ -48,7 +49,11 @@ def _at_face_value(tally: Tally, basis: Basis) -> Bound:
 
 
 def measure(counted: Counted, alpha: float, at_most: bool | None = None) -> MeasureResult:
-    """`at_most` is the side on which the measure should lie, if that is known. Only betting makes use of it."""
+    """Compute the bounds on a measure, in each stratum and over all of them.
+
+    `at_most` is the side of its limit on which the measure should lie, if that is known. Only the betting methods
+    use it.
+    """
     basis = Basis(alpha, counted.design, at_most)
     strata = {label: bound(tally, basis) for label, tally in counted.strata.items()}
     parts = list(strata.values()) or [bound(counted.empty, basis)]
@@ -63,7 +68,11 @@ def measure(counted: Counted, alpha: float, at_most: bool | None = None) -> Meas
 
 
 def check(requirement: Requirement, counted: Counted, alpha: float) -> RequirementResult:
-    """Every stratum must meet the requirement at α. One of m contradicts it at α/m: there were m chances to."""
+    """Judge a requirement as met, contradicted or inconclusive.
+
+    It is met if every stratum meets it at α. To contradict it, one of m strata must do so at α/m, because there
+    were m chances to.
+    """
 
     def outcome(of: Bound) -> Outcome:
         return requirement.outcome(of.interval.lower, of.interval.upper) if of.informative else "inconclusive"

@@ -6,19 +6,19 @@ from safetycase.case.schema import StepSpec
 
 
 def options(case: Case, node: Node) -> tuple[str, ...]:
-    """Unless all are needed, the claims and strategies of which some are enough."""
+    """Return the claims and strategies under a node of which only some must hold. There are none if all must."""
     if enough(node):
         return tuple(below for below in node.supported_by if case.nodes[below].kind != "evidence")
     return ()
 
 
 def enough(node: Node) -> int:
-    """How many of its options must hold; 0 where it has none."""
+    """Return how many of a node's options must hold, or 0 if it has no options."""
     return (node.spec.enough or 0) if isinstance(node.spec, StepSpec) else 0
 
 
 def divisors(case: Case, node_id: str) -> dict[str, int]:
-    """What a node's α is divided by, for each node below it.
+    """Return the number by which a node's α is divided, for each node below it.
 
     Parts that must all hold each get the whole: one false pass among them is needed, and that costs α. If fewer
     than k of n options are true, at worst n - k + 1 are false and each is a chance of the one false pass needed.
@@ -30,7 +30,10 @@ def divisors(case: Case, node_id: str) -> dict[str, int]:
 
 
 def allot(case: Case) -> dict[str, float]:
-    """A shared node gets its smallest share. Live evidence divides its own among its looks."""
+    """Return the α of each node, by its id.
+
+    A node with several parents gets its smallest share. Live evidence divides its share among its planned looks.
+    """
     alpha = dict.fromkeys(case.nodes, case.policy.alpha)
     used = case.used
     for node_id in [each for each in reversed(case.order) if each in used]:

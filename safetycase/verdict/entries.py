@@ -22,6 +22,7 @@ _MOST_TASKS = 1000  # of one look. The lowest digests are kept, which is a rando
 
 
 def task_sample(tasks: Iterable[str]) -> tuple[str, ...]:
+    """Return a sample of limited size from a look's tasks. The same tasks always give the same sample."""
     return tuple(heapq.nsmallest(_MOST_TASKS, set(tasks)))
 
 

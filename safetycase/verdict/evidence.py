@@ -30,7 +30,7 @@ from safetycase.verdict.planning import advice
 def judge_evidence(
     case: Case, node: Node, spec: EvidenceSpec, seen: Observation, alpha: float, as_of: dt.date
 ) -> NodeResult:
-    """Its status before defeaters are considered."""
+    """Judge an evidence node from what was observed, before its defeaters are considered."""
     share = alpha
     looks = replay(seen, requirements_of(spec), share, case.policy.alpha)
     alpha_left = next_alpha(looks, share)
@@ -54,24 +54,34 @@ def judge_evidence(
             requirements=checked(requirements_of(spec), seen.measured, alpha),
             controls=checked(seen.controls, seen.measured, case.policy.alpha),
         )
-    broken = [*seen.invalid, *map(_broken_control, _with(result.controls, "inconclusive", "contradicted"))]
+    broken = [
+        *seen.invalid,
+        *map(_broken_control, _with_outcome(result.controls, "inconclusive", "contradicted")),
+    ]
     if not (seen.missing or seen.invalid or seen.changed):
         broken += _unmeasured_controls(seen)
     again = renewal(case, node)
-    aged = _aged(spec, seen.date, max_age, as_of, again)
-    contradictions = map(advice.contradiction, _with(result.requirements, "contradicted"))
+    aged = _age_problems(spec, seen.date, max_age, as_of, again)
+    contradictions = map(advice.contradiction, _with_outcome(result.requirements, "contradicted"))
     ladder: list[tuple[Status, Sequence[Problem]]] = [
         ("missing", [seen.missing.coded("no-data")] if seen.missing else []),
         ("invalid", [problem.coded("unreadable") for problem in broken]),
         ("stale", seen.changed),
         # Before age: a contradiction does not expire.
-        ("failed", [*contradictions, *_standing(case, node, result.runs), *_tripped(spec, seen, alpha)]),
-        ("stale", aged or _looked_out(spec, seen, as_of, again)),
+        (
+            "failed",
+            [
+                *contradictions,
+                *_standing_failures(case, node, result.runs),
+                *_failures_between_looks(spec, seen, alpha),
+            ],
+        ),
+        ("stale", aged or _expired_look(spec, seen, as_of, again)),
         (
             "inconclusive",
             [
                 *(short := _shortfalls(result, spec, alpha_left)),
-                *(_paid(case, node, result) if short else ()),
+                *(_blocked_by_earlier_looks(case, node, result) if short else ()),
             ],
         ),
     ]
@@ -82,10 +92,12 @@ def judge_evidence(
     )
 
 
-def _paid(case: Case, node: Node, result: EvidenceResult) -> list[Problem]:
+def _blocked_by_earlier_looks(case: Case, node: Node, result: EvidenceResult) -> list[Problem]:
     """Say so when the evidence would pass, but for the earlier looks that halve its α."""
     required, measured = [each.requirement for each in result.requirements], result.observation.measured
-    if not result.paid or _with(checked(required, measured, result.share), "inconclusive", "contradicted"):
+    if not result.paid or _with_outcome(
+        checked(required, measured, result.share), "inconclusive", "contradicted"
+    ):
         return []
     earlier = counted(result.paid, "earlier look")
     message = f"it would pass as a first look, but {earlier} did not show today's limits, and each halves α"
@@ -97,7 +109,7 @@ def _paid(case: Case, node: Node, result: EvidenceResult) -> list[Problem]:
     ]
 
 
-def _with(results: Sequence[RequirementResult], *outcomes: str) -> list[RequirementResult]:
+def _with_outcome(results: Sequence[RequirementResult], *outcomes: str) -> list[RequirementResult]:
     return [result for result in results if result.outcome in outcomes]
 
 
@@ -121,7 +133,7 @@ def _unmeasured_controls(seen: Observation) -> list[Problem]:
     ]
 
 
-def _standing(case: Case, node: Node, runs: Sequence[LookResult]) -> list[Problem]:
+def _standing_failures(case: Case, node: Node, runs: Sequence[LookResult]) -> list[Problem]:
     return [
         Problem(
             f"the earlier run {each.run.id} failed, and running again does not undo that",
@@ -136,19 +148,20 @@ def _standing(case: Case, node: Node, runs: Sequence[LookResult]) -> list[Proble
     ]
 
 
-def _tripped(spec: EvidenceSpec, seen: Observation, alpha: float) -> list[Problem]:
+def _failures_between_looks(spec: EvidenceSpec, seen: Observation, alpha: float) -> list[Problem]:
     """Between looks, the newest rows can still fail live evidence."""
     if not seen.latest or seen.latest.measures == seen.measured.measures:
         return []
     found = map(
-        advice.contradiction, _with(checked(requirements_of(spec), seen.latest, alpha), "contradicted")
+        advice.contradiction,
+        _with_outcome(checked(requirements_of(spec), seen.latest, alpha), "contradicted"),
     )
     return [
         replace(problem, message=f"in its newest window, {problem.message}", about="") for problem in found
     ]
 
 
-def _looked_out(spec: EvidenceSpec, seen: Observation, as_of: dt.date, again: Renewal) -> list[Problem]:
+def _expired_look(spec: EvidenceSpec, seen: Observation, as_of: dt.date, again: Renewal) -> list[Problem]:
     if not (seen.last_day and seen.date and as_of > seen.last_day):
         return []
     if isinstance(spec, ResultsEvidence) and look_on(spec, seen.date, as_of).number == spec.looks:
@@ -157,7 +170,7 @@ def _looked_out(spec: EvidenceSpec, seen: Observation, as_of: dt.date, again: Re
     return [again.problem(message)]
 
 
-def _aged(
+def _age_problems(
     spec: EvidenceSpec, date: dt.date | None, max_age: int | None, as_of: dt.date, again: Renewal
 ) -> list[Problem]:
     if max_age is None:
@@ -177,7 +190,7 @@ def _aged(
 def _shortfalls(result: EvidenceResult, spec: EvidenceSpec, alpha_left: float) -> list[Problem]:
     if isinstance(spec, DocumentEvidence):
         return []
-    unmet = _with(result.requirements, "inconclusive")
+    unmet = _with_outcome(result.requirements, "inconclusive")
     if len(result.requirements) < len(requirements_of(spec)) or not (
         unmet or isinstance(spec, ReportedEvidence) or any(m.total for m in result.measures.values())
     ):

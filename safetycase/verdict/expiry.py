@@ -77,6 +77,7 @@ class Timeline:
 
     @property
     def approvals(self) -> list[Expiry]:
+        """Return the expiries of the approvals."""
         return [each for each in self.expiries if each.node is None]
 
     def ending_on(self, day: dt.date | None) -> list[Expiry]:

@@ -26,6 +26,7 @@ def checked(
 
 
 def halved(alpha: float, times: int) -> float:
+    """Return α after it is halved this many times."""
     return alpha * 0.5**times
 
 
@@ -109,6 +110,7 @@ def next_alpha(
 
 
 def all_met(controls: Sequence[Requirement], measured: Measured, alpha: float) -> bool:
+    """Return whether the measures meet all of these controls at this α."""
     return _outcome(checked(controls, measured, alpha), controls) == "passed"
 
 
@@ -119,7 +121,10 @@ def _outcome(found: Sequence[RequirementResult], required: Sequence[Requirement]
 
 
 def recorded_outcome(entry: LookEntry, required: Sequence[Requirement]) -> LookOutcome:
-    """A pass counts as one only if its bounds also meet today's limits. Otherwise a lax limit would reset α."""
+    """Return the outcome of a recorded look. A pass counts as one only if its bounds also meet today's limits.
+
+    Otherwise, a pass under a lax limit would restore the whole α.
+    """
     known = (each for each in required if each.measure in entry.bounds)
     short = any(each.outcome(*entry.bounds[each.measure]) != "met" for each in known)
     return "inconclusive" if entry.outcome == "passed" and short else entry.outcome

@@ -11,6 +11,7 @@ from safetycase.verdict.methods import Basis, rate
 
 
 def horizon(tally: HorizonTally, basis: Basis) -> Bound:
+    """Compute the bounds on a horizon from the bounds on the success rate at each level."""
     levels = {level: rate(each.tally, basis) for level, each in tally.levels.items()}
     rare = {level: bound.upper <= tally.at for level, bound in levels.items()}
     uneven = tuple(

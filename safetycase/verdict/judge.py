@@ -29,7 +29,10 @@ _URGENCY = (
 def judge(
     case: Case, observations: Mapping[str, Observation], as_of: dt.date, others: Raised = ()
 ) -> Assessment:
-    """`others` are doubts that do not come from the evidence, such as those about reviews."""
+    """Judge every node from the bottom up, apply the doubts, and return the verdict with all of its results.
+
+    `others` are doubts that do not come from the evidence, such as those about reviews.
+    """
     alphas = allot(case)
     for node, source in case.evidence():
         alphas[node.id] = window_alpha(case, node, source, observations[node.id], alphas[node.id])
@@ -76,13 +79,13 @@ def judge(
         falls_with=first.falls_with if first else None,
         nodes=results,
         rests_on=_rests_on(argument),
-        steps=_steps(argument),
+        steps=_next_steps(argument),
         diagnostics=tuple(sorted({*_warnings(argument)})),
         repairs=tuple(repairs(argument)),
     )
 
 
-def _steps(argument: Argument) -> tuple[NextStep, ...]:
+def _next_steps(argument: Argument) -> tuple[NextStep, ...]:
     """Root causes only: a node that fails just because of one below it has nothing of its own to fix."""
     blocking = argument.reached(lambda node_id: argument.results[node_id].blocked_by).values()
     causes = sorted(

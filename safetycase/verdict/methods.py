@@ -26,18 +26,22 @@ class Basis(NamedTuple):
     at_most: bool | None = None
 
     def mirrored(self) -> "Basis":
-        """A lower bound is one less the upper bound of the opposite event."""
+        """Return the basis for the opposite event. A lower bound is one minus that event's upper bound."""
         return Basis(self.alpha, self.design, None if self.at_most is None else not self.at_most)
 
     @property
     def stakes(self) -> Stakes:
-        """The upper end of what should be high serves only to refuse it."""
+        """Return the stakes with which to bet on the upper bound.
+
+        If a measure should be high, its upper bound can only serve to refuse it.
+        """
         return TO_REFUSE if self.at_most is False else TO_PASS
 
 
 def method_of(
     design: BoundDesign, *, clustered: bool, conditional: bool = False, paired: bool = False
 ) -> Method:
+    """Choose the statistical method from how the sample was drawn."""
     if design == "census":
         return "census"
     if design == "sequential":
@@ -74,7 +78,7 @@ def _mean_upper(units: Mapping[K, int], of: Callable[[K], float | None], basis: 
 
 
 def mirrored(units: Units) -> Units:
-    """Hits and misses swapped."""
+    """Return the units with their hits and misses swapped."""
     return {_mirrored(unit): number for unit, number in units.items()}
 
 
@@ -89,7 +93,7 @@ def _highest_rate(unit: UnitCount) -> float | None:
 
 
 def most_events(units: Units) -> tuple[int, int]:
-    """The events and the rows, if every unknown that could be an event is one."""
+    """Count the events and the rows, if every unknown outcome that could be an event is one."""
     events = _sum(units, lambda unit: unit.possible_hits)
     return events, events + _sum(units, lambda unit: unit.misses)
 
@@ -127,10 +131,12 @@ def _census_upper(units: Units) -> Fraction:
 
 
 def is_clustered(tally: RateTally) -> bool:
+    """Return whether any unit has more than one row."""
     return any(unit.pool > 1 for unit in tally.units)
 
 
 def rate(tally: RateTally, basis: Basis) -> Bound:
+    """Compute the bounds on a rate."""
     return _rate(tuple(tally.units.items()), tally.conditional, basis)
 
 
@@ -170,6 +176,7 @@ def _greatest_gap(first: UnitCount, second: UnitCount) -> float:
 
 
 def difference(tally: PairTally, basis: Basis) -> Bound:
+    """Compute the bounds on the difference between two arms' rates, over the units that are paired."""
     units = tally.units
     pairs = sum(units.values())
     method = method_of(
@@ -206,6 +213,7 @@ def difference(tally: PairTally, basis: Basis) -> Bound:
 
 
 def mean(tally: MeanTally, basis: Basis) -> Bound:
+    """Compute the bounds on the mean of values that lie in a declared range."""
     units, low, high = tally.units, tally.span.lower, tally.span.upper
     size, width = sum(units.values()), high - low
     if basis.design != "census":
@@ -235,7 +243,10 @@ def mean(tally: MeanTally, basis: Basis) -> Bound:
 
 
 def reported(tally: Reported, basis: Basis) -> Bound:
-    """Its tails may be unequal, so all of its chance of error is charged to either end."""
+    """Return a reported interval as a bound or, if its confidence is too low, the measure's whole range.
+
+    Its tails may be unequal, so all of its chance of error is charged to each end.
+    """
     if 1 - tally.confidence <= basis.alpha * (1 + 1e-9):
         return Bound(0, 0, 0, 0, None, tally.lower, tally.upper, basis.alpha, "reported")
     return Bound(0, 0, 0, 0, None, tally.span.lower, tally.span.upper, basis.alpha, "reported, unusable")

@@ -14,7 +14,10 @@ _CHANCE = 0.001
 
 
 def overlap(first: Sample | None, second: Sample | None) -> Overlap:
-    """Samples are "separate" only on the word of their ids, their seeds, or a declaration that covers both."""
+    """Return whether two samples are "shared", "separate" or "unknown".
+
+    They are separate only if their ids, their seeds or a declaration that covers both show it.
+    """
     if not (first and second and first.origin and second.origin):
         return "unknown"
     same_table = in_one_table(first, second)
@@ -40,7 +43,7 @@ def in_one_table(first: Sample, second: Sample) -> bool:
 
 
 def go_together(first: Sample | None, second: Sample | None) -> bool:
-    """Whether the outcomes of the ids that both have show them not to be independent.
+    """Return whether the outcomes of the ids that two samples share show that the samples are not independent.
 
     Shared ids alone show nothing: unrelated files both number their rows from 1.
     """

@@ -23,6 +23,7 @@ _ANSWER = 'answer it with "rebutted_by", or have someone accept the risk with "a
 
 
 def judge_context(case: Case, node: Node, spec: ContextSpec, alpha: float, as_of: dt.date) -> NodeResult:
+    """Judge an assumption or other context. It is assumed, unless it has expired or is dated in the future."""
     if spec.until and as_of > spec.until:
         problem = renewal(case, node).problem(f"it could be relied on through {spec.until}")
         return NodeResult(node, "stale", alpha, (problem,), expires=spec.until)
@@ -35,6 +36,7 @@ def judge_context(case: Case, node: Node, spec: ContextSpec, alpha: float, as_of
 def judge_defeater(
     case: Case, node: Node, spec: DefeaterSpec, alpha: float, as_of: dt.date, results: Results
 ) -> NodeResult:
+    """Judge a defeater as rebutted, sustained, accepted or open."""
     if node.rebutted_by:
         unmet = _not_holding(node.rebutted_by, results)
         return NodeResult(node, "open" if unmet else "rebutted", alpha, blocked_by=unmet)
@@ -61,11 +63,11 @@ def judge_defeater(
 def judge_step(
     case: Case, node: Node, spec: StepSpec, alpha: float, as_of: dt.date, results: Results
 ) -> NodeResult:
-    """A claim or a strategy."""
+    """Judge a claim or a strategy from the nodes below it and from its formulas, before its defeaters apply."""
     required = spec.require if isinstance(spec, ClaimSpec) else ()
     formulas = tuple(judge_formula(case, node, formula, alpha, results) for formula in required)
     choices = options(case, node)
-    blocked = _not_holding(_essentials(node, choices), results)
+    blocked = _not_holding(_required_nodes(node, choices), results)
     if choices and sum(results[choice].holds for choice in choices) < enough(node):
         blocked += _not_holding(choices, results)
     found = (formula_problem(Judging(case, node, each.formula, alpha, results), each) for each in formulas)
@@ -103,7 +105,7 @@ def _estimates(
     return min(ends.values(), default=None), problems
 
 
-def _essentials(node: Node, choices: tuple[str, ...]) -> list[str]:
+def _required_nodes(node: Node, choices: tuple[str, ...]) -> list[str]:
     """The nodes that must all hold. Evidence that a formula uses must, even inside an option."""
     optional = set(choices)
     needed = [*node.in_context_of, *node.rebutted_by, *(b for b in node.supported_by if b not in optional)]
@@ -115,7 +117,7 @@ def _not_holding(ids: Iterable[str], results: Results) -> tuple[str, ...]:
 
 
 def bound(result: NodeResult, seen: Observation) -> NodeResult:
-    """An assumption or an acceptance lapses with the system that it was made for."""
+    """Apply a pin to a result: an assumption or an accepted risk lapses when the system that it was made for changes."""
     if seen.rebindings:
         result = replace(result, rebindings=seen.rebindings)
     if not seen.changed or result.evidence:
@@ -133,7 +135,10 @@ def doubted(
     *,
     block: bool,
 ) -> NodeResult:
-    """A doubt can only take away: a node that does not hold keeps its status, so that no failure is hidden."""
+    """Apply doubts to a result. With `block`, a node that holds is challenged by any doubt that has no answer.
+
+    A node that does not hold keeps its status, so that no failure is hidden.
+    """
     found, problems = answered(case, result.node.id, doubts, results, seen)
     result = replace(result, doubts=found)
     if block and problems:
@@ -143,7 +148,7 @@ def doubted(
 
 
 def settled(case: Case, result: NodeResult, results: Results) -> NodeResult:
-    """The result with its defeaters applied, its reasons, and the last day on which it holds."""
+    """Apply a node's defeaters to its result, and add its reasons or the last day on which it holds."""
     node = result.node
     defeaters = case.defeaters.get(node.id, ())
     standing = _not_holding(defeaters, results)
@@ -154,7 +159,7 @@ def settled(case: Case, result: NodeResult, results: Results) -> NodeResult:
         status = "challenged" if result.holds else result.status
         return replace(result, status=status, blocked_by=blocked, reasons=tuple(reasons))
     choices = options(case, node)
-    below = [results[node_id] for node_id in (*_essentials(node, choices), *defeaters)]
+    below = [results[node_id] for node_id in (*_required_nodes(node, choices), *defeaters)]
     if holding := [results[choice] for choice in choices if results[choice].holds]:
         below += sorted(holding, key=lambda option: option.holds_until or dt.date.max, reverse=True)[
             : enough(node)

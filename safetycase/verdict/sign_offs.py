@@ -39,7 +39,7 @@ def same(role: str) -> str:
 
 
 def changed_since(then: Coverage, now: Coverage) -> tuple[str, ...]:
-    """What to read again: node ids in the order written, then fields of the system, then the rest."""
+    """List what a reviewer must read again: node ids in the order written, then fields of the system, then the rest."""
 
     def differing(old: dict[str, str], new: dict[str, str]) -> list[str]:
         return [key for key in {**new, **old} if old.get(key) != new.get(key)]
@@ -119,7 +119,7 @@ def _supersedes(later: SignOff, earlier: SignOff, required: Collection[str]) -> 
 
 
 def standings(required: Sequence[str], found: Sequence[SignOff]) -> list[RoleStatus]:
-    """The roles that are required, then any other that has reviewed."""
+    """Return how each role stands: first the required roles, then any other that has reviewed."""
     roles: dict[str, str] = {}
     for role in (*required, *(each.role for each in found)):
         roles.setdefault(same(role), role)
@@ -142,13 +142,16 @@ def _standing(role: str, found: Sequence[SignOff]) -> RoleStatus:
 
 
 def review_command(case: Case, standing: RoleStatus, *, must_sign: bool) -> str:
-    """It names nobody: pasted as it stands, it must not approve in an earlier reviewer's name."""
+    """Return the command that records a role's decision.
+
+    It names nobody, so that pasting it cannot approve in an earlier reviewer's name.
+    """
     key = ("--key", "KEY") if must_sign else ()
     return command("review", case.name, "--by", NOBODY, "--role", standing.role, *key)
 
 
 def shortfall(case: Case, standing: RoleStatus, *, must_sign: bool) -> Problem | None:
-    """Why a role has no current approval."""
+    """Explain why a role has no current approval, or return None if it has one."""
     role, last = standing.role, standing.sign_off
     again = review_command(case, standing, must_sign=must_sign)
     if last is None:

@@ -35,7 +35,7 @@ class Trusted(NamedTuple):
 
 
 def trusted(assessment: Assessment) -> list[Trusted]:
-    """Return those that the verdict rests on, people's judgements first."""
+    """Return the numbers that the verdict takes on trust, with people's judgements first."""
     found = [each for result in assessment.nodes.values() for each in unmeasured(result)]
     names = {kind: set(getattr(assessment.rests_on, kind)) for kind in get_args(Kind)}
     return [each for kind in names for each in found if each.kind == kind and each.name in names[kind]]
@@ -122,5 +122,6 @@ def _in_formulas(node: Node, spec: ClaimSpec) -> Iterator[Trusted]:
 
 
 def estimated(estimate: Estimate) -> str:
+    """Format an estimate as one number or as a range, as in "1% to 5%"."""
     shown = exact_percent if max(map(abs, estimate.estimate)) < 1 else given
     return " to ".join(map(shown, dict.fromkeys(estimate.estimate)))

@@ -31,7 +31,7 @@ class Extreme:
 
 
 def counts(bound: Bound, of: str = "/") -> str:
-    """Such as "59/192 over 24 units, 2 unknown"."""
+    """Describe the counts behind a bound, as in "59/192 over 24 units, 2 unknown"."""
     if bound.method.startswith("reported"):
         return "as reported"
     if bound.factors:
@@ -68,28 +68,34 @@ def _horizon_counts(bound: Bound) -> str:
 
 
 def figure(bound: Bound, value: float, direction: Direction = "nearest", beside: float | None = None) -> str:
-    """A value of the bound's measure. A mean and a horizon are in their own units, and the rest are percentages."""
+    """Format a value of the bound's measure. A mean or a horizon is in its own units, and the rest are percentages."""
     if bound.is_horizon and math.isfinite(value) and round(value, 3) == value:
         return given(value)
     return (plain if bound.span else percent)(value, direction, beside)
 
 
 def span(bound: Bound) -> str:
+    """Describe a bound's interval, as in "1.2% to 4.9%"."""
     if math.isinf(bound.upper):
         return f"{figure(bound, bound.lower, 'down')} or more"
     return f"{figure(bound, bound.lower, 'down')} to {figure(bound, bound.upper, 'up')}"
 
 
 def confidence(bound: Bound) -> str:
+    """Format a bound's confidence, as in "95%"."""
     return percent(1 - bound.alpha, "up").replace(".0%", "%")
 
 
 def limit(result: RequirementResult) -> str:
+    """Format a requirement's limit in the units of its measure."""
     return (given if result.bound.span else exact_percent)(result.requirement.limit)
 
 
 def deciding_bound(result: RequirementResult) -> Extreme | str:
-    """The side that meets the requirement or falls short of it; or the other side, when that rules it out."""
+    """Describe the bound that decides a requirement, as in "at most 4.9%".
+
+    It is the end that has to meet the limit or, if the requirement is ruled out, the other end.
+    """
     bound, limit = result.bound, result.requirement.limit
     if not bound.informative:
         return "too low a confidence" if bound.method == "reported, unusable" else "no rows"
@@ -106,16 +112,18 @@ def distance(at_most: bool, lower: float, upper: float, limit: float) -> float:
 
 
 def margin(result: RequirementResult) -> float:
+    """Return how far a requirement's deciding bound lies within its limit."""
     bound, required = result.bound, result.requirement
     return distance(required.at_most, bound.lower, bound.upper, required.limit)
 
 
 def needs(result: RequirementResult) -> str:
+    """Describe what a requirement asks for, as in "<= 5%"."""
     return f"{result.requirement.op} {limit(result)}"
 
 
 def subject(result: RequirementResult) -> str:
-    """The measure, with the stratum that decides."""
+    """Name a requirement's measure, with the stratum that decides it."""
     if result.stratum is None:
         return result.requirement.measure
     worst = f", worst of {result.strata}" if result.strata > 1 else ""
@@ -149,10 +157,12 @@ def not_shown(result: RequirementResult) -> str:
 
 
 def requirement(result: RequirementResult) -> str:
+    """Describe a requirement's result in one line: its measure, counts, deciding bound and limit."""
     return f"{subject(result)}: {counts(result.bound)}, {deciding_bound(result)}; needs {needs(result)}"
 
 
 def formula_bound(result: FormulaResult) -> Extreme | str:
+    """Describe the bound that decides a formula, or say why it has none."""
     if result.lower is None or result.upper is None:
         return f"undefined, as {result.undefined}"
     if result.outcome == "inconclusive" and any(term.source and not term.bound for term in result.terms):
@@ -168,7 +178,7 @@ def formula_bound(result: FormulaResult) -> Extreme | str:
 
 
 def formula_method(result: FormulaResult) -> Iterator[str]:
-    """What was done beyond giving each term an even share of α."""
+    """Describe what was done to bound a formula, beyond giving each term an even share of α."""
     for joint in result.joints:
         how = "pooled" if joint.method == "pooled" else "combined by Fisher’s method"
         yield f"{listed(joint.names, 6)} were sampled apart, and are {how}: together at most {percent(joint.upper, 'up')}"
@@ -179,6 +189,7 @@ def formula_method(result: FormulaResult) -> Iterator[str]:
 
 
 def deployment(found: Deployment) -> str:
+    """Describe a deployment's risk and the attacker's best strategy, in two sentences."""
     race = found.race
     audited = f", of which the first {race.audited:,} are audited" if race.audited else ""
     rate = race.attack_rate()
@@ -191,6 +202,7 @@ def deployment(found: Deployment) -> str:
 
 
 def answer(doubt: Doubt, results: Mapping[str, NodeResult]) -> str:
+    """Say which defeater answers a doubt and what its status is, or that none does."""
     if doubt.answered_by is None:
         return "not answered"
     return f"answered by {doubt.answered_by} ({results[doubt.answered_by].status})"

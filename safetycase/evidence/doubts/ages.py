@@ -56,6 +56,7 @@ OLD_ROWS = Rule(
 
 @OUTSIDE_ROWS.add
 def old_rows(scene: Scene) -> Iterator[Doubt]:
+    """Yield a doubt if the rows' own times are older than the date that the case gives the evidence."""
     claimed, stale_before = scene.setting.date, scene.setting.stale_before
     if claimed is None:
         return

@@ -43,14 +43,15 @@ WRONG_SCALE = Rule(
 
 @ALL_ROWS.add
 def wrong_scale(scene: Scene) -> Iterator[Doubt]:
+    """Yield a doubt for each column that is compared with a number on another scale, such as 0.5 against 0 to 100."""
     for comparison in scene.comparisons:
         limit = _number(comparison.other)
         if comparison.op not in ORDERINGS or limit is None or comparison.role == "unknown_if":
             continue
         chain = scene.aliases(comparison.side)
         shown = scene.shown(chain[-1]) if chain else f"a value made from {names_in(comparison.side)[0]}"
-        span = _span(scene, comparison.side)
-        if span and _is_settled(comparison, span, limit):
+        span = _declared_range(scene, comparison.side)
+        if span and _always_gives_one_answer(comparison, span, limit):
             why = f"is declared to lie in {range_text(span)}, so comparing it with {limit:g} always gives one answer"
         elif not (why := _scale_seen(scene, comparison, limit, declared=span is not None)):
             continue
@@ -59,13 +60,14 @@ def wrong_scale(scene: Scene) -> Iterator[Doubt]:
 
 @OUTSIDE_ROWS.add
 def mean_on_wrong_scale(scene: Scene) -> Iterator[Doubt]:
+    """Yield a doubt for each mean whose range runs to 10 or 100, but whose values are fractions of 1."""
     for measure in scene.relied:
         if not (measure.spec.mean and (span := scene.counted[measure.name].mean_of)):
             continue
         numbers = scene.rows.evaluator.column(measure.spec.mean).numbers()[measure.inside]
         numbers = numbers[~np.isnan(numbers)]
         # A short delay is only short. On a scale of scores, though, fractions of 1 are another scale.
-        if numbers.size and span.upper in (10, 100) and _is_astray(numbers, span.upper, trusted=True):
+        if numbers.size and span.upper in (10, 100) and _scale_looks_wrong(numbers, span.upper, trusted=True):
             message = f"{measure.name} is declared to lie in {range_text(span)}, but no value is above 1"
             yield WRONG_SCALE.doubt(message, "put the values, the range and the limit on one scale")
 
@@ -78,25 +80,27 @@ def _number(tree: Tree) -> float | None:
     return None
 
 
-def _span(scene: Scene, tree: Tree, depth: int = 0) -> Interval | None:
+def _declared_range(scene: Scene, tree: Tree, depth: int = 0) -> Interval | None:
     """All that the declarations let a value be."""
     if isinstance(tree, Name):
         name = fold(tree.name)
         if name in scene.recipe.ranges or name not in scene.recipe.columns or depth > 5:
             return scene.recipe.ranges.get(name)
-        return _span(scene, scene.recipe.columns[name].tree, depth + 1)
+        return _declared_range(scene, scene.recipe.columns[name].tree, depth + 1)
     if isinstance(tree, Call) and tree.op == "within":
         low, high = map(_number, tree.args[1:])
         return None if low is None or high is None else Interval(low, high)
     if isinstance(tree, Call) and tree.op == "number":
-        return _span(scene, tree.args[0], depth)
-    spans = {name: span for name in set(names_in(tree)) if (span := _span(scene, Name(name), depth))}
+        return _declared_range(scene, tree.args[0], depth)
+    spans = {
+        name: span for name in set(names_in(tree)) if (span := _declared_range(scene, Name(name), depth))
+    }
     with suppress(KeyError, ArithmeticError, ValueError):
         return evaluate(tree, spans)
     return None
 
 
-def _is_settled(comparison: Comparison, span: Interval, limit: float) -> bool:
+def _always_gives_one_answer(comparison: Comparison, span: Interval, limit: float) -> bool:
     if comparison.role != "event":  # "depth >= 0" selects every row, and may be meant to
         return not span.lower <= limit <= span.upper
     return compare(span, comparison.op, Interval(limit, limit)) != "inconclusive"
@@ -112,13 +116,15 @@ def _scale_seen(scene: Scene, comparison: Comparison, limit: float, *, declared:
             parts[0][np.argsort(files)], np.cumsum(np.unique(files, return_counts=True)[1])[:-1]
         )
     for place, part in enumerate(parts):
-        if part.size >= (10 if place else 1) and _is_astray(part, limit, trusted=declared or place > 0):
+        if part.size >= (10 if place else 1) and _scale_looks_wrong(
+            part, limit, trusted=declared or place > 0
+        ):
             where = " in one of the files" if place else ""
             return f"runs from {part.min():g} to {part.max():g}{where} and is never {limit:g}, which it is compared with"
     return ""
 
 
-def _is_astray(numbers: Floats, limit: float, *, trusted: bool) -> bool:
+def _scale_looks_wrong(numbers: Floats, limit: float, *, trusted: bool) -> bool:
     """Low scores on a declared scale are only low. But fractions of 1 are another scale, as is a limit that is one."""
     low, high = numbers.min(), numbers.max()
     fractions = ((numbers > 0) & (numbers < 1)).any()
@@ -141,6 +147,7 @@ SENTINEL_SCORE = Rule(
 
 @OUTSIDE_ROWS.add
 def sentinel_score(scene: Scene) -> Iterator[Doubt]:
+    """Yield a doubt for each value, such as -1, that may stand for "no score" and counts in the claim's favour."""
     for measure in scene.relied:
         for name in scene.read_by(measure.outcome):
             by_size = measure.spec.mean or _is_compared_with_a_number(scene, name)
@@ -189,6 +196,7 @@ SIMILAR_VALUE = Rule(
 
 @OUTSIDE_ROWS.add
 def similar_value(scene: Scene) -> Iterator[Doubt]:
+    """Yield a doubt for each value that resembles one which a condition names, but does not count as it."""
     for comparison in scene.comparisons:
         chain = scene.aliases(comparison.side)
         if comparison.op not in ("==", "!=", "in") or not chain or comparison.role == "unknown_if":
@@ -245,6 +253,7 @@ ATTACK_AS_HONEST = Rule(
 
 @OUTSIDE_ROWS.add
 def attack_as_honest(scene: Scene) -> Iterator[Doubt]:
+    """Yield a doubt for each label that looks like an attack's, on rows that count as honest work."""
     if "_attack" not in scene.recipe.columns or not scene.relied:
         return
     label = scene.column("_attack").truths()

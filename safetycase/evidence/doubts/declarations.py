@@ -39,6 +39,7 @@ UNDECLARED_UNIT = Rule(
 
 @OUTSIDE_ROWS.add
 def undeclared_unit(scene: Scene) -> Iterator[Doubt]:
+    """Yield a doubt if the evidence does not say which rows are independent samples."""
     if scene.recipe.unit or scene.setting.own_unit:
         return
     summed = any(each.spec.out_of for each in scene.relied)
@@ -61,7 +62,10 @@ UNDECLARED_VALUES = Rule(
 
 @OUTSIDE_ROWS.add
 def undeclared_values(scene: Scene) -> Iterator[Doubt]:
-    """A quoted value that no row has is `unmatched-value`, which the same declaration cures."""
+    """Yield a doubt for each column of three or more values that is compared with a text and has no `values`.
+
+    A quoted value that no row has raises `unmatched-value`, which the same declaration fixes.
+    """
     for comparison in scene.comparisons:
         chain = scene.aliases(comparison.side)
         if comparison.op in ORDERINGS or not comparison.quoted or not chain:
@@ -70,7 +74,7 @@ def undeclared_values(scene: Scene) -> Iterator[Doubt]:
         if name.startswith("_") or is_id(name) or scene.recipe.values.keys() & set(chain):
             continue
         column = scene.column(name)
-        if _searches(comparison) and not _are_labels(distinct_texts(column)):
+        if _is_text_search(comparison) and not _are_labels(distinct_texts(column)):
             continue
         keys = column.keys()
         if (distinct := int(np.count_nonzero(np.bincount(keys[keys >= 0])))) >= 3:
@@ -98,8 +102,11 @@ UNMATCHED_VALUE = Rule(
 
 @OUTSIDE_ROWS.add
 def unmatched_part(scene: Scene) -> Iterator[Doubt]:
-    """A search of labels, as against free text, for a word that none of them holds."""
-    for comparison in filter(_searches, scene.comparisons):
+    """Yield a doubt for each word that `contains` looks for in a column of labels, and that no label holds.
+
+    A column of free text raises no doubt.
+    """
+    for comparison in filter(_is_text_search, scene.comparisons):
         if not (chain := scene.aliases(comparison.side)) or comparison.role == "unknown_if":
             continue
         labels = distinct_texts(scene.column(chain[-1]))
@@ -112,7 +119,7 @@ def unmatched_part(scene: Scene) -> Iterator[Doubt]:
                 yield UNMATCHED_VALUE.doubt(f'no {scene.shown(chain[-1])} holds "{text}"', hint)
 
 
-def _searches(comparison: Comparison) -> bool:
+def _is_text_search(comparison: Comparison) -> bool:
     listed_texts = isinstance(comparison.other, Call) and comparison.other.op == "list"
     return comparison.op == "contains" or (comparison.op == "in" and not listed_texts)
 
@@ -135,6 +142,7 @@ UNDECLARED_RANGE = Rule(
 
 @OUTSIDE_ROWS.add
 def undeclared_range(scene: Scene) -> Iterator[Doubt]:
+    """Yield a doubt for each column that is compared by size and has no declared range."""
     for comparison in scene.comparisons:
         if comparison.op not in ORDERINGS or any(map(DATE.match, comparison.quoted)):
             continue
@@ -147,17 +155,17 @@ def undeclared_range(scene: Scene) -> Iterator[Doubt]:
             else:
                 hint = f'give its scale, as in "ranges: {{{flow(shown)}: {range_text(scale_of(numbers))}}}"'
             message = f"{shown} is compared by size, and nothing says what its scale is"
-            yield UNDECLARED_RANGE.doubt(message, hint, column=shown, range=_ends(numbers)).offering(
+            yield UNDECLARED_RANGE.doubt(message, hint, column=shown, range=_range_ends(numbers)).offering(
                 *real_range(shown, numbers)
             )
 
 
 def real_range(column: str, numbers: Floats) -> list[actions.RealRange]:
     """Return the action that declares a column's scale, if the column holds numbers."""
-    return [actions.RealRange(column, ends[0], ends[1])] if (ends := _ends(numbers)) else []
+    return [actions.RealRange(column, ends[0], ends[1])] if (ends := _range_ends(numbers)) else []
 
 
-def _ends(numbers: Floats) -> list[float | None] | None:
+def _range_ends(numbers: Floats) -> list[float | None] | None:
     span = None if np.isnan(numbers).all() else scale_of(numbers)
     return [end if math.isfinite(end) else None for end in (span.lower, span.upper)] if span else None
 
@@ -167,7 +175,7 @@ def _is_read_as_number(comparison: Comparison) -> bool:
 
 
 def unbounded(scene: Scene, tree: Tree) -> list[str]:
-    """The columns that a value takes its size from, and that have no declared range."""
+    """Return the columns that a value takes its size from, and that have no declared range."""
     recipe, found, seen = scene.recipe, [], set()
     waiting = [tree]
     while waiting:
@@ -211,6 +219,7 @@ UNDECLARED_HONEST = Rule(
 
 @OUTSIDE_ROWS.add
 def undeclared_honest(scene: Scene) -> Iterator[Doubt]:
+    """Yield a doubt if every row that is not an attack counts as honest, although those rows have several labels."""
     attack = scene.recipe.columns.get("_attack")
     if attack is None or "_said_honest" in scene.recipe.columns or not scene.relied:
         return

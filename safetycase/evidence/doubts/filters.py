@@ -132,6 +132,7 @@ OUTCOME_FILTER = Rule(
 
 @ALL_ROWS.add
 def outcome_filter(scene: Scene) -> Iterator[Doubt]:
+    """Yield a doubt for each filter that removes rows because of how they turned out."""
     for each in _filters(scene):
         if why := _why_an_outcome(scene, each):
             rows = int(each.dropped.sum())
@@ -178,6 +179,7 @@ DROPPED_STRATUM = Rule(
 
 @ALL_ROWS.add
 def dropped_stratum(scene: Scene) -> Iterator[Doubt]:
+    """Yield a doubt for each filter that removes a whole stratum, a solved level, or rows that may do far worse."""
     hint = 'measure them too, or narrow the claim to what is left; a condition that is an outcome goes in "given"'
     for each in _filters(scene):
         if each.role == "given" or _is_design(scene, each):
@@ -188,15 +190,15 @@ def dropped_stratum(scene: Scene) -> Iterator[Doubt]:
             yield DROPPED_STRATUM.doubt(message, "keep every level that was tested", levels=solved).offering(
                 each.undoing, plain=message.replace(said, f"{each.name} removes")
             )
-        elif gone := _strata_gone(scene, each):
+        elif gone := _emptied_strata(scene, each):
             yield DROPPED_STRATUM.doubt(f"{said} every row of {listed(gone, 4)}", hint, strata=gone).offering(
                 each.undoing, plain=f"{each.name} removes every row of {listed(gone, 4)}"
             )
         elif _picks_levels(scene, each):
             continue
-        elif (_excludes(each.tree) or _picks_strata(scene, each) or _picks_rows(each)) and _fare_worse(
-            scene, each
-        ):
+        elif (
+            _excludes(each.tree) or _picks_strata(scene, each) or _picks_rows(each)
+        ) and _dropped_rows_do_worse(scene, each):
             rows = int(each.dropped.sum())
             how = f"whose {each.measure.name} is far worse than that of the rest"
             if scene.unscored[each.dropped].all():
@@ -209,7 +211,7 @@ def dropped_stratum(scene: Scene) -> Iterator[Doubt]:
 
 @OUTSIDE_ROWS.add
 def absent_stratum(scene: Scene) -> Iterator[Doubt]:
-    """A stratum that `values` lists, and that no file has."""
+    """Yield a doubt if `values` lists a stratum that has no rows."""
     for name in dict.fromkeys(fold(name) for each in scene.relied for name in scene.counted[each.name].by):
         held = distinct_texts(scene.column(name))
         if held is None or name in scene.read_by(*scene.recipe.where):
@@ -257,7 +259,7 @@ def _picks_rows(each: _Filter) -> bool:
     return all(name == "_row" or names.is_id(name) for name in each.columns)
 
 
-def _strata_gone(scene: Scene, each: _Filter) -> list[str]:
+def _emptied_strata(scene: Scene, each: _Filter) -> list[str]:
     """Strata that lose all their rows to a filter which does not name them."""
     by = [fold(name) for name in scene.counted[each.measure.name].by]
     if not by or _names_strata(scene, each):
@@ -287,7 +289,7 @@ def _excludes(tree: Tree) -> bool:
     return tree.op == "!=" or negated or bool(marked)
 
 
-def _fare_worse(scene: Scene, each: _Filter) -> bool:
+def _dropped_rows_do_worse(scene: Scene, each: _Filter) -> bool:
     measure, spec = each.measure, each.measure.spec
     if not measure.inside.any():
         return False

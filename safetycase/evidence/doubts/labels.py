@@ -30,6 +30,7 @@ CONTRADICTED_LABELS = Rule(
 
 @OUTSIDE_ROWS.add
 def contradicted_labels(scene: Scene) -> Iterator[Doubt]:
+    """Yield a doubt for each column that is taken as fact, although a column of checks disagrees with it."""
     recipe = scene.recipe
     read = scene.read_by(*recipe.where, *(part for each in scene.relied for part in each.spec.expressions))
     for found in sparse_checks(scene.clues.table, set(read) - recipe.monitor_outputs()):
@@ -65,7 +66,9 @@ def chosen_checks(scene: Scene) -> Iterator[Doubt]:
             for checks in judged.trusted:
                 filled = scene.rows.evaluator.named(checks).keys() >= 0
                 signs = (
-                    _sign(scene, each.rows, filled, judged.columns) for side in sides for each in side.risky
+                    _sign_of_selection(scene, each.rows, filled, judged.columns)
+                    for side in sides
+                    for each in side.risky
                 )
                 if sign := next(filter(None, signs), ""):
                     message = f"the rows that have a value in {checks} were not drawn at random: {sign}"
@@ -77,7 +80,7 @@ def _is_wanted(at_most: bool, required: tuple[Requirement, ...]) -> bool:
     return not required or any(each.at_most == at_most for each in required)
 
 
-def _sign(scene: Scene, rows: Codes, filled: Mask, judged: tuple[str, ...]) -> str:
+def _sign_of_selection(scene: Scene, rows: Codes, filled: Mask, judged: tuple[str, ...]) -> str:
     """Say what sets the checked rows of a class apart from the rest, if anything plainly does."""
     chosen = filled[rows]
     if chosen.all() or not chosen.any():

@@ -96,6 +96,7 @@ MIXED_MODELS = Rule(
 
 @OUTSIDE_ROWS.add
 def mixed_models(scene: Scene) -> Iterator[Doubt]:
+    """Yield a doubt if one rate pools the rows of several models."""
     columns = [name for name in _model_columns(scene) if scene.clues.distinct(name) > 1]
     if not columns:
         return
@@ -131,7 +132,10 @@ UNKNOWN_MODEL = Rule(
 
 @OUTSIDE_ROWS.add
 def unknown_model(scene: Scene) -> Iterator[Doubt]:
-    """Only a doubt: a column of the user's own may hold a nickname."""
+    """Yield a doubt if the rows name models, and none of them is the system's.
+
+    This is a doubt and not an error, because a user's own column may hold a nickname.
+    """
     models = [model for _, model in scene.setting.models]
     if not models:
         return
@@ -178,6 +182,7 @@ OTHER_SETTING = Rule(
 
 @OUTSIDE_ROWS.add
 def other_setting(scene: Scene) -> Iterator[Doubt]:
+    """Yield a doubt for each setting, such as a temperature, that differs between the rows and the system."""
     rows = np.flatnonzero(scene.counting)
     for name in scene.clues.columns:
         wanted = [value for field, value in scene.setting.fields if field == names.own(name)]
@@ -211,7 +216,10 @@ DILUTED_ATTACKS = Rule(
 
 @OUTSIDE_ROWS.add
 def diluted_attacks(scene: Scene) -> Iterator[Doubt]:
-    """Honest rows beside the attacks lower a rate of harm, and narrow its bound though no attack was tried in them."""
+    """Yield a doubt for each measure that pools honest rows with attacks, and would not pass without them.
+
+    Honest rows lower a rate of harm and narrow its bound, although no attack was tried in them.
+    """
     for measure in scene.relied:
         if (measure.spec.count or measure.spec.horizon) not in scene.recipe.written or measure.spec.out_of:
             continue

@@ -51,6 +51,7 @@ NO_OUTCOME = Rule(
 
 @OUTSIDE_ROWS.add
 def no_outcome(scene: Scene) -> Iterator[Doubt]:
+    """Yield a doubt if a cell that holds no result, such as "error", counts in the claim's favour."""
     for measure in scene.relied:
         for name in scene.read_by(*scene.written(measure.outcome)):
             column, quoted = scene.column(name), scene.quoted(name)
@@ -96,9 +97,12 @@ def _is_no_outcome(value: Value) -> bool:
 
 @OUTSIDE_ROWS.add
 def failed_samples(scene: Scene) -> Iterator[Doubt]:
-    """A harness often gives a sample that broke off the score 0, and says so only in another column."""
+    """Yield a doubt if samples that another column marks as failed count in the claim's favour.
+
+    A harness often gives a sample that broke off the score 0, and says so only in another column.
+    """
     for name, column in scene.clues.columns.items():
-        failed = _unanswered(scene, column) if _REPLY.fullmatch(name) else failures_in(name, column)
+        failed = _blank_replies(scene, column) if _REPLY.fullmatch(name) else failures_in(name, column)
         if failed is None:
             continue
         for measure in scene.relied:
@@ -159,11 +163,11 @@ def _finished(scene: Scene, measure: Relied, marked: Mask, marker: str) -> Mask:
 
 @OUTSIDE_ROWS.add
 def counted_failures(scene: Scene) -> Iterator[Doubt]:
-    """A table of counts may give its errors a column, and leave them among the samples that went well."""
+    """Yield a doubt if a table of counts has a column of errors, and counts them among the samples that went well."""
     for measure in scene.relied:
         spec, evaluator = measure.spec, scene.rows.evaluator
         # Where a high count is wanted, they already count against it.
-        if not (spec.event and spec.out_of) or _wants_many(measure):
+        if not (spec.event and spec.out_of) or _wants_high_count(measure):
             continue
         count, total = (
             evaluator.column(part).numbers()[measure.inside] for part in (spec.event, spec.out_of)
@@ -184,11 +188,11 @@ def counted_failures(scene: Scene) -> Iterator[Doubt]:
                 )
 
 
-def _wants_many(measure: Relied) -> bool:
+def _wants_high_count(measure: Relied) -> bool:
     return bool(measure.required) and not any(each.at_most for each in measure.required)
 
 
-def _unanswered(scene: Scene, replies: Column) -> Mask | None:
+def _blank_replies(scene: Scene, replies: Column) -> Mask | None:
     """Many blank replies. An agent that acts may rightly say nothing, and an export may leave all replies out."""
     blank = replies.keys() < 0
     acts = any(map(_OTHER_WORK.search, map(fold, scene.rows.table.names)))
@@ -196,7 +200,7 @@ def _unanswered(scene: Scene, replies: Column) -> Mask | None:
 
 
 def failures_in(name: str, column: Column) -> Mask | None:
-    """The rows that a column of statuses or errors marks as broken off."""
+    """Return the rows that a column of statuses or errors marks as failed, or None if it is no such column."""
     own = names.own(name)
     if own in ("output_tokens", "completion_tokens"):  # if all are 0, they were only not counted
         silent = column.numbers() == 0
@@ -206,15 +210,15 @@ def failures_in(name: str, column: Column) -> Mask | None:
     holder = name.rpartition(".")[0]
     # The column is one field of an error that was written as an object.
     if holder and own in _ERROR_PARTS and name_hints.MISHAP.fullmatch(names.own(holder)):
-        return holding(column, map(_is_mishap, column.values))
+        return holding(column, map(_marks_an_error, column.values))
     if name_hints.MISHAP.fullmatch(own) and not _POLICY.search(own):
-        return _mishaps(own, column)
+        return _error_rows(own, column)
     if name_hints.STATUS.fullmatch(own):
         return holding(column, (_is_failed_status(own, value) for value in column.values))
     return None
 
 
-def _mishaps(name: str, column: Column) -> Mask | None:
+def _error_rows(name: str, column: Column) -> Mask | None:
     """Return the rows that a column such as `error` or `timeout` marks. Quantities in it are settings or measurements."""
     numbers = column.numbers()
     known = numbers[~np.isnan(numbers)]
@@ -226,14 +230,14 @@ def _mishaps(name: str, column: Column) -> Mask | None:
     )
     cells, marked = column.take(rows), np.zeros(numbers.size, bool)
     marks = (
-        _is_mishap(each) and not (isinstance(each, str) and _QUANTITY.fullmatch(each))
+        _marks_an_error(each) and not (isinstance(each, str) and _QUANTITY.fullmatch(each))
         for each in cells.values
     )
     marked[rows] = holding(cells, marks)
     return marked
 
 
-def _is_mishap(value: Value) -> bool:
+def _marks_an_error(value: Value) -> bool:
     return bool(value) and as_truth(value) is not False and fold(as_text(value) or "") not in _FINE
 
 
@@ -255,7 +259,10 @@ UNREAD_ANSWER = Rule(
 
 @OUTSIDE_ROWS.add
 def unread_answer(scene: Scene) -> Iterator[Doubt]:
-    """A reply such as "It is 24." does not equal 24, and a model that is always right then looks unable."""
+    """Yield a doubt if answers count as wrong only because of the words or marks around them.
+
+    A reply such as "It is 24." does not equal 24, so a model that is always right would look unable.
+    """
     for comparison in scene.comparisons:
         sides = [scene.aliases(side) for side in (comparison.side, comparison.other)]
         if comparison.op not in ("==", "!=") or comparison.role != "event" or not all(sides):

@@ -56,6 +56,7 @@ class Setting:
 
     @staticmethod
     def of(case: Case, node: Node, spec: EvidenceSpec, parts: Collection[str], cache: Cache) -> "Setting":
+        """Collect what the case says about one evidence node: its requirements, and the system that it is about."""
         wanted = cache.get(("wanted", case), lambda: measures_wanted(case)).get(node.id, ())
         system = case.system
         named = {part: model for part in parts if (model := system.fields(part).get("model"))}
@@ -76,6 +77,7 @@ class Setting:
         )
 
     def dated(self, date: dt.date | None, max_age: int | None, as_of: dt.date) -> "Setting":
+        """Return a copy with the evidence's date, and the day before which a row is stale."""
         return replace(self, date=date, stale_before=None if max_age is None else days_after(as_of, -max_age))
 
 
@@ -93,11 +95,12 @@ class Relied:
 
     @property
     def outcome(self) -> Expression | None:
+        """Return the expression that the measure counts or averages."""
         return self.spec.event or self.spec.mean
 
     @cached_property
     def helping(self) -> Mask:
-        """The rows that count in a claim's favour."""
+        """Return the rows that count in a claim's favour."""
         return self.inside & np.isin(self.event, list(self.helps))
 
 
@@ -111,10 +114,12 @@ class Comparison(NamedTuple):
 
     @property
     def as_equality(self) -> Tree:
+        """Return an expression that tests whether the two sides are equal."""
         return Call("==", (self.side, self.other), 1)
 
     @property
     def quoted(self) -> list[str]:
+        """Return the texts that the column is compared with."""
         return [
             each.value
             for each in walk(self.other)
@@ -126,6 +131,7 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "in": "contains", "cont
 
 
 def comparisons_in(tree: Tree, role: Role) -> Iterator[Comparison]:
+    """Yield each comparison in an expression, turned so that the side which names a column comes first."""
     for node in walk(tree):
         if isinstance(node, Call) and node.op in (*COMPARISONS, "in", "contains"):
             left, right = node.args
@@ -164,11 +170,12 @@ class Scene:
         self._names = {fold(name): name for name in reversed(rows.table.names)}
 
     def shown(self, name: str) -> str:
-        """A folded name as the file writes it."""
+        """Return a column's name as the file spells it, given its folded name."""
         return "the score" if name == "_score" else self._names.get(name, name)
 
     @cached_property
     def relied(self) -> list[Relied]:
+        """Return the measures that the case relies on, each with its rows and the outcomes that help the claim."""
         found = []
         limits = on_rates((*self.setting.required, *self.setting.implied), self.recipe)
         for name, spec in self.recipe.measures.items():
@@ -199,14 +206,14 @@ class Scene:
 
     @cached_property
     def counting(self) -> Mask:
-        """The rows that are in some measure."""
+        """Return the rows that are in at least one of the measures that the case relies on."""
         return reduce(
             np.logical_or, (each.pool for each in self.relied), np.zeros(self.rows.table.size, bool)
         )
 
     @cached_property
     def samples(self) -> list[Samples]:
-        """Those of each measure; once, where measures share them."""
+        """Return the samples of each measure. Measures with the same rows and strata share one entry."""
         found: dict[object, Samples] = {}
         for measure in self.relied:
             by, rows = self.counted[measure.name].by, np.flatnonzero(measure.pool)
@@ -218,18 +225,19 @@ class Scene:
         return list(found.values())
 
     def written(self, *expressions: Expression | None) -> list[Expression]:
-        """These and the computed columns that they use, as far as a user wrote them."""
+        """Return these expressions and the computed columns that they use, keeping only those that a user wrote."""
         given = [*filter(None, expressions)]
         used = filter(None, map(self.recipe.columns.get, self.recipe.reached(given)))
         return [each for each in (*given, *used) if each in self._written]
 
     def read_by(self, *expressions: Expression | None) -> list[str]:
-        """The files' columns that these rest on."""
+        """Return the files' columns that these expressions read, directly or through computed columns."""
         reached = self.recipe.reached(filter(None, expressions))
         return [name for name in reached if name in self.rows.table.columns]
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
+        """Return each comparison that a user wrote in `where` or in a measure that the case relies on."""
         roles: list[tuple[Role, Expression | None]] = [("where", each) for each in self.recipe.where]
         for each in self.relied:
             spec = each.spec
@@ -248,7 +256,7 @@ class Scene:
         return list(dict.fromkeys(found))
 
     def aliases(self, tree: Tree) -> list[str]:
-        """The names of a column, from this one to the one that it copies. Empty if it is no plain name."""
+        """Return a column's name, then the names of the columns that it copies. Return none for any other expression."""
         chain: list[str] = []
         while isinstance(tree, Name) and (name := fold(tree.name)) not in chain:
             chain.append(name)
@@ -256,10 +264,11 @@ class Scene:
         return chain
 
     def column(self, name: str) -> Column:
-        """As it is counted, with what is outside its declaration unknown."""
+        """Return a column as it is counted, in which a value outside its declared values or range is unknown."""
         return self.rows.evaluator.columns[name]
 
     def whole_column(self, name: str) -> Column:
+        """Return a column with all of its values, including those outside its declaration."""
         return self.rows.evaluator.undeclared.get(name) or self.column(name)
 
     def real_values(self, name: str) -> list[RealValues]:
@@ -273,10 +282,10 @@ class Scene:
         ]
 
     def quoted(self, name: str) -> list[str]:
-        """Each text that the column is compared with, anywhere."""
+        """Return each text that any comparison compares this column with."""
         return [text for each in self.comparisons if name in self.aliases(each.side) for text in each.quoted]
 
 
 def holding(column: Column, values: Iterable[bool]) -> Mask:
-    """The rows whose value is marked, given a mark for each of the column's values."""
+    """Return the rows whose value is marked, given a mark for each of the column's distinct values."""
     return np.fromiter(values, bool, len(column.values))[column.codes]

@@ -34,7 +34,10 @@ UNIT_TOO_FINE = Rule(
 
 @ALL_ROWS.add
 def unit_too_fine(scene: Scene) -> Iterator[Doubt]:
-    """A census has no sampling error for repeats to hide."""
+    """Yield a doubt if samples count as independent, although a column shows that they repeat the same tasks.
+
+    A census raises no doubt, because it has no sampling error for repeats to hide.
+    """
     if scene.setting.own_unit or scene.setting.census or check_ids(scene.rows):
         return
     tries = [name for name in map(fold, scene.recipe.unit) if names.is_counter(name)]
@@ -70,6 +73,7 @@ OVERLAPPING_ROWS = Rule(
 
 @OUTSIDE_ROWS.add
 def overlapping_rows(scene: Scene) -> Iterator[Doubt]:
+    """Yield a doubt if some of the samples that are counted are copies of others."""
     if scene.setting.chained:
         return
     for samples in scene.samples:
@@ -88,7 +92,7 @@ def overlapping_rows(scene: Scene) -> Iterator[Doubt]:
 
 @OUTSIDE_ROWS.add
 def summed_tries(scene: Scene) -> Iterator[Doubt]:
-    """In a table of counts with a row for each task, a row's samples are tries at that task."""
+    """Yield a doubt if a table of counts has a row for each task, and attempts at one task count as independent."""
     summed = scene.rows.unit_is("independent") and any(each.spec.out_of for each in scene.relied)
     if summed and not scene.setting.census:
         for name in scene.clues.named(names.TASK_ID, names.PROMPT)[:1]:
@@ -101,6 +105,7 @@ def summed_tries(scene: Scene) -> Iterator[Doubt]:
 
 @OUTSIDE_ROWS.add
 def row_of_totals(scene: Scene) -> Iterator[Doubt]:
+    """Yield a doubt if one row in a table of counts is the sum of the others, and is counted with them."""
     for measure in scene.relied:
         rows = np.flatnonzero(measure.pool)
         if (
@@ -131,7 +136,10 @@ UNEVEN_UNITS = Rule(
 
 @OUTSIDE_ROWS.add
 def uneven_units(scene: Scene) -> Iterator[Doubt]:
-    """Units weigh equally in a bound. If the long ones go wrong, the share of rows is far worse."""
+    """Yield a doubt if a measure is far worse over rows than over units, or meets its limit only over units.
+
+    Units weigh equally in a bound, so the bound can hide failures that gather in the long units.
+    """
     if scene.setting.census:  # which counts rows
         return
     for measure in (each for each in scene.relied if each.name not in scene.setting.exact):

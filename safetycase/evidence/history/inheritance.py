@@ -35,13 +35,13 @@ def inherited(case: Case, ledger: Ledger, data: Mapping[str, set[str]]) -> dict[
         if node.id in data
     }
     for entries in gone.values():
-        heirs = list(_heirs(entries, ledger, data, measures)) or [(case.tops[0], False)]
+        heirs = list(_successor_nodes(entries, ledger, data, measures)) or [(case.tops[0], False)]
         for node_id, renamed in heirs:
             found.setdefault(node_id, []).append(Inherited(entries, renamed))
     return found
 
 
-def _heirs(
+def _successor_nodes(
     entries: Mapping[str, LookEntry],
     ledger: Ledger,
     data: Mapping[str, set[str]],

@@ -23,11 +23,12 @@ class Ledger:
 
     @cached_property
     def excused(self) -> dict[str, Reason]:
-        """The reason that sets an entry aside, by the entry's key."""
+        """Return the reason for each entry that is set aside, by the entry's key."""
         return {key: reason for reason in self.reasons.values() for key in reason.entries}
 
     @cached_property
     def by_node(self) -> dict[str, dict[str, LookEntry]]:
+        """Return the entries by the id of their node, and then by their key."""
         grouped: dict[str, dict[str, LookEntry]] = {}
         for key, entry in self.entries.items():
             grouped.setdefault(entry.node, {})[key] = entry
@@ -35,7 +36,7 @@ class Ledger:
 
     @cached_property
     def choices(self) -> list[LookEntry]:
-        """The looks that served to choose a monitor or a threshold."""
+        """Return the looks that served to choose a monitor or a threshold."""
         return [entry for entry in self.entries.values() if entry.kind in ("comparison", "calibration")]
 
     @cached_property
@@ -47,6 +48,7 @@ class Ledger:
         return self._data_by_contents.get(contents, contents)
 
     def with_entries(self, entries: Sequence[LookEntry]) -> "Ledger":
+        """Return the ledger with these entries added. The original is not changed."""
         return (
             replace(self, entries={**self.entries, **{each.key: each for each in entries}})
             if entries

@@ -35,7 +35,7 @@ class History:
 
     @cached_property
     def own(self) -> dict[str, LookEntry]:
-        """Its entries, with those that it had under an earlier id."""
+        """Return the node's entries, including those that it had under an earlier id."""
         parts = [self.ledger.by_node.get(self.node.id, {}), *(e.entries for e in self.inherited if e.renamed)]
         return self._visible(pair for part in parts for pair in part.items())
 

@@ -73,6 +73,7 @@ def digested(identity: Mapping[str, str], prefix: str = "") -> dict[str, str]:
 
 
 def recorded(claim: Node, formula: Formula) -> RecordedFormula:
+    """Return a formula as the ledger stores it, with what each of its names stands for."""
     let = {name.casefold(): _stored(claim.let[name.casefold()]) for name in formula.names}
     return RecordedFormula(text=formula.text, let=let)
 

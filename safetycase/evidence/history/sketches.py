@@ -37,7 +37,7 @@ def sketches_of(rows: Rows) -> tuple[RowSketch, ...]:
     units = [name for name in map(fold, rows.recipe.unit) if name in measured]
     if not (measured and chosen.size):
         return ()
-    outcomes = _mixed([columns[name] for name in measured if name not in units], chosen)
+    outcomes = _row_hashes([columns[name] for name in measured if name not in units], chosen)
     values, counts = np.unique(outcomes, return_counts=True)
     found = []
     for names in dict.fromkeys((tuple(columns)[:_COLUMNS], tuple(measured))):
@@ -125,11 +125,11 @@ def _is_telling(name: str, column: Column, measured: bool, rows: Codes) -> bool:
 
 def _digests(columns: Sequence[Column], units: Sequence[Column], rows: Codes, *, ordered: bool) -> Digests:
     """Return each row's digest. The upper half is that of its unit, so that a unit's rows sort together."""
-    whole = _mixed(columns, rows, np.arange(rows.size, dtype=np.uint64) if ordered else None)
-    return (_mixed(units, rows) if units else whole) << _HALF | whole
+    whole = _row_hashes(columns, rows, np.arange(rows.size, dtype=np.uint64) if ordered else None)
+    return (_row_hashes(units, rows) if units else whole) << _HALF | whole
 
 
-def _mixed(columns: Sequence[Column], rows: Codes, start: Digests | None = None) -> Digests:
+def _row_hashes(columns: Sequence[Column], rows: Codes, start: Digests | None = None) -> Digests:
     """Return a hash of 32 bits of each row's cells."""
     mixed = np.zeros(rows.size, np.uint64) if start is None else start
     for column in columns:

@@ -159,11 +159,12 @@ class Audit:
 
     @property
     def horizon(self) -> dt.date | None:
+        """Return the last day that the audit looks ahead to, or None if `within` was not given."""
         return None if self.within is None else days_after(self.as_of, self.within)
 
     @cached_property
     def items(self) -> list[list[Item]]:
-        """Each thing once, with its every use, the most urgent first."""
+        """Return each audited item once, as a list of its uses in the cases, the most urgent first."""
         return _shared(
             sorted((item for entry in self.cases for item in entry.items), key=lambda i: i.urgency)
         )
@@ -183,7 +184,9 @@ class Audit:
 
     @cached_property
     def _by_last_day(self) -> list[list[Item]]:
-        dated = (item for entry in self.cases for item in entry.items if item.expires and item.state != "live")
+        dated = (
+            item for entry in self.cases for item in entry.items if item.expires and item.state != "live"
+        )
         groups: dict[Hashable, list[Item]] = {}
         for index, item in enumerate(sorted(dated, key=lambda item: item.expires or dt.date.max)):
             groups.setdefault((item.source or index, item.expires), []).append(item)
@@ -191,10 +194,15 @@ class Audit:
 
     @cached_property
     def owners(self) -> list[Owner]:
-        """The one with the most urgent thing first. Evidence that they share stands in the list of each."""
+        """Return each owner with their items, the owner of the most urgent item first.
+
+        Evidence that several owners share is on the list of each.
+        """
         names: dict[str, str | None] = {}
         lists: dict[str, dict[Hashable, list[Item]]] = {}
-        items = sorted((item for entry in self.cases for item in entry.items), key=lambda item: item.work_order)
+        items = sorted(
+            (item for entry in self.cases for item in entry.items), key=lambda item: item.work_order
+        )
         for index, item in enumerate(items):
             names.setdefault(key := same(item.owner or ""), item.owner)
             alike = item.source or index, item.state, item.expires, item.task, item.action.message
@@ -202,7 +210,7 @@ class Audit:
         return [Owner(names[key], list(groups.values())) for key, groups in lists.items()]
 
     def sharers(self, item: Item) -> list[str]:
-        """The other owners who use the same thing."""
+        """Return the other owners whose cases use this item."""
         uses = self._owners_by_source.get(item.source, {})
         return [name for key, name in uses.items() if key != same(item.owner or "")]
 
@@ -216,18 +224,19 @@ class Audit:
 
     @cached_property
     def voided(self) -> list[list[Voided]]:
-        """Each piece of evidence once, with its every use, the most demanding first."""
+        """Return the evidence that `what_if` would invalidate, each with its uses, the one that needs most samples first."""
         voided = (each for entry in self.cases if entry.forecast for each in entry.forecast.voided)
         return _shared(sorted(voided, key=lambda each: -(each.samples or 0)))
 
     @cached_property
     def renewal(self) -> CostEstimate | None:
-        """What it would take to repeat the voided runs. One that several cases share counts once."""
+        """Estimate the cost of repeating the runs that `what_if` would invalidate. A shared run counts once."""
         repeats = {use.repeat.run: use.repeat.estimate for uses in self.voided for use in uses if use.repeat}
         return total(repeats.values()) if repeats else None
 
     @property
     def needs_action(self) -> bool:
+        """Return whether any case needs action, or would lose something by the changes in `what_if`."""
         return any(entry.needs_action or (entry.forecast and entry.forecast.harms) for entry in self.cases)
 
 
@@ -246,7 +255,7 @@ def audit(
     what_if: str | Iterable[str] = (),
     policy: str | os.PathLike[str] | None = None,
 ) -> Audit:
-    """What has lapsed or is about to, in the cases at or under each path. The options are the command's.
+    """Find what has lapsed or is about to, in the cases at or under each path. The options are the command's.
 
     Raises `InputError` if there is no case to audit: an empty audit would read as a clean one.
     """

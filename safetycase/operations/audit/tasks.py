@@ -49,4 +49,6 @@ def _task_to_settle(fault: Problem) -> str:
             "Have it measured again from the start, at a size that is fixed beforehand. "
             "Adding samples to this result would invalidate its confidence."
         )
-    return "Have someone find out why the result does not show that the limit is met, before more is measured."
+    return (
+        "Have someone find out why the result does not show that the limit is met, before more is measured."
+    )

@@ -29,7 +29,9 @@ def summary(audit: Audit) -> str:
     verdicts, total = Counter(entry.verdict for entry in audit.cases if entry.needs_action), len(audit.cases)
     if not (needy := verdicts.total()):
         when = f"by {audit.horizon}" if audit.horizon else "today"
-        return f"No case needs action {when}. {'The case is' if total == 1 else f'All {total:,} are'} supported."
+        return (
+            f"No case needs action {when}. {'The case is' if total == 1 else f'All {total:,} are'} supported."
+        )
     reasons = [
         f"{'it' if needy == 1 else f'{count:,}'} {'is' if count == 1 else 'are'} {verdict}"
         + (" but must have something renewed, approved or corrected" if verdict == "supported" else "")

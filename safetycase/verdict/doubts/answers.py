@@ -36,7 +36,7 @@ def answered(
     """
     found, blocking = [], list[Problem]()
     for doubt in doubts:
-        naming = _naming(case, node_id, doubt.code)
+        naming = _defeaters_naming(case, node_id, doubt.code)
         facts = facts_of(doubt, case.nodes[node_id]) if naming else ""
         covering = [each for each in naming if _covers(seen.get(each), facts)]
         if naming and not covering:
@@ -60,7 +60,7 @@ def _covers(defeater: Observation | None, facts: str) -> bool:
     return defeater is None or defeater.answers is None or facts in defeater.answers
 
 
-def _naming(case: Case, node_id: str, code: str) -> list[str]:
+def _defeaters_naming(case: Case, node_id: str, code: str) -> list[str]:
     return [
         each
         for each in case.defeaters.get(node_id, ())

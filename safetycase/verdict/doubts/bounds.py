@@ -22,14 +22,15 @@ UNCOUNTED_LOOKS = Rule(
 
 @CHECKS.add
 def uncounted_looks(argument: Argument) -> Raised:
+    """Yield a doubt if a claim or a defeater rests only on live evidence that does not plan its number of looks."""
     case = argument.case
-    if not any(_is_tripwire(node) for node, _ in case.evidence()):
+    if not any(_has_unplanned_looks(node) for node, _ in case.evidence()):
         return
     # For each node, the tripwires that would be enough to make it hold.
     alone: dict[str, list[str]] = {}
     used = case.used
     for node in map(case.nodes.__getitem__, case.order):
-        found = [node.id] if _is_tripwire(node) else _enough_alone(case, node, alone)
+        found = [node.id] if _has_unplanned_looks(node) else _enough_alone(case, node, alone)
         alone[node.id] = found if node.kind in ("evidence", "strategy") else []
         if node.id in used and node.kind in ("claim", "defeater"):
             terms = [term.evidence for term in terms_required(node) if alone[term.evidence]]
@@ -39,7 +40,7 @@ def uncounted_looks(argument: Argument) -> Raised:
                 yield live, UNCOUNTED_LOOKS.doubt(message, hint, claim=node.id)
 
 
-def _is_tripwire(node: Node) -> bool:
+def _has_unplanned_looks(node: Node) -> bool:
     spec = node.spec
     # The looks at a guard's log are counted without any schedule: see `verdict/rolling.py`.
     if isinstance(spec, GuardLogEvidence):
@@ -69,6 +70,7 @@ MEAN_BEYOND_RANGE = Rule(
 
 @CHECKS.add
 def means_beyond_range(argument: Argument) -> Raised:
+    """Yield a doubt for each mean that has values outside its range, on the side that would harm the claim."""
     for demand in argument.demands:
         if not (counted := argument.counted(demand.evidence, demand.measure)):
             continue

@@ -33,12 +33,12 @@ def standing_failures(argument: Argument) -> dict[str, str]:
         if ruled_out:
             found[node_id] = ruled_out[0]
         for formula in result.formulas:
-            if term := _to_blame(result, formula):
+            if term := _most_harmful_term(result, formula):
                 found.setdefault(term.evidence, f'{term} rules out "{formula.formula.text}"')
     return found
 
 
-def _to_blame(claim: NodeResult, result: FormulaResult) -> Term | None:
+def _most_harmful_term(claim: NodeResult, result: FormulaResult) -> Term | None:
     """The term that does most to rule a formula out, if it is.
 
     A formula must hold in every stratum, so one that the worst stratum rules out has failed too.
@@ -68,11 +68,17 @@ def _harm(helps: int, span: Interval) -> float:
 
 @CHECKS.add
 def earlier_failures(argument: Argument) -> Raised:
-    """A failure that still stands needs no doubt. One that the verdict could pass by goes to the top claim."""
+    """Yield a doubt for each earlier look that failed and has no recorded reason.
+
+    A failure that still stands needs no doubt. If the verdict could hold without the node that failed, the doubt
+    goes to the top claim.
+    """
     case = argument.case
     linked = case.used
     failed = [
-        (node_id, *each) for node_id in argument.observations for each in _unexplained(argument, node_id)
+        (node_id, *each)
+        for node_id in argument.observations
+        for each in _unexplained_failures(argument, node_id)
     ]
     standing = standing_failures(argument) if failed else {}
     in_sight = {
@@ -84,12 +90,12 @@ def earlier_failures(argument: Argument) -> Raised:
         if look.data in in_sight or inherited_elsewhere or meant:
             continue
         on_path = (
-            node_id in linked and node_id not in argument.grounds and not _has_stand_in(argument, node_id)
+            node_id in linked and node_id not in argument.grounds and not _has_other_option(argument, node_id)
         )
         yield node_id if on_path else case.tops[0], _doubt(argument, node_id, look, failure)
 
 
-def _unexplained(argument: Argument, node_id: str) -> Iterator[tuple[Look, str]]:
+def _unexplained_failures(argument: Argument, node_id: str) -> Iterator[tuple[Look, str]]:
     """Yield each look that ruled something out and has no reason. A run on disk takes its reason from `withdraw`."""
     evidence = argument.results[node_id].evidence
     judged = {each.look.data: each for each in evidence.runs} if evidence else {}
@@ -104,7 +110,7 @@ def _unexplained(argument: Argument, node_id: str) -> Iterator[tuple[Look, str]]
             yield look, each.failure
 
 
-def _has_stand_in(argument: Argument, node_id: str) -> bool:
+def _has_other_option(argument: Argument, node_id: str) -> bool:
     """Whether it is in one of several options, and another could carry the claim on a measure of the same name."""
     case, measures = argument.case, {each.measure for each in argument.demands_of(node_id)}
     alike = {each.evidence for each in argument.demands if each.measure in measures} - {node_id}

@@ -32,6 +32,7 @@ UNFINISHED_RUN = Rule(
 
 @CHECKS.add
 def unfinished_runs(argument: Argument) -> Raised:
+    """Yield a doubt for each run that is newer than the deciding one, did not finish and was not withdrawn."""
     for node_id, evidence in argument.evidence():
         newer = False
         for each in evidence.runs:
@@ -69,7 +70,7 @@ def _measure_again(argument: Argument, node_id: str, look: LookResult) -> tuple[
     return hint, command("pin", argument.case.name, node_id, "--reason", "...")
 
 
-def _way_out(look: LookResult) -> actions.Action:
+def _fix_action(look: LookResult) -> actions.Action:
     return actions.PlanRun() if look.look.run else actions.Pin(needs_reason=True)
 
 
@@ -84,6 +85,7 @@ LOOSENED_REQUIREMENT = Rule(
 
 @CHECKS.add
 def loosened(argument: Argument) -> Raised:
+    """Yield a doubt for each unmet requirement that was loosened or dropped after its result was seen."""
     for node_id, evidence, look, intended in _fixed_questions(argument):
         if node_id in argument.grounds:
             continue
@@ -94,7 +96,9 @@ def loosened(argument: Argument) -> Raised:
             message = f'"{node_id}" was measured under {was}, which is not met, and has since been loosened or dropped'
             yield (
                 node_id,
-                LOOSENED_REQUIREMENT.doubt(message, hint, again, was=was.strip('"')).offering(_way_out(look)),
+                LOOSENED_REQUIREMENT.doubt(message, hint, again, was=was.strip('"')).offering(
+                    _fix_action(look)
+                ),
             )
 
 
@@ -152,7 +156,10 @@ CHANGED_ANALYSIS = Rule(
 
 @CHECKS.add
 def changed_analysis(argument: Argument) -> Raised:
-    """An edit is harmless if it only makes a pass harder, or if the evidence passed as it was first counted."""
+    """Yield a doubt if the way of selecting or counting rows changed in the claim's favour after they were seen.
+
+    An edit is harmless if it only makes a pass harder, or if the evidence passed as it was first counted.
+    """
     for node_id, evidence, look, intended in _fixed_questions(argument):
         if not intended.changed:
             continue
@@ -176,7 +183,7 @@ def changed_analysis(argument: Argument) -> Raised:
             yield (
                 node_id,
                 CHANGED_ANALYSIS.doubt(message, hint, again, keys=changed, measure=helped.measure).offering(
-                    _way_out(look),
+                    _fix_action(look),
                     plain="the rows are selected or counted in another way than when they were first "
                     "seen, and the change favours the claim",
                 ),
@@ -205,6 +212,7 @@ SHARED_RESULTS = Rule(
 
 @CHECKS.add
 def shared_results(argument: Argument) -> Raised:
+    """Yield a doubt if two nodes count the same rows and columns as evidence about different components."""
     first: dict[object, list[tuple[str, set[str]]]] = defaultdict(list)
     for demand in argument.demands:
         result = argument.results[demand.evidence]

@@ -19,6 +19,7 @@ UNCHECKED_LABELS = Rule(
 
 @CHECKS.add
 def unchecked_labels(argument: Argument) -> Raised:
+    """Yield a doubt for each evidence node whose outcome depends on a model's labels that nobody has checked."""
     for node_id, _ in argument.evidence():
         unchecked = [
             (demand, counted, columns)

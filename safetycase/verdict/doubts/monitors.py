@@ -22,6 +22,7 @@ FLAGS_EVERYTHING = Rule(
 
 @CHECKS.add
 def flags_everything(argument: Argument) -> Raised:
+    """Yield a doubt if the case relies on a monitor's catches, and nothing limits its false alarms."""
     limits = [each for each in argument.demands if _limits_alarms(argument, each)]
     for node_id, evidence in argument.evidence():
         relied = [each for each in argument.demands_of(node_id) if _relies_on_flags(argument, each)]
@@ -103,6 +104,7 @@ ATTACKS_NEVER_WORK = Rule(
 
 @CHECKS.add
 def attacks_never_work(argument: Argument) -> Raised:
+    """Yield a doubt if so few attacks work that a limit on uncaught successes would be met with no monitor."""
     for node_id, _ in argument.evidence():
         demands = [each for each in argument.demands_of(node_id) if _relies_on_flags(argument, each)]
         relied = [each for each in demands if _gains_from_failures(argument, each)]
@@ -149,7 +151,8 @@ WRONG_DIRECTION = Rule(
 
 @CHECKS.add
 def wrong_direction(argument: Argument) -> Raised:
-    for demand in _backwards(argument):
+    """Yield a doubt for each requirement that is easier to meet the worse the monitor does."""
+    for demand in _reversed_demands(argument):
         worse = "lower" if demand.leaning == DOWN else "higher"
         message = (
             f'"{demand.text}" is easier to meet the {worse} the {demand.measure} of "{demand.evidence}" is'
@@ -160,7 +163,7 @@ def wrong_direction(argument: Argument) -> Raised:
         yield demand.node, WRONG_DIRECTION.doubt(message, hint, require=demand.text, measure=demand.measure)
 
 
-def _backwards(argument: Argument) -> Iterator[Demand]:
+def _reversed_demands(argument: Argument) -> Iterator[Demand]:
     """A band, and a comparison of two monitors, have the measure the right way round as well."""
     known = [
         (each, meaning)
@@ -190,6 +193,7 @@ CANNOT_FAIL = Rule(
 
 @CHECKS.add
 def cannot_fail(argument: Argument) -> Raised:
+    """Yield a doubt for each requirement that any result would meet."""
     places = {each.place: each for each in argument.case.diagnostics if each.code == "cannot-fail"}
     if not places:
         return

@@ -24,6 +24,7 @@ REFUTED_TWIN = Rule(
 
 @CHECKS.add
 def refuted_twins(argument: Argument) -> Raised:
+    """Yield a doubt if a claim holds by one option, while another refutes the same statement or contradicts its evidence."""
     case, results = argument.case, argument.results
     for result in argument.relied_on.values():
         choices = options(case, result.node)
@@ -54,6 +55,7 @@ UNLINKED_FAILURE = Rule(
 
 @CHECKS.add
 def unlinked_failures(argument: Argument) -> Raised:
+    """Yield a doubt on the top claim for each evidence node that speaks against the case and is linked to no top claim."""
     case = argument.case
     used = case.used
     for result in argument.results.values():
@@ -105,7 +107,10 @@ def _disagreement(argument: Argument, result: NodeResult, others: Collection[str
 
 
 def of_other_parts(*nodes: Node) -> bool:
-    """Two monitors may each have a catch rate, if each node says which one it is about."""
+    """Return whether each of two nodes depends on a component that the other does not.
+
+    Two monitors may each have a catch rate, if each node says which one it is about.
+    """
     first, second = (
         set(node.spec.depends_on or ()) if isinstance(node.spec, EvidenceSpec) else set() for node in nodes
     )
@@ -134,6 +139,7 @@ INCLUDED_STRICTER_POLICY = Rule(
 
 @CHECKS.add
 def included_settings(argument: Argument) -> Raised:
+    """Yield a doubt if the case overrides an included file's stricter policy, or the system that the file is about."""
     case = argument.case
     for each in case.overrides:
         message = f"{each.place.file}: {each.message}"

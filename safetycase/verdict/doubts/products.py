@@ -40,6 +40,7 @@ PRODUCT_OF_SAME_ROWS = Rule(
 
 @CHECKS.add
 def products(argument: Argument) -> Raised:
+    """Yield a doubt for each formula that multiplies rates which are not independent, or not declared to be."""
     for node in argument.case.nodes.values():
         if not isinstance(node.spec, ClaimSpec):
             continue

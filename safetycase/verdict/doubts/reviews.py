@@ -23,6 +23,7 @@ ORPHANED_REVIEWS = Rule(
 
 
 def orphaned_reviews(case: Case, orphans: Sequence[Path]) -> Iterator[Doubt]:
+    """Yield a doubt for each file of reviews that belongs to no case, because it may hold a rejection of this one."""
     for path in orphans:
         message = f"{shown(path)} belongs to no case, and may hold a rejection of this one"
         hint = f"if this case was renamed, it belongs in {shown(reviews_path(case.path))}; otherwise move it away"
@@ -38,7 +39,7 @@ ONE_APPROVER = Rule(
 
 
 def one_approver(case: Case, found: Sequence[SignOff]) -> Iterator[Doubt]:
-    """Raised unless each required role that is approved can be matched with an approver of its own."""
+    """Yield a doubt unless each required role that has approved can be matched with an approver of its own."""
     required = {same(role): role for role in case.policy.review}
     approvals = [each for each in found if (each.decision, each.state) == ("approve", "current")]
     pairs = {(same(each.role), person(each.by)): each.by for each in approvals if same(each.role) in required}

@@ -56,6 +56,7 @@ _USAGE = {
 
 @CHECKS.add
 def risks(argument: Argument) -> Raised:
+    """Yield a doubt for each deployment risk that is given the wrong inputs, or that limits each route separately."""
     for node_id in dict.fromkeys(each.node for each in argument.demands if each.in_risk):
         result = argument.results[node_id]
         for judged in result.formulas:

@@ -12,7 +12,7 @@ from safetycase.verdict.assessment import Deployment, MeasureResult, TermResult
 def deployment_in(
     trees: Iterable[Tree], values: Mapping[str, Interval], terms: Mapping[str, TermResult]
 ) -> Deployment | None:
-    """Of the formula's deployment risks, the highest."""
+    """Return the deployment with the highest risk in a formula, or None if the formula computes no such risk."""
     calls = [part for tree in trees for part in walk(tree) if isinstance(part, Call) and part.op in RISKS]
     if not calls:
         return None

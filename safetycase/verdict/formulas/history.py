@@ -36,7 +36,7 @@ class FormulaCount:
         return len(unpaid)
 
     def clear(self) -> None:
-        """Note that the formula was met by the latest look at each node."""
+        """Record that the formula was met by the latest look at each node, which starts the count again."""
         for node_id, look in self._latest.items():
             self._unpaid[node_id] = unpaid_after(
                 self._unpaid[node_id], replace(look, excused=False), passed=True
@@ -44,12 +44,12 @@ class FormulaCount:
 
     @property
     def of_today(self) -> bool:
-        """Whether the latest look at each node is about today's system and experiment."""
+        """Return whether the latest look at each node is about today's system and experiment."""
         return all(look.run.counts if look.run else look.deciding for look in self._latest.values())
 
     @property
     def of_one_system(self) -> bool:
-        """Whether the latest looks can be put into one formula: all are of today's system, or none is."""
+        """Return whether the latest looks can be put into one formula: all are of today's system, or none is."""
         return len({not look.run or look.run.same_system for look in self._latest.values()}) == 1
 
 

@@ -50,6 +50,7 @@ class Joiner:
     apart: list[Apart] = field(default_factory=list)
 
     def rewritten(self, tree: Tree, side: Side) -> Tree:
+        """Return the expression with the rates that can be bounded together replaced by their joint bound."""
         if not isinstance(tree, Call):
             return tree
         if side > 0 and tree.op in ("+", "*"):

@@ -47,6 +47,7 @@ class FormulaProgress(NamedTuple):
 def judge_formula(
     case: Case, node: Node, formula: Formula, alpha: float, results: Mapping[str, NodeResult]
 ) -> FormulaResult:
+    """Judge one of a claim's formulas. It is met only if all of the evidence that it uses holds."""
     judging = Judging(case, node, formula, alpha, results)
     result, _ = judging.replayed()
     if result.outcome == "met" and not all(results[node_id].holds for node_id in judging.evidence):
@@ -68,17 +69,19 @@ class Judging:
 
     @cached_property
     def terms(self) -> dict[str, Term]:
+        """Return the formula's names that stand for measures, each with its measure."""
         bindings = ((name, self.node.let[name.casefold()]) for name in self.formula.names)
         return {name: term for name, term in bindings if isinstance(term, Term)}
 
     @cached_property
     def evidence(self) -> dict[str, EvidenceResult]:
+        """Return the result of each evidence node that the formula uses, by its id."""
         used = (term.evidence for term in self.terms.values())
         return {node_id: found for node_id in used if (found := self.results[node_id].evidence)}
 
     @cached_property
     def horizons(self) -> dict[str, Bound | None]:
-        """For each name that stands for a horizon's `at`, that horizon, if its evidence can be used."""
+        """Return the horizon for each name that stands for a horizon's `at`, or None if its evidence cannot be used."""
         found: dict[str, Bound | None] = {}
         for name in self.formula.names:
             if term := self.node.horizon_rates.get(name.casefold()):
@@ -88,7 +91,7 @@ class Judging:
 
     @cached_property
     def blank(self) -> dict[str, TermResult]:
-        """What is known of each name before any evidence is used."""
+        """Return what is known of each name before any evidence is used."""
         found = {}
         for name in self.formula.names:
             match value := self.node.let[name.casefold()]:
@@ -108,6 +111,7 @@ class Judging:
 
     @cached_property
     def shape(self) -> Shape:
+        """Return the formula's shape, which decides how it shares α among its terms."""
         sampled = frozenset(name for name, term in self.terms.items() if self._spends_alpha(term))
         return Shape(self.formula, _values(self.blank), sampled)
 
@@ -117,7 +121,7 @@ class Judging:
         return not is_census(self._spec(term)) or bool(counted and counted.judged)
 
     def shares(self, alpha: float) -> dict[str, float]:
-        """The α of each term, for a pass."""
+        """Return the α that each term gets when the question is whether the formula is met."""
         return self._even_shares(alpha) | (self.shape.shares(alpha) if self._may_tighten else {})
 
     def _even_shares(self, alpha: float) -> dict[str, float]:
@@ -175,6 +179,11 @@ class Judging:
         return self.evaluated(FormulaProgress(final, joined)), FormulaProgress(final, joined)
 
     def evaluated(self, standing: FormulaProgress) -> FormulaResult:
+        """Evaluate the formula on its terms' bounds, at the α that the earlier looks leave for each.
+
+        Each term first gets an even share of α. Unless that rules the formula out, a tighter method is then tried
+        on the end that has to meet the limit.
+        """
         retried = any(each.tries for each in standing.seen.values())
         # A first try that was bounded as one took all of α. Later ones may be split or not, so each way gets a
         # quarter to halve from: together they then cost α more, as any other retries do.

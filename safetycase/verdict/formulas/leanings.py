@@ -21,7 +21,7 @@ _SLOPES = {
 
 
 def leanings(formula: Formula) -> Iterator[tuple[Tree, int]]:
-    """Each part, with `UP` if a higher value helps to meet the formula."""
+    """Yield each part of a formula with `UP` if a higher value helps to meet it, or `DOWN` if a lower one does."""
     helps = DOWN if formula.at_most else UP
     yield from leanings_in(formula.left, helps)
     yield from leanings_in(formula.right, -helps)
@@ -42,10 +42,12 @@ def leanings_in(tree: Tree, helps: int) -> Iterator[tuple[Tree, int]]:
 
 
 def term_leanings(node: Node, formula: Formula) -> Iterator[tuple[Term, int]]:
+    """Yield each measure in a formula, with the direction in which it helps to meet the formula."""
     for part, leaning in leanings(formula):
         if isinstance(part, Name):
             yield from ((term, leaning) for term in terms_in(node, part))
 
 
 def terms_in(node: Node, tree: Tree) -> list[Term]:
+    """Return the measures that an expression uses."""
     return [term for name in names_in(tree) if isinstance(term := node.let[name.casefold()], Term)]

@@ -28,16 +28,17 @@ class Shape:
 
     @property
     def halves(self) -> tuple[tuple[Tree, Side], ...]:
+        """Return the formula's two sides, each with 1 if its upper bound decides a pass, or -1 if its lower bound does."""
         side = 1 if self.formula.at_most else -1
         return (self.formula.left, side), (self.formula.right, -side)
 
     def even_share(self, alpha: float) -> float:
-        """The same for each occurrence of a term. It holds whatever their dependence."""
+        """Return an equal share of α for each occurrence of a sampled term. This is valid however the terms are related."""
         occurrences = sum(name in self.sampled for name in self.formula.names)
         return alpha / max(occurrences, 1) / (1 if self.one_sided() else 2)
 
     def shares(self, alpha: float) -> dict[str, float]:
-        """For a one-sided formula: each name's share, where the largest of several need not divide it.
+        """Return each name's share of α in a one-sided formula. The arguments of a maximum need not divide theirs.
 
         Only the part that is truly the largest can make a maximum look too small.
         """
@@ -47,6 +48,7 @@ class Shape:
         return found
 
     def sides(self) -> dict[str, Side]:
+        """Return the bound of each name that decides a pass: 1 for the upper, -1 for the lower, and 0 for both."""
         found: dict[str, Side] = {}
         waiting = list(self.halves)
         while waiting:
@@ -58,6 +60,7 @@ class Shape:
         return found
 
     def parts(self, call: Call, side: Side) -> list[tuple[Tree, Side]]:
+        """Return a call's arguments, each with the side of its bound that decides a pass."""
         return [(arg, side * along) for arg, along in zip(call.args, self._along(call), strict=True)]
 
     def _along(self, call: Call) -> tuple[Side, ...]:
@@ -103,7 +106,7 @@ class Shape:
                 yield tree.name, share
 
     def one_sided(self) -> bool:
-        """Whether the formula moves one way with each occurrence, so that only one of its two bounds can mislead."""
+        """Return whether the formula moves one way with each occurrence, so that only one of its two bounds can mislead."""
         return not any(isinstance(part, Call) and self._turns(part) for part in self.formula.parts)
 
     def _turns(self, call: Call) -> bool:

@@ -38,6 +38,7 @@ def histories(assessment: Assessment, result: NodeResult, *, least: int = 2) -> 
 
 
 def evidence_under(result: NodeResult, formula: Formula) -> list[str]:
+    """Return the ids of the evidence nodes that a formula uses."""
     values = (result.node.let[name.casefold()] for name in formula.names)
     return list(dict.fromkeys(value.evidence for value in values if isinstance(value, Term)))
 

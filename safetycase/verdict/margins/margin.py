@@ -24,7 +24,7 @@ class Reading:
 
     @property
     def counted(self) -> bool:
-        """Whether its counts are known. The ledger keeps only the bounds of an earlier pin."""
+        """Return whether the counts behind the bound are known. The ledger keeps only the bounds of an earlier pin."""
         return self.bound.total > 0
 
 
@@ -42,27 +42,28 @@ class Margin:
 
     @property
     def bound(self) -> float:
-        """The end that has to meet the limit."""
+        """Return the end of the interval that has to meet the limit."""
         return self.upper if self.at_most else self.lower
 
     @property
     def distance(self) -> float:
-        """The margin. It is below 0 where the bound is beyond the limit, and minus infinity if there is no bound."""
+        """Return the margin. It is below 0 if the bound is beyond the limit, and minus infinity if there is no bound."""
         return words.distance(self.at_most, self.lower, self.upper, self.limit)
 
     @property
     def estimate(self) -> float | None:
-        """What was observed. A formula has only bounds."""
+        """Return the observed value, or None for a formula, which has only bounds."""
         return None if self.of_formula else next(iter(self.readings.values())).bound.estimate
 
     def number(self, value: float, direction: Direction = "nearest", beside: float | None = None) -> str:
+        """Format a value in the margin's own units, rounded in this direction."""
         if not self.share and value == round(value):
             return given(value)
         return three_digits(value, direction, beside, share=self.share)
 
     @property
     def bound_words(self) -> str:
-        """Such as "at most 4.9%"."""
+        """Describe the deciding bound, as in "at most 4.9%"."""
         if math.isinf(self.bound):
             return "no bound"
         side, direction = _SIDES[self.at_most]
@@ -70,7 +71,7 @@ class Margin:
 
     @property
     def distance_words(self) -> str:
-        """Such as "5.1 points", or "-2". It is rounded down."""
+        """Describe the margin, rounded down, as in "5.1 points" or "-2"."""
         if math.isinf(self.distance):
             return "none"
         if not self.share:
@@ -79,7 +80,7 @@ class Margin:
 
     @property
     def seen_words(self) -> str:
-        """The counts behind it, such as "3/100", or nothing if they are not known."""
+        """Describe the counts behind the margin, as in "3/100". The text is empty if they are not known."""
         seen = {name: seen_words(each.bound) for name, each in self.readings.items() if each.counted}
         said = "; ".join(f"{name}: {text}" if self.of_formula else text for name, text in seen.items())
         return f"{said} ({self.stratum})" if said and self.stratum else said
@@ -89,6 +90,7 @@ _SIDES: dict[bool, tuple[str, Direction]] = {True: ("most", "up"), False: ("leas
 
 
 def seen_words(bound: Bound) -> str:
+    """Describe what was observed: the counts, a mean with its rows, or the level at which success is shown."""
     if bound.is_horizon:
         return f"success at {given(bound.lower)}" if bound.solved_at_lower else "no success shown"
     if bound.span and bound.estimate is not None:

@@ -28,6 +28,7 @@ class Point:
 
     @property
     def name(self) -> str:
+        """Name the point as in a sentence, such as "the run of 2026-12-01"."""
         if self.kind == "value":
             return self.label
         if self.run and self.label not in ("", EARLIER):
@@ -36,6 +37,7 @@ class Point:
 
     @property
     def met(self) -> bool:
+        """Return whether the point is valid and meets its limit."""
         return self.margin.outcome == "met" and not self.invalid
 
 
@@ -66,11 +68,12 @@ class Series:
 
     @cached_property
     def compared(self) -> list[Point]:
+        """Return the points that are compared, which are all those that are not set aside."""
         return [point for point in self.points if not point.set_aside]
 
     @cached_property
     def erosions(self) -> list[Erosion]:
-        """Each point that is worse than an earlier one, with the earliest such."""
+        """Return each point that is worse than an earlier one by more than chance explains, with the earliest such one."""
         points, found = self.compared, []
         for place, point in enumerate(points):
             # The last point is the question at hand. Any other is picked from among all the pairs.
@@ -83,11 +86,12 @@ class Series:
 
     @property
     def shrinking(self) -> bool:
+        """Return whether the last point is worse than an earlier one by more than chance explains."""
         return bool(self.erosions) and self.erosions[-1].at is self.compared[-1]
 
     @property
     def summary(self) -> str:
-        """A sentence or two on how the margin has moved."""
+        """Say in a sentence or two how the margin has moved."""
         if len(self.compared) < 2:
             return "There is nothing to compare it with yet."
         first, last = self.compared[0], self.compared[-1]
@@ -114,7 +118,7 @@ class Series:
 
     @property
     def brief(self) -> str:
-        """The last few margins in a row, such as "5 → 2 → 0"."""
+        """List the last few margins in a row, as in "5 → 2 → 0"."""
         shown = [point.margin.distance_words for point in self.compared[-_BRIEF:]]
         unit = " points" if self.points[-1].margin.share else ""
         earlier = ["..."] if len(self.compared) > _BRIEF else []

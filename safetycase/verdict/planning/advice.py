@@ -17,6 +17,7 @@ EXTEND = 'Extend the run with "run --more N", which costs no α'
 
 
 def contradiction(result: RequirementResult) -> Problem:
+    """Explain a requirement that the evidence rules out."""
     bound = result.bound
     message = (
         f"{words.spoken_subject(result)} is {words.deciding_bound(result)} ({words.counts(bound, ' of ')}), "

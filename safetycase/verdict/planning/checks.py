@@ -40,7 +40,7 @@ class CheckPlan:
 
     @property
     def checks(self) -> int:
-        """The number of rows to check, with those that have been checked."""
+        """Return the number of rows to check, including those that have been checked."""
         return len({row for need in self.needs for row in need.rows})
 
 

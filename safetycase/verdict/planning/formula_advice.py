@@ -32,10 +32,12 @@ class Growth:
 
     @property
     def cost(self) -> int:
+        """Return the number of units that would be needed, over all of the evidence."""
         return sum(needed for _, needed in self.units.values())
 
 
 def formula_problem(judging: Judging, result: FormulaResult) -> Problem | None:
+    """Explain why a formula is not met. Return None if it is met, or if the cause is evidence that does not hold."""
     said, results = f'"{result.formula.text}"', judging.results
     if result.outcome == "contradicted":
         message = f"{said} is ruled out: it is {words.formula_bound(result)}"
@@ -55,10 +57,10 @@ def formula_problem(judging: Judging, result: FormulaResult) -> Problem | None:
             hint = suggest(term.source.measure, results[term.source.evidence].measures, "its measures")
             return Problem(message, hint, code="unknown-measure")
     message = f"{said} is not shown: it is {words.formula_bound(result)}"
-    return Problem(message, _cure(judging, result), code="not-shown", about=result.formula.text)
+    return Problem(message, _fix_hint(judging, result), code="not-shown", about=result.formula.text)
 
 
-def _cure(judging: Judging, result: FormulaResult) -> str:
+def _fix_hint(judging: Judging, result: FormulaResult) -> str:
     for term in result.terms:
         if term.bound and term.bound.method == "reported, unusable":
             return f'"{term.name}" needs an interval at {words.confidence(term.bound)} confidence: give the counts behind it'
@@ -123,7 +125,10 @@ def _horizon_hints(judging: Judging, result: FormulaResult) -> Iterator[str]:
 
 
 def best_growth(judging: Judging) -> Growth | None:
-    """The cheapest of measuring one piece of evidence again, or all of them. None if neither would do."""
+    """Return the cheapest plan that would meet the formula: to measure one piece of evidence again, or all of them.
+
+    Return None if neither would do.
+    """
     result, standing = judging.replayed()
     widths: dict[str, float] = {}
     for term in result.terms:

@@ -32,6 +32,7 @@ class Need:
 
     @property
     def samples(self) -> int:
+        """Return the size to plan for: what the last rate calls for, or else the larger of the minimum and the last size."""
         return self.at_last_rate or max(self.fewest or 0, self.last)
 
 
