@@ -22,6 +22,8 @@ class Place:
 
 @dataclass(frozen=True, order=True)
 class Diagnostic:
+    """An error or a warning about a file, with its place, its code and a hint."""
+
     place: Place
     code: str
     message: str

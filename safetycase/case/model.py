@@ -35,6 +35,8 @@ class Term:
 
 @dataclass(frozen=True, eq=False)
 class Node:
+    """One element of an argument, such as a claim or a piece of evidence, with the ids that it links to."""
+
     id: str
     kind: Kind
     text: str

@@ -125,7 +125,7 @@ class Bound:
 
 @dataclass(frozen=True)
 class MeasureResult(Bound):
-    """With strata, the counts are their sums and the bounds are the widest among them."""
+    """The bounds on one measure. With strata, the counts are their sums and the bounds are the widest among them."""
 
     strata: Mapping[str, Bound] = field(default_factory=dict)
     by: tuple[str, ...] = ()
@@ -249,6 +249,8 @@ class EvidenceResult:
 
 @dataclass(frozen=True)
 class NodeResult:
+    """The status of one node, with the problems and the figures behind it."""
+
     node: Node
     status: Status
     alpha: float
@@ -337,6 +339,8 @@ class SignOff:
 
 @dataclass(frozen=True)
 class Assessment:
+    """A case as judged on one day: its verdict, the result of each node, and what to do next."""
+
     case: Case
     as_of: dt.date
     verdict: Verdict

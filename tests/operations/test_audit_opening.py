@@ -73,3 +73,9 @@ def test_an_owner_is_never_told_to_add_samples_to_a_result_that_was_seen(project
         f"  test: {{evidence: A test, counts: {{miss: {misses}/100}}, require: miss <= 5%}}\n",
     )
     assert task in safetycase.audit(project.folder).cases[0].next_action.task
+
+
+def test_cases_that_are_equally_urgent_are_listed_by_their_first_expiry(governed):
+    copy(governed, "a.yaml", ("90d", "100d"))  # neither is approved
+    first_days = [str(each.first_expiry.expires) for each in safetycase.audit(governed.folder).cases]
+    assert first_days == ["2027-01-31", "2027-02-10"]

@@ -21,7 +21,7 @@ from safetycase.case.floor import load_floor
 from safetycase.case.model import Case
 from safetycase.evidence.cache import Cache
 from safetycase.operations.audit.discovery import CaseFiles, find_cases, has_records
-from safetycase.operations.audit.items import Item, items_of
+from safetycase.operations.audit.items import STATES, Item, items_of
 from safetycase.operations.audit.what_if import (
     Forecast,
     Voided,
@@ -149,6 +149,8 @@ class Owner:
 
 @dataclass(frozen=True)
 class Audit:
+    """The state of several cases on one day. `safetycase.audit` makes one."""
+
     as_of: dt.date
     within: int | None
     policy: str | None
@@ -298,7 +300,7 @@ def audit(
             except MalformedError as error:
                 future = Forecast("malformed", error=str(error))
         entries.append(AuditedCase(case.name, tuple(items_of(assessment, horizon)), assessment, future))
-    entries.sort(key=lambda e: (min((i.urgency for i in e.items), default=(9, dt.date.max)), e.name))
+    entries.sort(key=_case_order)
     return Audit(
         day,
         days,
@@ -308,6 +310,13 @@ def audit(
         tuple(sorted(map(shown, parts))),
         tuple(map(shown, found.others)),
     )
+
+
+def _case_order(entry: AuditedCase) -> tuple[int, dt.date, str]:
+    """Sort cases by their most urgent state, and then by the first expiry that the audit shows for them."""
+    state = min((STATES.index(item.state) for item in entry.items), default=len(STATES))
+    first = entry.first_expiry
+    return state, (first and first.expires) or dt.date.max, entry.name
 
 
 def _loaded(path: Path, read: ReadDocument) -> Case | MalformedError:

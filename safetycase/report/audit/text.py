@@ -29,8 +29,12 @@ def write_audit(screen: Screen, audit: Audit, *, unfold: bool = False) -> None:
     for owner in audit.owners:
         _items(screen, f"{words.owner(owner)}: what needs action", owner.urgent, audit, unfold)
     upcoming = {id(entry.next_action) for entry in audit.cases if not entry.needs_action}
-    for owner in audit.owners:
-        later = [uses for uses in owner.later if unfold or any(id(use) in upcoming for use in uses)]
+    renewals = [
+        (owner, later)
+        for owner in audit.owners
+        if (later := [uses for uses in owner.later if unfold or any(id(use) in upcoming for use in uses)])
+    ]
+    for owner, later in sorted(renewals, key=lambda pair: pair[1][0][0].urgency):
         _items(
             screen, f"{words.owner(owner)}: {'later' if unfold else 'next to renew'}", later, audit, unfold
         )
