@@ -22,6 +22,8 @@ class Place:
 
 @dataclass(frozen=True, order=True)
 class Diagnostic:
+    """An error or a warning about a file, with its place, its code and a hint."""
+
     place: Place
     code: str
     message: str
@@ -29,6 +31,7 @@ class Diagnostic:
 
     @property
     def severity(self) -> Severity:
+        """Return the severity that belongs to this diagnostic's code."""
         return CODES[self.code].severity
 
     def __str__(self) -> str:
