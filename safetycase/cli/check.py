@@ -15,6 +15,7 @@ from safetycase.pipeline import assess, load
 from safetycase.report.checked import Checked
 from safetycase.report.formats import checks_as
 from safetycase.report.terminal import check as terminal
+from safetycase.report.terminal.summary import write_summary
 
 
 @click.command("check")
@@ -24,7 +25,8 @@ from safetycase.report.terminal import check as terminal
 @click.option("--strict", is_flag=True, help="Fail on a warning too.")
 @click.option("--structure-only", is_flag=True, help="Validate the argument, and read no evidence.")
 @policy_option
-@click.option("--all", "unfold", is_flag=True, help="Fold nothing: show every node, measure and control.")
+@click.option("--tree", is_flag=True, help="Print the whole argument, and all that it takes on trust.")
+@click.option("--all", "unfold", is_flag=True, help="As --tree, with every node, measure and control.")
 def command(
     paths: tuple[Path, ...],
     as_of: dt.date,
@@ -32,9 +34,12 @@ def command(
     strict: bool,
     structure_only: bool,
     policy: Path | None,
+    tree: bool,
     unfold: bool,
 ) -> None:
     """Validate each CASE and judge it on its evidence.
+
+    It prints the verdict, then each problem with its place and its fix, then a line for each requirement.
 
     Exits 0 when all are supported, 1 when one is not or lacks what its policy asks for, such as an
     approval, and 2 when one is malformed. It runs none of a case's code and uses no network.
@@ -55,18 +60,21 @@ def command(
         else:
             checks.append(Checked.of(assess(case, as_of, cache=cache, policy=floor), strict=strict))
     if form == "text":
-        _write(checks, unfold)
+        _write(checks, tree or unfold, unfold)
     else:  # as bytes, so that the text is UTF-8 on any console
         click.echo(checks_as(form, checks, as_of).encode(), nl=False)
     raise SystemExit(max(check.exit_code for check in checks))
 
 
-def _write(checks: Sequence[Checked], unfold: bool) -> None:
+def _write(checks: Sequence[Checked], tree: bool, unfold: bool) -> None:
     with screen() as page:
         for check in checks:
             page.gap()
             if check.assessment:
-                terminal.write_assessment(page, check.assessment, unfold=unfold)
+                if tree:
+                    terminal.write_assessment(page, check.assessment, unfold=unfold)
+                else:
+                    write_summary(page, check.assessment, named=len(checks) > 1)
                 if check.exit_code and check.assessment.cleared:
                     page.write("Under --strict, the warnings above fail the check.")
             elif check.case:

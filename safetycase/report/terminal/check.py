@@ -1,4 +1,4 @@
-"""What `check` prints: the argument, then the verdict and what it rests on, then what to do next."""
+"""What `check --tree` prints: the argument, then the verdict and what it rests on, then what to do next."""
 
 from collections.abc import Iterator, Sequence
 
@@ -25,7 +25,6 @@ _STATED = {
     "stated_models": "the author’s word for the model of",
     "checked_labels": "the random draw of the checked rows in",
 }
-_WARNINGS = 3  # beside the verdict
 
 
 def assessment_text(assessment: Assessment, _: object) -> str:
@@ -54,8 +53,9 @@ def write_conclusion(screen: Screen, assessment: Assessment, *, unfold: bool = F
 
 
 def write_malformed(screen: Screen, name: str, diagnostics: Sequence[Diagnostic]) -> None:
-    write_diagnostics(screen, diagnostics)
     screen.write(("MALFORMED", "bold red"), f": {name} has {counted(len(errors(diagnostics)), 'error')}.")
+    screen.gap()
+    write_diagnostics(screen, diagnostics)
 
 
 def write_structure(screen: Screen, case: Case) -> None:
@@ -107,19 +107,32 @@ def write_synthetic(screen: Screen, ids: Sequence[str], indent: str = "") -> Non
 
 
 def verdict_words(assessment: Assessment) -> str:
-    """What follows the verdict itself."""
+    """Return the words that follow the verdict: its confidence, and when it expires or expired."""
     said = f" at {exact_percent(assessment.confidence)} confidence"
+    if assessment.supported:
+        return f"{said}, {_duration(assessment)}."
+    return f"{said}. {expiry_words(assessment)}".rstrip()
+
+
+def expiry_words(assessment: Assessment) -> str:
+    """Say how long a supported verdict lasts, or what has expired in a case that is not supported."""
     timeline = assessment.timeline
-    if last := assessment.valid_until:
-        names = listed((each.name for each in timeline.ending_on(last) if each.node), 8)
-        return f"{said}, through {last}, the last day of {names}."
-    if names := listed((each.name for each in timeline.lapsed), 8):
-        if timeline.expired_after:
-            return f"{said}. It expired after {timeline.expired_after}. To renew: {names}."
-        if all(step.problem.code == "expired" for step in assessment.steps):
-            return f"{said}. These have expired: {names}. The case did not hold on their last day either."
-        return f"{said}. Besides other faults, these have expired: {names}."
-    return f"{said}, with no expiry." if assessment.supported else f"{said}."
+    if assessment.supported:
+        return f"The verdict holds {_duration(assessment)}."
+    if not (names := listed((each.name for each in timeline.lapsed), 8)):
+        return ""
+    if timeline.expired_after:
+        return f"It expired after {timeline.expired_after}. To renew: {names}."
+    if all(step.problem.code == "expired" for step in assessment.steps):
+        return f"These have expired: {names}. The case did not hold on their last day either."
+    return f"Besides other faults, these have expired: {names}."
+
+
+def _duration(assessment: Assessment) -> str:
+    if not (last := assessment.valid_until):
+        return "with no expiry"
+    names = listed((each.name for each in assessment.timeline.ending_on(last) if each.node), 8)
+    return f"through {last}, the last day of {names}"
 
 
 def write_verdict(screen: Screen, assessment: Assessment) -> None:
@@ -127,12 +140,17 @@ def write_verdict(screen: Screen, assessment: Assessment) -> None:
     screen.write("Verdict: ", verdict, verdict_words(assessment))
     if assessment.supported:
         screen.write(("That is not the chance that the system is safe.", "dim"))
+    if assessment.unmet_policy:
+        screen.write(("Its policy is NOT MET, so the check fails whatever the verdict.", "bold red"))
+    write_cautions(screen, assessment)
+
+
+def write_cautions(screen: Screen, assessment: Assessment) -> None:
+    """Write what must be read with the verdict: a stricter policy, synthetic evidence and withheld texts."""
     if assessment.raised:
         screen.write(
             f"The organisation's policy asks more than the case does: {'; '.join(assessment.raised)}."
         )
-    if assessment.unmet_policy:
-        screen.write(("Its policy is NOT MET, so the check fails whatever the verdict.", "bold red"))
     write_synthetic(screen, assessment.rests_on.synthetic)
     if withheld := assessment.withheld:
         screen.write(
@@ -141,8 +159,8 @@ def write_verdict(screen: Screen, assessment: Assessment) -> None:
         )
 
 
-def taken_on_trust(assessment: Assessment) -> Iterator[str]:
-    """What the verdict takes on trust, in words."""
+def overrides(assessment: Assessment) -> Iterator[str]:
+    """Describe each objection of the tool's that a person has overridden with a reason."""
     rests_on, results = assessment.rests_on, assessment.nodes
     for node_id, doubt in assessment.answered():
         yield f"the doubt {doubt.code} about {node_id}, {answer(doubt, results)}: {doubt.message}"
@@ -151,6 +169,12 @@ def taken_on_trust(assessment: Assessment) -> Iterator[str]:
     for node_id in rests_on.rebound:
         for each in results[node_id].rebindings:
             yield f"{node_id}, carried over to a changed system ({'; '.join(each.changes)}): {each.reason}"
+
+
+def taken_on_trust(assessment: Assessment) -> Iterator[str]:
+    """Describe each thing that the verdict takes on trust."""
+    rests_on, results = assessment.rests_on, assessment.nodes
+    yield from overrides(assessment)
     for node_id in rests_on.accepted_risks:
         if isinstance(spec := results[node_id].node.spec, DefeaterSpec) and (accepted := spec.accepted):
             yield f"the risk {node_id}, accepted by {accepted.by} until {accepted.until}: {shortened(accepted.reason, 200)}"

@@ -1,4 +1,4 @@
-"""What `check` prints, as HTML for a notebook. It has no script, and no style that could reach the page."""
+"""What `check --tree` prints, as HTML for a notebook. It has no script, and no style that could reach the page."""
 
 import io
 
