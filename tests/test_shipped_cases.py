@@ -6,6 +6,7 @@ from scipy.stats import beta
 
 import safetycase
 from tests.conftest import ROOT
+from tests.guides import follow, run, run_console
 
 CASES, DAY = ROOT / "cases", "2026-12-30"
 MONITORED = {"steganography", "red-team"}
@@ -96,10 +97,17 @@ def test_the_report_counts_a_pilots_many_changes_and_does_not_list_them():
     assert "Superseded by 7 changes." in page and "examples.1.prompt" not in page
 
 
-def test_the_readme_shows_real_output(shipped):
-    shown = re.findall(r"```console\n\$ safetycase (.*?)\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
-    assert len(shown) == 2
-    for words, excerpt in shown:
-        printed = shipped.cli(*words.split()).stdout
-        for passage in re.split(r"^\.\.\.\n", excerpt, flags=re.M):
-            assert passage in printed
+def test_the_readme_shows_a_real_case_and_its_output(shipped):
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert re.findall(r"```yaml\n(.*?)```", readme, re.S) == [(CASES / "first.yaml").read_text("utf-8")]
+    [console] = re.findall(r"```console\n(.*?)```", readme, re.S)
+    assert "warning" not in run_console(shipped, console)
+
+    install, test = re.findall(r"```sh\n(.*?)\n```", readme, re.S)
+    assert run(shipped, install.rpartition(" && .venv/bin/")[2]).startswith("SUPPORTED")
+    assert test in (ROOT / ".ci/run").read_text("utf-8")
+
+
+def test_the_commands_on_the_shipped_cases_page(shipped):
+    page = (ROOT / "docs/shipped-case.md").read_text("utf-8").partition("## Repeating it")[0]
+    assert "11 of 30" in follow(shipped, page)
