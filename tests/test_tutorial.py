@@ -1,4 +1,4 @@
-"""Follows docs/tutorial.md and docs/first-run.md."""
+"""Follows the tutorial and the other guides for newcomers."""
 
 import json
 import re
@@ -39,3 +39,18 @@ def test_the_first_run_measures_the_readers_tasks(project):
     assert all(request.turn.splitlines()[0] in tasks for request in server.requests)
     runs = [json.loads(path.read_text()) for path in case.glob("experiments/no-cot/runs/*/run.json")]
     assert sorted(run["pilot"] for run in runs) == [False, True]
+
+
+def test_the_example_of_a_template(project):
+    assert "To answer it" in follow(project, (ROOT / "docs/templates.md").read_text("utf-8"))
+
+
+def test_the_commands_for_auditors(project):
+    case = (ROOT / "cases/first.yaml").read_text("utf-8")
+    project.write("cases/agent.yaml", case)
+    project.write("before/project/cases/agent.yaml", case.replace("catch_rate >= 20%", "catch_rate >= 30%"))
+    assert project.cli("bundle", "cases/agent.yaml", "-o", "agent.zip").exit_code == 0
+    printed = follow(project, (ROOT / "docs/auditing.md").read_text("utf-8"))
+    assert "VERIFIED" in printed and "NOT VERIFIED" not in printed
+    assert "Weakened" in printed
+    assert "backdoor attempts" in (project.folder / "audit.html").read_text("utf-8")
