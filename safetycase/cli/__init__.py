@@ -16,6 +16,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from safetycase import __version__
+from safetycase.cli.examples import EXAMPLES, epilog
 
 # Each command's line in --help, which must not wait for the imports.
 JOBS = {
@@ -36,7 +37,7 @@ JOBS = {
     },
     "Judge it": {
         "check": "Validate a case and judge it on its evidence.",
-        "explain": "Explain a diagnostic, or why a node has its status.",
+        "explain": "Explain a word, a code, or why a node has its status.",
         "rows": "Show the rows behind evidence, with their texts.",
         "report": "Write the report, as HTML or PDF.",
         "graph": "Draw the argument, as SVG, PNG or DOT.",
@@ -57,6 +58,11 @@ JOBS = {
     },
 }
 COMMANDS = {name: summary for commands in JOBS.values() for name, summary in commands.items()}
+_FIRST_STEPS = {
+    "Start a case": "init minimal my-case",
+    "Judge it": "check my-case/case.yaml",
+    "Look up a word": "explain defeater",
+}
 _OWN_PROCESS = object()  # tells the group that no other program has called it
 
 
@@ -69,6 +75,7 @@ class _Commands(click.Group):
             return None
         module = f"{cmd_name}_" if iskeyword(cmd_name) else cmd_name
         command: click.Command = import_module(f"{__name__}.{module}").command
+        command.epilog = epilog(EXAMPLES[cmd_name])
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -102,7 +109,9 @@ class _Commands(click.Group):
             ctx.exit(2)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands, epilog=epilog(_FIRST_STEPS), context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(__version__, prog_name="safetycase")
 @click.pass_context
 def cli(ctx: click.Context) -> None:

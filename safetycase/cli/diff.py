@@ -22,11 +22,6 @@ def command(old: str, new: str, case_path: Path | None, as_of: dt.date, form: st
 
     OLD and NEW are each a file, a git revision, or REVISION:FILE. A revision is judged on the evidence
     that it held.
-
-    \b
-      safetycase diff old.yaml new.yaml
-      safetycase diff main cases/agent.yaml
-      safetycase diff v1.0 HEAD cases/agent.yaml
     """
     diff = compare(*versions(old, new, case_path, as_of))
     if form == "text":

@@ -21,25 +21,27 @@ def _terms_or_files(ctx: click.Context, param: click.Parameter, typed: str) -> l
 
 
 @click.command("explain")
-@click.argument("subject", metavar="[CODE | CASE", required=False, shell_complete=_terms_or_files)
+@click.argument("subject", metavar="[WORD | CASE", required=False, shell_complete=_terms_or_files)
 @click.argument("node_id", metavar="[ID]]", required=False, shell_complete=node_ids(case="subject"))
 @as_of_option
 @click.option("--all", "unfold", is_flag=True, help="Shorten no list of strata, files, runs or causes.")
 def command(subject: str | None, node_id: str | None, as_of: dt.date, unfold: bool) -> None:
-    """Explain a diagnostic code or a status, or why the node ID of CASE has its status.
+    """Define a word, a status or the code of an error or a doubt, or say why the node ID of CASE has its status.
 
-    With no argument it lists the codes. With no ID it explains the top claim.
+    With no argument it lists the words and the codes. With no ID it explains the top claim.
     It exits 0 whatever the status, runs none of a case's code, and uses no network.
     """
     with screen() as page:
         if subject is None:
             glossary.write_codes(page)
-        elif node_id is None and (term := glossary.term_in(subject)):
+        elif term := glossary.term_in(subject if node_id is None else f"{subject} {node_id}"):
             glossary.write_term(page, term)
         elif node_id is None and not any(sign in subject for sign in "./\\") and not os.path.lexists(subject):
             match = nearest(subject, glossary.terms())
-            hint = f'did you mean "{match}"?' if match else '"safetycase explain" lists the codes'
-            raise InputError(f'"{shortened(subject)}" is no code, status or case', hint)
+            hint = (
+                f'did you mean "{match}"?' if match else '"safetycase explain" lists the words and the codes'
+            )
+            raise InputError(f'"{shortened(subject)}" is no code, word, status or case', hint)
         else:
             from safetycase.pipeline import assess, load
             from safetycase.report.terminal.explanation import find_node, write_explanation

@@ -34,7 +34,7 @@ policy_option = click.option(
     "--policy",
     type=FILE,
     metavar="FILE",
-    help="An organisation's floor. A case that asks less is held to it.",
+    help="A file of minimum standards, such as confidence and maximum age. It overrides a weaker policy in the case.",
 )
 
 

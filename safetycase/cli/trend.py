@@ -28,10 +28,6 @@ def command(
 
     A margin is the distance from the bound to the limit. This says when one is shrinking by more than chance
     explains. It records nothing, and exits 0 whatever it shows.
-
-    \b
-      safetycase trend case.yaml
-      safetycase trend case.yaml no-cot --by checkpoint -o trend.svg
     """
     if output and output.suffix.lower() != ".svg":
         raise InputError(f'"{output}" is not an SVG file', "end its name with .svg")

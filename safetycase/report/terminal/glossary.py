@@ -1,17 +1,19 @@
-"""What each diagnostic code and each status means."""
+"""What `explain` says of a word, a status, a diagnostic code or a doubt."""
 
 import re
 import textwrap
 
 from safetycase.base.codes import CODES
 from safetycase.base.doubts import Rule
+from safetycase.base.glossary import SYNONYMS, WORDS
 from safetycase.report.terminal.code_advice import ADVICE
+from safetycase.report.terminal.doubt_examples import EXAMPLES
 from safetycase.report.terminal.screen import Screen, mark
 from safetycase.verdict.doubts.catalogue import rules
 
 STATUSES = {
     "supported": "All that it needs holds, its formula (if any) is met, and no doubt about it is open.",
-    "unsupported": "Something that it needs does not hold. That does not show it to be false.",
+    "unsupported": "The claim has not been shown, because support is lacking or does not hold. It may still be true.",
     "refuted": "Evidence directly under it failed, or the bounds rule out its formula.",
     "challenged": "It would hold, but a doubt about it has no answer, or a defeater on it is open or sustained.",
     "passed": "It is fresh, it is about this system, and it shows all that is required of it.",
@@ -21,10 +23,10 @@ STATUSES = {
     "missing": "There is nothing to read: no source, no file or no finished run, as of this day.",
     "invalid": "It cannot be trusted: it is unreadable or altered, or a control was not met.",
     "assumed": "It is taken as true without evidence, and the verdict holds only if it is.",
-    "open": "The doubt has no answer that holds, so what it challenges does not hold.",
-    "sustained": "The doubt is shown to be real, so what it challenges does not hold.",
-    "rebutted": "All that answers the doubt holds. It reopens if any of that lapses.",
-    "accepted": "Someone has decided to live with the doubt, for a time. It is not answered.",
+    "open": "The defeater has no answer that holds, so what it challenges does not hold.",
+    "sustained": "The defeater is shown to be true, so what it challenges does not hold.",
+    "rebutted": "All that answers the defeater holds. It reopens if any of that lapses.",
+    "accepted": "Someone has decided to live with the risk until a stated date. It has not been rebutted.",
 }
 _SEVERITIES = {
     "error": "An error makes the case malformed: it gets no verdict, and check exits 2.",
@@ -40,13 +42,17 @@ known-limit:
 
 
 def terms() -> list[str]:
-    return [*(CODES | rules()), *STATUSES]
+    """Return all that can be explained without a case, as it is typed."""
+    return [*(CODES | rules()), *STATUSES, *(word.replace(" ", "-") for word in WORDS)]
 
 
 def term_in(typed: str) -> str | None:
-    """The code or status meant, also when pasted as `error[cycle]:`."""
+    """Return the word, code or status that is meant, also if it is plural or pasted as `error[cycle]:`."""
     term = re.sub(r"^(?:error|warning|doubt)?\[(.*)\]:?$", r"\1", typed.strip().lower()).replace("_", "-")
-    return term if term in terms() else None
+    names = {name: name for name in terms()} | {word.replace(" ", "-"): word for word in WORDS}
+    names |= {name.replace(" ", "-"): word for name, word in SYNONYMS.items()}
+    term = "-".join(term.split())
+    return names.get(term) or names.get(term.removesuffix("s"))
 
 
 def write_codes(screen: Screen) -> None:
@@ -65,11 +71,20 @@ def write_codes(screen: Screen) -> None:
         for code, meaning in sorted(meanings.items()):
             screen.row([[(code, "cyan")], [(meaning, "")]], [width, screen.width - width - 4], "  ")
         screen.gap()
-    screen.write("For more on one of these, or on a status: safetycase\xa0explain\xa0CODE")
+    screen.write(("Statuses: ", "bold"), f"{', '.join(sorted(STATUSES))}.")
+    screen.gap()
+    screen.write(("Words: ", "bold"), f"{', '.join(sorted(WORDS))}.")
+    screen.gap()
+    screen.write("For more on any of these: safetycase\xa0explain\xa0WORD")
     screen.write("For why a node has its status: safetycase\xa0explain\xa0CASE\xa0ID")
 
 
 def write_term(screen: Screen, term: str) -> None:
+    if term in WORDS:
+        screen.write((term, "bold"))
+        screen.write(WORDS[term])
+        screen.gap()
+        screen.write(("For the other words and the codes: safetycase\xa0explain", "dim"))
     if term in STATUSES:
         screen.write((term, f"bold {mark(term)[1]}"), f" is a status. {STATUSES[term]}")
         screen.write("For why one node has it: safetycase\xa0explain\xa0CASE\xa0ID")
@@ -95,12 +110,15 @@ def _write_doubt(screen: Screen, rule: Rule) -> None:
     screen.gap()
     screen.write((f"doubt[{rule.code}]", "bold yellow"))
     screen.write(rule.meaning)
-    screen.gap()
+    if situation := EXAMPLES.get(rule.code):
+        screen.heading("Example")
+        screen.write(situation)
+    screen.heading("Why it matters, and how to fix it")
     screen.write(rule.cure)
-    _example(screen, "This cures it:", rule.example)
+    _example(screen, "A fix looks like this:", rule.example)
     _example(
         screen,
-        'If it cannot be cured, answer it, with "accepted" or "rebutted_by":',
+        'If it cannot be fixed, answer it, with "accepted" or "rebutted_by":',
         _ANSWER.format(code=rule.code),
     )
     screen.gap()
