@@ -22,7 +22,7 @@ class RequirementLine:
 
     node: str
     outcome: Outcome | Literal["waiting"]  # it waits while another problem keeps its figure from counting
-    cells: tuple[str, ...]  # an empty cell lends its room to the one before it
+    cells: tuple[str, ...]  # a cell may run on into an empty one after it
     sentence: str
 
 
@@ -37,7 +37,8 @@ def _of_evidence(result: NodeResult) -> Iterator[RequirementLine]:
     node_id, usable = result.node.id, result.evidence and result.evidence.usable
     if not (usable and result.requirements):
         for required in getattr(result.node.spec, "require", ()):
-            cells = (required.text, "", result.status, "")
+            limit = required.text.removeprefix(required.measure).strip()
+            cells = (required.measure, result.status, "", limit)
             yield RequirementLine(node_id, "waiting", cells, f"{required.text} ({result.status})")
         return
     # A figure that meets its limit gets no tick while its evidence is stale, doubted or challenged.
