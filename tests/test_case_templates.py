@@ -185,7 +185,7 @@ def test_a_template_is_supported_once_it_is_run_and_its_doubts_are_answered(proj
         check_the_rater()
     result = project.cli("check", "case.yaml", "--strict")
     assert result.exit_code == 0, result.output
-    assert "Verdict: SUPPORTED" in result.stdout and "synthetic" in result.stdout
+    assert result.stdout.startswith("SUPPORTED") and "synthetic" in result.stdout
 
 
 @pytest.mark.parametrize(

@@ -255,7 +255,7 @@ def test_how_a_diagnostic_reads(project):
     project.write("case.yaml", swap(LINK, "supported_by: Leaf"))
     result = project.cli("check", "case.yaml")
     assert result.exit_code == 2
-    assert result.stdout.splitlines()[:4] == [
+    assert result.stdout.splitlines()[2:6] == [
         'case.yaml:5:19: error[unknown-node]: "top" is supported by "Leaf", which does',
         "  not exist",
         "     5 |     supported_by: Leaf",

@@ -69,7 +69,7 @@ def test_a_doubt_blocks_and_once_answered_is_shown_wherever_the_verdict_is(proje
         return " ".join(project.cli(*words).stdout.split())
 
     assert project.cli("bundle", "case.yaml", "-o", "case.zip").exit_code == 0
-    assert doubt in said("check", "case.yaml").partition("Verdict: SUPPORTED")[2]
+    assert doubt in said("check", "case.yaml").partition("Taken on trust")[2]
     assert doubt in said("verify", "case.zip")
     assert doubt in said("audit", ".")
     assert doubt in said("audit", ".", "--format", "html")

@@ -23,7 +23,7 @@ def test_a_mean_is_bounded_on_its_range(project):
     )
     shown = math.ceil(10 * (10 + 100 * bentkus_upper(0.2, 100))) / 10
     assert f"mean of 100 rows, at most {shown} (needs <= 60)" in " ".join(
-        project.cli("check", "case.yaml").stdout.split()
+        project.cli("check", "case.yaml", "--tree").stdout.split()
     )
 
 

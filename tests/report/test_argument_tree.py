@@ -17,7 +17,7 @@ WORDY = {
 
 def shown(project, argument, *options):
     write_case(project, argument)
-    return project.cli("check", "case.yaml", *options).stdout
+    return project.cli("check", "case.yaml", "--tree", *options).stdout
 
 
 def test_the_tree_gives_each_status_bound_and_age(project):
@@ -86,14 +86,14 @@ def test_a_deep_case_continues_in_trees_of_its_own(project):
 
 def test_all_lists_each_stratum(project):
     from_rows(project, "model,bad", ["a,0"] * 10 + ["b,0"] * 100, {"count": "bad"}, by="model")
-    assert "m (a, worst of 2): 0/10, at most 25.9%" in project.cli("check", "case.yaml").stdout
+    assert "m (a, worst of 2): 0/10, at most 25.9%" in project.cli("check", "case.yaml", "--tree").stdout
     assert "b: 0/100, 0% to 3.0%" in project.cli("check", "case.yaml", "--all").stdout
 
 
 @pytest.mark.parametrize("encoding", ["ascii", "cp1251"])
 def test_on_a_console_that_is_not_utf_8(project, encoding):
     write_case(project, WORDY)
-    words = [sys.executable, "-m", "safetycase", "check", "case.yaml", "--as-of", "2026-12-01"]
+    words = [sys.executable, "-m", "safetycase", "check", "case.yaml", "--tree", "--as-of", "2026-12-01"]
     env = {key: value for key, value in os.environ.items() if key not in ("COLUMNS", "FORCE_COLOR")}
     done = subprocess.run(words, capture_output=True, env=env | {"PYTHONIOENCODING": encoding}, check=False)
     text = done.stdout.decode(encoding)

@@ -48,7 +48,7 @@ def views(project, node="e", *options):
     project.cli("report", "case.yaml", "-o", "r.html", "-o", "r.pdf", *options)
     page = (project.folder / "r.html").read_text("utf-8")
     return {
-        "check": flat(project.cli("check", "case.yaml").stdout),
+        "check": flat(project.cli("check", "case.yaml", "--tree").stdout),
         "explain": flat(project.cli("explain", "case.yaml", node).stdout),
         "html": flat(html.unescape(re.sub("<[^>]+>", " ", page))),
         "pdf": flat(" ".join(sheet.extract_text() for sheet in PdfReader(project.folder / "r.pdf").pages)),
@@ -81,7 +81,7 @@ def test_a_term_of_a_formula_says_the_same(project):
 
 def test_unchecked_labels_are_said_to_be_so(project):
     write(project, checks=False)
-    text = flat(project.cli("check", "case.yaml").stdout)
+    text = flat(project.cli("check", "case.yaml", "--tree").stdout)
     assert "No random sample of them has been checked" in text and "was wrong" not in text
 
 

@@ -21,7 +21,7 @@ def pinned(project, node, column="note", value="none"):
 def test_results_that_name_no_model_are_taken_on_trust(project, node):
     assert pinned(project, node) == ["e"]
     said = "only the author’s pin says that they are of large-2"
-    assert said in " ".join(project.cli("check", "case.yaml").stdout.split())
+    assert said in " ".join(project.cli("check", "case.yaml", "--tree").stdout.split())
     page = render(assess("case.yaml"), "html").decode()
     assert said in page and "(on the author’s word)" in page and "System measured" not in page
 

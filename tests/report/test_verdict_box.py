@@ -110,5 +110,8 @@ def test_open_defeaters_that_are_no_root_cause_are_accounted_for(project):
 
 def test_the_terminal_keeps_other_measures_for_all(project):
     write_case(project, {"top": claim("e"), "e": counts(counts={"miss": "0/100", "spare": "7/50"})})
-    assert "7/50" not in (brief := project.cli("check", "case.yaml").stdout) and "1 other measure" in brief
+    assert (
+        "7/50" not in (brief := project.cli("check", "case.yaml", "--tree").stdout)
+        and "1 other measure" in brief
+    )
     assert "spare: 7/50" in project.cli("check", "case.yaml", "--all").stdout

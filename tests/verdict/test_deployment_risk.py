@@ -105,7 +105,7 @@ def test_every_report_gives_the_unit_the_meaning_and_the_assumptions(project):
         ["top.tasks", "top.require"],
     )
     for words in (
-        ["check", "case.yaml"],
+        ["check", "case.yaml", "--tree"],
         ["explain", "case.yaml", "top"],
         ["report", "case.yaml", "-o", "-", "--format", "html"],
     ):

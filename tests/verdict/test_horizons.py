@@ -255,7 +255,11 @@ def test_every_view_shows_it(project, successes, upper, top):
     assert [(each["level"], each["count"]) for each in reach["levels"]] == list(
         zip(LEVELS, successes, strict=True)
     )
-    for words in (("check", "case.yaml"), ("explain", "case.yaml", "e"), ("explain", "case.yaml", "top")):
+    for words in (
+        ("check", "case.yaml", "--tree"),
+        ("explain", "case.yaml", "e"),
+        ("explain", "case.yaml", "top"),
+    ):
         shown = said(project, *words)
         assert "800%" not in shown
         assert "says nothing of levels harder than 16" in shown or (words[-1] == "top" and not top)
