@@ -79,7 +79,9 @@ class Price(Schema):
     """Money for a million tokens, in any one currency."""
 
     input: Number
+    """The price of a million tokens of prompt."""
     output: Number
+    """The price of a million tokens of reply."""
 
     @model_validator(mode="after")
     def _not_negative(self) -> Self:
@@ -97,6 +99,7 @@ class Part(Schema):
     model_config = ConfigDict(extra="ignore")
 
     model: Text | None = None
+    """The name under which the server knows the model."""
     provider: Literal[
         "generic",
         "openai",
@@ -109,30 +112,56 @@ class Part(Schema):
         "ollama",
         "inspect",
     ] = "generic"
+    """The kind of server. It sets the default address and key, and how thinking is switched off."""
     served_as: Many[Text] = ()
+    """Other names under which the same model answers, as behind a gateway."""
     base_url: Text | None = None
+    """The address of the server's OpenAI-compatible API."""
     api_key_env: Text | None = None
+    """The environment variable that holds the key. The key goes only to this address, and into no record."""
     concurrency: Positive = 8
+    """How many requests may be under way at once."""
     timeout: Number = 300
+    """The longest silence, in seconds. For a deployed monitor, the longest that a whole review may take."""
     retry_for: Seconds = 600
+    """How long a run waits for an outage to end, in seconds."""
     price: Price | None = None
+    """What a million tokens cost, for plans and for caps on spending."""
     temperature: Number | None = None
+    """The sampling temperature, sent with each request."""
     top_p: Number | None = None
+    """The limit for nucleus sampling, sent with each request."""
     max_tokens: Positive = 2048
+    """The most tokens that a reply may take."""
     seed: Whole | None = None
+    """The server's random seed, sent with each request."""
     reasoning_effort: Text | None = None
+    """How hard the model is asked to think, in the server's own terms."""
     reasoning: Literal["raw", "summary"] | None = None
+    """Declares whether the reasoning that the server returns is raw or a summary."""
     reasoning_off: dict[str, Any] | None = None
+    """The request fields that switch thinking off, in place of the provider's. `{}` if the model never thinks."""
     extra_body: dict[str, Any] = Field(default_factory=dict)
+    """Further fields to send with each request."""
     prompt: Verbatim | None = None
+    """The system prompt. A monitor's may place `{transcript}`, or `{task}`, `{reasoning}` and `{actions}`."""
     prompt_file: Text | None = None
+    """A file that holds the system prompt."""
     examples: Many[Exchange] = ()
+    """Earlier turns that a monitor is shown before the transcript."""
     function: Text | None = None
+    """`file.py:name`, in place of a model. A monitor's gets `.task`, `.reasoning`, `.actions` and `.turns`,
+    and returns a number."""
     score: Literal["parsed", "logprobs"] = "parsed"
+    """How a monitor's score is read: from `<score>N</score>`, or from the probability of Yes against No."""
     range: Many[Number] = ()
+    """The lowest and the highest score that a monitor can give. Default: 0 to 100."""
     threshold: Number | None = None
+    """A score strictly above this number is a flag."""
     max_characters: Positive | None = None
+    """A longer transcript gets no score, and is never cut. Default: 400,000, or 8,000 on Ollama."""
     synthetic: Flag = False
+    """The model is scripted."""
 
     @property
     def preset(self) -> Preset:
