@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from safetycase.base.codes import CODES
+from safetycase.base.glossary import WORDS
 from safetycase.case.evidence_schema import EVIDENCE_SPECS, EvidenceSpec
 from safetycase.case.floor import FloorSpec
 from safetycase.case.node_schema import NodeSpec
@@ -21,6 +22,7 @@ from safetycase.kinds.schema import ExperimentSpec
 from safetycase.measures.definitions import RowSpec
 from safetycase.models.providers import Part
 from safetycase.report.machine.schemas import assessment_schema, case_schema, eval_schema
+from safetycase.report.terminal.doubt_examples import EXAMPLES
 from safetycase.verdict.doubts.catalogue import rules
 
 Json = Mapping[str, Any]
@@ -129,6 +131,9 @@ class KeyTables:
         if choices := dict.fromkeys(choice for each in _within(field, "enum") for choice in each):
             sentences.append(f"Choices: {listed(choices)}.")
         for name in dict.fromkeys(each.rpartition("/")[2] for each in _within(field, "$ref")):
+            if name in NODE_SPECS:
+                sentences.append(f"See [{name}](#{name}).")
+                continue
             if "properties" not in self._definitions[name]:
                 continue
             if name not in self._headings:
@@ -249,6 +254,7 @@ def doubts() -> Iterator[str]:
     for code, rule in rules().items():
         yield f"## {code}"
         yield f"**What it finds.** {prose(rule.meaning)}"
+        yield f"**Example.** {prose(EXAMPLES[code])}"
         yield f"**Why it matters, and the fix.** {prose(rule.cure)}"
         if rule.example:
             yield f"```yaml\n{rule.example}\n```"
@@ -265,7 +271,30 @@ def diagnostics() -> Iterator[str]:
     yield table(["code", "severity", "meaning"], rows)
 
 
+def concepts() -> Iterator[str]:
+    yield "# Concepts"
+    yield (
+        "You write down what you claim about a system, and what evidence would show it. `safetycase check` works out the "
+        "worst that the evidence still allows, compares that with your limits, and gives a verdict. This page defines the "
+        "words that the tool uses, as `safetycase explain WORD` does. [Verdicts](verdicts.md) has the rules."
+    )
+    # The glossary is in order of topic. Each of these words starts one.
+    topics = {
+        "safety case": "The argument",
+        "system": "What a case is about",
+        "measure": "From rows to a result",
+        "experiment": "Gathering evidence",
+        "policy": "Standards and deployment",
+    }
+    for word, definition in WORDS.items():
+        if word in topics:
+            yield f"## {topics[word]}"
+        yield f"### {word.capitalize()}"
+        yield prose(definition)
+
+
 PAGES = {
+    "concepts.md": concepts,
     "commands.md": commands,
     "keys.md": keys,
     "doubts.md": doubts,
