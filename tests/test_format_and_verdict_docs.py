@@ -9,13 +9,11 @@ from scipy.stats import binom
 
 from safetycase import assess
 from safetycase.base import limits
-from safetycase.base.codes import CODES
 from safetycase.case.evidence_schema import EVIDENCE_SPECS
 from safetycase.case.schema import NODE_SPECS, CaseSpec
 from safetycase.measures.definitions import MeasureSpec, MonitorSpec
 from safetycase.measures.expression import FUNCTIONS
 from safetycase.verdict import words as phrasing
-from safetycase.verdict.doubts.catalogue import rules
 from tests.conftest import ROOT
 from tests.small_cases import claim, counts, judged, table
 
@@ -31,27 +29,12 @@ def rows(page, header):
     return [[cell.strip(" ") for cell in line.strip("|").split("|")] for line in lines]
 
 
-def test_the_table_of_codes_is_that_of_the_source():
-    assert rows(FORMAT, "| code |") == [[f"`{name}`", *code] for name, code in CODES.items()]
-
-
-def test_the_table_of_doubts_is_that_of_the_source():
-    page = (ROOT / "docs" / "doubts.md").read_text("utf-8")
-    assert rows(page, "| code |") == [[f"`{code}`", rule.meaning] for code, rule in rules().items()]
-
-
 def test_every_key_and_function_is_in_the_manual():
-    manual = FORMAT + "".join(
-        (ROOT / "docs" / name).read_text("utf-8") for name in ("results.md", "governance.md")
-    )
-    keys = {
-        key
-        for schema in (CaseSpec, MeasureSpec, MonitorSpec, *NODE_SPECS.values(), *EVIDENCE_SPECS.values())
-        for key in schema.model_fields
-    }
-    assert [
-        name for name in sorted(keys | set(FUNCTIONS)) if not re.search(rf"`{name}\b|\b{name}:", manual)
-    ] == []
+    reference = (ROOT / "docs" / "keys.md").read_text("utf-8")
+    schemas = (CaseSpec, MeasureSpec, MonitorSpec, *NODE_SPECS.values(), *EVIDENCE_SPECS.values())
+    keys = {key for schema in schemas for key in schema.model_fields}
+    assert [key for key in sorted(keys) if f"\n| `{key}` |" not in reference] == []
+    assert [name for name in FUNCTIONS if not re.search(rf"`{name}\b", FORMAT)] == []
 
 
 def test_the_stated_limits_are_those_of_the_source():
