@@ -1,15 +1,10 @@
+# Zensical reads this file. Build the site with `python docs/build_site.py`, which first fills docs_dir.
 site_name: safetycase
 site_description: Checkable safety cases for chain-of-thought monitoring
+docs_dir: build/pages
 site_dir: build/manual
-exclude_docs: |
-  *.py
-  __pycache__/
-  !/repository/**
-not_in_nav: /repository/
-hooks: [docs/outside_links.py]
 
 theme:
-  name: material
   font: false  # the theme would load its fonts from another host
   features: [navigation.sections, navigation.footer, content.code.copy, search.highlight]
   palette:
@@ -17,23 +12,17 @@ theme:
     - {media: "(prefers-color-scheme: dark)", scheme: slate}
 
 markdown_extensions:
+  - tables
   - pymdownx.superfences
-  - toc:
-      permalink: true
-      # The same anchors as on GitHub, so that a link works in both places.
-      slugify: !!python/object/apply:pymdownx.slugs.slugify {kwds: {case: lower}}
+  - toc: {permalink: true}
 
-# With --strict, each of these fails the build.
-validation:
-  omitted_files: warn
-  absolute_links: warn
-  unrecognized_links: warn
-  anchors: warn
+validation: {not_found: warn, anchors: warn}
 
 nav:
   - index.md
   - Guides:
       - tutorial.md
+      - first-run.md
       - templates.md
       - editing.md
       - answering-doubts.md

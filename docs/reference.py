@@ -123,19 +123,17 @@ class KeyTables:
         ]
         yield table(["key", "meaning", "default"], rows)
         introduced, self._waiting = self._waiting, []
+        level = "###" if heading.startswith("## ") else "####"
         for name in introduced:
-            yield from self.section(f"#### {self._headings[name]}", self._definitions[name])
+            yield from self.section(f"{level} {self._headings[name]}", self._definitions[name])
 
     def _meaning(self, key: str, field: Json) -> str:
         sentences = [prose(field.get("description", ""))]
         if choices := dict.fromkeys(choice for each in _within(field, "enum") for choice in each):
             sentences.append(f"Choices: {listed(choices)}.")
-        for name in dict.fromkeys(each.rpartition("/")[2] for each in _within(field, "$ref")):
+        for name in _references(field):
             if name in NODE_SPECS:
-                sentences.append(f"See [{name}](#{name}).")
-                continue
-            if "properties" not in self._definitions[name]:
-                continue
+                return f"{sentences[0]} See [Nodes](#nodes)."
             if name not in self._headings:
                 heading = f"Under `{key}`"
                 if heading in self._headings.values():
@@ -156,6 +154,11 @@ def _within(schema: object, keyword: str) -> Iterator[Any]:
     elif isinstance(schema, list):
         for each in schema:
             yield from _within(each, keyword)
+
+
+def _references(field: Json) -> list[str]:
+    """Return the names of the definitions that a field refers to."""
+    return list(dict.fromkeys(each.rpartition("/")[2] for each in _within(field, "$ref")))
 
 
 def _default(key: str, schema: Json) -> str:
@@ -204,10 +207,10 @@ def keys() -> Iterator[str]:
     about = "These keys turn rows into measures. They stand on evidence from `results` or `eval`, or in an experiment."
     yield from tables.section("## Measures", {**evidence, "description": about}, row_keys)
 
-    about = (
-        "Each entry under `system` is a component. The tool reads the keys below, and any others are your own. `files` "
-        "lists further files or folders that belong to the component's identity, such as a function's modules and data."
-    )
+    about = "Each entry under `system` is a component. The tool reads the keys below, and any others are your own."
+    # No schema holds this key, because only the pins and the runs' identities read it.
+    files = "Further files or folders that belong to its identity, such as a function's modules and data."
+    component["properties"]["files"] = {"description": files}
     yield from tables.section("## Components", {**component, "description": about})
     about = "A component that is a monitor also takes these keys."
     yield from tables.section("### How a monitor watches", {**watching, "description": about})
@@ -238,8 +241,7 @@ def json_output() -> Iterator[str]:
         yield prose(definitions[name].get("description", ""))
         rows = []
         for key, field in definitions[name].get("properties", {}).items():
-            targets = dict.fromkeys(each.rpartition("/")[2] for each in _within(field, "$ref"))
-            holds = [f"[{each}](#{each.lower()})" for each in targets]
+            holds = [f"[{each}](#{each.lower()})" for each in _references(field)]
             holds += [listed(each) for each in _within(field, "enum")]
             rows.append([f"`{key}`", prose(field.get("description", "")), ", ".join(holds)])
         yield table(["key", "meaning", "holds"], rows)
@@ -248,11 +250,17 @@ def json_output() -> Iterator[str]:
 def doubts() -> Iterator[str]:
     yield "# Doubts"
     yield (
-        "A doubt is an objection that `safetycase` raises by itself. Its node is `challenged` until you fix the cause or "
-        "[answer the doubt](answering-doubts.md#answering-a-doubt). `safetycase explain CODE` prints an entry of this page."
+        "A doubt is an objection that `safetycase` raises by itself. This page has an entry for each, which "
+        "`safetycase explain CODE` also prints."
     )
+    yield "## Answering a doubt"
+    yield (
+        "The doubt's node is `challenged` until you fix the cause. Where there is no fix, "
+        "[answer the doubt with a defeater](answering-doubts.md#answering-a-doubt)."
+    )
+    yield "## Codes"
     for code, rule in rules().items():
-        yield f"## {code}"
+        yield f"### {code}"
         yield f"**What it finds.** {prose(rule.meaning)}"
         yield f"**Example.** {prose(EXAMPLES[code])}"
         yield f"**Why it matters, and the fix.** {prose(rule.cure)}"
