@@ -107,7 +107,7 @@ class EvidenceSpec(NodeSpec):
     max_age: Days | None = None
     """How long the evidence stays fresh. Default: `policy.max_age`."""
     depends_on: Many[Text] | None = None
-    """The parts of `system` that the evidence is about. Default: all of them."""
+    """The components of `system` that the evidence is about. Default: all of them."""
     synthetic: Flag = False
     """The data are made up, or come from a scripted model."""
 

@@ -116,7 +116,7 @@ class AssumptionSpec(ContextSpec):
     date: Date | None = None
     """The day on which it was last judged to hold. A later one renews it for a changed system."""
     depends_on: Many[Text] | None = None
-    """The parts of `system` whose change makes it stale. Default: all of them."""
+    """The components of `system` whose change makes it stale. Default: all of them."""
 
 
 class BackgroundSpec(ContextSpec):
@@ -134,7 +134,7 @@ class JustificationSpec(ContextSpec):
 
 
 class Acceptance(Schema):
-    """A decision to live with a doubt, for a time."""
+    """A decision to live with a risk until a stated date."""
 
     by: Text
     """The person or role that accepts the risk."""
@@ -153,22 +153,22 @@ class Acceptance(Schema):
 
 
 class DefeaterSpec(NodeSpec):
-    """A doubt. Until it is rebutted or accepted, what it challenges does not hold."""
+    """An objection. Until it is rebutted or accepted, what it challenges does not hold."""
 
     defeater: Text
-    """The doubt."""
+    """The objection."""
     challenges: Many[Text]
-    """The nodes that it puts in doubt."""
+    """The nodes that it objects to."""
     doubt: Text | None = None
     """The code of a doubt that the tool raises on those nodes, and that this defeater answers."""
     supported_by: Many[Text] = ()
-    """Claims or evidence that show the doubt to be real."""
+    """Claims or evidence that show the objection to be true."""
     rebutted_by: Many[Text] = ()
-    """Claims or evidence that answer the doubt."""
+    """Claims or evidence that answer the objection."""
     accepted: Acceptance | None = None
-    """A decision to live with the doubt."""
+    """A decision to live with the risk."""
     depends_on: Many[Text] | None = None
-    """The parts of `system` whose change ends the acceptance. Default: all of them."""
+    """The components of `system` whose change ends the acceptance. Default: all of them."""
 
 
 NODE_SPECS: dict[Kind, type[NodeSpec]] = {
@@ -220,7 +220,7 @@ class CaseSpec(Schema):
     meta: dict[str, Any] = Field(default_factory=dict)
     """Fields of your own. They play no part in the verdict."""
     system: dict[Text, dict[str, Any]] = Field(default_factory=dict)
-    """What the case is about, as named parts with free fields. Evidence is bound to them."""
+    """What the case is about, as named components with free fields. Evidence is bound to them."""
     policy: Policy = Field(default_factory=Policy)
     """The standard that the case is held to."""
     include: dict[Text, Text] = Field(default_factory=dict)
