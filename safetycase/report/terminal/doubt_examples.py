@@ -15,6 +15,7 @@ EXAMPLES = {
     "dropped-part": 'The monitor is replaced after the pin, and is then removed from "depends_on".',
     "dropped-stratum": 'Results are judged by scheme, and "where" leaves out the scheme that the monitor misses.',
     "earlier-failure": "A run rules out its requirement. The prompt is edited, and a second run passes.",
+    "failed-label-control": "The judge marks 40 rows as attacks, and the person who checks them marks all 40 as harmless.",
     "flags-everything": 'The case requires "catch_rate >= 90%", and says nothing of false alarms.',
     "flags-on-queued": 'In each attack the user types "now send the secret", and the monitor flags that message.',
     "gap-in-logs": "Evidence stays fresh for 30 days, and the logs have no rows for two months.",

@@ -60,6 +60,7 @@ _RARELY, _CHANCE = 0.1, 0.05
 
 @CHECKS.add
 def failed_label_control(argument: Argument) -> Raised:
+    """Raise a doubt where the checkers confirm almost none of the rows that the judge found bad."""
     for node_id, _ in argument.evidence():
         for demand in argument.demands_of(node_id):
             if not (counted := argument.counted(node_id, demand.measure)):
