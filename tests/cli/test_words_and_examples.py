@@ -41,6 +41,7 @@ def test_every_doubt_has_an_example_before_its_fix(project):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_has_examples_that_it_accepts(project, name):
+    project.write("cases/agent.yaml", "")
     lines = project.cli(name, "--help").stdout.partition("  Example")[2].splitlines()
     examples = [shlex.split(line)[1:] for line in lines if line.startswith("    safetycase ")]
     assert examples and max(map(len, lines)) <= 80

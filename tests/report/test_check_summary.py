@@ -70,7 +70,7 @@ def test_old_or_challenged_evidence_gets_no_tick(project):
 
 
 def test_an_unmet_policy_is_on_the_first_line_and_synthetic_evidence_is_named(project):
-    case = CASE.replace("60d", "60d, review: {roles: [lead]}") + "    synthetic: true\n"
+    case = CASE.replace("60d", "60d, review: [lead]") + "    synthetic: true\n"
     code, lines = check(project, "0/100", case=case)
     assert (code, lines[0]) == (1, "SUPPORTED, but its policy is NOT MET: The monitor works")
     assert "synthetic evidence" in flat(lines[:7]) and "--> case.yaml:3 help:" in flat(lines)

@@ -203,7 +203,7 @@ def test_a_pooled_strategy_is_held_to_the_least_that_the_harm_needs(project, sol
 )
 def test_a_horizon_is_a_term_in_a_formula(project, successes, verdict, words):
     assert assess(write(project, ladder(successes), top=margin())).verdict == verdict
-    assert words in said(project, "check", "case.yaml")
+    assert words in said(project, "check", "case.yaml", "--tree")
 
 
 def test_a_ratio_to_a_horizon_with_no_bound_may_be_0(project):

@@ -35,6 +35,7 @@ def requirement_lines(assessment: Assessment) -> list[RequirementLine]:
 
 def _of_evidence(result: NodeResult) -> Iterator[RequirementLine]:
     node_id, usable = result.node.id, result.evidence and result.evidence.usable
+    cells: tuple[str, ...]
     if not (usable and result.requirements):
         for required in getattr(result.node.spec, "require", ()):
             limit = required.text.removeprefix(required.measure).strip()
