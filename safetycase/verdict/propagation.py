@@ -40,15 +40,15 @@ def judge_defeater(
         return NodeResult(node, "open" if unmet else "rebutted", alpha, blocked_by=unmet)
     if node.supported_by and not _not_holding(node.supported_by, results):
         hint = "change the system or the argument so that it no longer applies"
-        problem = Problem("the doubt is shown to be real", hint, code="sustained")
+        problem = Problem("the objection is shown to be true", hint, code="sustained")
         return NodeResult(node, "sustained", alpha, (problem,))
     if node.supported_by:
         hint = 'if it is unfounded, replace "supported_by" with "rebutted_by" or "accepted"'
-        problem = Problem("the doubt is neither shown nor answered", hint, code="unanswered")
+        problem = Problem("the objection is neither shown nor answered", hint, code="unanswered")
     elif (accepted := spec.accepted) is None:
         # One step serves every open defeater, so it names no id.
         noted = f'; "{command("check", case.name, "--all")}" shows its note' if spec.note else ""
-        problem = Problem("the doubt has no answer", _ANSWER + noted, code="unanswered")
+        problem = Problem("the objection has no answer", _ANSWER + noted, code="unanswered")
     elif as_of > accepted.until:
         problem = renewal(case, node).problem(f"its acceptance ran through {accepted.until}")
     elif accepted.date and accepted.date > as_of:

@@ -108,7 +108,7 @@ def test_a_row_cannot_steer_the_terminal_or_pass_for_the_tool(explain):
 def test_a_claim_names_its_root_causes(explain):
     said = explain("case.yaml")
     causes = said.partition("Root causes")[2].partition("It needs any one of")[0]
-    assert "red-team is inconclusive" in causes and "doubt is open: the doubt has no answer" in causes
+    assert "red-team is inconclusive" in causes and "doubt is open: the objection has no answer" in causes
     assert "unable is" not in causes and "synthetic evidence" in said and "warning[" not in said
 
 
