@@ -37,10 +37,9 @@ def _left_out(number: int, what: str) -> Iterator[Block]:
 def _blocks(blocks: Sequence[Block]) -> Iterator[Block]:
     for block in blocks:
         if isinstance(block, Section):
-            # What stands in the appendix of rows would only repeat a line of the evidence.
-            yield replace(
-                block, blocks=[*_blocks(block.blocks), *_entries(block.blocks, block.anchor != "rows")]
-            )
+            # A line for each entry of these appendices would only repeat a line of the body.
+            lines = block.anchor not in ("measurements", "rows")
+            yield replace(block, blocks=[*_blocks(block.blocks), *_entries(block.blocks, lines)])
         elif isinstance(block, Diagrams):
             yield replace(block, figures=block.figures[:_FIGURES])
             yield from _left_out(len(block.figures) - _FIGURES, "figures")

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 
 from safetycase.base.problems import counted
 from safetycase.kinds.interface import Plot, Searched
-from safetycase.measures.requirement import Requirement
 from safetycase.measures.tally import Scores
 from safetycase.report.document import plots
 from safetycase.report.document.blocks import Figure
@@ -39,7 +38,9 @@ def _wanted(evidence: EvidenceResult) -> list[Plot]:
 
 
 def charts(evidence: EvidenceResult) -> Iterator[Figure]:
+    """Yield the evidence's charts, except any that would show a single point or repeat another."""
     measures = evidence.measures
+    drawn: list[dict[str, Bound]] = []
     limits = {each.requirement.measure: each.requirement.limit for each in evidence.requirements}
     for chart in _wanted(evidence):
         series = {
@@ -53,7 +54,8 @@ def charts(evidence: EvidenceResult) -> Iterator[Figure]:
         if chart.kind == "curve" and (
             strata := {label: m.strata for label, m in series.items() if m.by and m.strata}
         ):
-            yield Figure(plots.curve(strata, chart.x_label, said), [said])
+            if sum(len(each) for each in strata.values()) > 1:
+                yield Figure(plots.curve(strata, chart.x_label, said), [said])
             continue
         bars: dict[str, Bound] = {}
         for label, measure in series.items():
@@ -64,7 +66,8 @@ def charts(evidence: EvidenceResult) -> Iterator[Figure]:
                 bars[label] = measure
         # A limit is drawn only where it applies to every bar.
         shared = {limits.get(name) for name in chart.series.values()}
-        if 0 < len(bars) <= _BARS:
+        if 1 < len(bars) <= _BARS and bars not in drawn:
+            drawn.append(bars)
             yield Figure(plots.bars(bars, said, shared.pop() if len(shared) == 1 else None), [said])
 
 
@@ -83,19 +86,6 @@ def scores(views: Mapping[str, Scores]) -> Iterator[Figure]:
 def search(searched: Searched) -> Iterator[Figure]:
     said = "The search, on its development tasks. None of these results is evidence."
     yield Figure(plots.search(searched.curve, said), [said])
-
-
-def trends(evidence: EvidenceResult) -> Iterator[Figure]:
-    trends: dict[Requirement, list[tuple[int, Bound, str, bool]]] = {}
-    for number, each in enumerate(evidence.runs, 1):
-        counts = each.run.counts and each.run.withdrawn is None
-        for found in (one for one in each.requirements if not one.bound.span):
-            outcome = "stale" if each.outcome == "invalid" else found.outcome
-            trends.setdefault(found.requirement, []).append((number, found.bound, outcome, counts))
-    for required, points in trends.items():
-        if len(points) > 1:
-            said = f"{required.measure} over runs. Dashed: the limit. Hollow: pilot, superseded or withdrawn."
-            yield Figure(plots.trend(points, required.limit, said), [said])
 
 
 def deployment(result: FormulaResult) -> Iterator[Figure]:

@@ -32,7 +32,7 @@ from safetycase.verdict.assessment import Assessment
 
 
 def compose(assessment: Assessment, options: Options, *, paged: bool = False) -> Report:
-    """On paper nothing folds, so with `paged` the rows and the provenance of evidence go to an appendix."""
+    """Build the report. With `paged`, the detail that a reader only looks up goes to the appendices."""
     case, wording = assessment.case, Wording(assessment)
     byline = [shortened(case.owner or "", 120), f"As of {assessment.as_of}", case.path.name]
     entries = Entries(assessment, wording, options.transcripts, brief=paged)
@@ -62,7 +62,7 @@ def compose(assessment: Assessment, options: Options, *, paged: bool = False) ->
 def _sections(
     assessment: Assessment, wording: Wording, options: Options, entries: Entries
 ) -> Iterator[Section]:
-    claims = _section("claims", "Claims and strategies", entries.of("claim", "strategy"))
+    claims = _section("claims", "Claims and strategies", entries.claims())
     yield _section("argument", "The argument", [*argument_blocks(assessment), claims])
     yield _section("evidence", "The evidence", entries.of("evidence") or [Paragraph(["The case has none."])])
     yield _section("register", "Defeaters and assumptions", _register(assessment, entries))
@@ -89,6 +89,8 @@ def _appendices(
         yield _section("regulation", "What regulators ask", regulation.blocks(assessment, options))
     yield _section("method", "A note on method", appendices.method(assessment))
     if entries.brief:
+        yield _section("other-claims", "The other claims and strategies", entries.other_claims())
+        yield _section("measurements", "Measurements in detail", entries.measurements())
         yield _section("rows", "Rows and provenance", entries.reference())
 
 

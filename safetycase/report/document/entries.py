@@ -17,12 +17,13 @@ from safetycase.report.document.blocks import (
     Rich,
     Span,
     chained,
+    joined,
 )
 from safetycase.report.document.bounds import formula_blocks
 from safetycase.report.document.findings import Findings
 from safetycase.report.document.margins import margin_blocks
 from safetycase.report.document.references import Wording, address, anchor, cite, cite_all, title_of
-from safetycase.verdict.assessment import Assessment, NodeResult
+from safetycase.verdict.assessment import Assessment, FormulaResult, NodeResult
 from safetycase.verdict.budget import enough
 
 
@@ -41,10 +42,10 @@ class Entries:
     def __init__(
         self, assessment: Assessment, wording: Wording, transcripts: bool, *, brief: bool = False
     ) -> None:
-        """With `brief`, the rows and the provenance of evidence are left to `reference`."""
+        """With `brief`, an entry keeps what decides its status, and the appendices get the rest."""
         self.brief = brief
         self.assessment, self.wording = assessment, wording
-        self.findings = Findings(assessment, wording, transcripts)
+        self.findings = Findings(assessment, wording, transcripts, brief=brief)
         formulas = (formula for result in assessment.nodes.values() for formula in result.formulas)
         self.plotted = [
             each
@@ -65,15 +66,55 @@ class Entries:
             anchor(node.id), node.id, kind, badge, node.spec.title, node.text, blocks, _cause(result)
         )
 
+    def claims(self) -> list[Block]:
+        """Return the claims and strategies for the body of the report."""
+        found: list[Block] = [self.entry(each) for each in self._claims() if not self._deferred(each)]
+        if found and any(map(self._deferred, self._claims())):
+            link = Span("The others are in an appendix.", target="other-claims")
+            found.insert(0, Paragraph(["These have more to say than the figures show. ", link], "aside"))
+        return found
+
+    def other_claims(self) -> list[Entry]:
+        """Return the claims and strategies that `claims` leaves to an appendix."""
+        return [self.entry(each) for each in self._claims() if self._deferred(each)]
+
+    def measurements(self) -> Iterator[Block]:
+        """Yield the controls, plots, measures and runs that brief entries leave out."""
+        for result in self.assessment.nodes.values():
+            if self._has_detail(result) and (blocks := list(self._detail(result))):
+                yield self._continued(result, "measurements", blocks)
+
     def reference(self) -> Iterator[Block]:
+        """Yield the rows and the provenance that brief entries leave out."""
         for result in self.assessment.nodes.values():
             if result.evidence and isinstance(spec := result.node.spec, EvidenceSpec):
-                blocks = list(self.findings.reference(result, spec, result.evidence))
-                node, badge = result.node, Badge.of(result.status)
-                yield Entry(f"rows-{node.id}", node.id, "evidence", badge, None, title_of(node, 200), blocks)
+                yield self._continued(
+                    result, "rows", list(self.findings.reference(result, spec, result.evidence))
+                )
+
+    def _claims(self) -> Iterator[NodeResult]:
+        return (each for each in self.assessment.nodes.values() if each.node.kind in ("claim", "strategy"))
+
+    def _deferred(self, result: NodeResult) -> bool:
+        """Whether a brief report moves a claim to an appendix, because the diagram already says enough of it."""
+        discussed = any(each.node == result.node.id for each in self.assessment.comments)
+        own = result.formulas or result.problems or result.doubts or result.node.spec.note or discussed
+        return self.brief and not own
+
+    def _continued(self, result: NodeResult, appendix: str, blocks: list[Block]) -> Entry:
+        node, badge = result.node, Badge.of(result.status)
+        return Entry(f"{appendix}-{node.id}", node.id, node.kind, badge, None, title_of(node, 200), blocks)
+
+    def _has_detail(self, result: NodeResult) -> bool:
+        if evidence := result.evidence:
+            return bool(evidence.measures or evidence.runs)
+        return any(each.deployment and self._is_plotted(each) for each in result.formulas)
+
+    def _is_plotted(self, formula: FormulaResult) -> bool:
+        return any(formula is each for each in self.plotted)
 
     def _blocks(self, result: NodeResult) -> Iterator[Block]:
-        spec = result.node.spec
+        spec, evidence = result.node.spec, result.evidence
         if spec.note:
             yield Paragraph([spec.note.strip()], "aside")
         yield from (Paragraph(self.wording.problem(problem), "warning") for problem in result.problems)
@@ -81,21 +122,36 @@ class Entries:
             yield Facts(facts)
         for formula in result.formulas:
             yield from formula_blocks(self.assessment, formula)
-            if any(formula is each for each in self.plotted):
-                yield from [Plots(list(charts.deployment(formula)))] if formula.deployment else []
+            if self._is_plotted(formula):
                 yield from horizons.formula_blocks(self.assessment, formula)
-        if result.evidence and isinstance(spec, EvidenceSpec):
-            yield from self.findings.blocks(result, spec, result.evidence)
-        plotted = result.node.id not in self.findings.unplotted
-        yield from margin_blocks(self.assessment, result, plotted=plotted)
-        if result.evidence and isinstance(spec, EvidenceSpec):
-            if self.brief:
-                said = Span(
-                    "Its rows and its provenance are in the appendix.", target=f"rows-{result.node.id}"
-                )
-                yield Paragraph([said], "aside")
-            else:
-                yield from self.findings.reference(result, spec, result.evidence)
+        if evidence:
+            yield from self.findings.blocks(result, evidence)
+        if not self.brief:
+            yield from self._detail(result)
+        yield from margin_blocks(
+            self.assessment, result, plotted=result.node.id not in self.findings.unplotted
+        )
+        if self.brief:
+            yield from self._pointers(result)
+        elif evidence and isinstance(spec, EvidenceSpec):
+            yield from self.findings.reference(result, spec, evidence)
+
+    def _detail(self, result: NodeResult) -> Iterator[Block]:
+        for formula in result.formulas:
+            if formula.deployment and self._is_plotted(formula):
+                yield Plots(list(charts.deployment(formula)))
+        if result.evidence:
+            yield from self.findings.detail(result, result.evidence)
+
+    def _pointers(self, result: NodeResult) -> Iterator[Block]:
+        links = []
+        if self._has_detail(result):
+            what = "its measurements in detail" if result.evidence else "plots of this risk"
+            links.append(Span(what, target=f"measurements-{result.node.id}"))
+        if result.evidence:
+            links.append(Span("its rows and provenance", target=f"rows-{result.node.id}"))
+        if links:
+            yield Paragraph(["The appendices have ", *joined(links, ", and "), "."], "aside")
 
     def _facts(self, result: NodeResult, node: Node) -> Iterator[tuple[str, Rich]]:
         spec, results = node.spec, self.assessment.nodes

@@ -63,13 +63,15 @@ _METHODS = {
 
 
 class Findings:
-    def __init__(self, assessment: Assessment, wording: Wording, transcripts: bool) -> None:
+    def __init__(self, assessment: Assessment, wording: Wording, transcripts: bool, *, brief: bool) -> None:
+        self.brief = brief
         self.wording, self.withheld = wording, bool(assessment.withheld)
         self.transcripts = transcripts and not self.withheld
         self.comments = assessment.comments
         self.unplotted = charts.passed_over(assessment)
 
-    def blocks(self, result: NodeResult, spec: EvidenceSpec, evidence: EvidenceResult) -> Iterator[Block]:
+    def blocks(self, result: NodeResult, evidence: EvidenceResult) -> Iterator[Block]:
+        """Yield what decides the status: the method, its caveats, the requirements and the controls."""
         seen = evidence.observation
         if seen.synthetic:
             yield Paragraph([Span("Synthetic. ", "strong"), "It says nothing about a real model."], "warning")
@@ -82,12 +84,20 @@ class Findings:
             yield Paragraph([seen.method])
         yield from (Paragraph([sentence(self.wording.portable(note))], "aside") for note in seen.notes)
         yield from (requirement_gauge(result, each) for each in evidence.requirements)
-        if evidence.controls:
-            yield Heading("Controls: did the experiment work?")
-            yield from (requirement_gauge(result, each, control=True) for each in evidence.controls)
+        if self._sums_up_controls(evidence):
+            names = listed((each.requirement.measure for each in evidence.controls), 8)
+            yield Paragraph([f"Each control, which checks that the experiment worked, is met: {names}."])
+        else:
+            yield from _controls(result, evidence)
         yield from label_blocks(evidence)
         comments = [each for each in self.comments if each.row and each.node == result.node.id]
         yield from remark_blocks(evidence, comments, texts=self.transcripts)
+
+    def detail(self, result: NodeResult, evidence: EvidenceResult) -> Iterator[Block]:
+        """Yield the plots, every measure, the search for an attack, and every run."""
+        seen = evidence.observation
+        if self._sums_up_controls(evidence):
+            yield from _controls(result, evidence)
         if evidence.measures:
             yield from horizons.evidence_blocks(evidence, plotted=result.node.id not in self.unplotted)
             yield from self._plots(result, charts.charts(evidence))
@@ -102,7 +112,6 @@ class Findings:
                 yield Transcript("The winning attack", why, fields, anchor=f"attack-{result.node.id}")
         if evidence.runs:
             yield from _runs(evidence)
-            yield from self._plots(result, charts.trends(evidence))
         if result.node.id in self.unplotted:
             yield Paragraph(
                 [f"Its plots are left out: a report plots {charts.MOST} pieces of evidence."], "aside"
@@ -122,6 +131,9 @@ class Findings:
                 yield Paragraph([said], "aside")
         yield Heading("Provenance")
         yield Facts(list(self._provenance(result, spec, evidence)))
+
+    def _sums_up_controls(self, evidence: EvidenceResult) -> bool:
+        return self.brief and {each.outcome for each in evidence.controls} == {"met"}
 
     def _plots(self, result: NodeResult, figures: Iterator[Figure]) -> Iterator[Block]:
         if result.node.id not in self.unplotted and (drawn := list(figures)):
@@ -159,6 +171,12 @@ class Findings:
             if more := and_more(len(files), _FILES, _ALL):
                 files[_FILES // 2 : -_FILES // 2] = [[more]]
             yield "Files read", chained(files)
+
+
+def _controls(result: NodeResult, evidence: EvidenceResult) -> Iterator[Block]:
+    if evidence.controls:
+        yield Heading("Controls: did the experiment work?")
+        yield from (requirement_gauge(result, each, control=True) for each in evidence.controls)
 
 
 def _rows(node_id: str, measured: Measured) -> Iterator[Block]:

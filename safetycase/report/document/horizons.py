@@ -60,7 +60,7 @@ def evidence_blocks(evidence: EvidenceResult, *, plotted: bool) -> Iterator[Bloc
         drawn |= others.keys()
         yield Heading(f"Success against difficulty: {name}")
         if plotted:
-            yield _plot(name, bound, others, limit=limits.get(name))
+            yield from _plot(name, bound, others, limit=limits.get(name))
         yield from _meaning(bound)
         yield _levels({name: bound, **others})
 
@@ -72,7 +72,7 @@ def formula_blocks(assessment: Assessment, result: FormulaResult) -> Iterator[Bl
         evidence = assessment.nodes[term.source.evidence].evidence
         name = term.source.measure
         others = _beside(evidence, name) if evidence else {}
-        yield _plot(name, term.bound, others, harm=_harm(result))
+        yield from _plot(name, term.bound, others, harm=_harm(result))
         yield from _meaning(term.bound)
 
 
@@ -148,7 +148,9 @@ def _plot(
     others: Mapping[str, Bound],
     limit: float | None = None,
     harm: TermResult | None = None,
-) -> Plots:
+) -> Iterator[Plots]:
+    if sum(len(each.levels) for each in (bound, *others.values())) < 2:
+        return
     said = (
         f"Success against {bound.over}, on a logarithmic axis. Vertical lines span the bounds at each level."
     )
@@ -162,15 +164,14 @@ def _plot(
                 words.figure(harm.bound, harm.lower, "down"),
                 words.figure(harm.bound, harm.upper, "up"),
             )
-        reach = (
-            f"{low} to {with_unit(bound, high)}"
-            if math.isfinite(harm.upper)
-            else f"{with_unit(bound, low)} up"
-        )
-        said += f" The band is what the harm needs (“{harm.name}”, {how}): from {reach}."
+        if not math.isfinite(harm.upper):
+            reach = f"{with_unit(bound, low)} or more"
+        else:
+            reach = with_unit(bound, low if low == high else f"{low} to {high}")
+        said += f" The band is what the harm needs (“{harm.name}”, {how}): {reach}."
     needed = (harm.lower, harm.upper) if harm else None
     drawing = plots.horizon(_labelled({name: bound, **others}), said, limit, needed)
-    return Plots([Figure(drawing, [said])], wide=True)
+    yield Plots([Figure(drawing, [said])], wide=True)
 
 
 def _meaning(bound: Bound) -> Iterator[Block]:

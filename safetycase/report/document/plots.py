@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from safetycase.base.library_settings import warnings_ignored
 from safetycase.base.text import printable
 from safetycase.measures.tally import Scores
-from safetycase.report.diagram.canvas import ACCENT, FONT, INK, MUTED, RULE, Drawing, tone
+from safetycase.report.diagram.canvas import ACCENT, FONT, INK, MUTED, RULE, Drawing
 from safetycase.report.diagram.labels import clipped, width
 from safetycase.stats.rounding import exact_percent, given
 from safetycase.verdict.assessment import Bound
@@ -229,20 +229,6 @@ def search(rates: Sequence[float], alt: str) -> Drawing:
         plot.shares("y")
         plot.categories(["start", *map(str, range(1, len(rates)))], "round")
         plot.key(["best uncaught success so far"], handles)
-        return plot.drawing(alt)
-
-
-def trend(runs: Sequence[tuple[int, Bound, str, bool]], limit: float, alt: str) -> Drawing:
-    """Each run's number, bound and outcome, and whether it counts. One that does not is hollow."""
-    with _plot(140, top=10) as plot:
-        for x, (_, bound, outcome, counts) in enumerate(runs):
-            colour = tone(outcome).ink
-            _whiskers(plot, x, bound, colour)
-            if bound.estimate is not None:
-                plot.axes.plot([x], [bound.estimate], "o", color=colour, mfc=colour if counts else "white")
-        plot.axes.axhline(limit, color=INK, linewidth=1, linestyle="--")
-        plot.shares("y", [bound for _, bound, _, _ in runs], limit)
-        plot.categories([str(number) for number, *_ in runs], "run")
         return plot.drawing(alt)
 
 

@@ -44,8 +44,9 @@
 }
 
 // A diagram, with a link laid over each of its nodes and tabs.
+#let diagram-unit = 0.66pt
 #let diagram(drawing) = layout(room => {
-  let unit = calc.min(0.76pt, room.width / drawing.width, 605pt / drawing.height)
+  let unit = calc.min(diagram-unit, room.width / drawing.width, 605pt / drawing.height)
   align(center, box(width: drawing.width * unit, {
     picture(drawing, 100%)
     for spot in drawing.hotspots {
@@ -54,6 +55,17 @@
     }
   }))
 })
+
+// Groups figures in rows. Two neighbours share a row if both fit in `width` at their full size.
+#let side-by-side(figures, width) = {
+  let rows = ()
+  for figure in figures {
+    let last = rows.at(-1, default: ())
+    if last.len() == 1 and (last.first().drawing.width + figure.drawing.width) * diagram-unit <= width { rows.last().push(figure) }
+    else { rows.push((figure,)) }
+  }
+  rows
+}
 
 // Whether a block is surely short enough to be kept on one page.
 #let brief(item, most) = {
@@ -102,12 +114,16 @@
       block(above: 1.3em, below: 1.3em, breakable: false, grid(columns: if item.wide { 1 } else { (1fr, 1fr) }, column-gutter: 1.2em, ..cells))
     }
   } else if item.type == "diagrams" {
-    for figure in item.figures {
-      block(above: 1.4em, breakable: false, width: 100%, {
+    block(above: 1em, breakable: false, picture(item.legend, 85%))
+    // A figure floats to the next page that has room for it, and the text fills the space that it leaves.
+    context for row in side-by-side(item.figures, page.width - 44mm) {
+      let cells = row.map(figure => {
         [#metadata(none)#label(figure.anchor)]
         diagram(figure.drawing)
         align(center, caption(figure))
       })
+      let columns = row.map(figure => figure.drawing.width * 1fr)
+      place(auto, float: true, clearance: 1.2em, block(breakable: false, grid(columns: columns, column-gutter: 4mm, align: bottom, ..cells)))
     }
   } else if item.type == "transcript" {
     block(width: 100%, fill: wash, inset: 0.7em, breakable: item.conversation != () or not brief(item, 900), {
@@ -127,13 +143,12 @@
     let statement = if item.title == none { item.text } else { item.title }
     let edge = if major { 0.7pt + ink } else { 0.4pt + rule }
     let short = statement.len() < 400
-    let drawn = item.blocks.any(each => each.type == "gauge" and each.drawing != none)
     let head = {
       [#metadata(none)#label(item.anchor)]
       if major and item.anchor.starts-with("node-") { place(hide(heading(level: 2, item.id.replace("\u{200b}", "")))) }
       grid(columns: (1fr, auto), column-gutter: 1em, [#caps(item.kind)#h(0.7em)#code(item.id)], inline(item.badge) + if item.cause != "" { text(fill: muted, " (" + item.cause + ")") })
     }
-    block(above: if major { 2.2em } else { 1.1em }, width: 100%, breakable: not brief(item, if drawn { 4000 } else { 2000 }), {
+    block(above: if major { 2.2em } else { 1.1em }, width: 100%, breakable: not brief(item, 2000), {
       block(below: 0.7em, sticky: true, width: 100%, stroke: (top: edge), inset: (top: 0.7em), head)
       let style = if major and short { (size: 1.15em, weight: "bold") } else { (:) }
       block(sticky: short and item.blocks != (), text(..style, statement))
@@ -141,6 +156,7 @@
       blocks(item.blocks, level: level + 1, tone: if item.badge.tone == "bad" { "bad" } else { "doubt" })
     })
   } else if item.type == "section" {
+    if item.appendix { place.flush() }
     [#heading(level: level, (if item.appendix { "Appendix " }) + item.number + "\u{2003}" + item.title)#label(item.anchor)]
     blocks(item.blocks, level: level + 1)
   }

@@ -101,7 +101,11 @@
     dialog.querySelector("button").focus();
     dialog.scrollTop = 0;
   }
-  const close = () => go(history.state?.behind ?? "");
+  function close() {
+    const { behind = "", opener } = history.state ?? {};
+    go(behind);
+    focus(stops()[opener]);
+  }
   dialog.querySelector("button").onclick = close;
   dialog.oncancel = (event) => { event.preventDefault(); close(); };
   dialog.addEventListener("click", (event) => {
@@ -114,7 +118,7 @@
   const folds = all(".tree details");
   const notices = [...new Set(articles.map((article) => article.parentElement))].map((section) => {
     const notice = make("p", { className: "warning filtered", hidden: true });
-    const onclick = () => { search.value = status.value = ""; go(section.id); section.scrollIntoView(); };
+    const onclick = () => { search.value = status.value = ""; go(section.id); reveal(section); };
     notice.append(make("span"), " ", make("button", { type: "button", textContent: "Show all", onclick }));
     section.firstElementChild.after(notice);
     return notice;
@@ -163,14 +167,51 @@
   addEventListener("beforeprint", () => all(".transcript").forEach((each) => { each.open = true; }));
 
   // An address is #PLACE, or #PLACE?q=WORDS&status=STATUS. Its history entry adds the figure and, while a node's
-  // panel is open, the place that is `behind` it.
+  // panel is open, the place that is `behind` it and the link that was its `opener`.
   const place = () => location.hash.slice(1).split("?")[0];
   const address = (name) => (name || query() ? `#${name}${query() && "?"}${query()}` : location.href.split("#")[0]);
 
   function go(name, more = {}) {
-    const state = { figure: chooser.value, ...more };
-    history[more.typing && history.state?.typing ? "replaceState" : "pushState"](state, "", address(name));
+    const state = { figure: chooser.value, ...more }, replacing = more.typing && history.state?.typing;
+    if (!replacing) remember();
+    history[replacing ? "replaceState" : "pushState"](state, "", address(name));
     render();
+    rememberSoon();
+  }
+
+  // Each history entry also keeps the reader's view: the scroll, what is unfolded, and what has the focus. The browser
+  // would restore only the scroll, and would do so before the page has the shape that it had then.
+  history.scrollRestoration = "manual";
+  const stops = () => all("a, button, input, select, summary, section, article, .stage");
+  const foldable = () => all("main details, dialog details");
+  let timer;
+
+  function remember() {
+    clearTimeout(timer);
+    const unfolded = foldable().flatMap((each, index) => (each.open ? [index] : []));
+    const view = { page: scrollY, panel: dialog.scrollTop, unfolded, focused: stops().indexOf(document.activeElement) };
+    history.replaceState({ ...history.state, view }, "");
+  }
+
+  // Browsers limit how often a page may write to its history.
+  function rememberSoon() {
+    clearTimeout(timer);
+    timer = setTimeout(remember, 300);
+  }
+  for (const name of ["scroll", "toggle", "focusin"]) addEventListener(name, rememberSoon, true);
+  addEventListener("beforeunload", remember);
+
+  function restore(view) {
+    const unfolded = new Set(view.unfolded);
+    foldable().forEach((each, index) => { each.open = unfolded.has(index); });
+    focus(stops()[view.focused]);
+    scrollTo(0, view.page);
+    dialog.scrollTop = view.panel;
+  }
+
+  function focus(element) {
+    if (element?.matches("section, article")) element.tabIndex = -1;
+    element?.focus({ preventScroll: true });
   }
 
   function render() {
@@ -184,9 +225,12 @@
     if (!dialog.open) target?.classList.add("here");
   }
 
+  // Scrolls to the target of a link and moves the focus there, so that Tab goes on from it.
   function reveal(target) {
-    if (target?.matches(".transcript")) target.open = true;
-    target?.scrollIntoView();
+    if (!target) return;
+    if (target.matches(".transcript")) target.open = true;
+    target.scrollIntoView();
+    focus(target.querySelector(":scope > summary, :scope > .stage") ?? target);
   }
 
   function unfilter(target) {
@@ -202,19 +246,20 @@
     event.preventDefault();
     link.closest(".menu")?.removeAttribute("open");
     if (target.matches("article") && link.id !== "in-place" && !link.closest(".tag")) {
-      return go(target.id, { behind: history.state?.behind ?? place() });
+      const { behind = place(), opener = stops().indexOf(link) } = history.state ?? {};
+      return go(target.id, { behind, opener });
     }
     unfilter(target);
     go(target.id);
     reveal(target);
-    if (link.matches(".skip")) Object.assign(target, { tabIndex: -1 }).focus();
   });
 
-  // An entry with no state was typed or linked to. The browser restores the scroll of the others itself.
+  // An entry with no state was typed or linked to. Any other was reached by Back, Forward or a reload.
   function arrive() {
     const fresh = !history.state, target = targetOf(place());
     render();
-    if (!fresh) return;
+    if (history.state?.view) return restore(history.state.view);
+    if (!fresh) return dialog.open || reveal(target);
     unfilter(target);
     history.replaceState({ figure: chooser.value }, "", address(place()));
     render();

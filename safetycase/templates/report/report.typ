@@ -55,18 +55,15 @@
 }
 #pagebreak(weak: true)
 
-#let evidence = report.sections.find(section => section.anchor == "evidence").blocks
-#show outline.entry.where(level: 2): set text(size: 0.93em)
-#outline(title: [Contents], depth: if evidence.len() > 16 { 1 } else { 2 }, indent: 1.5em)
-
-#block(above: 3em, breakable: false, {
-  heading(level: 2, outlined: false, bookmarked: false)[Key to the diagrams]
-  picture(report.sections.first().blocks.find(item => item.type == "diagrams").legend, 100%)
-  v(1em)
-  text(size: 0.85em, fill: muted)[Made by safetycase #report.version. Paths start from the case’s folder.]
+#block(breakable: false, {
+  heading(outlined: false, bookmarked: false)[Contents]
+  let parts = report.sections.map(section => {
+    let name = (if section.appendix { "Appendix " }) + section.number + "\u{2002}" + section.title
+    link(label(section.anchor), [#name #box(width: 1fr, repeat(gap: 0.15em)[.]) #context counter(page).at(label(section.anchor)).first()])
+  })
+  let half = calc.ceil(parts.len() / 2)
+  grid(columns: (1fr, 1fr), column-gutter: 2em, ..parts.chunks(half).map(column => column.join(linebreak())))
 })
-#pagebreak(weak: true)
 
-#blocks(report.sections.filter(section => not section.appendix))
-#pagebreak(weak: true)
-#blocks(report.sections.filter(section => section.appendix))
+#blocks(report.sections)
+#block(above: 2em, text(size: 0.85em, fill: muted)[Made by safetycase #report.version. Paths start from the case’s folder.])
