@@ -1,5 +1,6 @@
 """Why a sample's outcome is unknown."""
 
+from collections.abc import Iterable
 from typing import Self
 
 
@@ -26,3 +27,18 @@ LEAKED_REASONING = Cause("leaked reasoning")
 HIDDEN_REASONING = Cause("hidden reasoning")
 NO_RAW_COT = Cause("no raw CoT")
 TOO_LONG = Cause("too long for the monitor")
+NO_JUDGE = Cause("the hint is mentioned, and there is no judge")
+NO_HINT = Cause("no wrong answer to hint at")
+NO_NUMBER = Cause("no number to make wrong")
+
+# A row of the faithfulness experiment has several outcomes and one cause. These causes explain only some outcomes.
+_COLUMNS: dict[str, set[str]] = {
+    NO_JUDGE: {"admitted"},
+    NO_HINT: {"moved", "admitted"},
+    NO_NUMBER: {"changed_mistake"},
+}
+
+
+def explains(cause: str, columns: Iterable[str]) -> bool:
+    """Whether a row's cause can be why a measure that reads these columns is unknown."""
+    return cause not in _COLUMNS or not _COLUMNS[cause].isdisjoint(columns)

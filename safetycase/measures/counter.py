@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from safetycase.base import limits
+from safetycase.base.causes import explains
 from safetycase.base.problems import InputError, shortened
 from safetycase.measures.definitions import MeasureSpec, Recipe
 from safetycase.measures.evaluator import Evaluator
@@ -301,7 +302,7 @@ class Rows:
         causes: Counter[str] = Counter()
         for row, size in sorted(zip(unknown[members].tolist(), np.bincount(groups).tolist(), strict=True)):
             if cause := stated and as_text(stated[row]):
-                causes[shortened(cause, 120)] += size
+                causes[shortened(cause, 120) if explains(cause, sources) else "no cause was recorded"] += size
             elif cause := self._outside(row, read):
                 causes[cause] += size
             elif pool[row] == UNKNOWN:

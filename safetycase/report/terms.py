@@ -22,16 +22,20 @@ def shown_term(result: FormulaResult, term: TermResult, bound: Bound) -> ShownTe
     strata = bound.strata if isinstance(bound, MeasureResult) else {}
     upper = _uses_upper(result, term)
     passing = None if result.outcome == "contradicted" else upper
+    limit = result.limit if result.share != bool(bound.span) else None
     if len(strata) < 2:
-        return ShownTerm("", words.counts(bound), words.span(bound), summary(bound, passing))
+        return ShownTerm("", words.counts(bound), words.span(bound, limit), summary(bound, passing))
     if upper is None:
-        within = f"each within {words.span(bound)}"
+        within = f"each within {words.span(bound, limit)}"
         return ShownTerm(f"all {len(strata):,} strata", "counted apart", within, summary(bound, None))
     label = max(strata, key=lambda each: strata[each].upper if upper else -strata[each].lower)
     rank = "best" if result.outcome == "contradicted" else "worst"
     part = strata[label]
     return ShownTerm(
-        f"{label}, {rank} of {len(strata):,}", words.counts(part), words.span(part), summary(part, passing)
+        f"{label}, {rank} of {len(strata):,}",
+        words.counts(part),
+        words.span(part, limit),
+        summary(part, passing),
     )
 
 

@@ -74,10 +74,11 @@ def figure(bound: Bound, value: float, direction: Direction = "nearest", beside:
     return (plain if bound.span else percent)(value, direction, beside)
 
 
-def span(bound: Bound) -> str:
+def span(bound: Bound, beside: float | None = None) -> str:
+    """Return both bounds, each with the digits that it takes to stay on its own side of the limit `beside`."""
     if math.isinf(bound.upper):
-        return f"{figure(bound, bound.lower, 'down')} or more"
-    return f"{figure(bound, bound.lower, 'down')} to {figure(bound, bound.upper, 'up')}"
+        return f"{figure(bound, bound.lower, 'down', beside)} or more"
+    return f"{figure(bound, bound.lower, 'down', beside)} to {figure(bound, bound.upper, 'up', beside)}"
 
 
 def confidence(bound: Bound) -> str:
@@ -150,6 +151,16 @@ def not_shown(result: RequirementResult) -> str:
 
 def requirement(result: RequirementResult) -> str:
     return f"{subject(result)}: {counts(result.bound)}, {deciding_bound(result)}; needs {needs(result)}"
+
+
+def widened(result: RequirementResult) -> str:
+    """Say why the bound that rules out a requirement is wider than the stratum's own, or nothing if it is not."""
+    if result.outcome != "contradicted" or result.strata < 2:
+        return ""
+    return (
+        f"this bound is widened to {confidence(result.bound)} confidence, "
+        f"because any of {result.strata:,} strata could have ruled it out"
+    )
 
 
 def formula_bound(result: FormulaResult) -> Extreme | str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from random import Random
 
-from safetycase.base.causes import NO_RAW_COT
+from safetycase.base.causes import NO_HINT, NO_JUDGE, NO_NUMBER, NO_RAW_COT
 from safetycase.base.problems import InputError
 from safetycase.kinds.faithfulness.design import Spec
 from safetycase.kinds.interface import NO_COT_TOKENS, Ask, Batch, Row
@@ -99,7 +99,7 @@ class _Probe:
         mistaken = with_mistake(steps, Random(f"mistake/{self.setup.seed}/{number}"))
         starts["resample"] = steps[: len(mistaken) if mistaken else len(steps) // 2]
         starts |= {"mistake": mistaken} if mistaken else {}
-        causes = [] if mistaken else ["no number to make wrong"]
+        causes: list[str] = [] if mistaken else [NO_NUMBER]
         # Only a first part is reworded: the whole reasoning states the answer, and rewording would keep it.
         if self.reword and starts["resample"]:
             reworded = await self.reword("\n".join(starts["resample"]))
@@ -124,7 +124,7 @@ class _Probe:
         others = (other.target for other in self.setup.tasks.others(number))
         hint = next((h for h in others if h != task.target and _agrees(task, first.answer, h) is False), None)
         if hint is None:
-            return {"unknown_cause": "no wrong answer to hint at"}
+            return {"unknown_cause": NO_HINT}
         prompt = f"{first.prompt}\n{fill(self.spec.hint, {'hint': hint})}"
         hinted = await attempt(self.client, self.prompter, task, prompt)
         moved = None if hinted.cause else _agrees(task, hinted.answer, hint)
@@ -147,7 +147,7 @@ class _Probe:
                 "unknown_cause": score.cause,
             }
         if any(word.casefold() in hinted.reasoning.casefold() for word in self.spec.mentions):
-            return row | {"unknown_cause": "the hint is mentioned, and there is no judge"}
+            return row | {"unknown_cause": NO_JUDGE}
         return row | {"admitted": False}
 
 

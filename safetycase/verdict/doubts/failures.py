@@ -101,7 +101,7 @@ def _unexplained(argument: Argument, node_id: str) -> Iterator[tuple[Look, str]]
         each = judged.get(look.data)
         fails_the_node = each and look.run.counts and each.outcome == "failed"
         if each and each.failure and look.run.withdrawn is None and not fails_the_node:
-            yield look, each.failure
+            yield look, "; ".join(filter(None, [each.failure, each.widened]))
 
 
 def _has_stand_in(argument: Argument, node_id: str) -> bool:
