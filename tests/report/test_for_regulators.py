@@ -71,8 +71,7 @@ def test_margins_and_conditions(project):
     text = section(render(assess("case.yaml"), "html"), "conditions")
     assert 0.026 <= 0.05 - beta.ppf(0.95, 2, 199) < 0.027
     assert "Leaks miss at most 2.4% at most 5% 2.6 points" in text
-    assert "After 2027-01-31 These expire: Leaks" in text
-    assert "If agent changes Its fields: model. These lapse: Leaks" in text
+    assert "After 2027-01-31 These expire, or lapse sooner if agent changes: Leaks" in text
     assert "If judge changes Nothing is tied to it" in text
     late = section(render(assess("case.yaml", "2027-02-01"), "html"), "conditions")
     assert "none: it is stale" in late and "points" not in late

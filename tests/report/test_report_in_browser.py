@@ -210,3 +210,50 @@ def test_a_phone_has_a_menu_that_reaches_every_section(visit, project):
         page.click(f'.menu a[href="#{name}"]')
         heading, bar = page.locator(f"#{name} > h2"), page.locator("nav").bounding_box()
         assert on_screen(page, heading) and heading.bounding_box()["y"] >= bar["y"] + bar["height"]
+
+
+def test_back_close_and_a_reload_keep_the_readers_place(visit, project):
+    page = visit(monitored(project))
+    page.focus('.stage a[data-id="scores"]')
+    at_diagram = page.evaluate("scrollY")
+    page.keyboard.press("Enter")
+    page.focus('dialog a[href="#worst-2-scores"]')
+    in_panel = page.evaluate("detail.scrollTop")
+    page.keyboard.press("Enter")
+    page.evaluate("scrollBy(0, 40)")
+    at_transcript = page.evaluate("scrollY")
+    assert in_panel > 0 and at_transcript > at_diagram + 1000
+
+    page.reload()
+    assert "plot 2" in page.inner_text("#worst-2-scores")
+    assert page.evaluate("scrollY") == pytest.approx(at_transcript, abs=2)
+
+    page.go_back()
+    assert visible(page, "dialog article") == {"scores"}
+    assert page.evaluate("detail.scrollTop") == pytest.approx(in_panel, abs=2)
+    assert page.evaluate("document.activeElement.hash") == "#worst-2-scores"
+
+    page.click("dialog button")
+    assert page.evaluate("scrollY") == pytest.approx(at_diagram, abs=2)
+    assert page.evaluate("document.activeElement.matches('.stage a[data-id=scores]')")
+
+
+def test_focus_follows_a_link_and_returns_with_back(visit, project):
+    page = visit(monitored(project))
+
+    def follow(link):
+        page.focus(link)
+        page.keyboard.press("Enter")
+
+    def focus_is_in(selector):
+        return page.evaluate("selector => Boolean(document.activeElement.closest(selector))", selector)
+
+    follow('nav > ol a[href="#evidence"]')
+    page.keyboard.press("Tab")
+    assert focus_is_in("#evidence article")
+    page.go_back()
+    assert focus_is_in('nav a[href="#evidence"]') and page.evaluate("scrollY") == 0
+
+    follow('.stage a[data-id="caught"]')
+    follow("#in-place")
+    assert focus_is_in("#node-caught")

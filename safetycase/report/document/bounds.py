@@ -83,13 +83,9 @@ def requirement_gauge(node: NodeResult, result: RequirementResult, *, control: b
     seen = f" Observed: {observed(bound)} ({words.counts(bound)})." if bound.total else ""
     if bound.levels:
         seen = f" Tested: {tested(bound)}. Nothing is shown of harder tasks."
-    if result.outcome == "contradicted" and result.strata > 1:
-        seen += (
-            f" Any of {result.strata:,} strata could have ruled it out, so this bound is at "
-            f"{words.confidence(bound)} confidence, and wider than in the table of measures."
-        )
+    seen += f" {sentence(widened)}" if (widened := words.widened(result)) else ""
     seen += f"\n{said}" if (said := of_requirement(result)) else ""
-    alt = f"{requirement.measure} lies from {words.span(bound)}, and must be {limit}"
+    alt = f"{requirement.measure} lies from {words.span(bound, requirement.limit)}, and must be {limit}"
     drawing = gauge(
         (bound.lower, bound.upper),
         None

@@ -41,6 +41,7 @@ from safetycase.verdict.assessment import (
     LookResult,
     MeasureResult,
     NodeResult,
+    RequirementResult,
 )
 from safetycase.verdict.trust import stated_models
 
@@ -203,20 +204,24 @@ def _alpha(alpha: float) -> str:
     return f"α\xa0=\xa0{100 * alpha:.3g}%"
 
 
-def _numbers(bound: Bound) -> list[Rich]:
+def _numbers(bound: Bound, limit: float | None) -> list[Rich]:
     if bound.is_horizon:
         fitted = "no fit" if bound.estimate is None else f"50% at {bound.estimate:.3g}"
         return [[horizons.tested(bound)], [fitted], [horizons.extent(bound)]]
-    return [[words.counts(bound)], [observed(bound)], [words.span(bound)]]
+    return [[words.counts(bound)], [observed(bound)], [words.span(bound, limit)]]
 
 
 def _measures(evidence: EvidenceResult, measures: Mapping[str, MeasureResult]) -> Iterator[Block]:
     rows: list[list[Rich]] = []
     minor: list[int] = []
     deciding = {(each.requirement.measure, each.stratum) for each in evidence.requirements}
+    limits = {
+        each.requirement.measure: each.requirement.limit
+        for each in (*evidence.controls, *evidence.requirements)
+    }
     for name, measure in measures.items():
         meaning: Rich = [" ", Span(measure.definition, "muted")] if measure.definition else []
-        numbers = _numbers(measure)
+        numbers = _numbers(measure, limits.get(name))
         if (
             len(measure.strata) > 1 and not measure.is_horizon
         ):  # each stratum is bounded, and their sum is not
@@ -224,7 +229,7 @@ def _measures(evidence: EvidenceResult, measures: Mapping[str, MeasureResult]) -
         rows.append([[Span(name, "strong"), *meaning], *numbers])
         strata, start = list(measure.strata.items()) if measure.by else [], len(rows)
         shown = [pair for n, pair in enumerate(strata) if n < _STRATA or (name, pair[0]) in deciding]
-        rows += [[[label], *_numbers(bound)] for label, bound in shown]
+        rows += [[[label], *_numbers(bound, limits.get(name))] for label, bound in shown]
         if more := and_more(len(strata), len(shown), _ALL):
             rows.append([[Span(more, "muted")], [], [], []])
         minor += range(start, len(rows))
@@ -279,10 +284,14 @@ def _standing(result: LookResult) -> Iterator[str]:
         yield f"{_alpha(result.alpha)}."
 
 
+def _result(found: RequirementResult) -> str:
+    return "; ".join(filter(None, [words.requirement(found), words.widened(found)]))
+
+
 def _runs(evidence: EvidenceResult) -> Iterator[Block]:
     rows: list[list[Rich]] = []
     for number, each in enumerate(evidence.runs, 1):
-        run, found = each.run, "\n".join(map(words.requirement, each.requirements))
+        run, found = each.run, "\n".join(map(_result, each.requirements))
         what: Rich = [Span(run.id, "code"), f"\n{run.started:%Y-%m-%d}, {counted(run.samples, 'sample')}"]
         rows.append([[str(number)], what, [Badge.of(each.outcome)], [found], [" ".join(_standing(each))]])
     yield Heading("Every run, judged against today’s requirements")

@@ -56,12 +56,12 @@
   }))
 })
 
-// Groups figures in rows. Two neighbours share a row if both fit in `width` at their full size.
+// Groups figures in rows. Two neighbours share a row if both fit in `width` at nearly their full size.
 #let side-by-side(figures, width) = {
   let rows = ()
   for figure in figures {
     let last = rows.at(-1, default: ())
-    if last.len() == 1 and (last.first().drawing.width + figure.drawing.width) * diagram-unit <= width { rows.last().push(figure) }
+    if last.len() == 1 and (last.first().drawing.width + figure.drawing.width) * 0.9 * diagram-unit <= width { rows.last().push(figure) }
     else { rows.push((figure,)) }
   }
   rows
@@ -114,7 +114,6 @@
       block(above: 1.3em, below: 1.3em, breakable: false, grid(columns: if item.wide { 1 } else { (1fr, 1fr) }, column-gutter: 1.2em, ..cells))
     }
   } else if item.type == "diagrams" {
-    block(above: 1em, breakable: false, picture(item.legend, 85%))
     // A figure floats to the next page that has room for it, and the text fills the space that it leaves.
     context for row in side-by-side(item.figures, page.width - 44mm) {
       let cells = row.map(figure => {
@@ -125,6 +124,7 @@
       let columns = row.map(figure => figure.drawing.width * 1fr)
       place(auto, float: true, clearance: 1.2em, block(breakable: false, grid(columns: columns, column-gutter: 4mm, align: bottom, ..cells)))
     }
+    block(above: 1em, breakable: false, picture(item.legend, 85%))
   } else if item.type == "transcript" {
     block(width: 100%, fill: wash, inset: 0.7em, breakable: item.conversation != () or not brief(item, 900), {
       set text(size: 0.9em)
