@@ -210,7 +210,6 @@ class LookResult:
     requirements: tuple[RequirementResult, ...] = ()
     failure: str = ""  # what it ruled out, as it was judged then or is today
     unpaid: tuple[Look, ...] = ()  # the looks that halve the α of the next one
-    widened: str = ""  # why the bound in `failure` is wider than the same counts give elsewhere, if it is
 
     @property
     def deciding(self) -> bool:

@@ -141,8 +141,7 @@ def _judged_run(
     ruled_out = [*_as_asked_then(run, result.alpha), *(found if run.same_system else ())]
     worded = (words.requirement(each) for each in ruled_out if each.outcome == "contradicted")
     failure = "" if run.pilot else result.failure or next(worded, "")
-    widened = next((words.widened(each) for each in ruled_out if words.requirement(each) == failure), "")
-    return replace(result, outcome=outcome, requirements=found, failure=failure, widened=widened)
+    return replace(result, outcome=outcome, requirements=found, failure=failure)
 
 
 def _as_asked_then(run: RunSeen, alpha: float) -> Iterator[RequirementResult]:

@@ -1,6 +1,7 @@
 """Results in words, the same in every report. Bounds are rounded outward."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -161,6 +162,13 @@ def widened(result: RequirementResult) -> str:
         f"this bound is widened to {confidence(result.bound)} confidence, "
         f"because any of {result.strata:,} strata could have ruled it out"
     )
+
+
+def recorded_failure(text: str) -> str:
+    """Add to a failure's text, which is all that the ledger keeps of it, why a stratum's bound is wider there."""
+    if not (strata := re.search(r", worst of (\d+)\): ", text)):
+        return text
+    return f"{text}; this bound is widened, because any of {strata[1]} strata could have ruled it out"
 
 
 def formula_bound(result: FormulaResult) -> Extreme | str:

@@ -86,7 +86,10 @@ def earlier_failures(argument: Argument) -> Raised:
         on_path = (
             node_id in linked and node_id not in argument.grounds and not _has_stand_in(argument, node_id)
         )
-        yield node_id if on_path else case.tops[0], _doubt(argument, node_id, look, failure)
+        yield (
+            node_id if on_path else case.tops[0],
+            _doubt(argument, node_id, look, words.recorded_failure(failure)),
+        )
 
 
 def _unexplained(argument: Argument, node_id: str) -> Iterator[tuple[Look, str]]:
@@ -101,7 +104,7 @@ def _unexplained(argument: Argument, node_id: str) -> Iterator[tuple[Look, str]]
         each = judged.get(look.data)
         fails_the_node = each and look.run.counts and each.outcome == "failed"
         if each and each.failure and look.run.withdrawn is None and not fails_the_node:
-            yield look, "; ".join(filter(None, [each.failure, each.widened]))
+            yield look, each.failure
 
 
 def _has_stand_in(argument: Argument, node_id: str) -> bool:
