@@ -103,7 +103,7 @@ def test_a_measured_need_is_the_band(project):
     assessment = judged(project, argument)
     assert assessment.verdict == "supported"
     assert re.search(
-        r"harm needs \(“needed”, measured\): from 4\d(\.\d)? to 5\d(\.\d)? minutes", words_of(assessment)
+        r"harm needs \(“needed”, measured\): 4\d(\.\d)? to 5\d(\.\d)? minutes", words_of(assessment)
     )
 
 

@@ -112,7 +112,8 @@ def test_every_run_is_listed_with_its_standing_and_charts_are_drawn(project):
         "This run decides",
     ]
     assert re.search(".*".join(f"run-{n} .*{said}" for n, said in enumerate(standings)), text)
-    assert all(said in text for said in ("r over runs", "Wins by depth", "with CoT", "steps"))
+    assert all(said in text for said in ("Wins by depth", "with CoT", "steps"))
+    assert text.count("the shaded bars are the margins") == 1 and "over runs" not in text
 
 
 def test_past_the_limit_on_plots_failing_evidence_keeps_them_and_the_rest_say_so(project, monkeypatch):

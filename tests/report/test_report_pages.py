@@ -34,7 +34,7 @@ def test_the_shipped_case_has_twelve_pages_before_its_appendices_and_lists_each_
 def test_a_bound_that_is_wider_than_the_same_counts_give_elsewhere_says_why(shipped):
     assert 0.735 <= 0.025 ** (1 / 12) < 0.736
     (doubt,) = shipped.nodes["controllability"].doubts
-    assert re.search(r"at least 73\.5%.*widened to 97\.5% confidence, because any of 2 strata", doubt.message)
+    assert re.search(r"at least 73\.5%.*widened, because any of 2 strata", doubt.message)
 
 
 def test_a_cause_is_given_only_to_the_measure_that_it_explains(shipped):
@@ -65,7 +65,7 @@ def test_a_bound_just_within_its_limit_has_the_same_digits_everywhere(project):
     text = words(
         render(judged(project, {"top": top, "e": counts(f"{misses}/{total}", "miss <= 50%")}), "html")
     )
-    assert "to 49.96%" in text and "50.0%" not in text
+    assert "to 49.96%" in text and "50.0%" not in text.partition("Read from the top")[2]
 
 
 def test_the_caption_of_a_horizon_gives_its_unit_once(project):

@@ -115,14 +115,15 @@
     }
   } else if item.type == "diagrams" {
     // A figure floats to the next page that has room for it, and the text fills the space that it leaves.
-    context for row in side-by-side(item.figures, page.width - 44mm) {
+    context for (index, row) in side-by-side(item.figures, page.width - 44mm).enumerate() {
       let cells = row.map(figure => {
         [#metadata(none)#label(figure.anchor)]
         diagram(figure.drawing)
         align(center, caption(figure))
       })
       let columns = row.map(figure => figure.drawing.width * 1fr)
-      place(auto, float: true, clearance: 1.2em, block(breakable: false, grid(columns: columns, column-gutter: 4mm, align: bottom, ..cells)))
+      // The first figure must not rise above the heading of its section.
+      place(if index == 0 { bottom } else { auto }, float: true, clearance: 1.2em, block(breakable: false, grid(columns: columns, column-gutter: 4mm, align: bottom, ..cells)))
     }
     block(above: 1em, breakable: false, picture(item.legend, 85%))
   } else if item.type == "transcript" {

@@ -172,34 +172,36 @@
   const address = (name) => (name || query() ? `#${name}${query() && "?"}${query()}` : location.href.split("#")[0]);
 
   function go(name, more = {}) {
-    const state = { figure: chooser.value, ...more }, replacing = more.typing && history.state?.typing;
-    if (!replacing) remember();
-    history[replacing ? "replaceState" : "pushState"](state, "", address(name));
-    render();
-    rememberSoon();
+    remember();
+    write(more.typing && history.state?.typing ? "replaceState" : "pushState", name, more);
   }
 
-  // Each history entry also keeps the reader's view: the scroll, what is unfolded, and what has the focus. The browser
+  function write(method, name, more = {}) {
+    entry = Math.random().toString(36).slice(2);
+    history[method]({ entry, figure: chooser.value, ...more }, "", address(name));
+    render();
+  }
+
+  // The reader's view is kept for each history entry: the scroll, what is unfolded, and what has the focus. The browser
   // would restore only the scroll, and would do so before the page has the shape that it had then.
   history.scrollRestoration = "manual";
   const stops = () => all("a, button, input, select, summary, section, article, .stage");
   const foldable = () => all("main details, dialog details");
-  let timer;
+  const storageKey = `safetycase views ${location.pathname}`;
+  let entry, views = {};
 
   function remember() {
-    clearTimeout(timer);
+    if (!entry) return;
     const unfolded = foldable().flatMap((each, index) => (each.open ? [index] : []));
-    const view = { page: scrollY, panel: dialog.scrollTop, unfolded, focused: stops().indexOf(document.activeElement) };
-    history.replaceState({ ...history.state, view }, "");
+    views[entry] = { page: scrollY, panel: dialog.scrollTop, unfolded, focused: stops().indexOf(document.activeElement) };
   }
 
-  // Browsers limit how often a page may write to its history.
-  function rememberSoon() {
-    clearTimeout(timer);
-    timer = setTimeout(remember, 300);
-  }
-  for (const name of ["scroll", "toggle", "focusin"]) addEventListener(name, rememberSoon, true);
-  addEventListener("beforeunload", remember);
+  // A browser may refuse storage. A reload then goes to the place in the address.
+  try { views = JSON.parse(sessionStorage.getItem(storageKey)) ?? {}; } catch {}
+  addEventListener("pagehide", () => {
+    remember();
+    try { sessionStorage.setItem(storageKey, JSON.stringify(views)); } catch {}
+  });
 
   function restore(view) {
     const unfolded = new Set(view.unfolded);
@@ -257,13 +259,15 @@
   // An entry with no state was typed or linked to. Any other was reached by Back, Forward or a reload.
   function arrive() {
     const fresh = !history.state, target = targetOf(place());
+    remember();
+    entry = history.state?.entry;
     render();
-    if (history.state?.view) return restore(history.state.view);
-    if (!fresh) return dialog.open || reveal(target);
-    unfilter(target);
-    history.replaceState({ figure: chooser.value }, "", address(place()));
-    render();
-    reveal(target);
+    if (views[entry]) return restore(views[entry]);
+    if (fresh) {
+      unfilter(target);
+      write("replaceState", place());
+    }
+    if (!dialog.open) reveal(target);
   }
   addEventListener("popstate", arrive);
   arrive();
