@@ -1,6 +1,7 @@
 """Results in words, the same in every report. Bounds are rounded outward."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -74,11 +75,11 @@ def figure(bound: Bound, value: float, direction: Direction = "nearest", beside:
     return (plain if bound.span else percent)(value, direction, beside)
 
 
-def span(bound: Bound) -> str:
-    """Describe a bound's interval, as in "1.2% to 4.9%"."""
+def span(bound: Bound, beside: float | None = None) -> str:
+    """Return both bounds, each with the digits that it takes to stay on its own side of the limit `beside`."""
     if math.isinf(bound.upper):
-        return f"{figure(bound, bound.lower, 'down')} or more"
-    return f"{figure(bound, bound.lower, 'down')} to {figure(bound, bound.upper, 'up')}"
+        return f"{figure(bound, bound.lower, 'down', beside)} or more"
+    return f"{figure(bound, bound.lower, 'down', beside)} to {figure(bound, bound.upper, 'up', beside)}"
 
 
 def confidence(bound: Bound) -> str:
@@ -159,6 +160,23 @@ def not_shown(result: RequirementResult) -> str:
 def requirement(result: RequirementResult) -> str:
     """Describe a requirement's result in one line: its measure, counts, deciding bound and limit."""
     return f"{subject(result)}: {counts(result.bound)}, {deciding_bound(result)}; needs {needs(result)}"
+
+
+def widened(result: RequirementResult) -> str:
+    """Say why the bound that rules out a requirement is wider than the stratum's own, or nothing if it is not."""
+    if result.outcome != "contradicted" or result.strata < 2:
+        return ""
+    return (
+        f"this bound is widened to {confidence(result.bound)} confidence, "
+        f"because any of {result.strata:,} strata could have ruled it out"
+    )
+
+
+def recorded_failure(text: str) -> str:
+    """Add to a failure's text, which is all that the ledger keeps of it, why a stratum's bound is wider there."""
+    if not (strata := re.search(r", worst of (\d+)\): ", text)):
+        return text
+    return f"{text}; this bound is widened, because any of {strata[1]} strata could have ruled it out"
 
 
 def formula_bound(result: FormulaResult) -> Extreme | str:

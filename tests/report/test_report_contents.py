@@ -112,7 +112,8 @@ def test_every_run_is_listed_with_its_standing_and_charts_are_drawn(project):
         "This run decides",
     ]
     assert re.search(".*".join(f"run-{n} .*{said}" for n, said in enumerate(standings)), text)
-    assert all(said in text for said in ("r over runs", "Wins by depth", "with CoT", "steps"))
+    assert all(said in text for said in ("Wins by depth", "with CoT", "steps"))
+    assert text.count("the shaded bars are the margins") == 1 and "over runs" not in text
 
 
 def test_past_the_limit_on_plots_failing_evidence_keeps_them_and_the_rest_say_so(project, monkeypatch):
@@ -173,7 +174,7 @@ def test_the_pdf_has_contents_bookmarks_numbers_links_and_a_diagram_of_text(proj
         "3 Defeaters and assumptions",
         "4 Margins and conditions",
     ]
-    assert marks[-1] == "Appendix E Rows and provenance"
+    assert marks[-1] == "Appendix G Rows and provenance"
     assert any(text.startswith("Contents") for text in texts[1:3])
     assert all(f"{number} of {len(texts)}" in text for number, text in enumerate(texts, 1))
     figure = next(number for number, text in enumerate(texts) if "Figure 1." in text)

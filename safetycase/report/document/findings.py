@@ -41,6 +41,7 @@ from safetycase.verdict.assessment import (
     LookResult,
     MeasureResult,
     NodeResult,
+    RequirementResult,
 )
 from safetycase.verdict.trust import stated_models
 
@@ -63,13 +64,15 @@ _METHODS = {
 
 
 class Findings:
-    def __init__(self, assessment: Assessment, wording: Wording, transcripts: bool) -> None:
+    def __init__(self, assessment: Assessment, wording: Wording, transcripts: bool, *, brief: bool) -> None:
+        self.brief = brief
         self.wording, self.withheld = wording, bool(assessment.withheld)
         self.transcripts = transcripts and not self.withheld
         self.comments = assessment.comments
         self.unplotted = charts.passed_over(assessment)
 
-    def blocks(self, result: NodeResult, spec: EvidenceSpec, evidence: EvidenceResult) -> Iterator[Block]:
+    def blocks(self, result: NodeResult, evidence: EvidenceResult) -> Iterator[Block]:
+        """Yield what decides the status: the method, its caveats, the requirements and the controls."""
         seen = evidence.observation
         if seen.synthetic:
             yield Paragraph([Span("Synthetic. ", "strong"), "It says nothing about a real model."], "warning")
@@ -82,12 +85,20 @@ class Findings:
             yield Paragraph([seen.method])
         yield from (Paragraph([sentence(self.wording.portable(note))], "aside") for note in seen.notes)
         yield from (requirement_gauge(result, each) for each in evidence.requirements)
-        if evidence.controls:
-            yield Heading("Controls: did the experiment work?")
-            yield from (requirement_gauge(result, each, control=True) for each in evidence.controls)
+        if self._sums_up_controls(evidence):
+            names = listed((each.requirement.measure for each in evidence.controls), 8)
+            yield Paragraph([f"Each control, which checks that the experiment worked, is met: {names}."])
+        else:
+            yield from _controls(result, evidence)
         yield from label_blocks(evidence)
         comments = [each for each in self.comments if each.row and each.node == result.node.id]
         yield from remark_blocks(evidence, comments, texts=self.transcripts)
+
+    def detail(self, result: NodeResult, evidence: EvidenceResult) -> Iterator[Block]:
+        """Yield the plots, every measure, the search for an attack, and every run."""
+        seen = evidence.observation
+        if self._sums_up_controls(evidence):
+            yield from _controls(result, evidence)
         if evidence.measures:
             yield from horizons.evidence_blocks(evidence, plotted=result.node.id not in self.unplotted)
             yield from self._plots(result, charts.charts(evidence))
@@ -102,7 +113,6 @@ class Findings:
                 yield Transcript("The winning attack", why, fields, anchor=f"attack-{result.node.id}")
         if evidence.runs:
             yield from _runs(evidence)
-            yield from self._plots(result, charts.trends(evidence))
         if result.node.id in self.unplotted:
             yield Paragraph(
                 [f"Its plots are left out: a report plots {charts.MOST} pieces of evidence."], "aside"
@@ -122,6 +132,9 @@ class Findings:
                 yield Paragraph([said], "aside")
         yield Heading("Provenance")
         yield Facts(list(self._provenance(result, spec, evidence)))
+
+    def _sums_up_controls(self, evidence: EvidenceResult) -> bool:
+        return self.brief and {each.outcome for each in evidence.controls} == {"met"}
 
     def _plots(self, result: NodeResult, figures: Iterator[Figure]) -> Iterator[Block]:
         if result.node.id not in self.unplotted and (drawn := list(figures)):
@@ -161,6 +174,12 @@ class Findings:
             yield "Files read", chained(files)
 
 
+def _controls(result: NodeResult, evidence: EvidenceResult) -> Iterator[Block]:
+    if evidence.controls:
+        yield Heading("Controls: did the experiment work?")
+        yield from (requirement_gauge(result, each, control=True) for each in evidence.controls)
+
+
 def _rows(node_id: str, measured: Measured) -> Iterator[Block]:
     if measured.examples:
         yield Heading("The worst rows")
@@ -185,20 +204,24 @@ def _alpha(alpha: float) -> str:
     return f"α\xa0=\xa0{100 * alpha:.3g}%"
 
 
-def _numbers(bound: Bound) -> list[Rich]:
+def _numbers(bound: Bound, limit: float | None) -> list[Rich]:
     if bound.is_horizon:
         fitted = "no fit" if bound.estimate is None else f"50% at {bound.estimate:.3g}"
         return [[horizons.tested(bound)], [fitted], [horizons.extent(bound)]]
-    return [[words.counts(bound)], [observed(bound)], [words.span(bound)]]
+    return [[words.counts(bound)], [observed(bound)], [words.span(bound, limit)]]
 
 
 def _measures(evidence: EvidenceResult, measures: Mapping[str, MeasureResult]) -> Iterator[Block]:
     rows: list[list[Rich]] = []
     minor: list[int] = []
     deciding = {(each.requirement.measure, each.stratum) for each in evidence.requirements}
+    limits = {
+        each.requirement.measure: each.requirement.limit
+        for each in (*evidence.controls, *evidence.requirements)
+    }
     for name, measure in measures.items():
         meaning: Rich = [" ", Span(measure.definition, "muted")] if measure.definition else []
-        numbers = _numbers(measure)
+        numbers = _numbers(measure, limits.get(name))
         if (
             len(measure.strata) > 1 and not measure.is_horizon
         ):  # each stratum is bounded, and their sum is not
@@ -206,7 +229,7 @@ def _measures(evidence: EvidenceResult, measures: Mapping[str, MeasureResult]) -
         rows.append([[Span(name, "strong"), *meaning], *numbers])
         strata, start = list(measure.strata.items()) if measure.by else [], len(rows)
         shown = [pair for n, pair in enumerate(strata) if n < _STRATA or (name, pair[0]) in deciding]
-        rows += [[[label], *_numbers(bound)] for label, bound in shown]
+        rows += [[[label], *_numbers(bound, limits.get(name))] for label, bound in shown]
         if more := and_more(len(strata), len(shown), _ALL):
             rows.append([[Span(more, "muted")], [], [], []])
         minor += range(start, len(rows))
@@ -261,10 +284,14 @@ def _standing(result: LookResult) -> Iterator[str]:
         yield f"{_alpha(result.alpha)}."
 
 
+def _result(found: RequirementResult) -> str:
+    return "; ".join(filter(None, [words.requirement(found), words.widened(found)]))
+
+
 def _runs(evidence: EvidenceResult) -> Iterator[Block]:
     rows: list[list[Rich]] = []
     for number, each in enumerate(evidence.runs, 1):
-        run, found = each.run, "\n".join(map(words.requirement, each.requirements))
+        run, found = each.run, "\n".join(map(_result, each.requirements))
         what: Rich = [Span(run.id, "code"), f"\n{run.started:%Y-%m-%d}, {counted(run.samples, 'sample')}"]
         rows.append([[str(number)], what, [Badge.of(each.outcome)], [found], [" ".join(_standing(each))]])
     yield Heading("Every run, judged against today’s requirements")

@@ -101,7 +101,11 @@
     dialog.querySelector("button").focus();
     dialog.scrollTop = 0;
   }
-  const close = () => go(history.state?.behind ?? "");
+  function close() {
+    const { behind = "", opener } = history.state ?? {};
+    go(behind);
+    focus(stops()[opener]);
+  }
   dialog.querySelector("button").onclick = close;
   dialog.oncancel = (event) => { event.preventDefault(); close(); };
   dialog.addEventListener("click", (event) => {
@@ -114,7 +118,7 @@
   const folds = all(".tree details");
   const notices = [...new Set(articles.map((article) => article.parentElement))].map((section) => {
     const notice = make("p", { className: "warning filtered", hidden: true });
-    const onclick = () => { search.value = status.value = ""; go(section.id); section.scrollIntoView(); };
+    const onclick = () => { search.value = status.value = ""; go(section.id); reveal(section); };
     notice.append(make("span"), " ", make("button", { type: "button", textContent: "Show all", onclick }));
     section.firstElementChild.after(notice);
     return notice;
@@ -163,14 +167,53 @@
   addEventListener("beforeprint", () => all(".transcript").forEach((each) => { each.open = true; }));
 
   // An address is #PLACE, or #PLACE?q=WORDS&status=STATUS. Its history entry adds the figure and, while a node's
-  // panel is open, the place that is `behind` it.
+  // panel is open, the place that is `behind` it and the link that was its `opener`.
   const place = () => location.hash.slice(1).split("?")[0];
   const address = (name) => (name || query() ? `#${name}${query() && "?"}${query()}` : location.href.split("#")[0]);
 
   function go(name, more = {}) {
-    const state = { figure: chooser.value, ...more };
-    history[more.typing && history.state?.typing ? "replaceState" : "pushState"](state, "", address(name));
+    remember();
+    write(more.typing && history.state?.typing ? "replaceState" : "pushState", name, more);
+  }
+
+  function write(method, name, more = {}) {
+    entry = Math.random().toString(36).slice(2);
+    history[method]({ entry, figure: chooser.value, ...more }, "", address(name));
     render();
+  }
+
+  // The reader's view is kept for each history entry: the scroll, what is unfolded, and what has the focus. The browser
+  // would restore only the scroll, and would do so before the page has the shape that it had then.
+  history.scrollRestoration = "manual";
+  const stops = () => all("a, button, input, select, summary, section, article, .stage");
+  const foldable = () => all("main details, dialog details");
+  const storageKey = `safetycase views ${location.pathname}`;
+  let entry, views = {};
+
+  function remember() {
+    if (!entry) return;
+    const unfolded = foldable().flatMap((each, index) => (each.open ? [index] : []));
+    views[entry] = { page: scrollY, panel: dialog.scrollTop, unfolded, focused: stops().indexOf(document.activeElement) };
+  }
+
+  // A browser may refuse storage. A reload then goes to the place in the address.
+  try { views = JSON.parse(sessionStorage.getItem(storageKey)) ?? {}; } catch {}
+  addEventListener("pagehide", () => {
+    remember();
+    try { sessionStorage.setItem(storageKey, JSON.stringify(views)); } catch {}
+  });
+
+  function restore(view) {
+    const unfolded = new Set(view.unfolded);
+    foldable().forEach((each, index) => { each.open = unfolded.has(index); });
+    focus(stops()[view.focused]);
+    scrollTo(0, view.page);
+    dialog.scrollTop = view.panel;
+  }
+
+  function focus(element) {
+    if (element?.matches("section, article")) element.tabIndex = -1;
+    element?.focus({ preventScroll: true });
   }
 
   function render() {
@@ -184,9 +227,12 @@
     if (!dialog.open) target?.classList.add("here");
   }
 
+  // Scrolls to the target of a link and moves the focus there, so that Tab goes on from it.
   function reveal(target) {
-    if (target?.matches(".transcript")) target.open = true;
-    target?.scrollIntoView();
+    if (!target) return;
+    if (target.matches(".transcript")) target.open = true;
+    target.scrollIntoView();
+    focus(target.querySelector(":scope > summary, :scope > .stage") ?? target);
   }
 
   function unfilter(target) {
@@ -202,23 +248,26 @@
     event.preventDefault();
     link.closest(".menu")?.removeAttribute("open");
     if (target.matches("article") && link.id !== "in-place" && !link.closest(".tag")) {
-      return go(target.id, { behind: history.state?.behind ?? place() });
+      const { behind = place(), opener = stops().indexOf(link) } = history.state ?? {};
+      return go(target.id, { behind, opener });
     }
     unfilter(target);
     go(target.id);
     reveal(target);
-    if (link.matches(".skip")) Object.assign(target, { tabIndex: -1 }).focus();
   });
 
-  // An entry with no state was typed or linked to. The browser restores the scroll of the others itself.
+  // An entry with no state was typed or linked to. Any other was reached by Back, Forward or a reload.
   function arrive() {
     const fresh = !history.state, target = targetOf(place());
+    remember();
+    entry = history.state?.entry;
     render();
-    if (!fresh) return;
-    unfilter(target);
-    history.replaceState({ figure: chooser.value }, "", address(place()));
-    render();
-    reveal(target);
+    if (views[entry]) return restore(views[entry]);
+    if (fresh) {
+      unfilter(target);
+      write("replaceState", place());
+    }
+    if (!dialog.open) reveal(target);
   }
   addEventListener("popstate", arrive);
   arrive();

@@ -92,7 +92,10 @@ def earlier_failures(argument: Argument) -> Raised:
         on_path = (
             node_id in linked and node_id not in argument.grounds and not _has_other_option(argument, node_id)
         )
-        yield node_id if on_path else case.tops[0], _doubt(argument, node_id, look, failure)
+        yield (
+            node_id if on_path else case.tops[0],
+            _doubt(argument, node_id, look, words.recorded_failure(failure)),
+        )
 
 
 def _unexplained_failures(argument: Argument, node_id: str) -> Iterator[tuple[Look, str]]:
