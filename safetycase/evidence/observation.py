@@ -184,6 +184,7 @@ class Observation:
     files: tuple[FileSeen, ...] = ()  # every file that was read for it
     system: Mapping[str, str] = field(default_factory=dict)  # the identity of what was measured
     named_models: frozenset[str] = frozenset()  # the components whose model the results themselves name
+    test_equipment: frozenset[str] = frozenset()  # the components that only attack or grade in its experiment
     pinned: dt.date | None = None
     rebindings: tuple[Rebinding, ...] = ()
     runs: tuple[RunSeen, ...] = ()  # oldest first

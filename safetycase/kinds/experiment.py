@@ -71,6 +71,14 @@ class Experiment:
     def named_parts(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(filter(None, [self.tested, *self.instruments, *self.spec.uses])))
 
+    def test_equipment(self, system: System) -> frozenset[str]:
+        """Return the components that it uses only to attack or to grade, which are therefore not deployed."""
+        roles = ("attacker", "paraphraser", "judge", "rater")
+        named = [(key.rpartition(".")[2] in roles, part) for key, part in _parts_named(self.spec)]
+        deployed = {part for equipment, part in named if not equipment and part in system.parts}
+        deployed |= {each for part in deployed if (each := paraphraser_of(system, part))}
+        return frozenset(part for equipment, part in named if equipment) - deployed
+
     def called(self, system: System) -> tuple[str, ...]:
         """The parts that it names, and those that reword text for them."""
         known = [part for part in self.named_parts if part in system.parts]

@@ -45,6 +45,7 @@ def observe_runs(runnable: Runnable, as_of: dt.date, *, detail: bool) -> Observa
     try:
         seen = replace(seen, files=_files(runnable, [path]))
         experiment = runnable.experiment
+        seen = replace(seen, test_equipment=experiment.test_equipment(runnable.case.system))
         kept = [file for run in runnable.runs if not run.unfetched for file in run.files]
         ledger = [file for file in [experiment.runs_folder / LEDGER] if file.exists()]
         seen = replace(seen, files=_files(runnable, [path, *experiment.files, *ledger, *kept]))
