@@ -34,7 +34,7 @@ from safetycase.verdict.assessment import Assessment
 def compose(assessment: Assessment, options: Options, *, paged: bool = False) -> Report:
     """On paper nothing folds, so with `paged` the rows and the provenance of evidence go to an appendix."""
     case, wording = assessment.case, Wording(assessment)
-    byline = [shortened(case.owner or "", 120), f"As of {assessment.as_of}", case.path.name]
+    byline = [shortened(case.owner or "", 120), f"As of {assessment.as_of}"]
     entries = Entries(assessment, wording, options.transcripts, brief=paged)
     body = _numbered(_sections(assessment, wording, options, entries), "")
     rest = [each for each in _appendices(assessment, wording, options, entries) if each.blocks]
