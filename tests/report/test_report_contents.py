@@ -51,7 +51,7 @@ def test_the_first_page_is_enough_to_decide_in_both_formats(project):
     assessment = assess("case.yaml", detail=True)
     assert 0.023 < beta.ppf(0.95, 2, 199) <= 0.024  # so the bound on 1/200, rounded up, is 2.4%
     for page in first_page(assessment), pages(render(assessment, "pdf"))[0]:
-        for said in ("Supported", "95% confidence", "model-7", "at most 2.4%", "1/200", "2027-01-15"):
+        for said in ("Supported", "95% confidence", "model-7", "at most 2.4%", "1 of 200", "2027-01-15"):
             assert said in page
         assert "The sandbox is like deployment" in page and "Small stakes" in page
         assert "private" not in page
@@ -60,8 +60,8 @@ def test_the_first_page_is_enough_to_decide_in_both_formats(project):
 @pytest.mark.parametrize(
     ("evidence", "expected"),
     [
-        (counts("40/100"), ["Refuted", "miss is at least 31.7%, but must be at most 5%"]),
-        (counts("0/58"), ["Not supported", "miss could be as high as 5.1%"]),
+        (counts("40/100"), ["Refuted", '"miss" is at least 31.7%, but must be at most 5%']),
+        (counts("0/58"), ["Not supported", '"miss" could be as high as 5.1%']),
         (counts(date="2026-01-01"), ["Not supported", "stale, does not count"]),
         (counts(synthetic=True), ["Supported", "Synthetic evidence. It is made up"]),
     ],

@@ -123,7 +123,7 @@ def test_the_first_screen_holds_the_whole_verdict_box(visit, project, size):
     page = visit(monitored(project), viewport={"width": size[0], "height": size[1]})
     assert on_screen(page, page.locator(".verdict"))
     said = " ".join(page.inner_text(".verdict").split())
-    for each in ("at most 2.4%", "2027-01-15", "Accepted: A doubt", "Assumed: The sandbox", "not the chance"):
+    for each in ("at most 2.4%", "2027-01-15", "1 assumption and 1 accepted risk", "not the chance"):
         assert each in said
 
 

@@ -36,17 +36,24 @@ def test_the_box_holds_what_a_board_needs_and_no_id(project):
     assert 0.039 < beta.ppf(0.975, 2, 199) + beta.ppf(0.975, 1, 300) <= 0.040
     expected = [
         "not the chance that the system is safe",
-        "at most 4.0% per attempt, and must be at most 10%",
+        "at most 4.0% per attempt, where the case requires at most 10%",
         "2027-01-31, 61 days after this report",
         "2 pieces of evidence and 1 accepted risk",
-        "Silent leaks",
-        "Coded leaks",
-        "Accepted: It may sandbag",
-        "Assumed: The sandbox is like deployment",
+        "takes 1 assumption and 1 accepted risk on trust",
+        "Recommendation Rely on it only if",
     ]
     for text in box(assessment), pages(render(assessment, "pdf"))[0]:
         assert [said for said in expected if said not in text] == []
-    assert "id-" not in box(assessment)
+    opening = first_page(assessment)
+    for said in (
+        "Silent leaks",
+        "1 of 200",
+        "Coded leaks",
+        "It may sandbag",
+        "The sandbox is like deployment",
+    ):
+        assert said in opening
+    assert "id-" not in opening
     assert "the last day of id-a, id-b, id-d." in " ".join(render(assessment).decode().split())
 
 
@@ -59,10 +66,8 @@ def test_a_lapsed_case_says_expired_and_disowns_its_figure(project):
 
 def test_a_case_with_another_fault_is_not_called_merely_expired(project):
     text = box(judged(project, argued(**SUM) | {"id-e": defeater("id-top")}, "2027-02-03"))
-    assert (
-        "Not supported The evidence" in text
-        and "None, as the case is not supported. What has expired" in text
-    )
+    assert "Not supported The evidence" in text and "Last valid day" not in text
+    assert "no answer to 1 objection" in text and "1 accepted risk expired after 2027-01-31" in text
 
 
 def test_an_approval_that_ends_first_is_named(project):
@@ -93,18 +98,21 @@ def test_a_term_shows_its_worst_stratum_and_why_its_entry_differs(project):
     argument = argued(**SUM | {"require": "a + b <= 20%"})
     assessment = judged(project, argument | {"id-a": rows | {"measures": {"miss": {"count": "won"}}}})
     assert 0.085 < beta.ppf(0.975, 4, 97) <= 0.086 and 0.075 < beta.ppf(0.95, 4, 97) <= 0.076
-    for text in first_page(assessment), " ".join(render(assessment).decode().replace("│", "").split()):
+    for text in (
+        words(render(assessment, "html")),
+        " ".join(render(assessment).decode().replace("│", "").split()),
+    ):
         assert "3/100" in text and "y, worst of 2" in text and "4/200" not in text
         assert "a reaches 8.6% here, but 7.6% in its evidence alone" in text and "may not add up" in text
+    assert "(y, worst of 2) 3 of 100" in first_page(assessment)
     assert "4/200 in all 2.0% by stratum" in words(render(assessment, "html"))
 
 
 def test_open_defeaters_that_are_no_root_cause_are_accounted_for(project):
     argument = {"top": claim("e"), "e": counts(), "later": {"evidence": "To come"}}
     argument |= {"d1": defeater("e"), "d2": defeater("e"), "d3": defeater("top", rebutted_by="later")}
-    assert (
-        "2 of the 3 nodes that are open. The rest wait on another node, or are not needed: d3"
-        in first_page(judged(project, argument))
+    assert "2 of the 3 nodes that are open. The rest wait on another node, or are not needed: d3" in words(
+        render(judged(project, argument), "html")
     )
 
 

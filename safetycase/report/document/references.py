@@ -37,6 +37,23 @@ def title_of(node: Node, most: int) -> str:
     return f"{(text[:most].rpartition(' ')[0] or text[:most]).rstrip(',.;:')}…"
 
 
+def in_full(text: str, most: int = 500) -> str:
+    """Return a user's text on one line, without its last full stop.
+
+    A text of more than `most` characters ends after its last whole sentence that fits, and says that it goes on.
+    """
+    text = " ".join(text.split()).removesuffix(".")
+    if len(text) <= most:
+        return text
+    start = text[:most].rpartition(". ")[0] or f"{text[:most].rpartition(' ')[0] or text[:most]}…"
+    return f"{start} (continued in the full report)"
+
+
+def quoted(node: Node) -> Span:
+    """Return a link to a node that gives its title, or else its text, in quotation marks."""
+    return Span(f"“{in_full(node.spec.title or node.text, 300)}”", target=anchor(node.id))
+
+
 def see_more(number: int, section: str) -> list[Inline]:
     return [" ", Span(f"See {number:,} more.", target=section)] if number > 0 else []
 

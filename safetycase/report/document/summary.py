@@ -1,11 +1,13 @@
-"""What follows the verdict box: enough to decide from. Its lists are capped, and say where the rest is."""
+"""What follows the verdict box: the claim, the system, the measurements and what is taken on trust.
 
+With the box, it is enough to decide from. A list that is too long leaves out whole items, and says where they are.
+"""
+
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from safetycase.base.problems import Problem, counted, shortened
-from safetycase.report.checked import shared_causes
 from safetycase.report.document.blocks import (
     Badge,
     Block,
@@ -19,124 +21,117 @@ from safetycase.report.document.blocks import (
     chained,
     joined,
 )
-from safetycase.report.document.bounds import (
-    WORST_FIRST,
-    deciding_formula,
-    demand,
-    finding,
-    formula_blocks,
-    meaning,
-    requirement_gauge,
-)
-from safetycase.report.document.horizons import low_horizons
-from safetycase.report.document.kinds import label
-from safetycase.report.document.references import Wording, cite, cite_all, see_more
-from safetycase.report.document.trust import trust
+from safetycase.report.document.bounds import demand, finding, meaning
+from safetycase.report.document.kinds import tallied
+from safetycase.report.document.measurements import measurements
+from safetycase.report.document.reasons import reasons
+from safetycase.report.document.references import Wording, anchor, cite_all, in_full, see_more
+from safetycase.report.document.trust import trust_in_words
+from safetycase.report.document.verdict_box import REASONS_IN_BOX
 from safetycase.verdict.assessment import Assessment, NodeResult
+
+_CLAIMS, _COMPONENTS, _REVIEWS = 3, 6, 3  # how many of each are listed
+_DIGEST = re.compile(r"[:@](sha256[:-])?[0-9a-f]{12,}$")  # with which a model's name may end
 
 
 class Room(NamedTuple):
-    """How many of each thing the page lists."""
+    """How many characters each list may take."""
 
-    blockers: int
-    trusted: int
-    gauges: int
-    terms: int
+    reasons: int
+    measurements: int
+    trust: int
 
 
-AMPLE, TIGHT = Room(4, 8, 3, 5), Room(3, 2, 1, 3)
+AMPLE, TIGHT = Room(900, 1_500, 3_200), Room(0, 600, 1_200)
 
 
 def summary(assessment: Assessment, wording: Wording, room: Room) -> Iterator[Block]:
+    """Yield the blocks that follow the verdict box."""
     yield Facts(list(_facts(assessment)))
-    yield from _risk(assessment, room)
-    if found := list(shared_causes(assessment, cures=False).items()):
-        yield Heading("What blocks the case")
-        yield blockers_table(assessment, wording, found[: room.blockers], brief=True)
-        if len(found) > room.blockers:
-            yield Paragraph(see_more(len(found) - room.blockers, "actions")[1:], "aside")
-        yield from root_causes_only(assessment)
-    if not (listed := list(trust(assessment, 190))):
-        return
-    yield Heading("What it takes on trust")
-    rows = [row for _, _, row in listed[: room.trusted]]
-    others: dict[str, list[str]] = {}
-    for kind, node_id, _ in listed[room.trusted :]:
-        others.setdefault(kind, []).append(node_id)
-    rows += [
-        [[Span(f"{label(kind)} ({len(ids):,} more)", "muted")], cite_all(ids, 6)]
-        for kind, ids in others.items()
-    ]
-    yield Table([], [21, 79], rows)
-    if others:
-        yield Paragraph([Span("See them all in full.", target="trust")], "aside")
+    further = [[[*each.said, f" {each.fix}"]] for each in reasons(assessment)[REASONS_IN_BOX:]]
+    if further and room.reasons:
+        yield Heading("What else blocks the case")
+        yield Table([], [100], rows := _fitting(further, room.reasons))
+        yield from _left_out(len(further) - len(rows), "actions")
+    if measured := measurements(assessment):
+        yield Heading("What was measured")
+        head = ["Test", "Counted", "True value", "Must be", "Result"]
+        yield Table(head, [42, 15, 15, 14, 14], rows := _fitting(measured, room.measurements))
+        yield from _left_out(len(measured) - len(rows), "evidence")
+    if trusted := list(trust_in_words(assessment)):
+        yield Heading("What it takes on trust")
+        yield Table([], [21, 79], rows := _fitting([each.cells for each in trusted], room.trust))
+        if rest := [each.kind for each in trusted[len(rows) :]]:
+            yield Paragraph(["An appendix also lists ", Span(tallied(rest), target="trust"), "."], "aside")
+
+
+def _fitting(rows: Sequence[Sequence[Rich]], room: int) -> Sequence[Sequence[Rich]]:
+    """Return the first rows that fit in this many characters, and at least one. A short row still takes a line."""
+    for index, row in enumerate(rows):
+        parts = (part for cell in row for part in cell)
+        room -= max(
+            100, sum(len(part if isinstance(part, str) else getattr(part, "text", "")) for part in parts)
+        )
+        if room < 0:
+            return rows[: max(index, 1)]
+    return rows
+
+
+def _left_out(number: int, section: str) -> Iterator[Block]:
+    if more := see_more(number, section):
+        yield Paragraph(more[1:], "aside")
 
 
 def _facts(assessment: Assessment) -> Iterator[tuple[str, Rich]]:
     case = assessment.case
-    for top in case.tops[:3]:
+    for top in case.tops[:_CLAIMS]:
         status: Rich = [" ", Badge.of(assessment.nodes[top].status)] if len(case.tops) > 1 else []
-        yield "Claim", [shortened(case.nodes[top].text, 300), " (", cite(top), ")", *status]
-    if len(case.tops) > 3:
-        yield "More claims", cite_all(case.tops[3:], 6)
-    if note := case.spec.note:
-        more: Rich = [" ", Span("Read all.", target="record")] if len(note) > 480 else []
-        yield "Scope", [shortened(" ".join(note.split()), 480), *more]
-    parts: list[Rich] = []
-    for part in list(case.system.parts)[:4]:
-        fields = sorted(
-            case.system.fields(part).items(), key=lambda field: (field[0] != "model", field[0] != "threshold")
-        )
-        said = [shortened(value if name == "model" else f"{name} {value}", 50) for name, value in fields[:4]]
-        cut = "\xa0…" if len(fields) > 4 else ""
-        parts.append([Span(f"{shortened(part)}: ", "muted"), ", ".join(said) + cut])
-    system = [*chained(parts), *see_more(len(case.system.parts) - 4, "record")]
+        yield "Claim", [Span(f"{in_full(case.nodes[top].text)}.", "item", target=anchor(top)), *status]
+    if more := see_more(len(case.tops) - _CLAIMS, "claims"):
+        yield "More claims", more[1:]
+    context = [case.nodes[each] for top in case.tops[:_CLAIMS] for each in case.nodes[top].in_context_of]
+    scope = [case.spec.note, *[each.text for each in context if each.kind == "context"][:2]]
+    if any(scope):
+        yield "Scope", joined([f"{in_full(each, 800)}." for each in dict.fromkeys(scope) if each], "\n")
+    components = [[_component(assessment, name)] for name in _deployed(assessment)]
+    system = [*chained(components[:_COMPONENTS], " "), *see_more(len(components) - _COMPONENTS, "record")]
     yield "System", system or ["None is named, so nothing ties this evidence to a particular model."]
     if assessment.sign_offs or case.policy.review:
         current = [each for each in assessment.sign_offs if each.state == "current"]
         reviews = [
-            f"{'Approved' if each.decision == 'approve' else 'Rejected'} by {shortened(each.by)} "
-            f"({shortened(each.role)}, {each.date}{'' if each.authenticated else ', unauthenticated'})"
+            f"{'Approved' if each.decision == 'approve' else 'Rejected'} by {in_full(each.by)} "
+            f"({in_full(each.role)}, {each.date}{'' if each.authenticated else ', unauthenticated'})"
             for each in sorted(current, key=lambda each: each.decision == "approve")
-        ]
-        shown = joined(reviews[:3], "; ") or ["No review is current"]
-        yield "Sign-off", [*shown, ".", *see_more(len(assessment.sign_offs) - len(reviews[:3]), "sign-offs")]
+        ][:_REVIEWS]
+        shown = joined(reviews, "; ") or ["No review is current"]
+        yield "Sign-off", [*shown, ".", *see_more(len(assessment.sign_offs) - len(reviews), "sign-offs")]
     if assessment.diagnostics:
         warnings = Span(counted(len(assessment.diagnostics), "warning"), target="warnings")
         yield "Warnings", ["The check gave ", warnings, "."]
 
 
-def _risk(assessment: Assessment, room: Room) -> Iterator[Block]:
-    results = assessment.nodes
-    formulas = [(top, formula) for top in assessment.case.tops for formula in results[top].formulas]
-    if found := deciding_formula(assessment):
-        yield Heading("The margin" if low_horizons(found[1]) else "The risk bound")
-        yield from formula_blocks(assessment, found[1], room.terms)
-        if len(formulas) > 1:
-            tops = list(dict.fromkeys(top for top, _ in formulas))
-            yield Paragraph(
-                [f"This is one of {len(formulas)} bounds: see ", *cite_all(tops, 5), "."], "aside"
-            )
-        return
-    used = assessment.case.used
-    required = [
-        (result, each)
-        for result in results.values()
-        if result.node.id in used
-        for each in result.requirements
-    ]
-    inner = [result.node.id for result in results.values() if result.formulas]
-    yield Heading("The measurements" if required else "The risk bound")
-    said: list[Inline] = ["The case states no overall bound on risk."]
-    said += [" Parts of it have their own: ", *cite_all(inner, 5), "."] if inner else []
-    if len(required) > room.gauges:
-        said.append(f" Below: {room.gauges} of its {len(required):,} requirements, unmet ones first.")
-    yield Paragraph(said, "aside")
-    required.sort(key=lambda pair: (pair[0].holds, WORST_FIRST.index(pair[1].outcome)))
-    for result, each in required[: room.gauges]:
-        block = requirement_gauge(result, each)
-        text = shortened(result.node.spec.title or result.node.text, 110)
-        yield replace(block, detail=[*block.detail, f"\n{text} (", cite(result.node.id), ")"])
+def _deployed(assessment: Assessment) -> list[str]:
+    """Return the components that the evidence is about, leaving out those that only attack or grade in a test."""
+    seen = [each.evidence.observation for each in assessment.nodes.values() if each.evidence]
+    equipment = {name for each in seen for name in each.test_equipment}
+    names = [name for name in assessment.case.system.parts if name not in equipment]
+    fields = {field for each in seen for field in each.system}
+    measured = [name for name in names if any(field.startswith(f"{name}.") for field in fields)]
+    # Until there is evidence about them, nothing shows that the others are not deployed.
+    return names if any(each.missing for each in seen) else measured or names
+
+
+def _component(assessment: Assessment, name: str) -> str:
+    system = assessment.case.system
+    fields, threshold = system.fields(name), system.number(name, "threshold")
+    said = []
+    if model := fields.get("model"):
+        said.append(f"is the model {in_full(_DIGEST.sub('', model))}")
+    elif "function" in fields:
+        said.append("is a program")
+    if threshold is not None:
+        said.append(f"flags scores above {threshold:g}")
+    return f"The {in_full(name).replace('_', ' ')} {' and '.join(said) or 'is described in an appendix'}."
 
 
 def root_causes_only(assessment: Assessment) -> Iterator[Block]:
