@@ -53,8 +53,8 @@ def compose(assessment: Assessment, options: Options, *, paged: bool = False) ->
         str(assessment.as_of),
         __version__,
         box,
-        [Facts(box.facts), *summary.summary(assessment, wording, summary.AMPLE), *changed],
-        [Facts(box.facts), *summary.summary(assessment, wording, summary.TIGHT), *changed],
+        [Facts(box.facts), *summary.summary(assessment, summary.AMPLE), *changed],
+        [Facts(box.facts), *summary.summary(assessment, summary.TIGHT), *changed],
         [each for each in (*body, *lettered) if isinstance(each, Section)],
     )
 
@@ -136,7 +136,7 @@ def argument_blocks(assessment: Assessment) -> Iterator[Block]:
 
 def _actions(assessment: Assessment, wording: Wording) -> Iterator[Block]:
     if found := list(shared_causes(assessment).items()):
-        yield summary.blockers_table(assessment, wording, found, brief=False)
+        yield summary.blockers_table(assessment, wording, found)
         yield from summary.root_causes_only(assessment)
     if assessment.unmet_policy:
         yield Heading("To meet the policy")

@@ -75,12 +75,12 @@
     set text(size: if ruled { 1em } else { 0.93em })
     let cells = item.rows.map(((name, said)) => (text(fill: muted, name), rich(said)))
     block(breakable: not brief(item, 600), grid(
-      columns: (21%, 79%), row-gutter: 0.65em, inset: (x, _) => (right: (1 - x) * 0.6em), ..cells.flatten(),
+      columns: (21%, 79%), row-gutter: if ruled { 0.9em } else { 0.65em }, inset: (x, _) => (right: (1 - x) * 0.6em), ..cells.flatten(),
     ))
   } else if item.type == "table" {
     set text(size: if item.head == () { 1em } else { 0.9em })
     let head = item.head.map(cell => table.cell(align: bottom, if type(cell) == str { caps(cell) } else { inline(cell) }))
-    block(above: 0.6em, breakable: not (ruled and item.head != ()), table(
+    block(above: 0.6em, table(
       columns: item.widths.map(width => width * 1fr),
       inset: (x, y) => {
         let minor = (y - 1) in item.minor
@@ -88,7 +88,7 @@
       },
       stroke: (_, y) => if y > 0 and (y - 1) not in item.minor { (top: if y == 1 and head != () { 0.5pt + muted } else { 0.4pt + rule }) },
       ..if head != () { (table.header(..head),) },
-      ..item.rows.map(row => row.map(cell => [#rich(cell)])).flatten(),
+      ..item.rows.map(row => row.map(cell => table.cell(breakable: not ruled)[#rich(cell)])).flatten(),
     ))
   } else if item.type == "gauge" {
     block(above: 1em, below: 1em, breakable: false, grid(
