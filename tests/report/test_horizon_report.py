@@ -43,7 +43,7 @@ def words_of(assessment, form="html"):
 @pytest.mark.parametrize("form", ["html", "pdf"])
 def test_it_says_what_the_bound_means_and_what_was_not_tested(project, form):
     text = words_of(assessed(project), form)
-    assert "With its margin, it is at most 24 minutes, and must be at most 30 minutes" in text
+    assert "with its margin is at most 24 minutes, where the case requires at most 30 minutes" in text
     assert (
         "The horizon is at most 8 minutes" in text and "success is at most 10%, with 95% confidence" in text
     )

@@ -98,8 +98,9 @@ def test_a_term_shows_its_worst_stratum_and_why_its_entry_differs(project):
     argument = argued(**SUM | {"require": "a + b <= 20%"})
     assessment = judged(project, argument | {"id-a": rows | {"measures": {"miss": {"count": "won"}}}})
     assert 0.085 < beta.ppf(0.975, 4, 97) <= 0.086 and 0.075 < beta.ppf(0.95, 4, 97) <= 0.076
+    entry = render(assessment, "html").decode().split('id="node-id-top"')[1].split("</article>")[0]
     for text in (
-        words(render(assessment, "html")),
+        words(entry),
         " ".join(render(assessment).decode().replace("│", "").split()),
     ):
         assert "3/100" in text and "y, worst of 2" in text and "4/200" not in text

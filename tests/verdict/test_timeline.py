@@ -84,7 +84,10 @@ def test_check_the_report_the_audit_and_the_calendar_name_an_estimate_s_last_day
     write_case(project, estimated(day(-84)))
     assert "through 2026-12-07, the last day of top.tries" in said(project, "check", "case.yaml")
     page = render(assess("case.yaml"), "html").decode()
-    assert "1 estimate" in page.split("What ends then")[1][:200] and "From 2026-09-08 to 2026-12-07" in page
+    assert (
+        "1 estimate" in page.split("after this report. Then")[1][:200]
+        and "From 2026-09-08 to 2026-12-07" in page
+    )
     assert [project.cli("audit", ".", "--within", each).exit_code for each in ("5d", "6d")] == [0, 1]
     for as_of, state in ((day(0), "fresh"), (day(7), "lapsed")):
         audit = json.loads(project.cli("audit", ".", "--format", "json", "--as-of", as_of).stdout)
@@ -112,7 +115,8 @@ def test_a_case_that_never_held_is_given_no_last_valid_day(project, why):
     assert [each.name for each in found.timeline.lapsed] == ["e"] and found.timeline.expired_after is None
     assert "It expired after" not in said(project, "check", "case.yaml", "--as-of", "2027-03-01")
     page = render(found, "html").decode()
-    assert "None, as the case is not supported" in page and "Not supported: expired" not in page
+    assert "The case is out of date" in page and "Last valid day" not in page
+    assert "Not supported: expired" not in page
 
 
 def test_an_option_that_never_held_does_not_lengthen_the_life_of_a_case(project):

@@ -81,7 +81,9 @@ def is_unmeasured(assessment: Assessment) -> bool:
     """Return whether no evidence in the case has, or ever had, a result."""
     found = (each.evidence for each in assessment.nodes.values() if each.evidence)
     return all(
-        (missing := each.observation.missing) and missing.code != "future-date" and not each.looks
+        (missing := each.observation.missing)
+        and missing.code not in ("future-date", "withdrawn")
+        and all(look.outcome == "unjudged" for look in each.looks)
         for each in found
     )
 

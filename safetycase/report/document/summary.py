@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from safetycase.base.problems import Problem, counted, shortened
+from safetycase.base.problems import Problem, counted
 from safetycase.report.document.blocks import (
     Badge,
     Block,
@@ -21,14 +21,13 @@ from safetycase.report.document.blocks import (
     chained,
     joined,
 )
-from safetycase.report.document.bounds import demand, finding, meaning
 from safetycase.report.document.kinds import tallied
 from safetycase.report.document.measurements import measurements
 from safetycase.report.document.reasons import reasons
-from safetycase.report.document.references import Wording, anchor, cite_all, in_full, see_more
+from safetycase.report.document.references import Wording, anchor, cite_all, in_full, see_more, title_of
 from safetycase.report.document.trust import trust_in_words
 from safetycase.report.document.verdict_box import REASONS_IN_BOX
-from safetycase.verdict.assessment import Assessment, NodeResult
+from safetycase.verdict.assessment import Assessment
 
 _CLAIMS, _COMPONENTS, _REVIEWS = 3, 6, 3  # how many of each are listed
 _DIGEST = re.compile(r"[:@](sha256[:-])?[0-9a-f]{12,}$")  # with which a model's name may end
@@ -45,7 +44,7 @@ class Room(NamedTuple):
 AMPLE, TIGHT = Room(900, 1_500, 3_200), Room(0, 600, 1_200)
 
 
-def summary(assessment: Assessment, wording: Wording, room: Room) -> Iterator[Block]:
+def summary(assessment: Assessment, room: Room) -> Iterator[Block]:
     """Yield the blocks that follow the verdict box."""
     yield Facts(list(_facts(assessment)))
     further = [[[*each.said, f" {each.fix}"]] for each in reasons(assessment)[REASONS_IN_BOX:]]
@@ -151,30 +150,20 @@ def root_causes_only(assessment: Assessment) -> Iterator[Block]:
 
 
 def blockers_table(
-    assessment: Assessment, wording: Wording, found: Sequence[tuple[Problem, list[str]]], *, brief: bool
+    assessment: Assessment, wording: Wording, found: Sequence[tuple[Problem, list[str]]]
 ) -> Table:
+    """Return every root cause with its ids and its fix, for the section on what to do next."""
     rows: list[list[Rich]] = []
     previous: list[str] = []
     for problem, nodes in found:
         first = assessment.nodes[nodes[0]]
-        what: list[Inline] = [*cite_all(nodes, 4 if brief else None)]
+        what: list[Inline] = [*cite_all(nodes)]
         if len(nodes) == 1:
-            text = " ".join((first.node.spec.title or first.node.text).split()).removesuffix(".")
-            what = [shortened(text, 130), " (", *what, ")"]
-        said = (
-            _plainly(first, problem) or [wording.message(problem, 260)] if brief else wording.problem(problem)
-        )
+            what = [title_of(first.node, 130), " (", *what, ")"]
+        said = wording.problem(problem)
         if nodes == previous:
             rows[-1][1] = [*rows[-1][1], "\n", *said]
         else:
             rows.append([[Badge.of(first.status)], [*what, ".\n", *said]])
         previous = nodes
     return Table([], [21, 79], rows)
-
-
-def _plainly(result: NodeResult, problem: Problem) -> Rich:
-    """A problem with a requirement, without its counts and signs."""
-    for each in result.requirements:
-        if each.outcome != "met" and problem.about == each.requirement.text:
-            return [Span(meaning(result, each), "muted"), *finding(each), f", but must be {demand(each)}."]
-    return []
