@@ -7,7 +7,7 @@ from typing import NamedTuple
 from safetycase.base.doubts import Doubt
 from safetycase.base.graph import reachable
 from safetycase.base.problems import Problem
-from safetycase.report.document.blocks import Rich, Span, joined
+from safetycase.report.document.blocks import Inline, Rich, Span, joined
 from safetycase.report.document.bounds import demand, formula_bound, formula_demand, meaning
 from safetycase.report.document.kinds import tallied
 from safetycase.report.document.measurements import counts, measure_name
@@ -130,7 +130,8 @@ def _missed_limits(result: NodeResult, problems: Sequence[Problem]) -> Iterator[
 
 
 def _missed_requirement(node: NodeResult, result: RequirementResult) -> Reason:
-    name, where = measure_name(result), [" The test is ", quoted(node.node), "."]
+    name = measure_name(result)
+    where: Rich = [" The test is ", quoted(node.node), "."]
     subject = name[:1].upper() + name[1:]
     if not result.bound.informative:
         return Reason([f"{subject} has no usable result.", *where], _REPAIR)
@@ -139,7 +140,11 @@ def _missed_requirement(node: NodeResult, result: RequirementResult) -> Reason:
     seen = "The interval is as its authors reported it."
     if not result.bound.method.startswith("reported"):
         seen = f"The count was {counts(result.bound)}{what}."
-    said = [f"{subject} ", *requirement_claim(result), f", but must be {demand(result)}. {seen}"]
+    said: list[Inline] = [
+        f"{subject} ",
+        *requirement_claim(result),
+        f", but must be {demand(result)}. {seen}",
+    ]
     if result.outcome == "inconclusive" and _looks_within_limit(result):
         said.append(" That count is within the limit, but the sample is too small to rule out luck.")
     return Reason([*said, *where], _IMPROVE if result.outcome == "contradicted" else _next_run(node, result))

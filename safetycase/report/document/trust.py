@@ -83,8 +83,8 @@ def trust_in_words(assessment: Assessment) -> Iterator[TrustRow]:
         return _row(kind, node_id, said)
 
     for node_id, doubt in assessment.answered():
-        answer = [" The case answers it under ", quoted(nodes[doubt.answered_by or node_id]), "."]
-        said = ["There is a doubt about ", quoted(nodes[node_id]), f". {doubt.rule.meaning}", *answer]
+        answer: Rich = [" The case answers it under ", quoted(nodes[doubt.answered_by or node_id]), "."]
+        said: Rich = ["There is a doubt about ", quoted(nodes[node_id]), f". {doubt.rule.meaning}", *answer]
         yield _row("answered doubt", node_id, said)
     for repaired in assessment.repairs:
         aside = (
