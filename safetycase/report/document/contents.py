@@ -34,7 +34,7 @@ from safetycase.verdict.assessment import Assessment
 def compose(assessment: Assessment, options: Options, *, paged: bool = False) -> Report:
     """Build the report. With `paged`, the detail that a reader only looks up goes to the appendices."""
     case, wording = assessment.case, Wording(assessment)
-    byline = [shortened(case.owner or "", 120), f"As of {assessment.as_of}", case.path.name]
+    byline = [shortened(case.owner or "", 120), f"As of {assessment.as_of}"]
     entries = Entries(assessment, wording, options.transcripts, brief=paged)
     body = _numbered(_sections(assessment, wording, options, entries), "")
     rest = [each for each in _appendices(assessment, wording, options, entries) if each.blocks]
@@ -53,8 +53,8 @@ def compose(assessment: Assessment, options: Options, *, paged: bool = False) ->
         str(assessment.as_of),
         __version__,
         box,
-        [Facts(box.facts), *summary.summary(assessment, wording, summary.AMPLE), *changed],
-        [Facts(box.facts), *summary.summary(assessment, wording, summary.TIGHT), *changed],
+        [Facts(box.facts), *summary.summary(assessment, summary.AMPLE), *changed],
+        [Facts(box.facts), *summary.summary(assessment, summary.TIGHT), *changed],
         [each for each in (*body, *lettered) if isinstance(each, Section)],
     )
 
@@ -138,7 +138,7 @@ def argument_blocks(assessment: Assessment) -> Iterator[Block]:
 
 def _actions(assessment: Assessment, wording: Wording) -> Iterator[Block]:
     if found := list(shared_causes(assessment).items()):
-        yield summary.blockers_table(assessment, wording, found, brief=False)
+        yield summary.blockers_table(assessment, wording, found)
         yield from summary.root_causes_only(assessment)
     if assessment.unmet_policy:
         yield Heading("To meet the policy")
