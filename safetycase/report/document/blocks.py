@@ -22,8 +22,8 @@ class _Typed:
 @dataclass(frozen=True)
 class Span(_Typed):
     text: str
-    # An "item" is a line of a list in the verdict box. A "detail" is one that a phone leaves out.
-    style: Literal["plain", "strong", "muted", "code", "digest", "id", "item", "detail"] = "plain"
+    # An "item" is a link that looks like plain text, for a whole statement in the opening.
+    style: Literal["plain", "strong", "muted", "code", "digest", "id", "item"] = "plain"
     target: str | None = None  # an anchor in the report
     url: str | None = None  # only ever http or https
 

@@ -17,7 +17,7 @@
     else if part.style == "digest" { code(part.text, fill: muted) }
     else if part.style in ("code", "id") { code(part.text) }
     else { part.text }
-  if part.style in ("item", "detail") and part.target != none { link(label(part.target), text(size: 0.95em, body)) }
+  if part.style == "item" and part.target != none { link(label(part.target), body) }
   else if part.target != none { link(label(part.target), text(fill: accent, body)) }
   else if part.url != none { link(part.url, text(fill: accent, body)) }
   else { body }
