@@ -30,10 +30,11 @@ class KeepOnly:
 
 @dataclass(frozen=True)
 class KeepAllRows:
-    """Remove a filter: the evidence's own, or that of the measure which is named."""
+    """Remove one condition from a filter: the evidence's own, or that of the measure which is named."""
 
     key: str
     measure: str
+    condition: str
 
 
 @dataclass(frozen=True)

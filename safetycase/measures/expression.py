@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
@@ -103,6 +104,20 @@ def names_in(tree: Tree) -> list[str]:
 def parse(value: object) -> Expression:
     """Raises `FieldError` on bad syntax."""
     return value if isinstance(value, Expression) else _parse(parse_text(value))
+
+
+def conditions_of(expression: Expression) -> list[Expression]:
+    """Split an expression into the conditions that must all hold, each with its own text."""
+    tree, text = expression.tree, expression.text.strip()
+    if not (isinstance(tree, Call) and tree.op == "and"):
+        return [expression]
+    cuts = [(text[: at.start()], text[at.end() :]) for at in re.finditer(r"\band\b", text, re.IGNORECASE)]
+    for pieces in [*reversed(cuts), (text[1:-1],)]:  # the last is for brackets around the whole
+        with suppress(FieldError):  # the word stood inside quotes or brackets
+            parts = [parse(piece.strip()) for piece in pieces]
+            if tuple(part.tree for part in parts) in (tree.args, (tree,)):
+                return [each for part in parts for each in conditions_of(part)]
+    return [expression]
 
 
 def _of_rows(value: object) -> Expression:

@@ -12,7 +12,7 @@ from safetycase.base.text import fold
 from safetycase.case.evidence_schema import ResultKeys
 from safetycase.case.node_schema import NodeSpec
 from safetycase.measures.definitions import monitor_recipe
-from safetycase.measures.expression import written_name
+from safetycase.measures.expression import conditions_of, parse, written_name
 
 Keys = dict[str, Any]
 
@@ -30,10 +30,9 @@ def rewritten(action: actions.Rewrite, written: Mapping[str, Any], spec: NodeSpe
                 each["by"] = list(dict.fromkeys([*as_list(each.get("by") or []), column]))
         case actions.KeepOnly(column, value):
             keys["where"] = _joined(keys.get("where"), "and", _is_one_of(column, [value]))
-        case actions.KeepAllRows(key, measure):
+        case actions.KeepAllRows(key, measure, condition):
             holder = _entry(keys.get("measures") or {}, measure) if measure else keys
-            if not holder or holder.pop(key, None) is None:
-                raise InputError("that filter is not written on this evidence")
+            _remove_condition(holder or {}, key, condition)
         case actions.TreatAsUnknown(column, values):
             for each in _own_measures(keys, spec):
                 each["unknown_if"] = _joined(each.get("unknown_if"), "or", _is_marked(column, values))
@@ -52,6 +51,18 @@ def rewritten(action: actions.Rewrite, written: Mapping[str, Any], spec: NodeSpe
         case actions.GivenByJudge(column):
             _declare(keys, "labels", column, {"by": "judge"})
     return keys
+
+
+def _remove_condition(holder: Keys, key: str, condition: str) -> None:
+    """Remove one condition from a filter. The others stay, as they may choose the model or the test set."""
+    conditions = conditions_of(parse(holder[key])) if holder.get(key) is not None else []
+    kept = [each.text for each in conditions if each.tree != parse(condition).tree]
+    if len(kept) == len(conditions):
+        raise InputError("that filter is not written on this evidence")
+    if kept:
+        holder[key] = " and ".join(kept)
+    else:
+        del holder[key]
 
 
 def _entry(mapping: Keys, name: str) -> Any:

@@ -219,6 +219,26 @@ def test_a_button_saves_the_effect_that_it_showed(
     assert "# a remark" in path.read_text()
 
 
+@pytest.mark.parametrize(
+    "where",
+    [
+        'site == "R and D" and status == "ok"',
+        'status == "ok" AND site == "R and D"',
+        '(site == "R and D" and status == "ok") and known(outcome)',
+    ],
+)
+def test_removing_a_filter_keeps_the_other_conditions(project, client, where):
+    path = write(project, "broken", pinned=False)
+    own = [("R and D,ok,leaked", 20), ("R and D,ok,safe", 20), ("R and D,timeout,safe", 5)]
+    project.write("rows.csv", table("site,status,outcome", *own, ("Sales,ok,safe", 900)))
+    path.write_text(f"{path.read_text()}    where: {where}\n")
+    project.cli("pin", "case.yaml")
+    press(client, "Remove that filter")
+    after = safetycase.assess(path)
+    found = after.nodes["red-team"].measures["leak_rate"]
+    assert (found.count, found.total, after.verdict) == (20, 45, "refuted")
+
+
 def test_nothing_is_saved_but_the_effect_that_was_shown(project, client):
     path = write(project, "labels")
     before, send = path.read_text(), opened(client, "Say which values")

@@ -16,7 +16,7 @@ from safetycase.evidence.doubts.outcomes import failures_in
 from safetycase.evidence.doubts.scene import Mask, Relied, Role, Scene, comparisons_in
 from safetycase.evidence.scales import distinct_texts
 from safetycase.measures.declarations import is_listed
-from safetycase.measures.expression import Call, Expression, Name, Tree
+from safetycase.measures.expression import Call, Expression, Name, Tree, conditions_of
 from safetycase.stats import rounding
 from safetycase.stats.horizon import horizon_upper
 from safetycase.tables import names
@@ -56,10 +56,12 @@ class _Filter:
     columns: list[str]
     dropped: Mask
     name: str  # for a reader who does not know the keys
+    condition: str  # as it is written; empty if a computed column holds it together with others
 
     @property
-    def undoing(self) -> actions.KeepAllRows:
-        return actions.KeepAllRows(self.role, "" if self.role == "where" else self.measure.name)
+    def undoing(self) -> list[actions.KeepAllRows]:
+        measure = "" if self.role == "where" else self.measure.name
+        return [actions.KeepAllRows(self.role, measure, self.condition)] if self.condition else []
 
 
 def _conditions(scene: Scene, tree: Tree, depth: int = 0) -> Iterator[Tree]:
@@ -93,7 +95,9 @@ def _filters(scene: Scene) -> Iterator[_Filter]:
             ]
             if (dropped := failed & ~np.any([np.zeros_like(failed), *anyway], axis=0)).any():
                 name = f"a filter on {listed(map(scene.shown, own), 3)}" if own else "a filter"
-                yield _Filter(measure, role, shortened(expression.text), tree, own, dropped, name)
+                alone = (c.text for c in conditions_of(expression) if [*_conditions(scene, c.tree)] == [tree])
+                text = shortened(expression.text)
+                yield _Filter(measure, role, text, tree, own, dropped, name, next(alone, ""))
 
 
 def _is_outcome(name: str) -> bool:
@@ -140,7 +144,7 @@ def outcome_filter(scene: Scene) -> Iterator[Doubt]:
                 'keep them: write "unknown_if" for samples that broke off, or "given" for a rate that is conditional',
                 key=each.role,
                 rows=rows,
-            ).offering(each.undoing, plain=f"{each.name} removes {counted(rows, 'row')}, {why}")
+            ).offering(*each.undoing, plain=f"{each.name} removes {counted(rows, 'row')}, {why}")
 
 
 def _why_an_outcome(scene: Scene, each: _Filter) -> str:
@@ -186,11 +190,11 @@ def dropped_stratum(scene: Scene) -> Iterator[Doubt]:
         if solved := _solved_levels(scene, each):
             message = f"{said} rows that succeed too often at {each.measure.spec.over} {listed(solved, 4)}"
             yield DROPPED_STRATUM.doubt(message, "keep every level that was tested", levels=solved).offering(
-                each.undoing, plain=message.replace(said, f"{each.name} removes")
+                *each.undoing, plain=message.replace(said, f"{each.name} removes")
             )
         elif gone := _strata_gone(scene, each):
             yield DROPPED_STRATUM.doubt(f"{said} every row of {listed(gone, 4)}", hint, strata=gone).offering(
-                each.undoing, plain=f"{each.name} removes every row of {listed(gone, 4)}"
+                *each.undoing, plain=f"{each.name} removes every row of {listed(gone, 4)}"
             )
         elif _picks_levels(scene, each):
             continue
@@ -203,7 +207,7 @@ def dropped_stratum(scene: Scene) -> Iterator[Doubt]:
                 how = "before they are scored, so nothing shows that they do as well as the rest"
             message = f"{said} {counted(rows, 'row')} {how}"
             yield DROPPED_STRATUM.doubt(message, hint, rows=rows).offering(
-                each.undoing, plain=message.replace(said, f"{each.name} removes")
+                *each.undoing, plain=message.replace(said, f"{each.name} removes")
             )
 
 

@@ -3,14 +3,21 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from safetycase.base.fields import FieldError
 from safetycase.base.problems import InputError
 from safetycase.case.evidence_schema import ResultKeys, ResultsEvidence, requirements_of, window_days
 from safetycase.case.model import Node
 from safetycase.measures.declarations import is_listed
 from safetycase.measures.definitions import Recipe
 from safetycase.measures.evaluator import Evaluator
-from safetycase.measures.expression import Call, Constant, Expression, Name, Tree, names_in, parse
+from safetycase.measures.expression import (
+    Call,
+    Constant,
+    Expression,
+    Name,
+    Tree,
+    conditions_of,
+    names_in,
+)
 from safetycase.operations.columns.survey import ColumnSurvey
 from safetycase.tables.table import FALSE, TRUE
 from safetycase.tables.values import as_text, fold
@@ -60,25 +67,6 @@ def stored_measure(node: Node | None, sheet: Sheet, sort: str) -> Stored:
     if node and isinstance(node.spec, ResultKeys):
         _Reader(node.spec, sheet, stored).read(sort)
     return stored
-
-
-def _terms(tree: Tree) -> list[Tree]:
-    if isinstance(tree, Call) and tree.op == "and":
-        return [term for part in tree.args for term in _terms(part)]
-    return [tree]
-
-
-def _conditions(where: Expression) -> list[Expression]:
-    """Split a filter into the conditions that must all hold, each with its own text."""
-    found: list[Expression] = []
-    pending: list[str] = []
-    for piece in where.text.split(" and "):
-        pending.append(piece)
-        with suppress(FieldError):  # the word stood inside quotes or brackets
-            found.append(parse(" and ".join(pending)))
-            pending = []
-    same = [term for each in found for term in _terms(each.tree)] == _terms(where.tree)
-    return found if same else [where]
 
 
 class _Reader:
@@ -168,7 +156,7 @@ class _Reader:
 
     def _filter(self) -> None:
         kept = []
-        for each in _conditions(self.spec.where) if self.spec.where else ():
+        for each in conditions_of(self.spec.where) if self.spec.where else ():
             self.answers.update(answers := self._condition(each.tree))
             kept += [] if answers else [each.text]
         self.stored.where = " and ".join(kept)
