@@ -25,6 +25,9 @@ def mark_of(problem: Problem) -> str:
 def actions_of(result: NodeResult, problem: Problem) -> list[actions.Action]:
     """Return the problem's own actions, or else those that suit its node. Any doubt can be answered too."""
     found = list(problem.actions or _general(result, problem))
+    if actions.ChangeSettings() in found and isinstance(result.node.spec, ResultsEvidence):
+        # When the rows and the system disagree, the wrong rows may have been chosen.
+        found.insert(found.index(actions.ChangeSettings()), actions.CorrectMeasure())
     return list(dict.fromkeys([*found, *([actions.Answer()] if isinstance(problem, Doubt) else [])]))
 
 
@@ -94,7 +97,7 @@ def label_of(action: actions.Action, result: NodeResult) -> str:
         case actions.AddSupport():
             return "Support it with evidence"
         case actions.Answer():
-            return "Answer with a reason"
+            return "Answer the doubt"
         case actions.Review():
             return "Go to the review"
         case actions.Change():

@@ -114,7 +114,9 @@ class EpisodeView:
         if view := self._ranking.view:
             attack = as_truth(self._rows.evaluator.named(view.attack)[row])
             side = "attack" if attack else "honest"
-            if attack is not None and not any(each.endswith(f": {side}") for each in said):
+            if attack is None:
+                said.insert(0, "not known whether it is an attack")
+            elif not any(each.endswith(f": {side}") for each in said):
                 said.insert(0, side)
         for name, each in views.items():
             if verdict := self._monitor(each, row):

@@ -11,7 +11,17 @@ from safetycase.base.problems import Problem
 from safetycase.case.evidence_schema import requirements_of
 from safetycase.case.model import Node
 from safetycase.case.schema import DefeaterSpec
-from safetycase.report.document.blocks import Block, Inline, Rich, Span
+from safetycase.report.document.blocks import (
+    Block,
+    Gauge,
+    Inline,
+    Paragraph,
+    Plots,
+    Rich,
+    Span,
+    Table,
+    Transcript,
+)
 from safetycase.report.document.entries import Entries
 from safetycase.report.document.references import Wording, anchor, sentence, title_of
 from safetycase.verdict.assessment import Assessment, NodeResult
@@ -101,10 +111,7 @@ def plainly(text: str, assessment: Assessment | None) -> str:
     text = _DIGEST.sub("a file’s contents", _RUN.sub(r"of \1-\2-\3", text))
     if assessment is None:
         return text
-    measures = _measures(assessment) if "_" in text else set()
-    text = re.sub(
-        r"\w+", lambda found: found[0].replace("_", " ") if found[0] in measures else found[0], text
-    )
+    text = _spaced(text, assessment)
     nodes = assessment.case.nodes
 
     def titled(found: re.Match[str]) -> str:
@@ -113,6 +120,14 @@ def plainly(text: str, assessment: Assessment | None) -> str:
         )
 
     return _QUOTED.sub(titled, text)
+
+
+def _spaced(text: str, assessment: Assessment) -> str:
+    """Write the name of each measure in a text with spaces for its underscores."""
+    measures = _measures(assessment) if "_" in text else set()
+    return re.sub(
+        r"\w+", lambda found: found[0].replace("_", " ") if found[0] in measures else found[0], text
+    )
 
 
 def _measures(assessment: Assessment) -> set[str]:
@@ -147,7 +162,34 @@ class PageEntries(Entries):
     """A node's entry without its problems, which the page sets with their buttons, and without codes."""
 
     def _blocks(self, result: NodeResult) -> Iterator[Block]:
-        return super()._blocks(replace(result, problems=()))
+        blocks = super()._blocks(replace(result, problems=()))
+        if result.node.spec.note:  # it comes first, and is the author's own text
+            yield next(blocks)
+        yield from map(self._with_names, blocks)
+
+    def _with_names(self, block: Block) -> Block:
+        """Name measures as the forms and the problems do. The texts of a row stay as they are."""
+        match block:
+            case Paragraph():
+                return replace(block, text=self._named(block.text))
+            case Gauge():
+                return replace(block, title=self._named(block.title))
+            case Table():
+                return replace(block, rows=[[self._named(row[0]), *row[1:]] for row in block.rows])
+            case Plots():
+                figures = [replace(each, caption=self._named(each.caption)) for each in block.figures]
+                return replace(block, figures=figures)
+            case Transcript():
+                return replace(block, why=_spaced(block.why, self.assessment))
+        return block
+
+    def _named(self, parts: Rich) -> Rich:
+        def named(part: Inline) -> Inline:
+            if isinstance(part, Span):
+                return replace(part, text=_spaced(part.text, self.assessment))
+            return _spaced(part, self.assessment) if isinstance(part, str) else part
+
+        return [named(part) for part in parts]
 
     def _facts(self, result: NodeResult, node: Node) -> Iterator[tuple[str, Rich]]:
         for label, said in super()._facts(result, node):

@@ -239,6 +239,27 @@ def test_removing_a_filter_keeps_the_other_conditions(project, client, where):
     assert (found.count, found.total, after.verdict) == (20, 45, "refuted")
 
 
+def test_rows_of_another_model_can_be_corrected_before_the_system_is(project, client):
+    path = write(project, "models", pinned=False)
+    path.write_text(path.read_text() + '    where: model == "m-2"\n')
+    project.cli("pin", "case.yaml")
+    offered = [list(each) for each in Page(client.get("/node", node="red-team")).buttons]
+    assert ["Correct what is counted", "Correct the description of the system", "Answer the doubt"] in offered
+
+
+def test_the_findings_name_measures_as_the_form_does(project, client):
+    write(project, "third label")
+    text = Page(client.get("/node", node="red-team")).text.partition("Where it came from")[0]
+    assert "catch rate" in text and not re.search(r"_rate\b", text)
+
+
+def test_a_row_with_an_unknown_label_says_so(project, client):
+    write(project, "third label")
+    press(client, "Say which “mode”", values=["honest"])
+    listing = client.get("/episodes", node="red-team")
+    assert Page(listing).text.count("not known whether it is an attack") >= 20
+
+
 def test_nothing_is_saved_but_the_effect_that_was_shown(project, client):
     path = write(project, "labels")
     before, send = path.read_text(), opened(client, "Say which values")

@@ -123,7 +123,7 @@ def test_a_doubt_is_answered_with_a_dropped_document(served, case, project):
     page = served.tab("/node?case=case.yaml&node=trial")
     press(page, "Pin")
     assert verdict(page) == "unsupported"
-    page.get_by_role("link", name="Answer with a reason").click()
+    page.get_by_role("link", name="Answer the doubt").click()
     page.get_by_label("What does the document show?").fill("How the tasks were drawn")
     page.set_input_files(
         "[type=file]", {"name": "memo.txt", "mimeType": "text/plain", "buffer": b"At random"}
