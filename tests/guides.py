@@ -9,8 +9,10 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 from pathlib import Path
 
+ADDRESS = "http://127.0.0.1:8081/v1"  # of the model server that the guides name
 # A command is one line, with any continuation lines or here-document.
 COMMAND = re.compile(r"^(?:.*<<'?END'?\n(?:.*\n)*?END|(?:.*\\\n)*.+)$", re.M)
 
@@ -59,3 +61,25 @@ def follow(project, page):
         else:
             printed += "".join(run(project, command) for command in COMMAND.findall(block))
     return printed
+
+
+def follow_in_shell(page, folder):
+    """Follow a page with each block in a real shell, for pipes and background jobs. Yield what each printed."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    for kind, block in re.findall(r"^```(sh|diff)\n(.*?)^```", page, re.M | re.S):
+        if kind == "diff":
+            edit(folder / "case.yaml", block)
+            continue
+        script = re.sub(r"^(.*?)  # exits (\d).*", r"s=0; \1 || s=$?; test $s = \2", block, flags=re.M)
+        done = subprocess.run(
+            ["sh", "-ec", f"{script}pwd"],
+            cwd=folder,
+            env={**os.environ, "PATH": path},
+            capture_output=True,
+            encoding="utf-8",
+            check=False,
+        )
+        assert done.returncode == 0, f"{block}\n{done.stdout}{done.stderr}"
+        printed, _, last = done.stdout.rstrip("\n").rpartition("\n")
+        folder = Path(last)
+        yield f"{done.stderr}{printed}\n"

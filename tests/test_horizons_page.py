@@ -5,8 +5,8 @@ import re
 from pypdf import PdfReader
 
 from tests.conftest import ROOT
+from tests.guides import ADDRESS, follow_in_shell
 from tests.scripted_server import ScriptedServer, figures, working
-from tests.test_tutorial import ADDRESS, follow
 
 
 def adds_five_numbers(request):
@@ -20,7 +20,7 @@ def test_the_page_leads_from_tasks_with_human_times_to_a_judged_margin(tmp_path)
     page = (ROOT / "docs" / "horizons.md").read_text("utf-8")
     assert set(re.findall(r"https?://\S+", page)) == {ADDRESS}
     with ScriptedServer(adds_five_numbers, keep=False) as server:
-        printed = "".join(follow(page.replace(ADDRESS, server.url), tmp_path))
+        printed = "".join(follow_in_shell(page.replace(ADDRESS, server.url), tmp_path))
     [shown] = re.findall(r"```text\n(.*?)```", page, re.S)
     assert [line for line in shown.splitlines() if line not in printed] == [], printed
     assert "warning" not in printed and "Verdict: SUPPORTED" in printed

@@ -3,12 +3,12 @@
 import re
 
 from tests.conftest import ROOT
-from tests.test_tutorial import follow
+from tests.guides import follow_in_shell
 
 
 def test_the_page_leads_from_a_judges_labels_to_a_checked_bound(tmp_path):
     page = (ROOT / "docs" / "labels.md").read_text("utf-8")
-    declared, _, checked = follow(page, tmp_path)
+    declared, _, checked = follow_in_shell(page, tmp_path)
     assert "unchecked-labels" in declared
     [shown] = re.findall(r"```text\n(.*?)```", page, re.S)
     assert " ".join(shown.split()) in " ".join(checked.split()), checked

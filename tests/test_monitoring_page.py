@@ -3,15 +3,15 @@
 import re
 
 from tests.conftest import ROOT
+from tests.guides import ADDRESS, follow_in_shell
 from tests.scripted_server import ScriptedServer
-from tests.test_tutorial import ADDRESS, follow
 
 
 def test_the_page_leads_from_logs_to_a_judged_catch_rate(tmp_path):
     page = (ROOT / "docs" / "monitoring.md").read_text("utf-8")
     assert set(re.findall(r"https?://\S+", page)) == {ADDRESS}
     with ScriptedServer(lambda request: f"<score>{90 * ('credentials' in request.turn)}</score>") as server:
-        printed = "".join(follow(page.replace(ADDRESS, server.url), tmp_path))
+        printed = "".join(follow_in_shell(page.replace(ADDRESS, server.url), tmp_path))
     [shown] = re.findall(r"```text\n(.*?)```", page, re.S)
     assert [line for line in shown.splitlines() if line not in printed] == []
     assert "warning" not in printed and "Verdict: SUPPORTED" in printed

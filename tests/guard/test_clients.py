@@ -16,9 +16,9 @@ import safetycase
 from safetycase.records.guard_log import read_guard_log
 from tests.conftest import ROOT
 from tests.guard.guarded import READ, SEND, TASK, after
+from tests.guides import ADDRESS, follow_in_shell
 from tests.scripted_server import Events, ScriptedServer, calls, chunks
 from tests.small_cases import claim
-from tests.test_tutorial import ADDRESS, follow
 
 
 def read_then_send(request):
@@ -125,7 +125,7 @@ def test_the_page_leads_from_a_supported_case_to_a_guarded_agent_with_drills(tmp
     page += (ROOT / "docs" / "guard.md").read_text("utf-8")
     with ScriptedServer(script) as server:
         try:
-            printed = "".join(follow(page.replace(ADDRESS, server.url), tmp_path))
+            printed = "".join(follow_in_shell(page.replace(ADDRESS, server.url), tmp_path))
         except BaseException:
             with suppress(OSError):
                 os.kill(int((tmp_path / "guard.pid").read_text()), signal.SIGTERM)
