@@ -1,7 +1,7 @@
 """What `check` found in one file, as each of its formats needs it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from safetycase.base.diagnostics import Diagnostic, Place
 from safetycase.base.doubts import Doubt
@@ -84,10 +84,9 @@ def cure(problem: Problem) -> str:
     return hint if hint.endswith("?") else f"{hint}."
 
 
-def shared_causes(assessment: Assessment, *, cures: bool = True) -> dict[Problem, list[str]]:
-    """Each root cause, with the nodes that have it. Without `cures`, causes that differ only in those are one."""
+def shared_causes(assessment: Assessment) -> dict[Problem, list[str]]:
+    """Each root cause, with the nodes that have it."""
     shared: dict[Problem, list[str]] = {}
     for step in assessment.steps:
-        problem = step.problem if cures else replace(step.problem, hint="", command="")
-        shared.setdefault(problem, []).append(step.node)
+        shared.setdefault(step.problem, []).append(step.node)
     return shared

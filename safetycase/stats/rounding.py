@@ -19,9 +19,7 @@ def plain(value: float, direction: Direction = "nearest", beside: float | None =
     return _rounded(value, direction, beside, scale=1)
 
 
-def three_digits(
-    value: float, direction: Direction, beside: float | None = None, *, share: bool, may_equal: bool = False
-) -> str:
+def three_digits(value: float, direction: Direction, beside: float | None = None, *, share: bool) -> str:
     """As `percent` or `plain`, cut to three significant digits unless that would take it to or past `beside`."""
     if math.isinf(value):
         return plain(value)
@@ -30,7 +28,7 @@ def three_digits(
     short = Context(prec=3, rounding=_MODES[direction]).plus(usual)
     if beside is not None:
         limit = Decimal(f"{beside:.15g}") * scale
-        if short.compare(limit) != usual.compare(limit) and not (may_equal and short == limit):
+        if short.compare(limit) != usual.compare(limit):
             short = usual
     return f"{short:,f}{sign}"
 

@@ -79,17 +79,16 @@ def test_an_approval_that_ends_first_is_named(project):
 
 
 @pytest.mark.parametrize(
-    ("value", "direction", "limit", "may_equal", "shown"),
+    ("value", "direction", "limit", "shown"),
     [
-        (0.99497, "down", 0.9, False, "99.4%"),
-        (0.99497, "up", 0.9, False, "99.5%"),
-        (0.500412, "down", 0.5, True, "50.0%"),
-        (0.500412, "down", 0.5, False, "50.04%"),
-        (0.99974, "down", 0.9995, True, "99.974%"),
+        (0.99497, "down", 0.9, "99.4%"),
+        (0.99497, "up", 0.9, "99.5%"),
+        (0.500412, "down", 0.5, "50.04%"),
+        (0.99974, "down", 0.9995, "99.974%"),
     ],
 )
-def test_three_digits_never_put_a_figure_on_the_wrong_side(value, direction, limit, may_equal, shown):
-    assert three_digits(value, direction, limit, share=True, may_equal=may_equal) == shown
+def test_three_digits_never_put_a_figure_on_the_wrong_side(value, direction, limit, shown):
+    assert three_digits(value, direction, limit, share=True) == shown
 
 
 def test_a_term_shows_its_worst_stratum_and_why_its_entry_differs(project):

@@ -135,7 +135,7 @@ def formula_bound(result: FormulaResult) -> words.Extreme | str:
     )
 
 
-def formula_blocks(assessment: Assessment, result: FormulaResult, most: int | None = None) -> Iterator[Block]:
+def formula_blocks(assessment: Assessment, result: FormulaResult) -> Iterator[Block]:
     """The bound, then what it is made of."""
     said, formula, drawing = formula_bound(result), result.formula, None
     limit = formula_demand(result)
@@ -161,7 +161,7 @@ def formula_blocks(assessment: Assessment, result: FormulaResult, most: int | No
         assumes = Span(f" This assumes that {DEPLOYMENT_ASSUMES}.{audit}", "muted")
         yield Paragraph([words.deployment(result.deployment), assumes])
     rows: list[list[Rich]] = []
-    for term in result.terms[:most]:
+    for term in result.terms:
         name = [Span(term.name, "code")]
         if term.source is None:
             if judged := term.estimate:
@@ -201,5 +201,3 @@ def formula_blocks(assessment: Assessment, result: FormulaResult, most: int | No
         yield Paragraph([said_beside], "aside")
     if how := list(words.formula_method(result)):
         yield Paragraph([f"How it is bounded: {'; '.join(how)}."], "aside")
-    if most and len(result.terms) > most:
-        yield Paragraph([f"It has {len(result.terms) - most:,} more terms."], "aside")

@@ -13,7 +13,8 @@ _NOUNS = {
     "carried over": ("carry-over to a changed system", "carry-overs to a changed system"),
     "checked rows": ("sample of checked rows", "samples of checked rows"),
     "census": ("census", "censuses"),
-    "deployment risk": ("model of deployment", "models of deployment"),
+    "deployment risk": ("deployment scenario", ""),
+    "stated number": ("author-chosen number", ""),
     "author’s word": ("result that does not name its model", "results that do not name their model"),
 }
 

@@ -131,7 +131,7 @@ def _missed_limits(result: NodeResult, problems: Sequence[Problem]) -> Iterator[
 
 def _missed_requirement(node: NodeResult, result: RequirementResult) -> Reason:
     name = measure_name(result)
-    where: Rich = [" The test is ", quoted(node.node), "."]
+    where: Rich = [" This comes from the test ", quoted(node.node), "."]
     subject = name[:1].upper() + name[1:]
     if not result.bound.informative:
         return Reason([f"{subject} has no usable result.", *where], _REPAIR)
@@ -166,7 +166,7 @@ def _next_run(node: NodeResult, result: RequirementResult) -> str:
             size = f"{planned.at_last_rate:,} new samples{' in each group' if planned.strata > 1 else ''}"
             odds = "Such a run passes if none of them fails"
             if planned.chance:
-                odds = f"Such a run has {GOOD_CHANCE}, if the true rate is as seen"
+                odds = f"Such a run has {GOOD_CHANCE}, if the true rate equals the one counted"
             return f"Improve the system, or measure {name} again on {size}. {odds}."
     return f"Improve the system, or see “What to do next” for what it would take to settle {name}."
 

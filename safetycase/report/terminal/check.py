@@ -96,7 +96,9 @@ def write_cure(screen: Screen, problem: Problem, indent: str) -> None:
     if problem.command:
         screen.unwrapped(f"{indent}  ", (problem.command, "cyan"))
     if isinstance(problem, Doubt):
-        said = f'Or answer it, with a defeater that has "doubt:\xa0{problem.code}".'
+        said = (
+            f'Or answer it in the case file: add a defeater (an objection) with "doubt:\xa0{problem.code}".'
+        )
         screen.write((f"{said} See safetycase\xa0explain\xa0{problem.code}", "dim"), first=indent)
 
 

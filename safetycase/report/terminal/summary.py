@@ -35,7 +35,7 @@ def write_summary(screen: Screen, assessment: Assessment, *, named: bool = False
     if note := assessment.case.spec.note:
         screen.write(("Note:", "bold"), f" {' '.join(note.split())}")
     screen.write(
-        ("See --tree for the whole argument, and safetycase\xa0explain for a word or a node.", "dim")
+        ("Add --tree for the whole argument. Look up a word with safetycase\xa0explain\xa0WORD.", "dim")
     )
 
 
@@ -105,7 +105,9 @@ def _write_help(screen: Screen, problem: Problem, fallback: str) -> None:
     if problem.command or not problem.hint:
         screen.unwrapped("    ", (problem.command or fallback, "cyan"))
     if isinstance(problem, Doubt):
-        said = f'Or answer it, with a defeater that has "doubt:\xa0{problem.code}".'
+        said = (
+            f'Or answer it in the case file: add a defeater (an objection) with "doubt:\xa0{problem.code}".'
+        )
         screen.write((f"{said} See safetycase\xa0explain\xa0{problem.code}", "dim"), first="  ")
 
 
@@ -139,7 +141,7 @@ def _trust_counts(assessment: Assessment) -> Iterator[str]:
         (rests_on.judgements, "judgement", ""),
         (rests_on.estimates, "estimate", ""),
         (rests_on.numbers, "number that the author chose", "numbers that the author chose"),
-        (rests_on.deployments, "model of deployment", "models of deployment"),
+        (rests_on.deployments, "deployment scenario", ""),
         (rests_on.census, "census", "censuses"),
         (rests_on.reported, "figure that others reported", "figures that others reported"),
         (
