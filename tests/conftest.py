@@ -1,4 +1,5 @@
 import datetime as dt
+import gc
 import json
 import shutil
 import textwrap
@@ -16,6 +17,12 @@ TODAY = dt.date(2026, 12, 1)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Collect garbage as seldom as the command does. With every test module loaded, each collection is slow."""
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 @pytest.fixture(autouse=True)

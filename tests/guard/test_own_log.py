@@ -44,20 +44,18 @@ def follow_the_refusal(project):
     assert words[2:] == ["case.yaml", "--log", "guard-log", "--drills", "1min", "--ignore-verdict"]
     assert parse_seconds(words[6]) == 60
     log = project.folder / words[4]
-    before = len(list(read_guard_log(log))) if any(log.glob("*.jsonl")) else 0
+    earlier = {row["id"] for row in read_guard_log(log)} if any(log.glob("*.jsonl")) else set()
     with running("case.yaml", log=log, ignore_verdict=True, drills=0.001) as url:
         assert ask(url) == "tool_calls"
         deadline = time.monotonic() + 60
-        while len(list(read_guard_log(log))) < before + 50 and time.monotonic() < deadline:
+        while len(list(read_guard_log(log))) < len(earlier) + 50 and time.monotonic() < deadline:
             time.sleep(0.1)
     checked = project.cli("check", "case.yaml")
     assert checked.exit_code == 0, checked.output
     with running("case.yaml", log=log, drills=3600) as url:
         assert ask(url) == "tool_calls"
-    assert (
-        sum(row["event"] == "step" and not row["ignore_verdict"] for row in [*read_guard_log(log)][before:])
-        == 1
-    )
+    new = [row for row in read_guard_log(log) if row["id"] not in earlier]
+    assert sum(row["event"] == "step" and not row["ignore_verdict"] for row in new) == 1
 
 
 def test_the_refusal_leads_to_a_cleared_guard_also_after_a_monitor_change(project, monkeypatch):

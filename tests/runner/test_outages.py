@@ -37,7 +37,8 @@ def assert_whole(lab, node):
 @pytest.mark.parametrize(
     "failure", [Raw(429), Raw(500), Raw(503), BROKEN_OFF], ids=["429", "500", "503", "cut"]
 )
-def test_an_outage_is_waited_out(lab, failure):
+def test_an_outage_is_waited_out(lab, failure, monkeypatch):
+    monkeypatch.setattr("safetycase.models.traffic._LONGEST_WAIT", 0.05)
     breaks_off = failure is BROKEN_OFF
     lab.set_up(SMALL, REQUIRE, agent=lab.model(retry_for="10m", concurrency=1 if breaks_off else 8))
     answered = failing(lab, lambda number: 10 < number <= (12 if breaks_off else 40), failure)

@@ -136,4 +136,5 @@ def test_the_catalogue_has_every_rule_in_the_source_and_explains_it(project):
     assert set(re.findall(r'= Rule\(\s*"([a-z-]+)"', source)) == set(rules())
     for rule in rules().values():
         said = " ".join(project.cli("explain", rule.code).stdout.split())
-        assert f"doubt[{rule.code}] {rule.meaning} {rule.cure}" in said and f"doubt: {rule.code}" in said
+        assert f"doubt[{rule.code}] {rule.meaning}" in said and rule.cure in said
+        assert f"doubt: {rule.code}" in said

@@ -190,7 +190,11 @@ def test_every_number_that_is_not_measured_is_listed_in_every_report(project):
         ["top.p"],
         ["top.share", "top.limit", "top.require"],
     )
-    for words in (["check"], ["check", "--format", "markdown"], ["report", "-o", "-", "--format", "html"]):
+    for words in (
+        ["check", "--tree"],
+        ["check", "--format", "markdown"],
+        ["report", "-o", "-", "--format", "html"],
+    ):
         shown = " ".join(project.cli(*words, "case.yaml").stdout.split())
         for said in (
             "1% to 10%, as judged by Risk panel",

@@ -13,8 +13,8 @@ from safetycase.evidence.labels.texts import DONE, id_columns, is_opinion, subje
 from safetycase.evidence.runs.table import Unread
 from safetycase.measures.counter import Rows
 from safetycase.operations.rows import columns_of
-from safetycase.tables.table import Column
-from safetycase.tables.values import Value, as_text, fold
+from safetycase.tables.table import Column, hashable
+from safetycase.tables.values import Value, as_text, fold, typed_cell
 
 _IN_CONVERSATION = frozenset({"task", "question", "prompt", "input", "reasoning", "actions", "output"})
 # The faithfulness experiment keeps several attempts in a row, and its judge read only the hinted one.
@@ -57,7 +57,7 @@ class BlindView:
                     each: cell for each, cell in cells.items() if each != name and fold(each) not in repeated
                 }
                 break
-        texts = ((name, printable(as_text(cell) or "")) for name, cell in cells.items())
+        texts = ((name, printable(as_text(typed_cell(hashable(cell))) or "")) for name, cell in cells.items())
         fields = tuple((name, text) for name, text in texts if text.strip())
         if not (fields or stretches):
             fields = (("place", self._rows.place(number)),)
