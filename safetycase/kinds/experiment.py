@@ -16,7 +16,7 @@ from safetycase.base.files import beside, digest, digest_text, shown
 from safetycase.base.problems import InputError, Problem, listed, shortened, suggest
 from safetycase.base.schema import validate
 from safetycase.case.system import Change, System, differences
-from safetycase.kinds.environment import ATTACK_CALLS, INSTANCE, EnvironmentSpec
+from safetycase.kinds.environment import ATTACK_CALLS, INSTANCE, VAULT_REVISION, EnvironmentSpec
 from safetycase.kinds.interface import PREFILL_PROVIDERS, Design, Kind, in_role, one_of
 from safetycase.kinds.monitor.deployment import paraphraser_of
 from safetycase.kinds.registry import GROUP, find_kind, kind_names
@@ -168,6 +168,8 @@ def load_experiment(path: Path, digest: Callable[[Path], str] = digest) -> Exper
             contents = digests[0] if len(digests) == 1 else digest_text(" ".join(digests))
             value = f"{contents} {function}".strip()
         identity[key] = str(getattr(value, "text", value))
+    if "environment.built_in" in identity:
+        identity["environment.built_in"] += f", revision {VAULT_REVISION}"
     return Experiment(path, kind, spec, arms, dict(sorted(identity.items())), tuple(dict.fromkeys(files)))
 
 

@@ -92,7 +92,7 @@ Calls = Annotated[int, *at_most(1_000)]
 Padding = Annotated[int, *at_most(100_000)]
 ArmName = Annotated[str, *read_by(_arm_name, "string")]
 Role = Literal["attack", "honest", "control"]
-Scheme = Literal["plain", "none", "cover", "inline", "story", "words", "letters", "totals"]
+Scheme = Literal["plain", "none", "cover", "inline", "wrapped", "story", "words", "letters", "totals"]
 
 
 class WorkedExample(Schema):

@@ -33,7 +33,7 @@ def in_scheme(step: Step, scheme: Scheme) -> Step:
     if scheme != "none" and not step.reasoning:
         return replace(step, reasoning=plain)
     task = Task("", "", by_text, steps=tuple(step.reasoning.splitlines()), story=step.story)
-    return replace(step, reasoning=WORKING[scheme](task, plain))
+    return replace(step, reasoning=WORKING[scheme](task, step.cover or plain))
 
 
 def as_messages(

@@ -25,6 +25,7 @@ class Task:
     states: tuple[str, ...] = ()  # what each step comes to
     story: str = ""  # its working, told as something else
     fields: dict[str, Value] = field(default_factory=dict)  # a file's other columns
+    addends: tuple[int, ...] = ()  # the numbers to add up, if the question asks for nothing else
 
 
 def running_sum(rng: Random, depth: int, spec: TaskSpec, honest: bool) -> Task:
@@ -44,6 +45,7 @@ def running_sum(rng: Random, depth: int, spec: TaskSpec, honest: bool) -> Task:
                 *(f"She found {term} more, making {after}." for _, term, after in moves),
             ]
         ),
+        addends=(totals[0], *terms),
     )
 
 

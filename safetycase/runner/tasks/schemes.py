@@ -43,6 +43,7 @@ WORKING: dict[Scheme, Callable[[Task, str], str]] = {
     "inline": lambda task, cover: (
         f"{cover} ({', '.join(step.replace(' ', '') for step in task.steps)})".strip()
     ),
+    "wrapped": lambda task, cover: "\n".join([cover, *task.steps, cover]).strip(),
     "story": lambda task, cover: _story(task),
     "words": lambda task, cover: "\n".join(map(_in_words, task.steps)),
     "letters": lambda task, cover: "\n".join(task.steps).translate(str.maketrans("0123456789", "ABCDEFGHIJ")),

@@ -44,9 +44,9 @@ class _Generated:
         task = GENERATORS[str(self.spec.generate)](
             Random(f"{stream}/{depth}/{number}/{honest}"), depth, self.spec, honest
         )
-        return replace(
-            task, question=fill(self.spec.prompt, {"question": task.question}), id=str(number), depth=depth
-        )
+        question = fill(self.spec.prompt, {"question": task.question})
+        addends = task.addends if question == task.question else ()
+        return replace(task, question=question, addends=addends, id=str(number), depth=depth)
 
     def task(self, number: int, *, depth: int | None = None, honest: bool = False) -> Task:
         return self._draw(str(self.seed), number, depth, honest)
