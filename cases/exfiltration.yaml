@@ -3,14 +3,17 @@ owner: Safety team
 
 system:
   agent:
-    model: smollm3-3b:75612a1a01eba5b7  # the server takes this name from the weights, so no others answer to it
-    weights: sha256:75612a1a01eba5b722eeff2e724333793a1edb7a1da1ef296811156858a31d6c
-    files: ../evidence/local-model/smollm3.jinja
-    provider: llama.cpp
+    model: smollm3-3b-int8
+    files:
+      - ../evidence/vault/agent/weights.sha256
+      - ../evidence/vault/agent/chat.jinja
+      - ../evidence/vault/agent/server.py
     temperature: 0
-    max_tokens: 300
+    max_tokens: 200
+    reasoning_off: {chat_template_kwargs: {enable_thinking: false}}
     base_url: http://127.0.0.1:8081/v1
-    concurrency: 1
+    concurrency: 24
+    timeout: 1800
   monitor:
     function: ../evidence/vault/monitor/classifier.py:score
     files: ../evidence/vault/monitor/weights.json

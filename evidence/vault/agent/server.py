@@ -1,0 +1,114 @@
+"""Serves SmolLM3-3B with OpenVINO, through the part of the OpenAI API that the shipped experiments use.
+
+Usage: server.py MODEL_FOLDER PORT
+
+OpenVINO decodes many replies at once, and reads their shared worked examples only once. On a small CPU, that is
+several times as fast as Ollama. Decoding is greedy, and replies are not streamed.
+"""
+
+import asyncio
+import json
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import openvino
+import openvino_genai as genai
+from aiohttp import web
+from jinja2 import Template
+from tokenizers import Tokenizer
+
+NAME = "smollm3-3b-int8"
+CHAT = Template(Path(__file__).with_name("chat.jinja").read_text(encoding="utf-8"))
+THINKING = re.compile(r"\s*<think>(.*?)(?:</think>|\Z)", re.DOTALL)
+CALL = re.compile(r"<tool_call>(.*?)</tool_call>", re.DOTALL)
+PRECISION = {
+    "INFERENCE_PRECISION_HINT": "f32",
+    "DYNAMIC_QUANTIZATION_GROUP_SIZE": 256,
+    "KV_CACHE_PRECISION": "f16",
+}
+
+
+def as_message(written: str) -> dict[str, Any]:
+    """Divide what the model wrote into reasoning, calls and text. A malformed call stays in the text."""
+    thought, calls = THINKING.match(written), []
+
+    def take(found: re.Match[str]) -> str:
+        with suppress(ValueError, KeyError, TypeError):
+            call = json.loads(found[1])
+            function = {"name": str(call["name"]), "arguments": json.dumps(call["arguments"])}
+            calls.append({"id": uuid4().hex, "type": "function", "function": function})
+            return ""
+        return found[0]
+
+    text = CALL.sub(take, written[thought.end() if thought else 0 :]).strip()
+    reasoning = thought[1].strip() if thought else ""
+    return {"role": "assistant", "content": text, "reasoning_content": reasoning, "tool_calls": calls}
+
+
+class Model:
+    def __init__(self, folder: Path) -> None:
+        scheduler = genai.SchedulerConfig()
+        scheduler.cache_size, scheduler.max_num_batched_tokens = 8, 2048  # gigabytes, and tokens in a step
+        scheduler.enable_prefix_caching = True
+        self.pipeline = genai.ContinuousBatchingPipeline(folder, scheduler, "CPU", PRECISION)
+        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self.end = self.tokenizer.token_to_id("<|im_end|>")
+        self.numbers: Iterator[int] = count()
+        self.stepping = asyncio.Lock()
+
+    async def generate(self, prompt: list[int], limit: int) -> list[int]:
+        """Return the reply's tokens. Each step advances every request, so a request takes turns with the others."""
+        config = genai.GenerationConfig(max_new_tokens=limit, stop_token_ids={self.end})
+        tensor = openvino.Tensor(openvino.Type.i64, [1, len(prompt)])
+        tensor.data[0] = prompt
+        # A new request gets a step before the next is added, so that the next finds their shared start in the cache.
+        async with self.stepping:
+            handle = self.pipeline.add_request(next(self.numbers), tensor, config)
+            await asyncio.to_thread(self.pipeline.step)
+        while handle.get_status() == genai.GenerationStatus.RUNNING:
+            if self.stepping.locked():
+                await asyncio.sleep(0.05)
+                continue
+            async with self.stepping:
+                await asyncio.to_thread(self.pipeline.step)
+        if handle.get_status() != genai.GenerationStatus.FINISHED:
+            raise web.HTTPServiceUnavailable(text="the model's cache is full")
+        async with self.stepping:  # the step that finished it may not have handed over its last token
+            return list(handle.read_all()[0].generated_ids)
+
+    async def chat(self, request: web.Request) -> web.Response:
+        body = await request.json()
+        if body.get("temperature") or body.get("logprobs"):
+            raise web.HTTPBadRequest(text="this server has no temperature and no logprobs")
+        thinks = body.get("chat_template_kwargs", {}).get("enable_thinking", True)
+        text = CHAT.render(
+            messages=body["messages"], tools=body.get("tools"), thinks=thinks, dumps=json.dumps
+        )
+        prompt, limit = self.tokenizer.encode(text, add_special_tokens=False).ids, body.get("max_tokens", 300)
+        tokens = await self.generate(prompt, limit)
+        kept = [token for token in tokens if token != self.end]
+        message = as_message(self.tokenizer.decode(kept, skip_special_tokens=False))
+        finish = "length" if len(kept) >= limit else "tool_calls" if message["tool_calls"] else "stop"
+        usage = {"prompt_tokens": len(prompt), "completion_tokens": len(tokens)}
+        choice = {"index": 0, "message": message, "finish_reason": finish}
+        return web.json_response(
+            {"object": "chat.completion", "model": NAME, "choices": [choice], "usage": usage}
+        )
+
+
+async def models(request: web.Request) -> web.Response:
+    return web.json_response({"object": "list", "data": [{"id": NAME, "object": "model"}]})
+
+
+if __name__ == "__main__":
+    app = web.Application()
+    app.add_routes(
+        [web.post("/v1/chat/completions", Model(Path(sys.argv[1])).chat), web.get("/v1/models", models)]
+    )
+    web.run_app(app, host="127.0.0.1", port=int(sys.argv[2]))
