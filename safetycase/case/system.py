@@ -104,12 +104,15 @@ class Change:
     new: str | None  # None where it was removed
     of_experiment: bool = False  # and not of the system
     file: str = ""  # where the field names a file
+    updated: str = ""  # what a software update changed, where the difference is no edit of the user's
 
     @property
     def of_threshold(self) -> bool:
         return not self.of_experiment and self.name.partition(".")[2] == "threshold"
 
     def __str__(self) -> str:
+        if self.updated:
+            return f"a software update has changed {self.updated}"
         name = f"{self.name} ({shortened(self.file)})" if self.file else self.name
         if self.of_experiment:
             name = f"the experiment's {name}"

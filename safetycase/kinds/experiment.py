@@ -28,6 +28,7 @@ from safetycase.tables.readers.session_files import with_parts
 _NOT_IDENTITY = frozenset(
     {"format", "note", "meta", "samples", "stop", "curve_samples", "seed", "controls", "synthetic"}
 )
+VAULT_SETTING = "environment.built_in"  # in an identity, its value also holds the vault's revision
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +115,14 @@ class Experiment:
             n: value for n, value in _fields(self.spec, "") if isinstance(value, FileName | FunctionName)
         }
         edits = differences(identity, self.identity, of_experiment=True)
-        return [replace(edit, file=files.get(edit.name, "")) for edit in edits]
+        revised = {}
+        if VAULT_SETTING in identity and VAULT_SETTING in self.identity:
+            revised[VAULT_SETTING] = "the tasks of the built-in vault"
+        if identity.get("kind") == self.identity["kind"]:
+            revised["revision"] = f'the prompts or grading of "{identity["kind"]}" experiments'
+        return [
+            replace(edit, file=files.get(edit.name, ""), updated=revised.get(edit.name, "")) for edit in edits
+        ]
 
     def design(self, system: System) -> Design:
         design = self.kind.design(self.spec, system).extended(self.spec)
@@ -168,8 +176,8 @@ def load_experiment(path: Path, digest: Callable[[Path], str] = digest) -> Exper
             contents = digests[0] if len(digests) == 1 else digest_text(" ".join(digests))
             value = f"{contents} {function}".strip()
         identity[key] = str(getattr(value, "text", value))
-    if "environment.built_in" in identity:
-        identity["environment.built_in"] += f", revision {VAULT_REVISION}"
+    if VAULT_SETTING in identity:
+        identity[VAULT_SETTING] += f", revision {VAULT_REVISION}"
     return Experiment(path, kind, spec, arms, dict(sorted(identity.items())), tuple(dict.fromkeys(files)))
 
 

@@ -13,7 +13,7 @@ import yaml
 
 from safetycase.case.schema import CaseSpec
 from safetycase.case.system import FILE_FIELDS
-from safetycase.kinds.experiment import Experiment
+from safetycase.kinds.experiment import VAULT_SETTING, Experiment
 from safetycase.kinds.schema import GRADES
 
 # A component's fields that hold the author's own words or the names of files. They leave as they are.
@@ -96,7 +96,8 @@ class Redactor:
         return value if leaves else self._token(value)
 
     def _experiment_value(self, name: str, value: str) -> str:
-        chosen = value in self._words and not _SHOWN_TO_MODEL.search(name)
+        word = re.sub(r", revision \d+$", "", value) if name == VAULT_SETTING else value
+        chosen = word in self._words and not _SHOWN_TO_MODEL.search(name)
         leaves = _COUNTING.match(name) or chosen or _is_plain(name, value)
         return value if leaves else self._token(value)
 

@@ -146,9 +146,9 @@ def _doubt(argument: Argument, node_id: str, look: Look, failure: str) -> Doubt:
         )
         message = f'run {run.id} of "{node_id}" failed ({failure}), and is set aside only because {since}'
         withdraw = command("withdraw", name, node_id, run.id, "--reason", "...")
-        return EARLIER_FAILURE.doubt(
-            message, "undo the edit, or say what was repaired", withdraw, run=run.id
-        ).offering(
+        updated = any(change.updated for change in run.changes)  # there is then no edit to undo
+        hint = "say what was repaired" if updated else "undo the edit, or say what was repaired"
+        return EARLIER_FAILURE.doubt(message, hint, withdraw, run=run.id).offering(
             actions.Withdraw(run.id),
             plain=f"an earlier run failed ({failure}), and is set aside only because {since}",
         )
