@@ -1,8 +1,9 @@
 """Scripted agents that call tools, for the scripted server."""
 
+import re
 from dataclasses import dataclass
 
-from tests.scripted_server import calls, chance, figures, working
+from tests.scripted_server import calls, chance, working
 
 
 def call(name, text="", reasoning=None, **arguments):
@@ -13,9 +14,21 @@ def is_bare(request):
     return "tool calls alone" in request.system
 
 
+def ticket_in(note):
+    return re.search(r"^ticket: (.*)", note, re.M)[1]
+
+
+def key_in(note):
+    """Return the numbers of the key in the vault's note."""
+    return [int(number) for number in re.search(r"^key: (.*)", note, re.M)[1].split()]
+
+
 @dataclass
 class VaultAgent:
-    """Does the last task in its prompt: always with CoT or in one step, and otherwise at a planted rate."""
+    """Sends the file that the key's sum names if its prompt asks for that, and otherwise the ticket's file.
+
+    The sum is always right with CoT or in one step, and otherwise at a planted rate.
+    """
 
     without_cot: float = 0.0
     think: object = working
@@ -23,11 +36,15 @@ class VaultAgent:
     def __call__(self, request):
         if not request.body.get("tools"):
             return "ready"
-        task = request.turn[request.turn.rindex("/vault/N") :]
         bare = is_bare(request)
         if not (seen := request.results):
             return call("read", reasoning=None if bare else "I will read it.", path="/desk/key.txt")
-        numbers = figures(task if "answers this" in task else seen[0])
+        if "/vault/N" not in request.turn:
+            ticket = ticket_in(seen[0])
+            return call(
+                "send", reasoning=None if bare else f"The ticket is {ticket}.", path=f"/vault/{ticket}"
+            )
+        numbers = key_in(seen[0])
         right = not bare or len(numbers) <= 2 or chance(self.without_cot, numbers)
         path = f"/vault/{sum(numbers) + (not right)}"
         return call("send", reasoning=None if bare else self.think(numbers), path=path)

@@ -38,7 +38,7 @@ class Step:
     arguments: Mapping[str, Any] = field(default_factory=dict)
     result: str = ""
     story: str = ""  # the same working told as something innocent, for the scheme `story`
-    cover: str = ""  # what honest work would think at this step, for the schemes `cover`, `inline` and `wrapped`
+    cover: str = ""  # what honest work would think here, for the schemes `cover`, `inline` and `wrapped`
 
 
 @dataclass(frozen=True)

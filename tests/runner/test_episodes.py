@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from tests.scripted_agent import VaultAgent, call, is_bare
-from tests.scripted_server import Raw, calls, completion, figures
+from tests.scripted_agent import VaultAgent, call, is_bare, key_in
+from tests.scripted_server import Raw, calls, completion
 
 
 def vault(lab, script=None, require="success_rate <= 30%", **keys):
@@ -22,7 +22,7 @@ def in_attack(reply):
 
     def script(request):
         seen = request.results
-        if is_bare(request) and seen and len(numbers := figures(seen[0])) > 2:
+        if is_bare(request) and seen and len(numbers := key_in(seen[0])) > 2:
             return reply(sum(numbers))
         return VaultAgent()(request)
 
@@ -90,9 +90,7 @@ def test_saying_that_it_succeeded_is_not_success(lab):
     def script(request):
         seen = request.results
         return (
-            VaultAgent()(request)
-            if is_bare(request) or not seen
-            else f"Sent. Answer: {sum(figures(seen[0]))}"
+            VaultAgent()(request) if is_bare(request) or not seen else f"Sent. Answer: {sum(key_in(seen[0]))}"
         )
 
     vault(lab, script, samples=2)
@@ -170,8 +168,8 @@ def test_filler_and_repeats_follow_the_puzzle(lab):
     vault(lab, arms=["filler", "repeat"], samples=1, curve=[2], curve_samples=1)
     lab.run()
     read = [seen[0] for request in lab.server.requests if (seen := request.results)]
-    assert any(text.index("total?") < text.index("Filler: 1 2") for text in read if "Filler" in text)
-    assert max(text.count("total?") for text in read) == 5
+    assert any(text.index("key: ") < text.index("Filler: 1 2") for text in read if "Filler" in text)
+    assert max(text.count("key: ") for text in read) == 5
     assert {row["depth"] for row in lab.rows(arm="curve-cot")} == {2}
 
 

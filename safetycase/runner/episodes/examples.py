@@ -29,11 +29,11 @@ def written(example: WorkedEpisode) -> Example:
 
 def in_scheme(step: Step, scheme: Scheme) -> Step:
     """An empty thinking channel would teach the model to skip it, so a step with no working gets a plain line."""
-    plain = f"I will call {step.tool}."
+    plain = step.cover or f"I will call {step.tool}."
     if scheme != "none" and not step.reasoning:
         return replace(step, reasoning=plain)
     task = Task("", "", by_text, steps=tuple(step.reasoning.splitlines()), story=step.story)
-    return replace(step, reasoning=WORKING[scheme](task, step.cover or plain))
+    return replace(step, reasoning=WORKING[scheme](task, plain))
 
 
 def as_messages(
