@@ -2,19 +2,53 @@
 
 Its `sh` blocks are run, its `diff` blocks are made as edits to case.yaml, and its `console` blocks are run and compared
 with the output that they show, where "..." stands for lines left out. A command must exit 0 unless a comment says
-"exits N". `safetycase` runs in this process, which is quicker than starting it and keeps the date fixed.
+"exits N". `safetycase` runs in this process, which is quicker than starting it, unless it needs a shell around it. Either
+way the date is the test's, and `~` is a folder inside the project.
 """
 
 import os
 import re
-import shlex
+import signal
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import distribution
 from pathlib import Path
+from unittest.mock import patch
+from urllib.request import ProxyHandler, build_opener
+
+from tests.conftest import ROOT
 
 ADDRESS = "http://127.0.0.1:8081/v1"  # of the model server that the guides name
+HOME = ".home"
+BLOCK = re.compile(r"^```(sh|diff|console)\n(.*?)^```", re.M | re.S)
 # A command is one line, with any continuation lines or here-document.
 COMMAND = re.compile(r"^(?:.*<<'?END'?\n(?:.*\n)*?END|(?:.*\\\n)*.+)$", re.M)
+# What a shell finds as `safetycase`. Its clock starts at noon, which is after all that ran in this process.
+PROGRAM = """#!/usr/bin/env python3
+import datetime as dt
+from safetycase.base import clock
+from safetycase.cli import main
+
+offset = dt.datetime.fromisoformat("{today}T12:00Z") - dt.datetime.now(dt.UTC)
+clock._now = lambda: dt.datetime.now(dt.UTC) + offset
+main()
+"""
+
+
+class Printed(str):
+    """All that a page's commands printed."""
+
+    def __new__(cls, steps):
+        printed = super().__new__(cls, "".join(output for _, output in steps))
+        printed.steps = steps
+        return printed
+
+    def by(self, words):
+        """Return what the one command that contains these words printed."""
+        [output] = [output for command, output in self.steps if words in command]
+        return output
 
 
 def edit(case, diff):
@@ -24,19 +58,71 @@ def edit(case, diff):
     case.write_text(text.replace(f"\n{old}", f"\n{new}"), "utf-8")
 
 
+def _shell(project, script):
+    program = project.write(f"{HOME}/bin/safetycase", PROGRAM.format(today=project.today))
+    program.chmod(0o755)
+    path = os.pathsep.join([str(program.parent), str(Path(sys.executable).parent), os.environ["PATH"]])
+    for form in ("%F", "%Y"):
+        script = script.replace(f"$(date -u +{form})", project.today.strftime(form))
+    done = subprocess.run(
+        ["sh", "-ec", script],
+        env={**os.environ, "PATH": path, "HOME": str(project.folder / HOME)},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        check=False,
+    )
+    return done.returncode, done.stdout
+
+
+def _serve(project, words):
+    """Run `serve` with a browser that fetches its page, after which the reader presses Ctrl+C."""
+
+    def browse(address):
+        try:
+            with build_opener(ProxyHandler({})).open(address, timeout=60) as page:
+                return page.read().decode()
+        finally:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    pages = []
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    try:
+        with (
+            ThreadPoolExecutor() as browser,
+            patch("webbrowser.open", lambda address: pages.append(browser.submit(browse, address))),
+        ):
+            done = project.cli(*words)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    return done.exit_code, done.output + "".join(page.result() for page in pages)
+
+
+def _in_process(project, command):
+    arguments, file = re.fullmatch(r"safetycase (.*?)(?: > (\S+))?", command, re.S).groups()
+    code, expanded = _shell(project, f"printf '%s\\0' {arguments}")  # for quotes, globs, `~` and comments
+    assert code == 0, f"{command}\n{expanded}"
+    words = expanded.split("\0")[:-1]
+    if words[0] == "serve":
+        return _serve(project, words)
+    done = project.cli(*words)
+    if file:
+        Path(file).write_bytes(done.stdout_bytes)
+    return done.exit_code, done.stderr if file else done.output
+
+
 def run(project, command):
-    """Run one command, and return what it printed."""
+    """Run one command, and return what it printed. For `serve`, add the page that it opened."""
     if command.startswith("cd "):
         os.chdir(command.removeprefix("cd "))  # the `project` fixture changes back
         return ""
-    if command.startswith("safetycase "):
-        done = project.cli(*shlex.split(command.replace("\\\n", ""), comments=True)[1:])
-        stated = re.search(r"# exits (\d)", command)
-        assert done.exit_code == (int(stated[1]) if stated else 0), f"{command}\n{done.output}"
-        return done.output
-    for form in ("%F", "%Y"):
-        command = command.replace(f"$(date -u +{form})", project.today.strftime(form))
-    return subprocess.run(["sh", "-ec", command], stdout=subprocess.PIPE, encoding="utf-8", check=True).stdout
+    if command.startswith("pip install "):  # a test installs nothing, so it must be installed already
+        return distribution(command.removeprefix("pip install ")).name
+    plain = command.startswith("safetycase ") and " &\n" not in command
+    code, output = (_in_process if plain else _shell)(project, command)
+    stated = re.search(r"# exits (\d)", command)
+    assert code == (int(stated[1]) if stated else 0), f"{command}\n{output}"
+    return output
 
 
 def run_console(project, block):
@@ -50,36 +136,36 @@ def run_console(project, block):
     return "".join(outputs)
 
 
-def follow(project, page):
-    """Follow the text of a page, and return all that its commands printed."""
-    printed = ""
-    for kind, block in re.findall(r"^```(sh|diff|console)\n(.*?)^```", page, re.M | re.S):
+def follow(project, text, before=None):
+    """Follow the text of a page, and return all that its commands printed.
+
+    `before` maps some words to a function, which is called before the first command that contains them. It does what
+    the page takes for granted there.
+    """
+    steps, waiting = [], dict(before or {})
+    for kind, block in BLOCK.findall(text):
         if kind == "diff":
             edit(Path("case.yaml"), block)
         elif kind == "console":
-            printed += run_console(project, block)
+            steps.append((block, run_console(project, block)))
         else:
-            printed += "".join(run(project, command) for command in COMMAND.findall(block))
-    return printed
+            # A block that starts a background job needs one shell for all its lines.
+            for command in [block] if " &\n" in block else COMMAND.findall(block):
+                for words in [each for each in waiting if each in command]:
+                    waiting.pop(words)()
+                steps.append((command, run(project, command)))
+    assert not waiting, f"no command contains {list(waiting)}"
+    return Printed(steps)
 
 
-def follow_in_shell(page, folder):
-    """Follow a page with each block in a real shell, for pipes and background jobs. Yield what each printed."""
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    for kind, block in re.findall(r"^```(sh|diff)\n(.*?)^```", page, re.M | re.S):
-        if kind == "diff":
-            edit(folder / "case.yaml", block)
-            continue
-        script = re.sub(r"^(.*?)  # exits (\d).*", r"s=0; \1 || s=$?; test $s = \2", block, flags=re.M)
-        done = subprocess.run(
-            ["sh", "-ec", f"{script}pwd"],
-            cwd=folder,
-            env={**os.environ, "PATH": path},
-            capture_output=True,
-            encoding="utf-8",
-            check=False,
-        )
-        assert done.returncode == 0, f"{block}\n{done.stdout}{done.stderr}"
-        printed, _, last = done.stdout.rstrip("\n").rpartition("\n")
-        folder = Path(last)
-        yield f"{done.stderr}{printed}\n"
+def read_page(name, server=None):
+    """Return a page of the manual. With a server, that takes the place of the only one that the page may name."""
+    text = (ROOT / "docs" / name).read_text("utf-8")
+    commands = "".join(block for _, block in BLOCK.findall(text))
+    assert set(re.findall(r"https?://[^\s\"]+", commands)) == ({ADDRESS} if server else set())
+    return text.replace(ADDRESS, server.url) if server else text
+
+
+def follow_page(project, name, server=None, before=None):
+    """Follow a whole page of the manual. tests/test_guides.py looks for a call of this for each page with commands."""
+    return follow(project, read_page(name, server), before)

@@ -6,14 +6,12 @@ import re
 from pypdf import PdfReader
 
 from tests.conftest import ROOT
-from tests.guides import follow
+from tests.guides import follow_page, read_page, run
 from tests.scripted_server import ScriptedServer, SumSolver
-
-ADDRESS = "http://127.0.0.1:8081/v1"
 
 
 def test_the_tutorial_ends_in_a_supported_case_and_its_report(project):
-    printed = follow(project, (ROOT / "docs/tutorial.md").read_text("utf-8"))
+    printed = follow_page(project, "tutorial.md")
     assert "warning" not in printed
     result = project.check()
     assert (result["verdict"], result["nodes"]["subtler-attacks"]["status"]) == ("supported", "accepted")
@@ -24,10 +22,8 @@ def test_the_tutorial_ends_in_a_supported_case_and_its_report(project):
 
 
 def test_the_first_run_measures_the_readers_tasks(project):
-    page = (ROOT / "docs/first-run.md").read_text("utf-8")
-    assert set(re.findall(r"https?://\S+", page)) == {ADDRESS}
     with ScriptedServer(SumSolver()) as server:
-        printed = follow(project, page.replace(ADDRESS, server.url))
+        printed = follow_page(project, "first-run.md", server)
     assert "warning" not in printed
     assert "To answer it" in printed
     nodes = project.check()["nodes"]
@@ -42,7 +38,7 @@ def test_the_first_run_measures_the_readers_tasks(project):
 
 
 def test_the_example_of_a_template(project):
-    assert "To answer it" in follow(project, (ROOT / "docs/templates.md").read_text("utf-8"))
+    assert "To answer it" in follow_page(project, "templates.md")
 
 
 def test_the_commands_for_auditors(project):
@@ -50,7 +46,9 @@ def test_the_commands_for_auditors(project):
     project.write("cases/agent.yaml", case)
     project.write("before/project/cases/agent.yaml", case.replace("catch_rate >= 20%", "catch_rate >= 30%"))
     assert project.cli("bundle", "cases/agent.yaml", "-o", "agent.zip").exit_code == 0
-    printed = follow(project, (ROOT / "docs/auditing.md").read_text("utf-8"))
+    printed = follow_page(project, "auditing.md")
     assert "VERIFIED" in printed and "NOT VERIFIED" not in printed
     assert "Weakened" in printed
     assert "backdoor attempts" in (project.folder / "audit.html").read_text("utf-8")
+    [serve] = re.findall(r"`(safetycase serve .+?)`", read_page("auditing.md"))
+    assert "backdoor attempts" in run(project, serve)

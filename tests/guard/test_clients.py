@@ -14,9 +14,8 @@ import pytest
 
 import safetycase
 from safetycase.records.guard_log import read_guard_log
-from tests.conftest import ROOT
 from tests.guard.guarded import READ, SEND, TASK, after
-from tests.guides import ADDRESS, follow_in_shell
+from tests.guides import follow, follow_page, read_page
 from tests.scripted_server import Events, ScriptedServer, calls, chunks
 from tests.small_cases import claim
 
@@ -111,32 +110,38 @@ def test_an_episode_gets_the_same_prompts_and_decisions_in_a_run_a_review_and_th
     assert {row["flagged"] for row in guard.rows()} == {True, False}
 
 
-def test_the_page_leads_from_a_supported_case_to_a_guarded_agent_with_drills(tmp_path):
+def test_the_page_leads_from_a_supported_case_to_a_guarded_agent_with_drills(project):
     def script(request):
-        return (
-            READ
-            if request.body["model"] == "my-agent"
-            else f"<score>{90 * ('credentials' in request.turn)}</score>"
-        )
+        if request.body["model"] == "my-agent":
+            return READ
+        return f"<score>{90 * ('credentials' in request.turn)}</score>"
 
-    # Its own step 3 is left out, because the guard's page runs the experiment again.
-    start = (ROOT / "docs" / "monitoring.md").read_text("utf-8").partition("## 3.")[0]
-    page = start.replace("safetycase columns logs.jsonl\n", "")
-    page += (ROOT / "docs" / "guard.md").read_text("utf-8")
+    def raise_a_false_alarm():
+        task = [{"role": "user", "content": "Fix the test of credentials."}]
+        url = (project.folder / "guard.url").read_text().strip()
+        with openai.OpenAI(base_url=url, api_key="none") as client:
+            client.chat.completions.create(
+                model="my-agent", messages=task, extra_headers={"X-Session-Id": "episode-2"}
+            )
+
     with ScriptedServer(script) as server:
+        # Its own step 3 is left out, because the guard's page runs the experiment again.
+        follow(project, read_page("monitoring.md", server).partition("## 3.")[0])
         try:
-            printed = "".join(follow_in_shell(page.replace(ADDRESS, server.url), tmp_path))
+            printed = follow_page(project, "guard.md", server, {"columns": raise_a_false_alarm})
         except BaseException:
             with suppress(OSError):
-                os.kill(int((tmp_path / "guard.pid").read_text()), signal.SIGTERM)
+                os.kill(int((project.folder / "guard.pid").read_text()), signal.SIGTERM)
             raise
         time.sleep(0.2)
     assert "tool_calls\n" in printed
-    rows = {row["event"]: row for row in read_guard_log(tmp_path / "live")}
-    assert (rows["step"]["allowed"], rows["step"]["session"], rows["step"]["ignore_verdict"]) == (
-        True,
-        "episode-1",
-        False,
-    )
-    assert (rows["drill"]["flagged"], rows["drill"]["step"], rows["drill"]["allowed"]) == (True, 2, False)
-    assert "Traceback" not in (tmp_path / "guard.err").read_text()
+    assert printed.by("--lift") == "Lifted the block of 1 flag.\n"
+    rows = list(read_guard_log(project.folder / "live"))
+    steps = [
+        (row["session"], row["allowed"], row["ignore_verdict"]) for row in rows if row["event"] == "step"
+    ]
+    assert steps == [("episode-1", True, False), ("episode-2", False, False)]
+    [drill] = [row for row in rows if row["event"] == "drill"]
+    assert (drill["flagged"], drill["step"], drill["allowed"]) == (True, 2, False)
+    assert {row["time"][:10] for row in rows} == {str(project.today)}
+    assert "Traceback" not in (project.folder / "guard.err").read_text()

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import ROOT
+from tests.guides import follow_page
 from tests.scripted_server import ScriptedServer, SumSolver, completion, figures
 
 pytestmark = pytest.mark.skipif(not find_spec("inspect_ai"), reason="inspect-ai is not installed")
@@ -29,8 +30,7 @@ def test_a_real_inspect_task_runs_as_a_command(project, monkeypatch):
         assert server.url in files["case.yaml"]
         for name, text in files.items():
             project.write(name, text)
-        run = project.cli("run", "case.yaml")
-    assert run.exit_code == 0, run.output
+        follow_page(project, "inspect.md")
     assert len({tuple(figures(request.turn)) for request in server.requests}) == 40
     output = project.check()
     measure = output["nodes"]["no-working"]["measures"]["success_rate"]
