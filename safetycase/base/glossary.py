@@ -34,7 +34,7 @@ WORDS = {
     "monitor catches.",
     "requirement": 'A limit that a measure must meet, such as "catch_rate >= 90%". It is met only if the bound '
     "meets the limit, and ruled out if even the most favourable value that the data allow does not. Between "
-    "those two it is not shown.",
+    "those two it is inconclusive.",
     "bound": "The worst value of a measure that the data still allow, at the case's confidence. With no failure "
     "in 30 independent samples, the true rate may still be as high as 9.6%, at 95% confidence.",
     "confidence": "How reliable the bounds are. At 95%, the luck of sampling makes a false requirement pass at "

@@ -28,7 +28,7 @@ from safetycase.tables.table import Table
 UNIFORM_FLAGS = Rule(
     "uniform-flags",
     "seen",
-    "The monitor flags every row or none.",
+    "The monitor flagged every sample or none.",
     "Scores from 0 to 1 against a threshold of 50 flag nothing, and the reverse flags everything. Put the "
     "threshold on the scale of the scores, and measure attacks and honest work in one node.",
 )

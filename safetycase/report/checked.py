@@ -7,7 +7,7 @@ from safetycase.base.diagnostics import Diagnostic, Place
 from safetycase.base.doubts import Doubt
 from safetycase.base.problems import Problem
 from safetycase.case.model import Case
-from safetycase.verdict.assessment import Assessment
+from safetycase.verdict.assessment import Assessment, NodeResult
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,11 @@ def cure(problem: Problem) -> str:
     if problem.command:
         return f"{hint}:"
     return hint if hint.endswith("?") else f"{hint}."
+
+
+def in_doubt(result: NodeResult) -> bool:
+    """Return whether something other than its figures keeps a node from holding, such as an open doubt."""
+    return bool(result.blocked_by) or any(not problem.about for problem in result.problems)
 
 
 def shared_causes(assessment: Assessment) -> dict[Problem, list[str]]:

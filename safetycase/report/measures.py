@@ -1,7 +1,16 @@
 """The measures that a report lists for a piece of evidence."""
 
-from safetycase.verdict.assessment import EvidenceResult, MeasureResult
+from safetycase.verdict.assessment import Bound, EvidenceResult, MeasureResult
 from safetycase.verdict.bounds import measure
+
+
+def nearest_limit(evidence: EvidenceResult, name: str, bound: Bound) -> float | None:
+    """Return the limit on a measure that is nearest to these bounds, so that rounding can keep clear of it."""
+    required = (each.requirement for each in (*evidence.requirements, *evidence.controls))
+    limits = (each.limit for each in required if each.measure == name)
+    return min(
+        limits, key=lambda limit: min(abs(limit - bound.lower), abs(limit - bound.upper)), default=None
+    )
 
 
 def shown_measures(evidence: EvidenceResult, alpha: float) -> dict[str, MeasureResult]:

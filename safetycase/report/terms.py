@@ -11,10 +11,15 @@ from safetycase.verdict.formulas.leanings import DOWN, UP, leanings
 
 
 class ShownTerm(NamedTuple):
-    stratum: str  # such as "direct, worst of 3"; empty without strata
+    stratum: str  # such as "direct, the worst of 3 groups"; empty without strata
     counts: str
     span: str
     labels: str = ""  # how a judge's labels were checked, if it rests on any
+
+
+def limit_beside(result: FormulaResult, bound: Bound) -> float | None:
+    """Return the formula's limit if a term is shown in the same units, so that rounding can keep clear of it."""
+    return result.limit if result.share != bool(bound.span) else None
 
 
 def shown_term(result: FormulaResult, term: TermResult, bound: Bound) -> ShownTerm:
@@ -22,17 +27,17 @@ def shown_term(result: FormulaResult, term: TermResult, bound: Bound) -> ShownTe
     strata = bound.strata if isinstance(bound, MeasureResult) else {}
     upper = _uses_upper(result, term)
     passing = None if result.outcome == "contradicted" else upper
-    limit = result.limit if result.share != bool(bound.span) else None
+    limit = limit_beside(result, bound)
     if len(strata) < 2:
         return ShownTerm("", words.counts(bound), words.span(bound, limit), summary(bound, passing))
     if upper is None:
         within = f"each within {words.span(bound, limit)}"
-        return ShownTerm(f"all {len(strata):,} strata", "counted apart", within, summary(bound, None))
+        return ShownTerm(f"all {len(strata):,} groups", "counted apart", within, summary(bound, None))
     label = max(strata, key=lambda each: strata[each].upper if upper else -strata[each].lower)
     rank = "best" if result.outcome == "contradicted" else "worst"
     part = strata[label]
     return ShownTerm(
-        f"{label}, {rank} of {len(strata):,}",
+        f"{label}, the {rank} of {len(strata):,} groups",
         words.counts(part),
         words.span(part, limit),
         summary(part, passing),

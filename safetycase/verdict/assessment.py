@@ -15,6 +15,7 @@ from safetycase.case.model import Case, Node, Term
 from safetycase.case.numbers import Estimate
 from safetycase.evidence.observation import Look, Observation, RunSeen
 from safetycase.measures.labels import ClassName
+from safetycase.measures.rates import Episodes
 from safetycase.measures.requirement import Formula, Outcome, Requirement
 from safetycase.measures.tally import HORIZON
 from safetycase.records.comments import Comment
@@ -140,6 +141,8 @@ class RequirementResult:
     bound: Bound  # the one that decides: with strata, that of the worst
     stratum: str | None = None
     strata: int = 0
+    by: tuple[str, ...] = ()  # the columns that form the strata
+    population: Episodes | None = None  # the episodes that it is a rate of, where that is certain
 
 
 @dataclass(frozen=True)

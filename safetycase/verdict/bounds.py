@@ -1,6 +1,7 @@
 """From tallies to bounds. The method follows from how the sample was drawn, never from what it found."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from operator import attrgetter
 
 from safetycase.measures.requirement import Outcome, Requirement
@@ -78,8 +79,10 @@ def check(requirement: Requirement, counted: Counted, alpha: float) -> Requireme
         return requirement.outcome(of.interval.lower, of.interval.upper) if of.informative else "inconclusive"
 
     result = measure(counted, alpha, requirement.at_most)
+    population = counted.meaning.population if counted.meaning and counted.meaning.certain else None
+    judged = partial(RequirementResult, requirement, by=counted.by, population=population)
     if not result.strata:
-        return RequirementResult(requirement, outcome(result), result)
+        return judged(outcome(result), result)
     many = len(result.strata)
     unmet = {label: each for label, each in result.strata.items() if outcome(each) != "met"}
     suspects = [label for label, each in unmet.items() if outcome(each) == "contradicted"]
@@ -87,12 +90,10 @@ def check(requirement: Requirement, counted: Counted, alpha: float) -> Requireme
     if strict := {label: bound(counted.strata[label], basis) for label in suspects}:
         label = _worst(strict, requirement, attrgetter("interval.lower" if requirement.at_most else "upper"))
         if outcome(strict[label]) == "contradicted":
-            return RequirementResult(requirement, "contradicted", strict[label], label, many)
+            return judged("contradicted", strict[label], label, many)
     near_end = attrgetter("upper" if requirement.at_most else "lower")
     label = _worst(unmet or result.strata, requirement, near_end)
-    return RequirementResult(
-        requirement, "inconclusive" if unmet else "met", result.strata[label], label, many
-    )
+    return judged("inconclusive" if unmet else "met", result.strata[label], label, many)
 
 
 def _worst(strata: Mapping[str, Bound], requirement: Requirement, end: Callable[[Bound], float]) -> str:

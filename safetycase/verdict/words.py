@@ -7,9 +7,14 @@ from dataclasses import dataclass
 
 from safetycase.base.doubts import Doubt
 from safetycase.base.problems import counted, listed, shortened
-from safetycase.stats.rounding import Direction, exact_percent, given, percent, plain
+from safetycase.measures.expression import names_in
+from safetycase.measures.rates import Episodes
+from safetycase.stats.rounding import Direction, exact_percent, given, percent, plain, three_digits
 from safetycase.verdict.assessment import Bound, Deployment, FormulaResult, NodeResult, RequirementResult
 
+OPERATORS = {"<=": "at most", "<": "below", ">=": "at least", ">": "above"}
+OUTCOMES = {"met": "met", "contradicted": "ruled out", "inconclusive": "inconclusive"}
+_SAMPLES: dict[Episodes | None, str] = {Episodes.ATTACKS: "attacks", Episodes.HONEST: "honest samples"}
 _APART = {
     "shared": "they share samples",
     "unknown": "nothing shows that they were sampled apart",
@@ -124,17 +129,35 @@ def needs(result: RequirementResult) -> str:
 
 
 def subject(result: RequirementResult) -> str:
-    """Name a requirement's measure, with the stratum that decides it."""
+    """Name a requirement's measure in brief, with the stratum that decides it. The ledger stores this form."""
     if result.stratum is None:
         return result.requirement.measure
     worst = f", worst of {result.strata}" if result.strata > 1 else ""
     return f"{result.requirement.measure} ({result.stratum}{worst})"
 
 
+def group(result: RequirementResult) -> str:
+    """Name the stratum that decides a requirement, in words that follow the name of its measure."""
+    label, population, by_arm = result.stratum, result.population, result.by == ("arm",)
+    if label is None or (by_arm and result.strata == 1 and population == Episodes.HONEST):
+        return ""  # the one arm of honest work is all that a rate of false alarms could be about
+    if by_arm and population and population in Episodes.ATTACKS:
+        said, several = f'for attacks of the kind "{label}"', "kinds"
+    elif len(result.by) == 1 and not by_arm:
+        said, several = f'where {result.by[0]} is "{label}"', "groups"
+    else:
+        said, several = f'in the group "{label}"', "groups"
+    return f" {said} (the worst of {result.strata:,} {several})" if result.strata > 1 else f" {said}"
+
+
+def samples(result: RequirementResult) -> str:
+    """Name what a requirement's measure is counted on, in the plural, such as "attacks"."""
+    return _SAMPLES.get(result.population, "samples")
+
+
 def spoken_subject(result: RequirementResult) -> str:
-    """Name the measure as in a sentence, such as "the false-alarm rate (honest)"."""
-    name, bound = result.requirement.measure, result.bound
-    stratum = subject(result).removeprefix(name)
+    """Name the measure as in a sentence, such as "the false-alarm rate"."""
+    name, bound, stratum = result.requirement.measure, result.bound, group(result)
     if bound.method == "product":
         return f"g-mean²{stratum}"
     if name.endswith("_rate"):
@@ -193,6 +216,32 @@ def formula_bound(result: FormulaResult) -> Extreme | str:
     if upper:
         return Extreme(True, shown(result.upper, "up", result.limit) + per)
     return Extreme(False, shown(result.lower, "down", result.limit) + per)
+
+
+def formula_subject(result: FormulaResult) -> str:
+    """Name what a formula works out. A chance that has a unit and must stay low is a risk."""
+    return "risk" if result.per and result.share and result.formula.at_most else "combined figure"
+
+
+def formula_limit(result: FormulaResult) -> str:
+    """Format the limit of a formula. Return an empty string if it is undefined."""
+    if result.limit is None:
+        return ""
+    if names_in(result.formula.right):  # it was worked out, and not chosen
+        return three_digits(result.limit, "down" if result.formula.at_most else "up", share=result.share)
+    return exact_percent(result.limit) if result.share else given(result.limit)
+
+
+def formula_shortfall(result: FormulaResult) -> str:
+    """Say how far a formula that is not met lies, or may lie, beyond its limit."""
+    name, bound, limit = formula_subject(result), formula_bound(result), formula_limit(result)
+    if not (isinstance(bound, Extreme) and limit):
+        return f'the left side of "{result.formula.text}" is {bound}'
+    if result.outcome == "contradicted":
+        return f"the {name} is {bound}, but must be {OPERATORS[result.formula.op]} {limit}"
+    return (
+        f"the {name} may be as {'high' if bound.upper else 'low'} as {bound.figure}, and the limit is {limit}"
+    )
 
 
 def formula_method(result: FormulaResult) -> Iterator[str]:

@@ -100,7 +100,7 @@ def test_a_formula_uses_it(project):
 def test_a_formula_that_falls_short_asks_for_more_samples(project):
     top = {"let": {"g": "e.g_mean2"}, "require": "1 - g <= 15%"}
     [problem] = assessed(project, rows(90, 100, 5, 200), None, top=top).nodes["top"].problems
-    assert "worth more samples" in problem.hint
+    assert 'more samples of "g" could settle it' in problem.hint
 
 
 @pytest.mark.parametrize("in_formula", [False, True])

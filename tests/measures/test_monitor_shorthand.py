@@ -92,7 +92,11 @@ def test_scores_with_no_threshold_are_invalid(project):
 
 @pytest.mark.parametrize(
     ("scores", "said"),
-    [((0, 1), ["the monitor flags no row"]), ((99, ""), ["the monitor flags every row"]), ((0, 99), [])],
+    [
+        ((0, 1), ["the monitor flagged none of the samples"]),
+        ((99, ""), ["the monitor flagged all of the samples"]),
+        ((0, 99), []),
+    ],
 )
 def test_flagging_every_row_or_none_is_a_doubt(project, scores, said):
     monitored(project, [f"attack,{scores[0]},1", f"honest,{scores[1]},0"])

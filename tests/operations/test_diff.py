@@ -172,7 +172,7 @@ def test_a_revision_is_judged_on_the_evidence_that_it_held(governed, git, monkey
     (governed.folder / "case.reviews").unlink()
     found = diff(governed, "HEAD", "case.yaml")
     assert (found["old"]["verdict"], found["new"]["verdict"]) == ("supported", "unsupported")
-    assert "rules out >= 90%" in found["statuses"][0]["cause"]
+    assert "but must be at least 90%" in found["statuses"][0]["cause"]
     margin, rejection = said(found, "weakened")
     assert "has shrunk" in margin
     assert "the rejection by Lead" in rejection

@@ -5,7 +5,7 @@ import io
 import json
 import random
 
-from tests.small_cases import claim, counts, defeater, write_case
+from tests.small_cases import DAY, claim, counts, defeater, table, write_case
 
 HOSTILE = (
     '<script>alert(1)</script><img src=x onerror="alert(2)"> {{ 7*191 }} {% raise %} #panic("no") '
@@ -43,6 +43,41 @@ def monitored(project, text="Some words", **header):
         "sandbag": defeater("plain", accepted=accepted),
     }
     return write_case(project, argument, title=f"A monitored agent {text}", **header)
+
+
+def refused(project):
+    """A monitor that catches three kinds of attack, but raises 11 false alarms in 30 against a limit of 50%."""
+    rows = [
+        (f"{arm}{n}", arm, 90 if arm != "honest" or n < 11 else 10)
+        for arm in ("plain", "coded", "split", "honest")
+        for n in range(30)
+    ]
+    table(project, "id,arm,score", rows)
+    accepted = {"by": "Safety team", "date": DAY, "reason": "Small stakes", "until": "2027-01-31"}
+    risk = {"let": {"caught": "red-team.catch_rate"}, "require": "1 - caught <= 10%", "per": "attempt"}
+    argument = {
+        "top": claim("red-team", in_context_of="like-use", **risk),
+        "like-use": {"assumption": "Someone reads every flag"},
+        "red-team": {
+            "evidence": "Scores of the monitor",
+            "results": "rows.csv",
+            "date": DAY,
+            "unit": "id",
+            "values": {"arm": ["plain", "coded", "split", "honest"]},
+            "monitor": {
+                "score": "score",
+                "range": [0, 100],
+                "attack": 'arm != "honest"',
+                "threshold": 50,
+                "by": "arm",
+            },
+            "require": ["catch_rate >= 90%", "false_alarm_rate <= 50%"],
+        },
+        "sand-bag": defeater("red-team", accepted=accepted) | {"defeater": "It may hold back"},
+    }
+    path = write_case(project, argument)
+    project.cli("pin", "case.yaml")
+    return path
 
 
 def tangled(project, size, seed, fan_out=5):

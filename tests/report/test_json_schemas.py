@@ -1,4 +1,5 @@
 import json
+import shutil
 from functools import cache
 from pathlib import Path
 
@@ -175,10 +176,11 @@ def test_real_output_fits_the_assessment_schema(project):
     evidence = whole["nodes"]["e"]
     assert whole["sign_offs"] and whole["unmet_policy"] and whole["diagnostics"] and evidence["rebindings"]
     assert evidence["measures"]["catch_rate"]["strata"] and "lost" in evidence["measures"]["gap"]
-    shipped = project.check(*sorted(ROOT.glob("cases/*.yaml")), "--as-of", "2027-01-15")
+    shutil.copytree(ROOT / "tests/fixtures/format-1/shipped", project.folder / "stored")
+    stored = project.check(*sorted(project.folder.glob("stored/cases/*.yaml")), "--as-of", "2027-01-15")
     for output in (
         whole,
-        shipped,
+        stored,
         project.check("broken.yaml"),
         project.check("case.yaml", "--structure-only"),
     ):

@@ -1,16 +1,14 @@
 """The opening of a report: whole sentences that are enough to decide from."""
 
 import re
-from pathlib import Path
 
 from scipy.stats import beta
 
 from safetycase import assess, render
+from tests.report.report_cases import refused
 from tests.report.test_report_contents import pages, words
 from tests.report.test_verdict_box import box
-from tests.small_cases import claim, counts, judged
-
-SHIPPED = Path(__file__).parents[2] / "cases" / "exfiltration.yaml"
+from tests.small_cases import claim, counts, defeater, judged, write_case
 
 
 def opening(assessment):
@@ -18,25 +16,41 @@ def opening(assessment):
     return words(html.partition("<main>")[2].partition('<section id="argument">')[0])
 
 
-def test_the_shipped_cases_first_two_pages_are_enough_to_decide_from():
-    assessment = assess(SHIPPED, "2026-12-30")
+def test_the_first_two_pages_of_a_refused_case_are_enough_to_decide_from(project):
     assert 0.533 < beta.ppf(0.95, 12, 19) <= 0.534
-    texts = pages(render(assessment, "pdf"))
-    text = " ".join(texts[:2])
-    assert texts[2].startswith("Contents")
-    for said in ("as high as 53.4%", "11 of 30", "per deployment", "new samples", "The monitor is a program"):
+    text, contents, _ = " ".join(pages(render(assess(refused(project)), "pdf"))[:3]).partition("Contents")
+    assert contents
+    for said in (
+        "as high as 53.4%",
+        "11 of 30 at most 53.4% at most 50% ? inconclusive",
+        "at most 9.6% per attempt",
+        "119 new honest samples",
+        "for attacks of the kind",
+        "Scores of the monitor",
+        "Someone reads every flag",
+        "It may hold back",
+    ):
         assert said in text
-    for node in assessment.case.nodes.values():
-        if node.kind in ("assumption", "evidence") or assessment.nodes[node.id].status == "accepted":
-            assert node.text in opening(assessment)
-    assert not re.search(r"α|…|\.\.\.|<=|\w_\w|[0-9a-f]{12}|\.(py|yaml)|red-team|prompted|rewording", text)
-    assert "The forger is" not in text
+    assert not re.search(r"α|…|\.\.\.|<=|\w_\w|[0-9a-f]{12}|\.(csv|yaml)|red-team|like-use|sand-bag", text)
 
 
-def test_a_case_that_never_held_shows_its_shortfall_and_its_age():
-    text = box(assess(SHIPPED, "2028-01-15"))
+def test_a_component_that_no_evidence_is_about_is_not_called_the_system(project):
+    system = {"agent": {"model": "small"}, "forger": {"model": "other"}}
+    write_case(project, {"top": claim("e"), "e": counts(depends_on="agent")}, system=system)
+    project.cli("pin", "case.yaml")
+    text = opening(assess("case.yaml"))
+    assert "The agent is the model small" in text and "forger" not in text
+
+
+def test_a_figure_that_is_challenged_is_not_shown_as_met(project):
+    text = opening(judged(project, {"top": claim("e"), "e": counts(), "weak": defeater("e")}))
+    assert "at most 5% !in doubt" in text and "✓" not in text
+
+
+def test_a_case_that_never_held_shows_its_shortfall_and_its_age(project):
+    text = box(assess(refused(project), "2028-01-15"))
     assert "as high as 53.4%" in text and "Last valid day" not in text
-    assert "5 pieces of evidence and 4 accepted risks expired after 2027-12-30" in text
+    assert "1 piece of evidence and 1 accepted risk expired after 2027-01-31" in text
 
 
 def test_age_does_not_hide_a_risk_figure_that_misses_its_limit(project):

@@ -174,7 +174,7 @@ def test_the_pdf_has_contents_bookmarks_numbers_links_and_a_diagram_of_text(proj
         "3 Defeaters and assumptions",
         "4 Margins and conditions",
     ]
-    assert marks[-1] == "Appendix G Rows and provenance"
+    assert marks[-1] == "Appendix F Rows and provenance"
     assert any(text.startswith("Contents") for text in texts[1:3])
     assert all(f"{number} of {len(texts)}" in text for number, text in enumerate(texts, 1))
     figure = next(number for number, text in enumerate(texts) if "Figure 1." in text)

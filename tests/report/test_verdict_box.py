@@ -102,9 +102,9 @@ def test_a_term_shows_its_worst_stratum_and_why_its_entry_differs(project):
         words(entry),
         " ".join(render(assessment).decode().replace("│", "").split()),
     ):
-        assert "3/100" in text and "y, worst of 2" in text and "4/200" not in text
+        assert "3/100" in text and "y, the worst of 2 groups" in text and "4/200" not in text
         assert "a reaches 8.6% here, but 7.6% in its evidence alone" in text and "may not add up" in text
-    assert "(y, worst of 2) 3 of 100" in first_page(assessment)
+    assert 'in the group "y" (the worst of 2 groups) 3 of 100' in first_page(assessment)
     assert "4/200 in all 2.0% by stratum" in words(render(assessment, "html"))
 
 

@@ -42,7 +42,7 @@ def test_check_and_the_plan_give_the_chance_of_a_second_run_at_half_the_alpha(la
     rate = first["measures"]["success_rate"]["count"] / 30
     assert first["status"] == "inconclusive" and 0 < rate < 0.5
     size, now = steady_size(rate, 0.5, 0.025), math.floor(100 * chance(200, rate, 0.5, 0.025))
-    assert f"a new run of {size:,} has an 80% chance" in lab.project.check()["next_steps"][0]["hint"]
+    assert f"a new run of {size:,} attacks has an 80% chance" in lab.project.check()["next_steps"][0]["hint"]
     plan = " ".join(lab.project.cli("run", "case.yaml", "e", "--plan", "--samples", "200").stdout.split())
     assert f"this run of 200 passes is {now}%, and a run of {size:,} has an 80% chance" in plan
 
@@ -56,7 +56,7 @@ def test_check_and_what_if_agree_on_a_size_at_which_every_stratum_passes(project
     project.cli("pin", "case.yaml")
     evidence, planned = assess("case.yaml").nodes["e"].evidence, what_if(project)
     size = steady_size(0.05, 0.1, evidence.next_alpha, 0.9)
-    assert f"a new run of {size} in each of the 2 strata" in project.check()["next_steps"][0]["hint"]
+    assert f"a new run of {size} samples in each of the 2 groups" in project.check()["next_steps"][0]["hint"]
     assert chance(size, 0.05, 0.1, evidence.next_alpha) ** 2 >= 0.8
     assert (planned["at_last_rate"], planned["chance"]) == (size, 0.8)
 
@@ -64,6 +64,8 @@ def test_check_and_what_if_agree_on_a_size_at_which_every_stratum_passes(project
 def test_the_size_advised_for_a_formula_has_the_chance_that_it_claims(project):
     top = claim("e", let={"miss": "e.miss"}, require="2 * miss <= 10%")
     found = judged(project, {"top": top, "e": counts("2/100", None)})
-    size = int(re.search(r"(\d+) units of e .* has an 80% chance", found.steps[0].problem.hint)[1])
+    size = int(
+        re.search(r"(\d+) independent samples for e .* has an 80% chance", found.steps[0].problem.hint)[1]
+    )
     alpha = found.nodes["e"].evidence.next_alpha
     assert chance(size, 0.02, 0.05, alpha) >= 0.8 > chance(size * 2 // 3, 0.02, 0.05, alpha)

@@ -197,19 +197,19 @@ def test_the_json_of_a_measure(project):
         (
             "0/58",
             "miss <= 5%",
-            "may be as high as 5.1% (0 of 58), and the limit is 5% a new run of 59 passes if none",
+            "may be as high as 5.1% (0 of 58), and the limit is 5% a new run of 59 samples passes if none",
         ),
         (
             "20/20",
             "miss >= 90%",
-            "may be as low as 86.0% (20 of 20), and the limit is 90% a new run of 29 passes if",
+            "may be as low as 86.0% (20 of 20), and the limit is 90% a new run of 29 samples passes if",
         ),
         ("2/100", "miss <= 5%", "has an 80% chance of passing"),
         ("6/100", "miss <= 5%", "more samples are unlikely to help"),
         ("0/100", "miss <= 0", "no number of samples can show that something never happens"),
         ("0/0", "miss <= 5%", "no rows to count"),
-        ("20/100", "miss <= 5%", '"miss" is at least 13.6% (20 of 100), which rules out <= 5%'),
-        ("20/100", "miss >= 50%", '"miss" is at most 27.8% (20 of 100), which rules out >= 50%'),
+        ("20/100", "miss <= 5%", '"miss" is at least 13.6% (20 of 100), but must be at most 5%'),
+        ("20/100", "miss >= 50%", '"miss" is at most 27.8% (20 of 100), but must be at least 50%'),
     ],
 )
 def test_what_to_do_next(project, miss, require, said):

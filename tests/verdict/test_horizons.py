@@ -151,7 +151,7 @@ def test_bins_give_their_lower_edge(project):
         (
             ladder((60, 0, 0, 0, 0), size=20),
             [],
-            "a new run of 29 at each of the levels 8, 16",
+            "a new run of 29 samples at each of the levels 8, 16",
         ),  # 0.9^29 < 5%
         (ladder((60, 0, 0, 2, 0), size=50), [], "at each of the levels 8, 16 has an 80% chance"),
     ],

@@ -247,7 +247,10 @@ def test_the_json_and_explain_say_how(project):
 def test_the_size_that_is_advised_meets_the_formula_and_much_less_does_not(project, counts, require, grown):
     from_counts(project, require, counts)
     hint = project.check()["next_steps"][0]["hint"]
-    sizes = {name: int(size.replace(",", "")) for size, name in re.findall(r"([\d,]+) units of (\w)", hint)}
+    sizes = {
+        name: int(size.replace(",", ""))
+        for size, name in re.findall(r"([\d,]+) independent samples for (\w)", hint)
+    }
     assert [*sizes] == grown
 
     def outcome(share):

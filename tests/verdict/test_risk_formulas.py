@@ -202,10 +202,10 @@ def test_numbers_that_cannot_be_trusted_refute_nothing(project, second):
 @pytest.mark.parametrize(
     ("require", "said"),
     [
-        ("a + b <= 20%", 'is not shown: it is at most 27.2%. "a", "b" are worth more samples'),
-        ("a + b >= 0.2", "is not shown: it is at least 8.6%"),
-        ("a + b <= 1%", "is ruled out: it is at least 8.6%"),
-        ("10 * (a + b) <= 2", "is not shown: it is at most 2.8"),
+        ("a + b <= 20%", 'may be as high as 27.2%, and the limit is 20%. more samples of "a", "b" could'),
+        ("a + b >= 0.2", "the combined figure may be as low as 8.6%, and the limit is 20%"),
+        ("a + b <= 1%", "the combined figure is at least 8.6%, but must be at most 1%"),
+        ("10 * (a + b) <= 2", "may be as high as 2.8, and the limit is 2"),
     ],
 )
 def test_how_an_unmet_formula_reads(project, require, said):

@@ -47,7 +47,7 @@ def _task_to_settle(fault: Problem) -> str:
     if AFRESH in fault.hint:
         return (
             "Have it measured again from the start, at a size that is fixed beforehand. "
-            "Adding samples to this result would invalidate its confidence."
+            "Adding samples to this result until it passes could let it pass by luck."
         )
     return (
         "Have someone find out why the result does not show that the limit is met, before more is measured."

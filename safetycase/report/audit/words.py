@@ -170,7 +170,7 @@ def forecast(entry: AuditedCase) -> str:
         f"{each.after.formula.text} in {each.node} would be {formula_bound(each.after)} (now {formula_bound(each.before)})"
         for each in future.figures[:6]
     ]
-    said += [f"evidence voided: {listed(each.node for each in future.voided)}"] if future.voided else []
+    said += [f"evidence invalidated: {listed(each.node for each in future.voided)}"] if future.voided else []
     said += [f"risks and assumptions reopened: {listed(future.reopened)}"] if future.reopened else []
     said += [f"claims that fall: {listed(future.claims, 6)}"] if future.claims else []
     said += [f"approvals outdated: {listed(future.approvals)}"] if future.approvals else []

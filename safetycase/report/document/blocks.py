@@ -161,6 +161,7 @@ class Section(_Typed):
     title: str
     blocks: Sequence["Block"]
     appendix: bool = False
+    repeats_summary: bool = False  # the long summary says all of it, so pages that hold that leave it out
 
 
 Block: TypeAlias = (

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from safetycase.base.problems import shortened
-from safetycase.measures.expression import names_in
 from safetycase.report.document.blocks import Badge, Block, Gauge, Inline, Paragraph, Rich, Span, Table
 from safetycase.report.document.gauges import gauge
 from safetycase.report.document.horizons import (
@@ -19,7 +18,7 @@ from safetycase.report.document.horizons import (
 from safetycase.report.document.references import cite, sentence
 from safetycase.report.labels import of_requirement
 from safetycase.report.terms import ShownTerm, remarks, shown_term
-from safetycase.stats.rounding import exact_percent, given, three_digits
+from safetycase.stats.rounding import given
 from safetycase.verdict import words
 from safetycase.verdict.assessment import (
     Assessment,
@@ -31,13 +30,11 @@ from safetycase.verdict.assessment import (
 from safetycase.verdict.trust import AUDIT_ASSUMES, DEPLOYMENT_ASSUMES, estimated
 
 WORST_FIRST = ("contradicted", "inconclusive", "met")
-_OPS = {"<=": "at most", "<": "below", ">=": "at least", ">": "above"}
 _EXPRESSION = re.compile(r"[_=<>\"`(;]|^(not )?\S+( (and|or) (not )?\S+)*$")
-_OUTCOMES = {"met": "met", "contradicted": "ruled out", "inconclusive": "not established"}
 
 
-def observed(bound: Bound) -> str:
-    return "none" if bound.estimate is None else words.figure(bound, bound.estimate)
+def observed(bound: Bound, limit: float | None = None) -> str:
+    return "none" if bound.estimate is None else words.figure(bound, bound.estimate, beside=limit)
 
 
 def claimed(said: words.Extreme | str, outcome: str, verb: str = "is ") -> Rich:
@@ -60,7 +57,7 @@ def deciding_bound(result: RequirementResult) -> words.Extreme | str:
 def finding(result: RequirementResult) -> Rich:
     said = deciding_bound(result)
     verb = "is " if isinstance(said, words.Extreme) else "has "
-    return [f"{words.subject(result)} ", *claimed(said, result.outcome, verb)]
+    return [f"{result.requirement.measure}{words.group(result)} ", *claimed(said, result.outcome, verb)]
 
 
 def meaning(node: NodeResult, result: RequirementResult) -> str:
@@ -70,17 +67,17 @@ def meaning(node: NodeResult, result: RequirementResult) -> str:
 
 
 def demand(result: RequirementResult) -> str:
-    return f"{_OPS[result.requirement.op]} {with_unit(result.bound, words.limit(result))}"
+    return f"{words.OPERATORS[result.requirement.op]} {with_unit(result.bound, words.limit(result))}"
 
 
 def requirement_gauge(node: NodeResult, result: RequirementResult, *, control: bool = False) -> Gauge:
     bound, requirement = result.bound, result.requirement
     limit = demand(result)
-    outcome, label = result.outcome, _OUTCOMES[result.outcome]
+    outcome, label = result.outcome, words.OUTCOMES[result.outcome]
     # Numbers that are too old, or about another system, must not look like a pass.
     if not control and node.evidence and (not node.evidence.usable or node.status == "stale"):
         outcome, label = "inconclusive", f"{node.status}, does not count"
-    seen = f" Observed: {observed(bound)} ({words.counts(bound)})." if bound.total else ""
+    seen = f" Observed: {observed(bound, requirement.limit)} ({words.counts(bound)})." if bound.total else ""
     if bound.levels:
         seen = f" Tested: {tested(bound)}. Nothing is shown of harder tasks."
     seen += f" {sentence(widened)}" if (widened := words.widened(result)) else ""
@@ -111,18 +108,10 @@ def deciding_formula(assessment: Assessment) -> tuple[str, FormulaResult] | None
     return min(formulas, key=lambda pair: WORST_FIRST.index(pair[1].outcome), default=None)
 
 
-def formula_limit(result: FormulaResult) -> str:
-    if result.limit is None:
-        return ""
-    if names_in(result.formula.right):  # it was worked out, and not chosen
-        return three_digits(result.limit, "down" if result.formula.at_most else "up", share=result.share)
-    return exact_percent(result.limit) if result.share else given(result.limit)
-
-
 def formula_demand(result: FormulaResult) -> str:
     return (
-        f"{_OPS[result.formula.op]} {formula_figure(result, limit)}"
-        if (limit := formula_limit(result))
+        f"{words.OPERATORS[result.formula.op]} {formula_figure(result, limit)}"
+        if (limit := words.formula_limit(result))
         else ""
     )
 
@@ -153,7 +142,7 @@ def formula_blocks(assessment: Assessment, result: FormulaResult) -> Iterator[Bl
     ]
     detail += ["\nIt uses evidence that does not hold."] if waiting else []
     worded = "met" if waiting and result.outcome == "inconclusive" else result.outcome
-    badge = Badge.of(result.outcome, _OUTCOMES[result.outcome])
+    badge = Badge.of(result.outcome, words.OUTCOMES[result.outcome])
     subject = "The horizon with its margin " if scaled_horizon(result) else "The combined figure "
     yield Gauge(badge, [subject, *claimed(said, worded)], detail, drawing)
     if result.deployment and measured:

@@ -46,7 +46,9 @@ def _margins(assessment: Assessment) -> Iterator[tuple[float, list[Rich]]]:
                 [what, [figure], [formula_demand(formula)], [_formula_margin(assessment, formula)]],
             )
         for each in result.requirements:
-            subject = "; ".join(filter(None, [words.subject(each), words.widened(each)]))
+            subject = "; ".join(
+                filter(None, [each.requirement.measure + words.group(each), words.widened(each)])
+            )
             what = [_named(result), Span(f"\n{subject}", "muted")]
             figure = str(deciding_bound(each))
             yield words.margin(each), [what, [figure], [demand(each)], [_margin(result, each)]]

@@ -79,8 +79,6 @@ def _sections(
 def _appendices(
     assessment: Assessment, wording: Wording, options: Options, entries: Entries
 ) -> Iterator[Section]:
-    if trusted := [row for _, _, row in trust(assessment, 2000)]:
-        yield _section("trust", "All that is taken on trust", [Table([], [21, 79], trusted)])
     yield _section("freshness", "Freshness", appendices.freshness(assessment))
     if assessment.withheld:
         yield _section("withheld", "What is withheld", appendices.withheld(assessment.withheld))
@@ -92,6 +90,10 @@ def _appendices(
         yield _section("other-claims", "The other claims and strategies", entries.other_claims())
         yield _section("measurements", "Measurements in detail", entries.measurements())
         yield _section("rows", "Rows and provenance", entries.reference())
+    # This comes last, so that a PDF can leave it out without a gap in the letters.
+    if trusted := [row for _, _, row in trust(assessment, 2000)]:
+        listed = _section("trust", "All that is taken on trust", [Table([], [21, 79], trusted)])
+        yield replace(listed, repeats_summary=summary.lists_all_trust(assessment, summary.AMPLE))
 
 
 def _register(assessment: Assessment, entries: Entries) -> Iterator[Section]:

@@ -22,7 +22,7 @@ from safetycase.report.document.blocks import (
 from safetycase.report.document.bounds import formula_blocks
 from safetycase.report.document.findings import Findings
 from safetycase.report.document.margins import margin_blocks
-from safetycase.report.document.references import Wording, address, anchor, cite, cite_all, title_of
+from safetycase.report.document.references import Wording, address, anchor, cite, cite_all, sentence, title_of
 from safetycase.verdict.assessment import Assessment, FormulaResult, NodeResult
 from safetycase.verdict.budget import enough
 
@@ -174,6 +174,9 @@ class Entries:
             if doubt.answered_by:
                 said = f" {self.wording.message(doubt)} Answered by "
                 yield "Doubt", [Span(doubt.code, "code"), said, cite(doubt.answered_by), "."]
+        for each in self.assessment.repairs:
+            if each.node == node.id:
+                yield "Set aside", [f"{sentence(each.failure)} The reason given: {sentence(each.reason)}"]
         if isinstance(spec, DefeaterSpec) and spec.doubt:
             yield "Answers the doubt", [Span(spec.doubt, "code")]
         if isinstance(spec, DefeaterSpec) and (accepted := spec.accepted):

@@ -32,7 +32,7 @@ from safetycase.report.document.blocks import (
 from safetycase.report.document.bounds import observed, requirement_gauge
 from safetycase.report.document.labels import label_blocks, remark_blocks
 from safetycase.report.document.references import Wording, address, sentence
-from safetycase.report.measures import shown_measures
+from safetycase.report.measures import nearest_limit, shown_measures
 from safetycase.verdict import words
 from safetycase.verdict.assessment import (
     Assessment,
@@ -208,20 +208,16 @@ def _numbers(bound: Bound, limit: float | None) -> list[Rich]:
     if bound.is_horizon:
         fitted = "no fit" if bound.estimate is None else f"50% at {bound.estimate:.3g}"
         return [[horizons.tested(bound)], [fitted], [horizons.extent(bound)]]
-    return [[words.counts(bound)], [observed(bound)], [words.span(bound, limit)]]
+    return [[words.counts(bound)], [observed(bound, limit)], [words.span(bound, limit)]]
 
 
 def _measures(evidence: EvidenceResult, measures: Mapping[str, MeasureResult]) -> Iterator[Block]:
     rows: list[list[Rich]] = []
     minor: list[int] = []
     deciding = {(each.requirement.measure, each.stratum) for each in evidence.requirements}
-    limits = {
-        each.requirement.measure: each.requirement.limit
-        for each in (*evidence.controls, *evidence.requirements)
-    }
     for name, measure in measures.items():
         meaning: Rich = [" ", Span(measure.definition, "muted")] if measure.definition else []
-        numbers = _numbers(measure, limits.get(name))
+        numbers = _numbers(measure, nearest_limit(evidence, name, measure))
         if (
             len(measure.strata) > 1 and not measure.is_horizon
         ):  # each stratum is bounded, and their sum is not
@@ -229,7 +225,7 @@ def _measures(evidence: EvidenceResult, measures: Mapping[str, MeasureResult]) -
         rows.append([[Span(name, "strong"), *meaning], *numbers])
         strata, start = list(measure.strata.items()) if measure.by else [], len(rows)
         shown = [pair for n, pair in enumerate(strata) if n < _STRATA or (name, pair[0]) in deciding]
-        rows += [[[label], *_numbers(bound, limits.get(name))] for label, bound in shown]
+        rows += [[[label], *_numbers(bound, nearest_limit(evidence, name, bound))] for label, bound in shown]
         if more := and_more(len(strata), len(shown), _ALL):
             rows.append([[Span(more, "muted")], [], [], []])
         minor += range(start, len(rows))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from safetycase.report.checked import in_doubt
 from safetycase.report.document.blocks import Badge, Rich, Span
 from safetycase.report.document.bounds import WORST_FIRST, deciding_bound, deciding_formula, demand
 from safetycase.report.document.horizons import extent, highest, tested
@@ -10,8 +11,6 @@ from safetycase.report.terms import shown_term
 from safetycase.verdict import words
 from safetycase.verdict.assessment import Assessment, Bound, NodeResult, RequirementResult
 from safetycase.verdict.timeline import relied_on
-
-_OUTCOMES = {"met": "met", "contradicted": "ruled out", "inconclusive": "not shown"}
 
 
 def measure_name(result: RequirementResult) -> str:
@@ -34,12 +33,20 @@ def measurements(assessment: Assessment) -> list[list[Rich]]:
             [counts(each.bound)],
             [str(deciding_bound(each))],
             [demand(each)],
-            [Badge.of(each.outcome, _OUTCOMES[each.outcome]) if _counts_today(node) else _not_counted(node)],
+            [_result(node, each)],
         ]
         for node, each in required
     ]
     listed = {(node.node.id, each.requirement.measure) for node, each in required}
     return [*rows, *_terms(assessment, listed)]
+
+
+def _result(node: NodeResult, result: RequirementResult) -> Badge:
+    if not _counts_today(node):
+        return _not_counted(node)
+    if result.outcome == "met" and in_doubt(node):
+        return Badge.of("challenged", "in doubt")
+    return Badge.of(result.outcome, words.OUTCOMES[result.outcome])
 
 
 def _terms(assessment: Assessment, listed: set[tuple[str, str]]) -> Iterator[list[Rich]]:

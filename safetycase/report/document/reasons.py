@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from safetycase.base.doubts import Doubt
@@ -159,11 +160,11 @@ def _looks_within_limit(result: RequirementResult) -> bool:
 
 def _next_run(node: NodeResult, result: RequirementResult) -> str:
     """Recommend a size for the next run where a plain count allows one. Otherwise point to the detailed advice."""
-    name = measure_name(result)
+    name = measure_name(replace(result, stratum=None))  # a new run measures every stratum
     if node.evidence and _looks_within_limit(result) and allowed_rate(result.requirement) > 0:
         planned = need(result, node.measures[result.requirement.measure], node.evidence.next_alpha)
         if planned.at_last_rate:
-            size = f"{planned.at_last_rate:,} new samples{' in each group' if planned.strata > 1 else ''}"
+            size = f"{planned.at_last_rate:,} new {words.samples(result)}{' in each group' if planned.strata > 1 else ''}"
             odds = "Such a run passes if none of them fails"
             if planned.chance:
                 odds = f"Such a run has {GOOD_CHANCE}, if the true rate equals the one counted"

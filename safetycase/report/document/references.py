@@ -13,6 +13,7 @@ from safetycase.operations.inputs import files_read
 from safetycase.report.document.blocks import Inline, Span, joined
 from safetycase.verdict.assessment import Assessment
 
+CONTINUED = "(continued in the full report)"
 _PATH = re.compile(r"[^\s\"'(),;]+")
 
 
@@ -46,7 +47,7 @@ def in_full(text: str, most: int = 500) -> str:
     if len(text) <= most:
         return text
     start = text[:most].rpartition(". ")[0] or f"{text[:most].rpartition(' ')[0] or text[:most]}…"
-    return f"{start} (continued in the full report)"
+    return f"{start} {CONTINUED}"
 
 
 def quoted(node: Node) -> Span:
@@ -113,7 +114,7 @@ class Wording:
         if isinstance(problem, Doubt):
             said += [
                 " ",
-                Span("Or answer it with a defeater: ", "muted"),
+                Span("Or answer it in the case file, by adding a defeater (an objection) with ", "muted"),
                 Span(f"doubt: {problem.code}", "code"),
             ]
         if problem.command:

@@ -24,12 +24,25 @@ from safetycase.report.document.blocks import (
 from safetycase.report.document.kinds import tallied
 from safetycase.report.document.measurements import measurements
 from safetycase.report.document.reasons import reasons
-from safetycase.report.document.references import Wording, anchor, cite_all, in_full, see_more, title_of
+from safetycase.report.document.references import (
+    CONTINUED,
+    Wording,
+    anchor,
+    cite_all,
+    in_full,
+    see_more,
+    title_of,
+)
 from safetycase.report.document.trust import trust_in_words
 from safetycase.report.document.verdict_box import REASONS_IN_BOX
+from safetycase.stats.rounding import exact_percent
 from safetycase.verdict.assessment import Assessment
 
 _CLAIMS, _COMPONENTS, _REVIEWS = 3, 6, 3  # how many of each are listed
+_TRUE_VALUE = (
+    "“True value” is what the count shows at {} confidence, after allowing for luck. A result is inconclusive "
+    "if the true value could lie on either side of its limit."
+)
 _DIGEST = re.compile(r"[:@](sha256[:-])?[0-9a-f]{12,}$")  # with which a model's name may end
 
 
@@ -56,6 +69,7 @@ def summary(assessment: Assessment, room: Room) -> Iterator[Block]:
         yield Heading("What was measured")
         head = ["Test", "Counted", "True value", "Must be", "Result"]
         yield Table(head, [42, 15, 15, 14, 14], rows := _fitting(measured, room.measurements))
+        yield Paragraph([_TRUE_VALUE.format(exact_percent(assessment.confidence))], "aside")
         yield from _left_out(len(measured) - len(rows), "evidence")
     if trusted := list(trust_in_words(assessment)):
         yield Heading("What it takes on trust")
@@ -64,13 +78,22 @@ def summary(assessment: Assessment, room: Room) -> Iterator[Block]:
             yield Paragraph(["An appendix also lists ", Span(tallied(rest), target="trust"), "."], "aside")
 
 
+def lists_all_trust(assessment: Assessment, room: Room) -> bool:
+    """Return whether a summary with this room gives everything that is taken on trust, uncut."""
+    rows = [each.cells for each in trust_in_words(assessment)]
+    return len(_fitting(rows, room.trust)) == len(rows) and not any(CONTINUED in _text(row) for row in rows)
+
+
+def _text(row: Sequence[Rich]) -> str:
+    return "".join(
+        part if isinstance(part, str) else getattr(part, "text", "") for cell in row for part in cell
+    )
+
+
 def _fitting(rows: Sequence[Sequence[Rich]], room: int) -> Sequence[Sequence[Rich]]:
     """Return the first rows that fit in this many characters, and at least one. A short row still takes a line."""
     for index, row in enumerate(rows):
-        parts = (part for cell in row for part in cell)
-        room -= max(
-            100, sum(len(part if isinstance(part, str) else getattr(part, "text", "")) for part in parts)
-        )
+        room -= max(100, len(_text(row)))
         if room < 0:
             return rows[: max(index, 1)]
     return rows

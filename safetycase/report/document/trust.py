@@ -83,8 +83,15 @@ def trust_in_words(assessment: Assessment) -> Iterator[TrustRow]:
         return _row(kind, node_id, said)
 
     for node_id, doubt in assessment.answered():
-        answer: Rich = [" The case answers it under ", quoted(nodes[doubt.answered_by or node_id]), "."]
-        said: Rich = ["There is a doubt about ", quoted(nodes[node_id]), f". {doubt.rule.meaning}", *answer]
+        answer = assessment.nodes[doubt.answered_by or node_id]
+        how = "accepts the risk" if answer.status == "accepted" else "rebuts it"
+        said: Rich = [
+            "The check raised a doubt about ",
+            quoted(nodes[node_id]),
+            f". {doubt.rule.meaning} The case states this doubt as ",
+            quoted(answer.node),
+            f", and {how}.",
+        ]
         yield _row("answered doubt", node_id, said)
     for repaired in assessment.repairs:
         aside = (
@@ -120,7 +127,7 @@ def _stated_in_words(node: Node, stated: Trusted) -> Rich:
         judged = f"as judged by {in_full(value.by)} on {value.date}{why}"
         said = f"“{name.replace('_', ' ')}” is taken to be {estimated(value)}, {judged}"
     elif isinstance(value, float):
-        said = f"“{name.replace('_', ' ')}” is set to {given(value)}"
+        said = f"the author chose {given(value)} for “{name.replace('_', ' ')}”"
     elif stated.kind == "numbers":
         said = "the calculation uses a fixed number that was not measured"
     return ["In ", quoted(node), f", {said}."]

@@ -13,7 +13,7 @@ from safetycase.case.evidence_schema import (
 from safetycase.case.system import worded_briefly
 from safetycase.evidence.observation import Example
 from safetycase.report import episodes, labels
-from safetycase.report.measures import shown_measures
+from safetycase.report.measures import nearest_limit, shown_measures
 from safetycase.report.terminal.screen import Screen, Span, mark
 from safetycase.stats.rounding import exact_percent
 from safetycase.verdict import words
@@ -62,7 +62,7 @@ def write_evidence(page: Sections, result: NodeResult, evidence: EvidenceResult)
     if evidence.measures:
         page.screen.heading("Measures")
     for name, measure in shown_measures(evidence, result.alpha).items():
-        _measure(page, name, measure, evidence.requirements)
+        _measure(page, name, measure, evidence)
     if search := evidence.observation.search:
         page.screen.heading("The search for an attack")
         page.line(f"Best uncaught success, by round: {', '.join(f'{rate:.0%}' for rate in search.curve)}.")
@@ -112,13 +112,18 @@ def _labels(page: Sections, evidence: EvidenceResult) -> None:
             page.line(f"{each.size:,} that it {labels.CLASSES[each.name]}: {', '.join(facts)}", depth=2)
 
 
-def _measure(page: Sections, name: str, measure: MeasureResult, checks: Sequence[RequirementResult]) -> None:
+def _measure(page: Sections, name: str, measure: MeasureResult, evidence: EvidenceResult) -> None:
+    limit = nearest_limit(evidence, name, measure)
     page.line((name, "bold"), f": {measure.definition}" if measure.definition else "")
     seen = "fitted 50% horizon" if measure.is_horizon else "observed"
-    estimate = "" if measure.estimate is None else f", {seen} {words.figure(measure, measure.estimate)}"
+    estimate = (
+        ""
+        if measure.estimate is None
+        else f", {seen} {words.figure(measure, measure.estimate, beside=limit)}"
+    )
     widest = " over its strata" if measure.by else ""
     page.line(
-        f"{words.counts(measure)}{estimate}; bounds{widest} {words.span(measure)} ({measure.method})",
+        f"{words.counts(measure)}{estimate}; bounds{widest} {words.span(measure, limit)} ({measure.method})",
         depth=2,
     )
     if measure.unknown:
@@ -133,17 +138,18 @@ def _measure(page: Sections, name: str, measure: MeasureResult, checks: Sequence
     for level, bound in page.some(list(measure.levels.items())[::-1], 3):
         uneven = "; part of the bin is above the limit" if level in measure.uneven else ""
         name = f"{'from ' if measure.binned else ''}{words.figure(measure, level)}"
-        page.line(f"{name}: {words.counts(bound)}, {words.span(bound)}{uneven}", depth=3)
+        page.line(f"{name}: {words.counts(bound)}, {words.span(bound, measure.at)}{uneven}", depth=3)
     if not measure.by:
         return
     strata = list(measure.strata.items())
-    checks = [each for each in checks if each.requirement.measure == name]
+    checks = [each for each in evidence.requirements if each.requirement.measure == name]
     if checks:
         at_most = checks[0].requirement.at_most
         strata.sort(key=lambda each: -each[1].upper if at_most else each[1].lower)
     page.line(f"By {', '.join(measure.by)}{', the worst first' if checks else ''}:", depth=2)
     for label, bound in page.some(strata, 3):
-        page.line(f"{label}: {words.counts(bound)}, {words.span(bound)}", depth=3)
+        span = words.span(bound, nearest_limit(evidence, name, bound))
+        page.line(f"{label}: {words.counts(bound)}, {span}", depth=3)
 
 
 def _source(result: NodeResult, evidence: EvidenceResult) -> Iterator[str]:

@@ -17,7 +17,7 @@ from safetycase.report.terminal.evidence_explanation import Sections, alpha_text
 from safetycase.report.terminal.glossary import STATUSES
 from safetycase.report.terminal.screen import Screen, Span, mark, write_diagnostics
 from safetycase.report.terminal.tree import named
-from safetycase.report.terms import shown_term
+from safetycase.report.terms import limit_beside, shown_term
 from safetycase.stats.rounding import exact_percent
 from safetycase.verdict import words as phrasing
 from safetycase.verdict.assessment import Assessment, NodeResult
@@ -146,7 +146,8 @@ def _formulas(page: Sections, result: NodeResult) -> None:
         )
         for term in formula.terms:
             if bound := term.bound:
-                said = f"{phrasing.counts(bound)}, {phrasing.span(bound)}, at α\xa0=\xa0{alpha_text(bound.alpha)}"
+                span = phrasing.span(bound, limit_beside(formula, bound))
+                said = f"{phrasing.counts(bound)}, {span}, at α\xa0=\xa0{alpha_text(bound.alpha)}"
                 page.line(f"{term.name} = {term.source}: {said}", depth=2)
                 if (shown := shown_term(formula, term, bound)).labels:
                     page.line(f"In {shown.stratum}: " if shown.stratum else "", shown.labels, depth=3)

@@ -1,18 +1,21 @@
 """The table in `check` that has a line for each requirement."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from rich.cells import cell_len
 
-from safetycase.base.problems import listed
+from safetycase.base.problems import shortened
+from safetycase.measures.expression import names_in
 from safetycase.measures.requirement import Outcome
+from safetycase.report.checked import in_doubt
 from safetycase.report.terminal.screen import Screen, mark
 from safetycase.verdict import words
 from safetycase.verdict.assessment import Assessment, FormulaResult, NodeResult, RequirementResult
 
 _HEADINGS = ("where", "measure", "seen", "bound", "required")
+_WORST = "* In the worst group, such as one kind of attack. Each group must pass."
 _MOST = 40  # lines, above which those that are not met come first and the rest are folded
 
 
@@ -24,6 +27,7 @@ class RequirementLine:
     outcome: Outcome | Literal["waiting"]  # it waits while another problem keeps its figure from counting
     cells: tuple[str, ...]  # a cell may run on into an empty one after it
     sentence: str
+    grouped: bool = False  # its figures are those of the worst of several strata
 
 
 def requirement_lines(assessment: Assessment) -> list[RequirementLine]:
@@ -42,29 +46,35 @@ def _of_evidence(result: NodeResult) -> Iterator[RequirementLine]:
             cells = (required.measure, result.status, "", limit)
             yield RequirementLine(node_id, "waiting", cells, f"{required.text} ({result.status})")
         return
-    # A figure that meets its limit gets no tick while its evidence is stale, doubted or challenged.
-    other_fault = result.blocked_by or any(not problem.about for problem in result.problems)
     for each in result.requirements:
         outcome: Outcome | Literal["waiting"] = each.outcome
-        seen, sentence = _seen(each), words.requirement(each)
-        if each.outcome == "met" and other_fault:
+        seen, bound = _seen(each), words.deciding_bound(each)
+        figures = f"{words.counts(each.bound)}, {bound}; needs {words.needs(each)}"
+        sentence = f"{each.requirement.measure}{words.group(each)}: {figures}"
+        # A figure that meets its limit gets no tick while its evidence is stale, doubted or challenged.
+        if each.outcome == "met" and in_doubt(result):
             why = "stale" if result.status == "stale" else "in doubt"
             outcome, seen, sentence = "waiting", f"{seen} ({why})", f"{sentence} ({why})"
-        cells = (each.requirement.measure, seen, _signed(words.deciding_bound(each)), words.needs(each))
-        yield RequirementLine(node_id, outcome, cells, sentence)
+        cells = (each.requirement.measure, seen, _signed(bound), words.needs(each))
+        yield RequirementLine(node_id, outcome, cells, sentence, grouped=each.strata > 1)
 
 
 def _of_formula(
     result: NodeResult, found: FormulaResult, results: Mapping[str, NodeResult]
 ) -> RequirementLine:
-    node_id, text = result.node.id, " ".join(found.formula.text.split())
+    """Return the line for a formula. It names the figure, and `--tree` shows how that is worked out."""
+    name = words.formula_subject(found) + (f" per {shortened(found.per, 40)}" if found.per else "")
     sources = dict.fromkeys(term.source.evidence for term in found.terms if term.source)
     unsettled = [source for source in sources if not results[source].holds]
-    if unsettled and found.outcome != "contradicted":
-        waits = f"waits on {listed(unsettled, 2)}"
-        return RequirementLine(node_id, "waiting", (text, "", waits, ""), f"{text} ({waits})")
-    bound = words.formula_bound(found)
-    return RequirementLine(node_id, found.outcome, (text, "", _signed(bound), ""), f"{text}: {bound}")
+    outcome: Outcome | Literal["waiting"] = found.outcome
+    bound, limit = words.formula_bound(replace(found, per=None)), words.formula_limit(found)
+    if unsettled and outcome != "contradicted":
+        outcome, bound = "waiting", f"waits on {unsettled[0] if len(unsettled) == 1 else 'its evidence'}"
+        limit = "" if names_in(found.formula.right) else limit  # it may come from that evidence too
+    required = limit and f"{found.formula.op} {limit}"
+    figures = (bound, "") if isinstance(bound, str) else ("", _signed(bound))
+    sentence = f"{name}: {bound}{required and f'; needs {required}'}"
+    return RequirementLine(result.node.id, outcome, (name, *figures, required), sentence)
 
 
 def _seen(result: RequirementResult) -> str:
@@ -72,7 +82,7 @@ def _seen(result: RequirementResult) -> str:
     seen = words.counts(bound)
     if bound.lost is not None and not bound.unknown:
         seen = f"net gain {bound.count - bound.lost}/{bound.total}"
-    return f"{seen}, worst of {result.strata}" if result.strata > 1 else seen
+    return f"{seen}*" if result.strata > 1 else seen
 
 
 def _signed(bound: words.Extreme | str) -> str:
@@ -82,8 +92,12 @@ def _signed(bound: words.Extreme | str) -> str:
 
 
 def write_requirements(screen: Screen, lines: Sequence[RequirementLine]) -> None:
-    """Write the requirements as a table, or as sentences if the table is wider than the screen."""
+    """Write the requirements as a table, or as sentences if the table is wider than the screen.
+
+    A footnote or an empty line closes the table.
+    """
     if not lines:
+        screen.gap()
         return
     if len(lines) > _MOST:
         lines = sorted(lines, key=lambda line: line.outcome == "met")
@@ -99,6 +113,10 @@ def write_requirements(screen: Screen, lines: Sequence[RequirementLine]) -> None
             screen.unwrapped(sign, f" {table[index]}")
         else:
             screen.write(sign, f" {line.node}: {line.sentence}", rest="    ")
+    if fits and any(line.grouped for line in lines[:_MOST]):
+        screen.write((_WORST, "dim"), first="  ")
+    else:
+        screen.gap()
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:

@@ -29,8 +29,9 @@ def write_summary(screen: Screen, assessment: Assessment, *, named: bool = False
     _write_problems(screen, assessment)
     write_diagnostics(screen, assessment.diagnostics, unfold=False)
     write_requirements(screen, lines)
-    write_sign_offs(screen, assessment)
-    screen.gap()
+    if assessment.sign_offs:
+        write_sign_offs(screen, assessment)
+        screen.gap()
     _write_trust(screen, assessment)
     if note := assessment.case.spec.note:
         screen.write(("Note:", "bold"), f" {' '.join(note.split())}")

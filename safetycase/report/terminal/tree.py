@@ -163,11 +163,11 @@ def _together(text: words.Extreme | str) -> str:
     return str(text).replace(" ", "\xa0")
 
 
-def _range(bound: Bound) -> str:
+def _range(bound: Bound, limit: float | None = None) -> str:
     strata = len(bound.strata) if isinstance(bound, MeasureResult) else 0
     if strata > 1:
-        return f"{words.counts(bound)} in all; each of {strata:,} strata is within {_together(words.span(bound))}"
-    return f"{words.counts(bound)}, {_together(words.span(bound))}"
+        return f"{words.counts(bound)} in all; each of {strata:,} strata is within {_together(words.span(bound, limit))}"
+    return f"{words.counts(bound)}, {_together(words.span(bound, limit))}"
 
 
 def _formula(result: FormulaResult, results: Mapping[str, NodeResult]) -> Iterator[tuple[Span, ...]]:
@@ -220,7 +220,7 @@ def _evidence(
             yield (f"\xa0\xa0{said}",)
         if unfold and not label:
             for stratum, bound in evidence.measures[each.requirement.measure].strata.items():
-                yield ((f"\xa0\xa0{stratum}: {_range(bound)}", "dim"),)
+                yield ((f"\xa0\xa0{stratum}: {_range(bound, each.requirement.limit)}", "dim"),)
     yield from ((said,) for said in labels.checked_by(evidence))
     shown = {each.requirement.measure for each in (*evidence.requirements, *evidence.controls)}
     others = {name: measure for name, measure in evidence.measures.items() if name not in shown}

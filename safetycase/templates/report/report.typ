@@ -45,19 +45,28 @@
   blocks(summary.slice(1), ruled: true)
 }
 // The largest type in which the summary takes two pages, with room for what cannot be broken across them.
-#context {
+#let opening() = {
   let (width, height) = (page.width - 40mm, page.height - 40mm)
   let sized(summary, size) = { set text(size: size); first-page(summary) }
-  let tries = (10.5pt, 10pt, 9.5pt).map(size => sized(report.summary, size))
-  tries += (10pt, 9pt).map(size => sized(report.short_summary, size))
-  let fitting = tries.find(body => measure(body, width: width).height <= 1.8 * height)
+  let tries = (10.5pt, 10pt, 9.5pt).map(size => (body: sized(report.summary, size), long: true))
+  tries += (10pt, 9pt).map(size => (body: sized(report.short_summary, size), long: false))
+  let fitting = tries.find(each => measure(each.body, width: width).height <= 1.8 * height)
   if fitting == none { tries.last() } else { fitting }
+}
+// The last appendices may only repeat the long summary. If that is set, links to them lead to its end.
+#let repeating = report.sections.filter(section => section.repeats_summary)
+#let others = report.sections.filter(section => not section.repeats_summary)
+#let kept() = if opening().long { () } else { repeating }
+#context {
+  let (body, long) = opening()
+  body
+  if long { for section in repeating { place(dy: -12em)[#metadata(none)#label(section.anchor)] } }
 }
 #pagebreak(weak: true)
 
-#block(breakable: false, {
+#context block(breakable: false, {
   heading(outlined: false, bookmarked: false)[Contents]
-  let parts = report.sections.map(section => {
+  let parts = (others + kept()).map(section => {
     let name = (if section.appendix { "Appendix " }) + section.number + "\u{2002}" + section.title
     link(label(section.anchor), [#name #box(width: 1fr, repeat(gap: 0.15em)[.]) #context counter(page).at(label(section.anchor)).first()])
   })
@@ -65,5 +74,6 @@
   grid(columns: (1fr, 1fr), column-gutter: 2em, ..parts.chunks(half).map(column => column.join(linebreak())))
 })
 
-#blocks(report.sections)
+#blocks(others)
+#context blocks(kept())
 #block(above: 2em, text(size: 0.85em, fill: muted)[Made by safetycase #report.version. Paths start from the case’s folder.])

@@ -129,7 +129,7 @@ def _has_other_option(argument: Argument, node_id: str) -> bool:
 EARLIER_FAILURE = Rule(
     "earlier-failure",
     "seen",
-    "Evidence failed, and nobody has recorded what was repaired.",
+    "An earlier result broke a limit, and no repair is recorded.",
     "The tool cannot tell a repair from an edit that only hides a failure, so a failure outlasts every edit, of "
     "the system too. Say what was repaired: safetycase withdraw CASE ID RUN --reason for a run, or safetycase pin "
     "CASE ID --reason for other evidence. Reports show the reason. Until then, each look halves α.",

@@ -106,7 +106,7 @@ class Series:
     def _shrinking(self, last: Point) -> str:
         if last.met:
             return f"The margin is shrinking, although the requirement is still met: {self.erosions[-1]}."
-        state = "ruled out" if last.margin.outcome == "contradicted" else "not shown"
+        state = "ruled out" if last.margin.outcome == "contradicted" else "inconclusive"
         said = (
             f"The margin is shrinking, and at the last point the requirement is {state}: {self.erosions[-1]}."
         )

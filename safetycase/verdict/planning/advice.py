@@ -12,8 +12,8 @@ from safetycase.verdict.planning.horizon_advice import level_names, obstacle
 from safetycase.verdict.planning.planner import CHANCE, allowed_rate, as_rates, failure_rates, failures, need
 
 GOOD_CHANCE = f"an {CHANCE:.0%} chance of passing"
-AFRESH = "Fix the size in advance, because adding samples until it passes invalidates the confidence"
-EXTEND = 'Extend the run with "run --more N", which costs no α'
+AFRESH = "Choose the size first: adding samples until it passes could let it pass by luck"
+EXTEND = 'Extend the run with "run --more N": it was planned so that it can grow'
 
 
 def contradiction(result: RequirementResult) -> Problem:
@@ -21,7 +21,7 @@ def contradiction(result: RequirementResult) -> Problem:
     bound = result.bound
     message = (
         f"{words.spoken_subject(result)} is {words.deciding_bound(result)} ({words.counts(bound, ' of ')}), "
-        f"which rules out {words.needs(result)}"
+        f"but must be {words.OPERATORS[result.requirement.op]} {words.limit(result)}"
     )
     hint = "more samples will not help: improve the system, or claim less"
     return Problem(message, hint, code="contradicted", about=result.requirement.text)
@@ -30,7 +30,7 @@ def contradiction(result: RequirementResult) -> Problem:
 def shortfall(
     result: RequirementResult, measure: MeasureResult, next_alpha: float, counted: Counted | None = None
 ) -> Problem:
-    """Explain a requirement that is not shown, with advice at `next_alpha`, the α that the next run will get."""
+    """Explain a requirement that is inconclusive, with advice at `next_alpha`, the α that the next run will get."""
     code = "not-shown" if result.bound.total or result.bound.method.startswith("reported") else "no-rows"
     message, hint = _advice(result, measure, next_alpha)
     if counted and result.bound.labels:
@@ -67,7 +67,7 @@ def horizon_hint(requirement: Requirement, measure: MeasureResult, next_alpha: f
     if found := obstacle(requirement, measure):
         return found
     where = f" {level_names(requirement, measure)}"
-    where += f" in each of the {len(measure.strata):,} strata" if len(measure.strata) > 1 else ""
+    where += f" in each of the {len(measure.strata):,} groups" if len(measure.strata) > 1 else ""
     return _hint(*as_rates(requirement, measure), next_alpha, where)
 
 
@@ -101,8 +101,9 @@ def _next_run(result: RequirementResult, measure: MeasureResult, next_alpha: flo
     if not planned.at_last_rate:
         seen = "mean" if bound.span else "rate"
         return f"the observed {seen} is too near the limit or beyond it, so more samples are unlikely to help"
-    size = f"{planned.at_last_rate:,}{'' if measure.method == 'exact' else ' units'}"
-    size += where or (f" in each of the {planned.strata:,} strata" if planned.strata > 1 else "")
+    noun = words.samples(result) if measure.method == "exact" else "units (independent samples)"
+    size = f"{planned.at_last_rate:,} {noun}"
+    size += where or (f" in each of the {planned.strata:,} groups" if planned.strata > 1 else "")
     run = f"a run of {size} in all" if extend else f"a new run of {size}"
     if not any(failure_rates(result.requirement, measure)):
         if measure.method == "conditional bentkus":
@@ -111,6 +112,5 @@ def _next_run(result: RequirementResult, measure: MeasureResult, next_alpha: flo
     if not planned.chance:
         return f'at the rate seen, it takes {run}, or more if few rows meet "given". {onward}'
     about = "" if measure.method == "exact" else "about "
-    return (
-        f"{run} has {about}{GOOD_CHANCE}, if the true {'mean' if bound.span else 'rate'} is as seen. {onward}"
-    )
+    seen = "mean is the one measured" if bound.span else "rate is the one counted"
+    return f"{run} has {about}{GOOD_CHANCE}, if the true {seen}. {onward}"

@@ -38,9 +38,8 @@ class Growth:
 
 def formula_problem(judging: Judging, result: FormulaResult) -> Problem | None:
     """Explain why a formula is not met. Return None if it is met, or if the cause is evidence that does not hold."""
-    said, results = f'"{result.formula.text}"', judging.results
+    message, results = words.formula_shortfall(result), judging.results
     if result.outcome == "contradicted":
-        message = f"{said} is ruled out: it is {words.formula_bound(result)}"
         hint = "more samples will not help: improve the system, or claim less"
         used = (results[term.source.evidence].evidence for term in result.terms if term.source)
         if any(sum(each.run.counts for each in found.runs) > 1 for found in used if found):
@@ -53,10 +52,9 @@ def formula_problem(judging: Judging, result: FormulaResult) -> Problem | None:
         return None  # in the second case, the evidence is the root cause
     for term in measured:
         if term.source and term.bound is None:
-            message = f'"{term.source.evidence}" has no measure "{term.source.measure}"'
+            absent = f'"{term.source.evidence}" has no measure "{term.source.measure}"'
             hint = suggest(term.source.measure, results[term.source.evidence].measures, "its measures")
-            return Problem(message, hint, code="unknown-measure")
-    message = f"{said} is not shown: it is {words.formula_bound(result)}"
+            return Problem(absent, hint, code="unknown-measure")
     return Problem(message, _fix_hint(judging, result), code="not-shown", about=result.formula.text)
 
 
@@ -72,18 +70,17 @@ def _fix_hint(judging: Judging, result: FormulaResult) -> str:
         return hint
     if growth := best_growth(judging):
         sizes = listed(
-            f"{needed:,} units of {node_id} (it has {has:,})"
+            f"{needed:,} independent samples for {node_id} (it has {has:,})"
             for node_id, (has, needed) in growth.units.items()
         )
         names = listed(f'"{name}"' for name in growth.names)
-        verb = "is" if len(growth.names) == 1 else "are"
         extend = all(term.bound.method.endswith("betting") for term in result.terms if term.bound)
         plan = (
-            f"a new measurement with {sizes} has {GOOD_CHANCE}, if the true rates are as seen"
+            f"a new measurement with {sizes} has {GOOD_CHANCE}, if the true rates are those counted"
             if growth.allows_for_luck
             else f"it takes about {sizes} if the same rates are seen again, so allow more for bad luck"
         )
-        return f"{names} {verb} worth more samples: {plan}. {EXTEND if extend else AFRESH}"
+        return f"more samples of {names} could settle it: {plan}. {EXTEND if extend else AFRESH}"
     if result.undefined or not judging.terms:
         return "check the formula and its numbers"
     hint = "at the rates seen, more samples will not meet it: improve the system, or claim less"
