@@ -50,7 +50,7 @@ def uniform_flags(rows: Rows, view: View) -> Problem | None:
     scaled = view.score and rows.recipe.ranges.keys() & rows.recipe.reached([parse(view.score)])
     if scaled and set(labels) == seen:  # all attacks and all caught, or all honest and none flagged
         return None
-    hint = "only a score above the threshold raises a flag, so check that the scores and the threshold use the same scale"
+    hint = "only a score strictly above the threshold raises a flag, so check that the two use the same scale"
     return Problem(f"the monitor flagged {'all' if TRUE in seen else 'none'} of the samples", hint)
 
 
