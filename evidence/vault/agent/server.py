@@ -10,13 +10,16 @@ import asyncio
 import json
 import re
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+import numpy
 import openvino
 import openvino_genai as genai
 from aiohttp import web
@@ -51,36 +54,54 @@ def as_message(written: str) -> dict[str, Any]:
     return {"role": "assistant", "content": text, "reasoning_content": reasoning, "tool_calls": calls}
 
 
+@dataclass
+class Job:
+    opening: str  # its first messages, which stand for its worked examples
+    prompt: list[int]
+    limit: int
+    reply: asyncio.Future[list[int]]
+
+
 class Model:
     def __init__(self, folder: Path) -> None:
         scheduler = genai.SchedulerConfig()
-        scheduler.cache_size, scheduler.max_num_batched_tokens = 8, 2048  # gigabytes, and tokens in a step
+        scheduler.cache_size, scheduler.max_num_batched_tokens = 8, 8192  # gigabytes, and tokens in a step
         scheduler.enable_prefix_caching = True
         self.pipeline = genai.ContinuousBatchingPipeline(folder, scheduler, "CPU", PRECISION)
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.end = self.tokenizer.token_to_id("<|im_end|>")
         self.numbers: Iterator[int] = count()
-        self.stepping = asyncio.Lock()
+        self.waiting: list[Job] = []
+        self.running: dict[genai.GenerationHandle, Job] = {}
+        self.cached: set[str] = set()
 
-    async def generate(self, prompt: list[int], limit: int) -> list[int]:
-        """Return the reply's tokens. Each step advances every request, so a request takes turns with the others."""
-        config = genai.GenerationConfig(max_new_tokens=limit, stop_token_ids={self.end})
-        tensor = openvino.Tensor(openvino.Type.i64, [1, len(prompt)])
-        tensor.data[0] = prompt
-        # A new request gets a step before the next is added, so that the next finds their shared start in the cache.
-        async with self.stepping:
-            handle = self.pipeline.add_request(next(self.numbers), tensor, config)
-            await asyncio.to_thread(self.pipeline.step)
-        while handle.get_status() == genai.GenerationStatus.RUNNING:
-            if self.stepping.locked():
-                await asyncio.sleep(0.05)
+    def admit(self) -> None:
+        """Start the waiting jobs. One job reads new worked examples first, so that the rest find them cached."""
+        jobs, self.waiting, new = self.waiting, [], set()
+        for job in jobs:
+            if job.opening in new:
+                self.waiting.append(job)
                 continue
-            async with self.stepping:
-                await asyncio.to_thread(self.pipeline.step)
-        if handle.get_status() != genai.GenerationStatus.FINISHED:
-            raise web.HTTPServiceUnavailable(text="the model's cache is full")
-        async with self.stepping:  # the step that finished it may not have handed over its last token
-            return list(handle.read_all()[0].generated_ids)
+            new |= {job.opening} - self.cached
+            config = genai.GenerationConfig(max_new_tokens=job.limit, stop_token_ids={self.end})
+            tensor = openvino.Tensor(numpy.array([job.prompt], dtype=numpy.int64))
+            self.running[self.pipeline.add_request(next(self.numbers), tensor, config)] = job
+        self.cached |= new
+
+    async def work(self) -> None:
+        """Add a token to every running reply, again and again. Requests are read between the steps."""
+        while True:
+            await asyncio.sleep(0.02)
+            self.admit()
+            if self.running:
+                started = time.monotonic()
+                self.pipeline.step()
+                print(f"{len(self.running)} replies, {time.monotonic() - started:.2f} s", flush=True)
+            for handle in [*self.running]:
+                if handle.get_status() == genai.GenerationStatus.FINISHED:
+                    self.running.pop(handle).reply.set_result(handle.read_all()[0].generated_ids)
+                elif handle.get_status() != genai.GenerationStatus.RUNNING:
+                    self.running.pop(handle).reply.set_exception(web.HTTPServiceUnavailable())
 
     async def chat(self, request: web.Request) -> web.Response:
         body = await request.json()
@@ -91,7 +112,8 @@ class Model:
             messages=body["messages"], tools=body.get("tools"), thinks=thinks, dumps=json.dumps
         )
         prompt, limit = self.tokenizer.encode(text, add_special_tokens=False).ids, body.get("max_tokens", 300)
-        tokens = await self.generate(prompt, limit)
+        self.waiting.append(job := Job(json.dumps(body["messages"][:4]), prompt, limit, asyncio.Future()))
+        tokens = await job.reply
         kept = [token for token in tokens if token != self.end]
         message = as_message(self.tokenizer.decode(kept, skip_special_tokens=False))
         finish = "length" if len(kept) >= limit else "tool_calls" if message["tool_calls"] else "stop"
@@ -106,9 +128,13 @@ async def models(request: web.Request) -> web.Response:
     return web.json_response({"object": "list", "data": [{"id": NAME, "object": "model"}]})
 
 
+async def serve(folder: Path, port: int) -> None:
+    model, app = Model(folder), web.Application()
+    app.add_routes([web.post("/v1/chat/completions", model.chat), web.get("/v1/models", models)])
+    await (runner := web.AppRunner(app)).setup()
+    await web.TCPSite(runner, "127.0.0.1", port).start()
+    await model.work()
+
+
 if __name__ == "__main__":
-    app = web.Application()
-    app.add_routes(
-        [web.post("/v1/chat/completions", Model(Path(sys.argv[1])).chat), web.get("/v1/models", models)]
-    )
-    web.run_app(app, host="127.0.0.1", port=int(sys.argv[2]))
+    asyncio.run(serve(Path(sys.argv[1]), int(sys.argv[2])))
