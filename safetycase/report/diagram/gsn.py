@@ -70,7 +70,9 @@ def figures(sheets: list[Sheet], anchors: Mapping[str, str]) -> list[Drawing]:
         canvas, extent = Canvas(), sheet.block.extent
         _draw(canvas, sheet.block.placed(_MARGIN - extent.left, _MARGIN), anchors, partial(tab, number))
         size = extent.right - extent.left + 2 * _MARGIN, extent.bottom + 2 * _MARGIN
-        drawings.append(canvas.drawing(*size, f"The argument under {sheet.node}"))
+        top = sheet.block.branch.shape
+        under = sheet.node if top.shows_id else shortened(top.result.node.text, 90)
+        drawings.append(canvas.drawing(*size, f"The argument under {under}"))
     return drawings
 
 
@@ -160,7 +162,8 @@ def _node(canvas: Canvas, shape: NodeShape, x: float, y: float, anchors: Mapping
     node, anchor = shape.result.node, anchors.get(shape.result.node.id)
     spot = Hotspot(anchor, x - shape.width / 2, y, shape.width, shape.height) if anchor else None
     with canvas.link(spot, **{"class": "node", "data-id": node.id}):
-        canvas.add("title", f"{node.id}: {node.kind}, {shape.result.status}. {shortened(node.text, 400)}")
+        named = f"{node.id}: " if shape.shows_id else ""
+        canvas.add("title", f"{named}{node.kind}, {shape.result.status}. {shortened(node.text, 400)}")
         draw_shape(canvas, shape, x, y)
 
 

@@ -28,6 +28,7 @@ class NodeShape:
     name: str
     lines: tuple[str, ...]
     asides: tuple[str, ...]
+    shows_id: bool = True
 
     @property
     def undeveloped(self) -> bool:
@@ -35,11 +36,14 @@ class NodeShape:
         return isinstance(node.spec, StepSpec) and not node.supported_by
 
 
-def shape_of(result: NodeResult, most: int, shared: bool = False) -> NodeShape:
-    """`most` limits the lines of its text. A text that does not fit gives way to the node's title."""
+def shape_of(result: NodeResult, most: int, shared: bool = False, *, ids: bool = True) -> NodeShape:
+    """`most` limits the lines of its text. A text that does not fit gives way to the node's title.
+
+    The shape is headed by the node's id or, without `ids`, by its kind.
+    """
     node, asides = result.node, (*_asides(result), *["shared"] * shared)
-    shape, whole = _fitted(result, node.text, asides, most)
-    return _fitted(result, node.spec.title, asides, most)[0] if not whole and node.spec.title else shape
+    shape, whole = _fitted(result, node.text, asides, most, ids)
+    return _fitted(result, node.spec.title, asides, most, ids)[0] if not whole and node.spec.title else shape
 
 
 def _asides(result: NodeResult) -> tuple[str, ...]:
@@ -52,16 +56,21 @@ def _asides(result: NodeResult) -> tuple[str, ...]:
     return ()
 
 
-def _fitted(result: NodeResult, text: str, asides: tuple[str, ...], most: int) -> tuple[NodeShape, bool]:
+def _fitted(
+    result: NodeResult, text: str, asides: tuple[str, ...], most: int, ids: bool
+) -> tuple[NodeShape, bool]:
     node, extra = result.node, 2 + len(asides)  # the id above the text, and the status below
+    heading = node.id if ids else node.kind.capitalize()
     if node.kind not in _ROUND:
         full = WIDTH if wrap(text, WIDTH - _PADDING[node.kind], TEXT, _TALL)[1] else _WIDER
         lines, whole = wrap(text, full - _PADDING[node.kind], TEXT, most)
-        lines = [] if text == node.id else lines
-        name = clipped(node.id, full - _PADDING[node.kind], SMALL, bold=True)
-        return NodeShape(result, full, (len(lines) + extra) * LEADING + 16, name, (*lines,), asides), whole
+        lines = [] if text == heading else lines
+        name = clipped(heading, full - _PADDING[node.kind], SMALL, bold=True)
+        return NodeShape(
+            result, full, (len(lines) + extra) * LEADING + 16, name, (*lines,), asides, ids
+        ), whole
     foot = max(width(_status(result), SMALL, bold=True), *(width(aside, SMALL) for aside in ("", *asides)))
-    head = min(width(node.id, SMALL, bold=True), 122)
+    head = min(width(heading, SMALL, bold=True), 122)
     for count in range(1, most + 1):
         half = (count + extra) * LEADING / 2
         ends = max(head, foot) / 2 + 4
@@ -74,9 +83,9 @@ def _fitted(result: NodeResult, text: str, asides: tuple[str, ...], most: int) -
         # A shape grows rather than cut an ordinary word.
         if whole and set(_WORD.findall(text)) <= set(_WORD.findall(" ".join(lines))):
             break
-    lines = [] if text == node.id else lines
-    name = clipped(node.id, head + 0.1, SMALL, bold=True)
-    return NodeShape(result, 2 * across, 2 * down, name, (*lines,), asides), whole
+    lines = [] if text == heading else lines
+    name = clipped(heading, head + 0.1, SMALL, bold=True)
+    return NodeShape(result, 2 * across, 2 * down, name, (*lines,), asides, ids), whole
 
 
 def _chord(across: float, down: float, half: float, line: int) -> float:

@@ -46,7 +46,8 @@ def levels(case: Case, root: str | None, depth: int | None) -> dict[str, int]:
 
 
 class _Grower:
-    def __init__(self, assessment: Assessment, lines: int) -> None:
+    def __init__(self, assessment: Assessment, lines: int, ids: bool = True) -> None:
+        self.ids = ids
         self.case, self.results, self.lines = assessment.case, assessment.nodes, lines
         self.shapes: dict[str, NodeShape] = {}
         # Evidence that is drawn twice must not be taken for two pieces.
@@ -55,7 +56,9 @@ class _Grower:
 
     def shape(self, node_id: str) -> NodeShape:
         if node_id not in self.shapes:
-            self.shapes[node_id] = shape_of(self.results[node_id], self.lines, self.uses[node_id] > 1)
+            self.shapes[node_id] = shape_of(
+                self.results[node_id], self.lines, self.uses[node_id] > 1, ids=self.ids
+            )
         return self.shapes[node_id]
 
     def closed(self, node_id: str, link: Link = "support") -> Branch:
@@ -135,9 +138,9 @@ def _fits(block: Block) -> bool:
     return extent.right - extent.left <= WIDTH and extent.bottom <= HEIGHT
 
 
-def split(assessment: Assessment) -> list[Sheet]:
+def split(assessment: Assessment, *, ids: bool = True) -> list[Sheet]:
     """The overview first; then each subtree that did not fit, in reading order."""
-    grower, sheets = _Grower(assessment, lines=8), []
+    grower, sheets = _Grower(assessment, lines=8, ids=ids), []
     waiting = roots(assessment.case)[::-1]
     while waiting:
         if (node_id := waiting.pop()) in grower.opened:

@@ -119,8 +119,8 @@ def _numbered(blocks: Iterable[Block], prefix: str) -> Iterator[Block]:
             yield replace(block, number=f"{prefix}{number}", blocks=inner)
 
 
-def argument_blocks(assessment: Assessment) -> Iterator[Block]:
-    sheets = split(assessment)
+def argument_blocks(assessment: Assessment, *, ids: bool = True) -> Iterator[Block]:
+    sheets = split(assessment, ids=ids)
     drawings = gsn.figures(sheets, {node_id: anchor(node_id) for node_id in assessment.nodes})
     said = "Read from the top: each claim rests on what its arrows point to. The notation is Goal Structuring Notation."
     tabs = " A tab under a node leads to the figure where it goes on." if len(sheets) > 1 else ""
