@@ -174,7 +174,7 @@ def _example(rows: Rows, row: int, why: str, view: View | None, spec: MeasureSpe
             stretches = _conversation(rows, row, transcript, view)
             texts = {label: text for label, text in texts.items() if label not in _IN_CONVERSATION}
     fields = tuple((label, capped(text)) for label, text in texts.items() if text)
-    return Example(rows.place(row), why, fields, stretches)
+    return Example(rows.place(row), why, fields, stretches, int(row))
 
 
 def _conversation(rows: Rows, row: int, transcript: Transcript, view: View | None) -> tuple[Stretch, ...]:

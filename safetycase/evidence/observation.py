@@ -26,6 +26,7 @@ class Example:
     why: str
     fields: tuple[tuple[str, str], ...]  # label and text
     conversation: tuple[Stretch, ...] = ()  # of an episode
+    row: int | None = None  # its index in the evidence's table
 
 
 class Checker(NamedTuple):
