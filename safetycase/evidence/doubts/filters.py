@@ -152,10 +152,11 @@ def _why_an_outcome(scene: Scene, each: _Filter) -> str:
     measure, conditional = each.measure, each.role == "given"
     for name in each.columns:
         failed = failures_in(name, scene.whole_column(name))
-        marked = any(map(names.is_no_outcome, _labels(scene, name, each.dropped)))
+        if mark := next(filter(names.is_no_outcome, _labels(scene, name, each.dropped)), None):
+            return f'although "{shortened(mark, 30)}" only means that a row\'s true result is not known'
         quoted = {fold(text) for found in comparisons_in(each.tree, each.role) for text in found.quoted}
         ended = _ENDING.search(names.own(name)) and not _SET_BEFORE.search(name)
-        if marked or ended or (failed is not None and (failed & each.dropped).any()) or quoted & set(_RAN):
+        if ended or (failed is not None and (failed & each.dropped).any()) or quoted & set(_RAN):
             return "which seem to have broken off"
     if conditional or _is_design(scene, each):
         return ""
