@@ -25,6 +25,7 @@ _RECORDS = (".lock", ".reviews", ".comments", ".guard")
 _CONFINED: ContextVar[Path | None] = ContextVar("confined", default=None)
 _SHOWN_FROM: ContextVar[Path | None] = ContextVar("shown_from", default=None)
 _STAMPS: ContextVar[dict[str, object] | None] = ContextVar("stamps", default=None)
+_HELD: ContextVar[dict[str, bytes] | None] = ContextVar("held", default=None)
 _STAND_INS: ContextVar[dict[str, "StandIn"] | None] = ContextVar("stand_ins", default=None)
 
 
@@ -67,16 +68,36 @@ def stamping(stamps: dict[str, object]) -> AbstractContextManager[None]:
     return _meanwhile(_STAMPS, stamps)
 
 
+def dry_run() -> AbstractContextManager[None]:
+    """Meanwhile, `write_whole` keeps its files in memory, where `read_bytes`, `is_there` and `stamp` find them."""
+    return _meanwhile(_HELD, {})
+
+
+def _held(path: str | Path) -> bytes | None:
+    held = _HELD.get()
+    return held.get(os.path.abspath(path)) if held else None  # noqa: PTH100
+
+
+def is_there(path: Path) -> bool:
+    """Return whether a file or a link has this path, or a dry run has written one."""
+    return _held(path) is not None or os.path.lexists(path)
+
+
 def stamp(name: str) -> tuple[int, ...] | None:
     """Return a value that differs once a file is written, or a folder gains or loses a file.
 
     A case's own records do not count as a change to their folder. Otherwise writing a lock would make a command
     read all the evidence beside it again.
     """
+    if (content := _held(name)) is not None:
+        return (hash(content),)
     try:
         status = os.stat(name)  # noqa: PTH116
         if stat.S_ISDIR(status.st_mode):
-            return status.st_ino, _hash_without_records(names_in(name))
+            added = [each.name for each in map(Path, _HELD.get() or ()) if each.parent.samefile(name)]
+            return status.st_ino, _hash_without_records(
+                names_in(name).union(added) if added else names_in(name)
+            )
     except (OSError, ValueError):
         return None
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
@@ -169,6 +190,9 @@ def open_bytes(path: Path, limit: int = RESULTS_BYTES, *, stub: bool = False) ->
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
+    if (content := _held(path)) is not None:
+        note_read(path)
+        return content
     with open_bytes(path, limit) as stream:
         return stream.read()
 
@@ -223,8 +247,12 @@ def digest_text(text: str) -> str:
 
 def write_whole(path: Path, content: str | bytes) -> None:
     """Write a file so that a crash leaves the old content or the new, never a part."""
+    data = content.encode("utf-8", "replace") if isinstance(content, str) else content
+    if (held := _HELD.get()) is not None:
+        held[os.path.abspath(path)] = data  # noqa: PTH100
+        return
     with replacing(path) as stream:
-        stream.write(content.encode("utf-8", "replace") if isinstance(content, str) else content)
+        stream.write(data)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
-from safetycase.base.files import names_in, note_read, shown
+from safetycase.base.files import is_there, names_in, note_read, shown
 from safetycase.base.problems import InputError, shortened
 from safetycase.records.earlier_formats import lock_changes, with_failures_as_looks
 from safetycase.records.journal import Line, read_lines, write_lines
@@ -108,7 +108,7 @@ def _values(lock: Lock) -> dict[tuple[str, str], Any]:
 
 def _changes(path: Path) -> dict[int, _Change]:
     """Return the lock's changes by line number."""
-    if not (path.exists() or path.is_symlink()):
+    if not is_there(path):
         return {}
     if (changes := read_lines(_Change, path)) is not None:
         return changes

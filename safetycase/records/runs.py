@@ -21,7 +21,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import AwareDatetime
 
-from safetycase.base.files import digest, note_read, relative, shown, write_whole
+from safetycase.base.files import digest, is_there, note_read, relative, shown, write_whole
 from safetycase.base.limits import UNLIMITED
 from safetycase.base.placeholders import UnfetchedError
 from safetycase.base.problems import InputError
@@ -195,7 +195,7 @@ def _ledger(folder: Path) -> tuple[dict[str, str], set[str]]:
 def _read(folder: Path, file: str | None, ended: bool, digest: Callable[[Path, int], str]) -> StoredRun:
     header = end = withdrawal = None
     try:
-        if withdrawal_path(folder).exists():
+        if is_there(withdrawal_path(folder)):
             withdrawal = read_record(Withdrawal, withdrawal_path(folder))
         if not folder.is_dir():
             raise InputError("it is gone")
