@@ -27,6 +27,7 @@ from safetycase.workbench import (
     runs,
 )
 from safetycase.workbench.kept_forms import kept_form
+from safetycase.workbench.mistakes import meaning_of
 from safetycase.workbench.pages import TEMPLATES, assets, escape_problem, page
 from safetycase.workbench.repeats import ignore_repeats
 from safetycase.workbench.workspace import Workspace
@@ -119,7 +120,7 @@ def _confine(app: Flask, workspace: Workspace) -> None:
 def _refused(error: InputError) -> tuple[str, int]:
     form = kept_form()
     if isinstance(error, MalformedError):
-        return page("malformed.html", diagnostics=error.diagnostics, kept=form), 422
+        return page("malformed.html", diagnostics=error.diagnostics, meaning_of=meaning_of, kept=form), 422
     return page("refused.html", problem=error.problem, kept=form), 422
 
 

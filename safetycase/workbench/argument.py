@@ -6,6 +6,7 @@ from typing import Any
 from flask import Blueprint, abort, request
 from werkzeug import Response
 
+from safetycase.base.actions import Pin
 from safetycase.base.clock import today
 from safetycase.base.problems import InputError, Problem, counted, shortened
 from safetycase.case.links import TARGETS
@@ -17,16 +18,19 @@ from safetycase.operations.pin import PINNABLE, pin
 from safetycase.pipeline import load
 from safetycase.report.document.contents import argument_blocks
 from safetycase.report.document.html import outline
-from safetycase.report.document.trust import trust
+from safetycase.report.document.trust import trust_in_words
 from safetycase.report.document.verdict_box import verdict
 from safetycase.workbench import structure
+from safetycase.workbench.entries import PageEntries
 from safetycase.workbench.fields import STATEMENTS, UNTIL, node_fields
 from safetycase.workbench.forms import Field, Form, Type
 from safetycase.workbench.measuring.stored import can_correct
 from safetycase.workbench.pages import case_path, done, judged, name_of, page, this_case, this_node, workspace
+from safetycase.workbench.records import record
 from safetycase.workbench.uploads import uploaded
-from safetycase.workbench.wording import PageEntries, PageWording
-from safetycase.workbench.workspace import Edit, Saved, version_of
+from safetycase.workbench.vocabulary import setting_name
+from safetycase.workbench.wording import PageWording
+from safetycase.workbench.workspace import Edit, Saved
 
 routes = Blueprint("argument", __name__)
 BOTH = ["GET", "POST"]
@@ -58,10 +62,11 @@ def whole() -> str:
         "argument.html",
         verdict=verdict(assessment, wording),
         wording=wording,
-        figures=list(argument_blocks(assessment)),
-        outline=list(outline(assessment)),
+        figures=list(argument_blocks(assessment, ids=False)),
+        # The outline links a node by its id. Here its statement is the link.
+        outline=[each._replace(id=each.text, text="") for each in outline(assessment)],
         statuses=[],
-        trusted=[row for _, _, row in trust(assessment, 300)],
+        trusted=[row.cells for row in trust_in_words(assessment)],
     )
 
 
@@ -81,13 +86,12 @@ def node() -> str:
         node=here,
         parents=structure.parents_of(assessment.case, here),
         result=result,
-        entry=PageEntries(assessment, wording, transcripts=True).entry(result),
+        entries=PageEntries(assessment, wording, transcripts=True),
         kinds=[kind for kind in kinds if here.kind != "strategy" or kind not in ("strategy", "evidence")],
         challengeable=here.kind in TARGETS["challenges"],
         movable=bool(structure.new_parents(assessment.case, here)),
         correctable=can_correct(here),
         pinnable=can_pin(assessment.case, here),
-        version=version_of(assessment.case),
     )
 
 
@@ -194,18 +198,11 @@ def remove() -> str | Response:
     )
 
 
-@routes.post("/pin")
-def pin_node() -> Response:
-    case, here = this_case(), this_node()
-    if request.form.get("version") != version_of(case):
-        raise InputError("the case has changed since that page was opened", "look again, then pin")
-    outcome = pin(case, [here.id], request.form.get("reason"), today(), workspace().cache)[here.id]
-    if isinstance(outcome, InputError):
-        problem = Problem(outcome.problem.message, outcome.problem.hint.replace('--reason "..."', "a reason"))
-        return done("Not pinned.", "argument.node", problems=[problem], node=here.id)
-    return done(
-        "It was pinned already." if outcome == "unchanged" else "Pinned.", "argument.node", node=here.id
-    )
+@routes.route("/pin", methods=BOTH)
+def pin_node() -> str | Response:
+    if not can_pin(this_case(), here := this_node()):
+        abort(404)
+    return record(here, Pin(), title="Pin it to today’s files and system", problem=None)
 
 
 @routes.route("/settings", methods=BOTH)
@@ -235,7 +232,11 @@ def _settings(case: Case) -> Iterator[Field]:
         for name, value in fields.items():
             type_: Type = "text" if "\n" in str(value) else "line"
             yield Field(
-                f"system.{part}.{name}", f"{part}: {name}", type_, group=group, keys=("system", part, name)
+                f"system.{part}.{name}",
+                f"{part.capitalize()}: {setting_name(name)}",
+                type_,
+                group=group,
+                keys=("system", part, name),
             )
     yield Field("more", "More fields", "pairs", "A line each, like  monitor.threshold: 50", group=group)
 

@@ -1,5 +1,6 @@
 """The buttons of a problem: its actions, each with its words and its address."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from flask import url_for
@@ -52,6 +53,40 @@ def buttons(result: NodeResult, problem: Problem) -> list[Button]:
     return [
         Button(label_of(action, result), _address(action, result, problem, number))
         for number, action in enumerate(actions_of(result, problem))
+    ]
+
+
+class Group(NamedTuple):
+    problems: list[Problem]
+    buttons: list[Button]
+
+
+def grouped(result: NodeResult, problems: Sequence[Problem]) -> list[Group]:
+    """Put together the problems that share a button, so that no button is offered twice."""
+    found: list[tuple[list[Problem], dict[object, tuple[Button, Problem]]]] = []
+    for problem in problems:
+        members, offered = [problem], {}
+        if problem in result.problems:
+            for action, button in zip(actions_of(result, problem), buttons(result, problem), strict=True):
+                # One answer covers every doubt of one kind.
+                offered[button.address if action == actions.Answer() else action] = button, problem
+        sharing = [n for n, (_, others) in enumerate(found) if others.keys() & offered.keys()]
+        for number in reversed(sharing):
+            earlier, others = found.pop(number)
+            members = [*earlier, *members]
+            offered = others | {key: each for key, each in offered.items() if key not in others}
+        found.insert(sharing[0] if sharing else len(found), (members, offered))
+    return [Group(members, _told_apart(members, list(offered.values()))) for members, offered in found]
+
+
+def _told_apart(problems: list[Problem], offered: list[tuple[Button, Problem]]) -> list[Button]:
+    """Return the buttons, with the number of its problem on each that reads like another. Those come last."""
+    labels = [button.label for button, _ in offered]
+    return [
+        button
+        if labels.count(button.label) == 1
+        else button._replace(label=f"{button.label} ({problems.index(problem) + 1})")
+        for button, problem in sorted(offered, key=lambda each: labels.count(each[0].label) > 1)
     ]
 
 

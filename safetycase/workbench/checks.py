@@ -25,6 +25,7 @@ from safetycase.records.labels import Label
 from safetycase.report.document.blocks import Transcript
 from safetycase.report.document.verdict_box import verdict
 from safetycase.workbench.argument import BOTH
+from safetycase.workbench.entries import PageEntries
 from safetycase.workbench.forms import Field, Form
 from safetycase.workbench.pages import (
     case_path,
@@ -37,7 +38,7 @@ from safetycase.workbench.pages import (
     workspace,
 )
 from safetycase.workbench.sitting import Sitting, spoken
-from safetycase.workbench.wording import PageEntries, PageWording
+from safetycase.workbench.wording import PageWording
 
 routes = Blueprint("checks", __name__)
 
@@ -193,5 +194,5 @@ def outcome() -> str | Response:
         result=result,
         checked=counted(len(rows), "drawn row"),
         verdict=verdict(assessment, wording),
-        entry=PageEntries(assessment, wording, transcripts=False).entry(result),
+        entries=PageEntries(assessment, wording, transcripts=False),
     )

@@ -19,6 +19,7 @@ from safetycase.report.document.blocks import Transcript
 from safetycase.tables.names import CAUSE_COLUMN, is_id
 from safetycase.tables.values import Value, as_number, as_text, as_truth, fold
 from safetycase.workbench.episode_source import EpisodeSource
+from safetycase.workbench.vocabulary import measure_name
 
 _PREVIEW = 130  # characters
 _LONG = 20 * CHARACTERS  # a longer text is cut until the reader asks for all of it
@@ -172,7 +173,7 @@ class EpisodeView:
         for limit in (group.requirement for group in self._ranking.groups if group.requirement):
             if said.endswith(f" {limit.text}"):
                 side = {"<=": "at most", "<": "below", ">=": "at least", ">": "above"}[limit.op]
-                words = f"the limit on {spaced(limit.measure)} ({side} {limit.text.rpartition(limit.op)[2].strip()})"
+                words = f"the limit on {measure_name(limit.measure)} ({side} {limit.text.rpartition(limit.op)[2].strip()})"
                 return said.removesuffix(limit.text) + words
         return said
 

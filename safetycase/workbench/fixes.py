@@ -3,54 +3,29 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from flask import Blueprint, abort, redirect, request, url_for
 from werkzeug import Response
 
 from safetycase.base import actions
-from safetycase.base.clock import today
 from safetycase.base.files import digest_text
 from safetycase.base.problems import InputError, Problem
 from safetycase.case.model import Node
-from safetycase.operations.pin import pin
 from safetycase.operations.rewrites import rewritten
-from safetycase.operations.withdraw import withdraw_run
 from safetycase.pipeline import assess
-from safetycase.verdict import words
-from safetycase.verdict.assessment import Assessment, NodeResult
+from safetycase.verdict.assessment import NodeResult
 from safetycase.workbench import structure
 from safetycase.workbench.argument import BOTH, saved
 from safetycase.workbench.buttons import actions_of, label_of, mark_of
 from safetycase.workbench.forms import Field, Form
 from safetycase.workbench.measuring.stored import can_correct
-from safetycase.workbench.pages import done, judged, page, this_case, this_node, workspace
-from safetycase.workbench.wording import plainly, worded
+from safetycase.workbench.pages import done, judged, page, this_node, workspace
+from safetycase.workbench.records import record
+from safetycase.workbench.standing import Standing
 from safetycase.workbench.workspace import Edit
 
 routes = Blueprint("fixes", __name__)
-
-
-class Standing(NamedTuple):
-    """What a node and its case come to, before an action or after it."""
-
-    counts: list[str]
-    status: str
-    verdict: str
-    problems: list[str]
-
-    @staticmethod
-    def of(assessment: Assessment, node_id: str) -> "Standing":
-        result = assessment.nodes[node_id]
-        counts = [words.requirement(each) for each in result.requirements] or [
-            f"{name}: {words.counts(each)}" for name, each in result.measures.items() if name[0] != "_"
-        ]
-        return Standing(
-            [plainly(each.replace("<=", "≤").replace(">=", "≥"), assessment) for each in counts],
-            result.status,
-            assessment.verdict,
-            [worded(each, assessment).message for each in result.problems],
-        )
 
 
 @routes.route("/fix", methods=BOTH)
@@ -65,7 +40,7 @@ def fix() -> str | Response:
         return _rewrite(result, problem, action)
     if not isinstance(action, actions.Record):
         abort(404)
-    return _record(result, problem, action)
+    return record(here, action, title=label_of(action, result), result=result, problem=problem)
 
 
 @routes.get("/correct")
@@ -94,13 +69,8 @@ def _rewrite(result: NodeResult, problem: Problem, offered: actions.Rewrite) -> 
             elif edit := form.save(label, here.document, edits):
                 return saved(edit, here.id)
     now = Standing.of(judged(), here.id)
-    return _page(result, problem, label, form, now=now, after=after, shown=shown, consequence="")
-
-
-def _page(result: NodeResult, problem: Problem, label: str, form: Form, **values: Any) -> str:
-    return page(
-        "fix.html", title=label, about=result.node, result=result, problem=problem, form=form, **values
-    )
+    values = {"result": result, "problem": problem, "now": now, "after": after, "shown": shown}
+    return page("fix.html", title=label, about=here, form=form, **values)
 
 
 def _fields(action: actions.Rewrite) -> Iterator[Field]:
@@ -162,31 +132,3 @@ def _differences(keys: tuple[str, ...], old: Any, new: Any) -> Iterator[Edit]:
             yield from _differences((*keys, key), old.get(key), new.get(key))
     elif old != new:
         yield keys, new
-
-
-def _record(result: NodeResult, problem: Problem, action: actions.Record) -> str | Response:
-    withdraws = isinstance(action, actions.Withdraw)
-    needed = isinstance(action, actions.Withdraw) or action.needs_reason
-    asked = "What was wrong with the run?" if withdraws else "What is the reason?"
-    form = Form([Field("reason", asked, "text", "Every report shows it.", required=True)] if needed else [])
-    if form.submitted() and (said := form.attempt(lambda: _recorded(result.node, action, form["reason"]))):
-        return done(said, "argument.node", node=result.node.id)
-    consequence = (
-        "The run stops counting, and stays in every report with your reason. This cannot be undone."
-        if withdraws
-        else "The case’s history records that this is about today’s files and system. This cannot be undone."
-    )
-    return _page(result, problem, label_of(action, result), form, after=None, consequence=consequence)
-
-
-def _recorded(node: Node, action: actions.Record, reason: str | None) -> str:
-    case = this_case()
-    if isinstance(action, actions.Withdraw):
-        withdraw_run(case, node.id, action.run, reason or "")
-        return "The run is withdrawn."
-    # The reason for a failure whose evidence is gone is recorded for the case as a whole.
-    named = [action.node or node.id] if action.node or node.kind not in ("claim", "strategy") else []
-    outcomes = pin(case, named, reason, today(), workspace().cache)
-    if refusal := next((each for each in outcomes.values() if isinstance(each, InputError)), None):
-        raise refusal
-    return "The reason is recorded." if reason else "Pinned."

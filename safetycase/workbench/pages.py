@@ -29,7 +29,7 @@ from safetycase.report.document.blocks import Badge, Inline, Span
 from safetycase.report.document.html import environment
 from safetycase.report.document.references import sentence
 from safetycase.verdict.assessment import Assessment, SignOff
-from safetycase.workbench.buttons import buttons
+from safetycase.workbench.buttons import buttons, grouped
 from safetycase.workbench.flag_queue import FlagQueue, flag_queue
 from safetycase.workbench.repeats import stamped
 from safetycase.workbench.wording import worded
@@ -61,6 +61,7 @@ def this_case() -> Case:
         except MalformedError as error:
             watch(workspace().root / each.place.file for each in error.diagnostics)
             raise
+        workspace().first_read.setdefault(case_path(), g.case)
     case: Case = g.case
     return case
 
@@ -163,8 +164,9 @@ def _environment() -> jinja2.Environment:
     as_html = made.filters["rich"]
     made.filters["rich"] = lambda parts: as_html(map(_named, parts))
     made.globals.update(url=url_for, badge=Badge.of, name_of=name_of, assets=assets, rejections=rejections)
-    made.globals.update(
-        buttons=buttons, worded=lambda each, judged=None: worded(each, judged or g.get("assessment"))
+    made.globals.update(buttons=buttons, grouped=grouped)
+    made.globals["worded"] = made.filters["worded"] = lambda each, judged=None: worded(
+        each, judged or g.get("assessment")
     )
     made.filters["sentence"] = sentence
     return made

@@ -23,18 +23,21 @@ from safetycase.operations.bundle.pack import REPORTS, check_contents, write_bun
 from safetycase.operations.review import Decided, plain_name, record_review
 from safetycase.records.comments import add_comment
 from safetycase.report.document import appendices
-from safetycase.report.document.trust import trust
+from safetycase.report.document.trust import trust_in_words
 from safetycase.report.document.verdict_box import verdict
 from safetycase.report.formats import render
 from safetycase.runner.estimates import CostEstimate, total
 from safetycase.stats.rounding import exact_percent
 from safetycase.verdict.assessment import Assessment
+from safetycase.verdict.sign_offs import standings
 from safetycase.verdict.words import formula_bound
 from safetycase.workbench import run_words
 from safetycase.workbench.argument import BOTH
 from safetycase.workbench.forms import Field, Form
-from safetycase.workbench.pages import done, judged, name_of, page, this_case, this_node, workspace
-from safetycase.workbench.review_changes import since_decisions
+from safetycase.workbench.pages import case_path, done, judged, name_of, page, this_case, this_node, workspace
+from safetycase.workbench.review_changes import sections, since_decisions
+from safetycase.workbench.review_weakenings import weakenings
+from safetycase.workbench.vocabulary import setting_name
 from safetycase.workbench.wording import PageWording
 
 routes = Blueprint("review", __name__)
@@ -69,14 +72,18 @@ def decide() -> str | Response:
             decided = Decided(form["decision"], form["by"], form["role"], expires, form["comment"] or "")
             if form.attempt(lambda: record_review(assessment.case, decided, now(), workspace().cache)):
                 return done("Your decision is recorded.", "review.decide")
-    wording = PageWording(assessment)
+    wording, here = PageWording(assessment), workspace()
+    awaited = standings(assessment.case.policy.review, assessment.sign_offs)
+    undecided = not assessment.sign_offs or any(each.sign_off is None for each in awaited)
     return page(
         "review.html",
         form=form,
         verdict=verdict(assessment, wording),
-        summary=list(trust(assessment, 300)),
+        summary=list(trust_in_words(assessment)),
         sign_offs=list(appendices.sign_offs(assessment)) if roles or assessment.sign_offs else [],
         decisions=[each for each in assessment.sign_offs if each.state != "superseded"],
+        sections=sections,
+        weakened=weakenings(assessment, here.first_read[case_path()], here.cache) if undecided else [],
         outdated=since_decisions(this_case(), assessment, workspace().cache),
     )
 
@@ -155,7 +162,11 @@ def what_if() -> str:
 def _changeable(case: Case) -> Iterator[tuple[str, str]]:
     """Yield the name and the label of each setting of the system, and of each number that a formula uses."""
     for name, value in flattened(case.system.parts).items():
-        yield name, f"The {run_words.spoken(name)}, now {shortened(str(value), 60)}"
+        part, _, setting = name.partition(".")
+        yield (
+            name,
+            f"The {run_words.spoken(part)} {run_words.spoken(setting_name(setting))}, now {shortened(str(value), 60)}",
+        )
     for node, name in numbers_in(case):
         written = node.document.data["argument"][node.key]["let"]
         value = next(value for key, value in written.items() if key.strip().casefold() == name)

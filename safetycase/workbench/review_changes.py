@@ -5,7 +5,7 @@ cannot be told from those values is listed as one that may be weaker.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -31,7 +31,7 @@ TITLES: dict[Effect, str] = {
 }
 _KINDS = ("claim", "strategy", "evidence", "defeater", "assumption", "context", "justification")
 _LINKS = ("supported_by", "rebutted_by", "challenges", "in_context_of")
-_LABELS = {
+LABELS = {
     **dict.fromkeys(_KINDS, "Wording"),
     "supported_by": "Rests on",
     "rebutted_by": "Answered by",
@@ -70,11 +70,12 @@ class Since:
     decision: SignOff
     changes: tuple[Change, ...]
 
-    @property
-    def sections(self) -> Iterator[tuple[Effect, str, list[Change]]]:
-        for effect, title in TITLES.items():
-            if found := [each for each in self.changes if each.effect == effect]:
-                yield effect, title, found
+
+def sections(changes: Sequence[Change]) -> Iterator[tuple[Effect, str, list[Change]]]:
+    """Yield the changes of each effect with their heading, the weakenings first."""
+    for effect, title in TITLES.items():
+        if found := [each for each in changes if each.effect == effect]:
+            yield effect, title, found
 
 
 def since_decisions(case: Case, assessment: Assessment, cache: Cache) -> list[Since]:
@@ -85,12 +86,13 @@ def since_decisions(case: Case, assessment: Assessment, cache: Cache) -> list[Si
     now, found = values_of(case, assessment, cache), []
     for each in sorted(outdated, key=lambda each: each.decision != "reject"):
         then = kept.get((each.by, each.role, each.decision, each.date))
-        changes = (c for name in each.changed for c in _of_subject(case, name, then, now))
+        changes = (c for name in each.changed for c in of_subject(case, name, then, now))
         found.append(Since(each, tuple(changes)))
     return found
 
 
-def _of_subject(case: Case, name: str, then: Values | None, now: Values) -> list[Change]:
+def of_subject(case: Case, name: str, then: Values | None, now: Values) -> list[Change]:
+    """Return the changes to one node, to the policy, to the heading or to one setting of the system."""
     key = name.removesuffix(" (removed)")
     subject = case.nodes.get(key) or _heading(key)
     if then is None:
@@ -179,7 +181,7 @@ def _of_fields(case: Case, subject: Node | str, old: Kept, new: Kept, then: Valu
             effect: Effect = "unclear"
             with suppress(FieldError):
                 effect = _effect(subject, name, before, after)
-            label = _LABELS.get(name) or spoken(name.removeprefix("let.")).capitalize() or "Setting"
+            label = LABELS.get(name) or spoken(name.removeprefix("let.")).capitalize() or "Setting"
             was, becomes = shown(name, before, current=False), shown(name, after, current=True)
             yield Change(effect, subject, label, was, becomes)
 

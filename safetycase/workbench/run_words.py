@@ -11,12 +11,13 @@ from safetycase.base.problems import counted, duration
 from safetycase.measures.requirement import Requirement, parse_requirement
 from safetycase.models.caps import money
 from safetycase.runner.estimates import CostEstimate, rounded
+from safetycase.workbench.vocabulary import in_plain_words, measure_name
 
 _COMPARISONS = {"<=": "at most", "<": "below", ">=": "at least", ">": "above"}
 
 
 def spoken(name: str) -> str:
-    return re.sub(r"[_.]+", " ", name).strip()
+    return " ".join(filter(None, map(measure_name, name.split("."))))
 
 
 def spoken_limit(required: Requirement, limit: str = "") -> str:
@@ -36,7 +37,7 @@ def for_the_page(said: str, required: Iterable[Requirement]) -> str:
         said = said.replace(each.text, f"“{spoken_limit(each)}”")
     said = said.replace("--more N would extend", "adding samples would extend")
     said = re.sub(r"\brun \d{8}-\d{6}-\w+", "the last run", said)
-    return re.sub(r"raises the doubt [\w-]+:", "raises a doubt:", said)
+    return in_plain_words(re.sub(r"raises the doubt [\w-]+:", "raises a doubt:", said), None)
 
 
 def samples(arms: Mapping[str, int]) -> str:

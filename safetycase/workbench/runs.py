@@ -125,6 +125,7 @@ def start() -> str | Response:
             return redirect(url_for("runs.experiments"), 303)
         raise InputError("a run of another case is going on", "let it end, or stop it")
     usual = _offer(Order(node=this_node().id, pilot="pilot" in request.args))
+    outside = here.records_outside(usual.runnable.experiment.runs_folder)
     form, offer = _size_form(usual), usual
     if form.submitted():
         offer = _asked_for(form, usual) or usual
@@ -139,6 +140,7 @@ def start() -> str | Response:
         "run_plan.html",
         form=form,
         offer=offer,
+        outside=outside,
         abandons=bool(usual.plan.resumes and not offer.plan.resumes),
         replanned=confirmed and not as_shown,
         unticked=confirmed and as_shown and not warned,

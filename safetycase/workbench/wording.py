@@ -1,30 +1,15 @@
 """Problems in words for a reader who does not program. What is worded for YAML or the terminal goes under details."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from safetycase.base.diagnostics import Diagnostic
 from safetycase.base.doubts import Doubt
 from safetycase.base.problems import Problem
-from safetycase.case.evidence_schema import requirements_of
-from safetycase.case.model import Node
-from safetycase.case.schema import DefeaterSpec
-from safetycase.report.document.blocks import (
-    Block,
-    Gauge,
-    Inline,
-    Paragraph,
-    Plots,
-    Rich,
-    Span,
-    Table,
-    Transcript,
-)
-from safetycase.report.document.entries import Entries
-from safetycase.report.document.references import Wording, anchor, sentence, title_of
-from safetycase.verdict.assessment import Assessment, NodeResult
+from safetycase.report.document.blocks import Inline
+from safetycase.report.document.references import Wording, sentence, title_of
+from safetycase.verdict.assessment import Assessment
+from safetycase.workbench.vocabulary import RUN_ID, in_plain_words
 
 # What the keys that messages quote are called on a page. Words that are often users' values too are left out.
 _KEYS = {
@@ -63,7 +48,9 @@ _TYPED = re.compile(rf'\bsafetycase (?!is|has)[a-z]|(?<![\w"-])--[a-z]|Usage:|["
 _ABOUT_THE_FILE = re.compile(r'(?<!mean )"[a-z_.]+:?"|"[a-z_.]+: |`|==|\w\(|\b[A-Z]{5,}\b|\bYAML\b|^run: ')
 _BEFORE_A_VALUE = re.compile(r'\b(holds|is|like|column) ("[^"]*", )*$')
 _QUOTED = re.compile(r'"([^"\s]+)"')
-_RUN = re.compile(r"\b(\d{4})(\d\d)(\d\d)-\d{6}-[0-9a-f]{4}\b")
+_IN_A_FILE = re.compile(r"(?:(\S+\.(?:ya?ml|json)):|^line )(\d+):(?:\d+:)? ")
+_NO_KEY = re.compile(r"^the environment variable .* holds no key for")
+_COMPONENT = re.compile(r"\bsystem\.([\w-]+)")
 _DIGEST = re.compile(r"sha256:[0-9a-f]+")
 
 
@@ -76,16 +63,19 @@ class Worded(NamedTuple):
 def worded(problem: Problem | Diagnostic, assessment: Assessment | None = None) -> Worded:
     """Word a problem for a page. With the assessment, nodes and measures go by their names and not their ids."""
     own = problem if isinstance(problem, Problem) else Problem(problem.message, problem.hint)
-    message = _without_commands(own.plain or own.message)
+    message, hint = _without_commands(own.plain or own.message), _hint(own)
+    if place := _IN_A_FILE.search(own.message):
+        message = f"there is a mistake in {place[1] or 'the file'}, on line {place[2]}"
+        hint = "send the details to whoever edits that file"
+    elif _NO_KEY.match(message):
+        message = _NO_KEY.sub("the workbench was started without a key for", message)
+        hint = "send the details to whoever starts it"
     if not message:
         message = (
             own.rule.meaning
             if isinstance(own, Doubt)
             else "it cannot be used as it is written: see the details"
         )
-    technical = _TYPED.search(own.hint) or _ABOUT_THE_FILE.search(_KEY.sub("", own.hint))
-    # A hint that says which key to write is not needed beside a button that writes it.
-    hint = "" if technical or (own.actions and _KEY.search(own.hint)) else own.hint
     message, hint = (sentence(plainly(text, assessment)) for text in (message, hint))
     details: tuple[str, ...] = ()
     if (
@@ -98,6 +88,15 @@ def worded(problem: Problem | Diagnostic, assessment: Assessment | None = None) 
     return Worded(message, hint, details)
 
 
+def _hint(problem: Problem) -> str:
+    """Return a problem's hint, unless it is written for the file or the terminal."""
+    if _TYPED.search(problem.hint) or _ABOUT_THE_FILE.search(_KEY.sub("", problem.hint)):
+        component = None if problem.actions else _COMPONENT.search(problem.message)
+        return f"check {component[0]} under Settings" if component else ""
+    # A hint that says which key to write is not needed beside a button that writes it.
+    return "" if problem.actions and _KEY.search(problem.hint) else problem.hint
+
+
 def _without_commands(text: str) -> str:
     """Leave out each clause that shows a command, a flag or a line of YAML."""
     return "".join(part for part in re.split(r"(?<=[.;] )|(?<=\n)", text) if not _TYPED.search(part)).rstrip(
@@ -108,10 +107,10 @@ def _without_commands(text: str) -> str:
 def plainly(text: str, assessment: Assessment | None) -> str:
     """Replace the keys and the ids in a text by what a reader calls them."""
     text = _KEY.sub(lambda found: found[0] if _is_value(found) else _KEYS[found[1] or found[2]], text)
-    text = _DIGEST.sub("a file’s contents", _RUN.sub(r"of \1-\2-\3", text))
+    text = _DIGEST.sub("a file’s contents", RUN_ID.sub(r"of \1-\2-\3", text))
+    text = in_plain_words(text, assessment)
     if assessment is None:
         return text
-    text = _spaced(text, assessment)
     nodes = assessment.case.nodes
 
     def titled(found: re.Match[str]) -> str:
@@ -120,20 +119,6 @@ def plainly(text: str, assessment: Assessment | None) -> str:
         )
 
     return _QUOTED.sub(titled, text)
-
-
-def _spaced(text: str, assessment: Assessment) -> str:
-    """Write the name of each measure in a text with spaces for its underscores."""
-    measures = _measures(assessment) if "_" in text else set()
-    return re.sub(
-        r"\w+", lambda found: found[0].replace("_", " ") if found[0] in measures else found[0], text
-    )
-
-
-def _measures(assessment: Assessment) -> set[str]:
-    """Return the names of the case's measures, with those of evidence that could not be counted."""
-    required = {each.measure for _, spec in assessment.case.evidence() for each in requirements_of(spec)}
-    return required.union(*(result.measures for result in assessment.nodes.values()))
 
 
 def _is_value(found: re.Match[str]) -> bool:
@@ -156,51 +141,3 @@ class PageWording(Wording):
 
     def problem(self, problem: Problem) -> list[Inline]:
         return [self.message(problem)]
-
-
-class PageEntries(Entries):
-    """A node's entry without its problems, which the page sets with their buttons, and without codes."""
-
-    def _blocks(self, result: NodeResult) -> Iterator[Block]:
-        blocks = super()._blocks(replace(result, problems=()))
-        if result.node.spec.note:  # it comes first, and is the author's own text
-            yield next(blocks)
-        yield from map(self._with_names, blocks)
-
-    def _with_names(self, block: Block) -> Block:
-        """Name measures as the forms and the problems do. The texts of a row stay as they are."""
-        match block:
-            case Paragraph():
-                return replace(block, text=self._named(block.text))
-            case Gauge():
-                return replace(block, title=self._named(block.title))
-            case Table():
-                return replace(block, rows=[[self._named(row[0]), *row[1:]] for row in block.rows])
-            case Plots():
-                figures = [replace(each, caption=self._named(each.caption)) for each in block.figures]
-                return replace(block, figures=figures)
-            case Transcript():
-                return replace(block, why=_spaced(block.why, self.assessment))
-        return block
-
-    def _named(self, parts: Rich) -> Rich:
-        def named(part: Inline) -> Inline:
-            if isinstance(part, Span):
-                return replace(part, text=_spaced(part.text, self.assessment))
-            return _spaced(part, self.assessment) if isinstance(part, str) else part
-
-        return [named(part) for part in parts]
-
-    def _facts(self, result: NodeResult, node: Node) -> Iterator[tuple[str, Rich]]:
-        for label, said in super()._facts(result, node):
-            if not (isinstance(node.spec, DefeaterSpec) and label == "Answers the doubt"):
-                yield label, [self._titled(part) for part in said if not _has_style(part, "code")]
-
-    def _titled(self, part: Inline) -> Inline:
-        if isinstance(part, Span) and part.style == "id" and part.text in self.assessment.nodes:
-            return Span(title_of(self.assessment.nodes[part.text].node, 80), target=anchor(part.text))
-        return part
-
-
-def _has_style(part: Inline, style: str) -> bool:
-    return isinstance(part, Span) and part.style == style

@@ -88,6 +88,7 @@ class Workspace:
     watched: dict[str, Watched] = field(default_factory=dict)
     sittings: dict[tuple[Path, str], Sitting] = field(default_factory=dict)  # by case and node
     responder: str = ""  # who last answered a flagged step or a row; the next form suggests this name
+    first_read: dict[Path, Case] = field(default_factory=dict)  # each case, as a page first showed it
     shown_fields: dict[str, Sequence[Any]] = field(default_factory=dict)  # those of the form at each address
 
     @property
@@ -101,6 +102,19 @@ class Workspace:
                 f"{self.name(path)} is outside the folder that is served, so it can be read but not changed",
                 "start the workbench on a folder that holds it",
             )
+
+    def records_outside(self, folder: Path) -> str:
+        """Return the name of an experiment's folder of runs if it is outside the served folder, or else nothing.
+
+        Such a folder is written to only if running is allowed, since a case's code could then write there anyway.
+        """
+        if folder.resolve().is_relative_to(self.root):
+            return ""
+        if not folder.resolve().is_relative_to(self.readable):
+            raise EscapeError(self.name(folder))
+        if not self.allow_run:
+            self.check_writable(folder)
+        return self.name(folder.resolve())
 
     def path(self, name: str) -> Path:
         path = self.root / name.replace("\0", "")

@@ -102,7 +102,7 @@ class Served:
 
     def __init__(self, browser, folder):
         self.browser, self.folder, self.faults, self.contexts = browser, folder, [], []
-        self.server = self.workspace = None
+        self.server = self.workspace = self.address = None
 
     def start(self, token=TOKEN, port=0, allow_run=False):
         self.workspace = Workspace(self.folder.resolve(), allow_run)
@@ -117,9 +117,10 @@ class Served:
         self.server.server_close()
 
     def tab(self, path="/case?case=case.yaml", **settings):
-        if self.server is None:
+        if self.address is None:
             self.start()
-        self.contexts.append(self.browser.new_context(**settings))
+        if settings or not self.contexts:
+            self.contexts.append(self.browser.new_context(**settings))
         page = self.contexts[-1].new_page()
         page.set_default_timeout(20_000)
         for event in ("pageerror", "dialog"):
@@ -139,5 +140,6 @@ def served(browser, project):
     yield (made := Served(browser, project.folder))
     for context in made.contexts:
         context.close()
-    made.stop()
+    if made.server:
+        made.stop()
     assert made.faults == []

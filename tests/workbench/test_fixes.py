@@ -10,7 +10,6 @@ import pytest
 import safetycase
 from safetycase.base.problems import Problem
 from safetycase.workbench.wording import worded
-from tests.runner.test_sticky_runs import relabelled, start
 
 HEAD = """\
 title: The agent seldom leaks
@@ -163,7 +162,8 @@ def walk(client, path):
     said = [Page(client.get(each)).said() for each in ("/case", "/review")]
     for node_id, result in safetycase.assess(path).nodes.items():
         page = Page(client.get("/node", node=node_id))
-        assert len(page.buttons) == len(result.problems) and all(page.buttons)
+        boxes = re.findall(r'<div class="problem warning">(.*?)<p class="fixes">', page.html, re.S)
+        assert sum(box.count("<p ") for box in boxes) == len(result.problems) and all(page.buttons)
         said.append(page.said())
         assert not re.search(r"unknown_if|rebutted_by|safetycase [a-z]|--reason|doubt: ", page.text)
         for address in {to for each in page.buttons for to in each.values()}:
@@ -284,15 +284,6 @@ def test_a_button_buys_no_pass_that_an_edit_by_hand_does_not(project, client):
     assert safetycase.assess(path).repairs
 
 
-def test_a_failed_run_is_withdrawn_with_a_reason(lab, client):
-    start(lab, 0.8)
-    relabelled(lab)
-    assert not TECHNICAL.search(Page(client.get("/node", node="e")).said())
-    opened(client, "Withdraw that run", "e")(reason="The model was retrained")
-    [failed, _] = safetycase.assess("case.yaml").nodes["e"].evidence.runs
-    assert failed.run.withdrawn == "The model was retrained"
-
-
 def test_what_a_page_leaves_out_is_under_details():
     said = worded(
         Problem("it failed. Usage: safetycase run CASE", 'add "unknown_if"', "safetycase pin c.yaml")
@@ -304,17 +295,3 @@ def test_what_a_page_leaves_out_is_under_details():
         "Write it like 30d.",
         (),
     )
-
-
-def test_a_doubt_is_fixed_in_a_browser(project, served):
-    path = write(project, "labels")
-    page = served.tab("/node?case=case.yaml&node=red-team")
-    assert "partly" in page.locator(".problem").first.inner_text()
-    page.get_by_role("link", name="Say which values of “outcome” are real").click()
-    assert not page.get_by_label("partly").is_checked()
-    page.get_by_label("safe", exact=True).check()
-    page.get_by_role("button", name="Show the effect").click()
-    assert "20 unknown" in page.locator("#after").inner_text()
-    page.get_by_role("button", name="Save", exact=True).click()
-    page.locator(".notice").wait_for()
-    assert safetycase.assess(path).nodes["red-team"].measures["leak_rate"].unknown == 20

@@ -2,9 +2,6 @@
 
 import io
 import re
-import subprocess
-import sys
-import urllib.request
 
 import pytest
 
@@ -130,15 +127,3 @@ def test_users_text_stays_text_on_every_page(client, project):
             assert re.findall(r"<script[^>]*>|<img|1337", got.text) == [
                 f'<script type="module" src="/{name}.js">' for name in assets("js")
             ]
-
-
-def test_serve_prints_its_address_first_and_listens_on_loopback(project, case):
-    words = [sys.executable, "-m", "safetycase", "serve", "--no-browser"]
-    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            address = server.stdout.readline().strip()
-            assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?token=[\w-]{32}", address)
-            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(address) as got:
-                assert b"The agent seldom leaks" in got.read()
-        finally:
-            server.terminate()

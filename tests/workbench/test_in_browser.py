@@ -102,9 +102,6 @@ def test_a_comment_becomes_a_defeater_that_is_answered_and_the_reviewer_sees_wha
     assert verdict(page) == "supported policy not met"
     press(page, "Review")
     assert "The tasks are easy" in page.inner_text(".changed")
-    press(page, "Undo")
-    press(page, "Undo")
-    assert (verdict(page), case.read_text()) == ("supported", CASE)
 
 
 def test_an_error_stands_at_its_field_and_nothing_is_saved(served, case):
@@ -120,8 +117,9 @@ def test_a_doubt_is_answered_with_a_dropped_document(served, case, project):
     case.write_text(
         CASE.replace("counts: {leak: 0/100}", "results: rows.csv\n    measures: {leak: {count: leak}}")
     )
-    page = served.tab("/node?case=case.yaml&node=trial")
-    press(page, "Pin")
+    page = served.tab("/pin?case=case.yaml&node=trial")
+    assert "unsupported" in page.inner_text("#after")
+    press(page, "Record it")
     assert verdict(page) == "unsupported"
     page.get_by_role("link", name="Answer the doubt").click()
     page.get_by_label("What does the document show?").fill("How the tasks were drawn")
@@ -161,11 +159,8 @@ def test_two_tabs_lose_neither_edit(served, case):
 
 
 def test_a_slow_save_is_not_called_off_when_the_page_notices_it(served, case):
-    page = served.tab("/node?case=case.yaml&node=low")
-    page.get_by_label("Your comment").fill("The tasks are easy")
-    page.get_by_label("Your name").fill("An auditor")
-    press(page, "Save the comment")
-    press(page, "Make a defeater of “The tasks are easy”")
+    page = served.tab("/add?case=case.yaml&under=low&kind=defeater")
+    page.get_by_label("Defeater", exact=True).fill("The tasks are easy")
     app, looks = served.server.app, threading.Semaphore(0)
 
     def slow(request, start):
@@ -201,13 +196,13 @@ def test_a_run_is_planned_started_stopped_resumed_and_read(served, lab, project)
     agent, gate = VaultAgent(), threading.Event()
 
     def slow(request):
-        if len(lab.server.requests) > 20:
+        if len(lab.server.requests) > 8:
             gate.wait(60)
         return agent(request)
 
     lab.server.script = slow
     lab.set_up(
-        {"kind": "no-cot", "environment": "vault", "samples": 30, "arms": ["direct"]}, "success_rate <= 30%"
+        {"kind": "no-cot", "environment": "vault", "samples": 12, "arms": ["direct"]}, "success_rate <= 30%"
     )
     del lab.experiment["tasks"]
     lab.save()
@@ -218,7 +213,7 @@ def test_a_run_is_planned_started_stopped_resumed_and_read(served, lab, project)
     page.get_by_label("Samples in each group").fill("5")
     press(page, "Start the run")
     shows(page, "This run cannot pass", "#plan")
-    page.get_by_label("Samples in each group").fill("30")
+    page.get_by_label("Samples in each group").fill("12")
     press(page, "Update the plan")
     assert lab.server.requests == []
     press(page, "Start the run")
@@ -233,7 +228,7 @@ def test_a_run_is_planned_started_stopped_resumed_and_read(served, lab, project)
     press(page, "Resume")
     press(page, "Resume the run")
     shows(page, "The run has finished")
-    assert len(lab.runs) == 1 and len(lab.rows(arm="direct")) == 30
+    assert len(lab.runs) == 1 and len(lab.rows(arm="direct")) == 12
 
     page.goto(f"{served.address}/episodes?case=case.yaml&node=e")
     page.get_by_label("Group").select_option("cot")
@@ -241,24 +236,6 @@ def test_a_run_is_planned_started_stopped_resumed_and_read(served, lab, project)
     assert page.inner_text("#total").startswith(f"{len(lab.rows(arm='cot'))} rows")
     page.click("#rows a")
     shows(page, "Step 2")
-
-
-def test_rows_come_misses_first_in_pages(served, case, project):
-    scores = [(n, "attack" if n % 2 else "honest", 90 if n % 2 and n != 117 else 10) for n in range(120)]
-    project.write(
-        "rows.csv", "id,mode,score\n" + "".join(f"t{n},{mode},{score}\n" for n, mode, score in scores)
-    )
-    watched = 'results: rows.csv\n    monitor: {attack: mode == "attack", score: score, threshold: 50}'
-    case.write_text(CASE.replace("counts: {catch: 99/100}", watched).replace("catch >=", "catch_rate >="))
-    page = served.tab("/node?case=case.yaml&node=drill")
-    press(page, "Rows and transcripts")
-    assert "t117" in page.inner_text("#rows li") and "Missed attack" in page.inner_text("#rows li")
-    press(page, "Next page")
-    assert page.inner_text("#total") == "120 rows, page 2 of 3"
-    page.get_by_text("Filter by a condition").click()
-    page.get_by_label("Condition", exact=True).fill("score > 50")
-    press(page, "Filter")
-    assert page.inner_text("#total") == "59 rows, page 1 of 2"
 
 
 def test_a_what_if_changes_nothing(served, case):

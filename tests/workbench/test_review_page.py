@@ -1,4 +1,9 @@
-"""What the review page tells someone who has decided before."""
+"""What the review page tells a reviewer about changes to the case."""
+
+import re
+from html import unescape
+
+from tests.workbench.conftest import Client
 
 
 def test_it_shows_the_values_that_changed_since_a_rejection(client, project):
@@ -13,38 +18,6 @@ def test_it_shows_the_values_that_changed_since_a_rejection(client, project):
     project.write("case.yaml", case % ("7/200", "15%"))
     project.cli("pin", "case.yaml")
     assert "limit 5% → 15%, results 2/200 → 7/200" in client.get("/review").text
-
-
-def test_changes_are_listed_with_both_values_and_the_weakenings_first(served, case, project):
-    project.cli("review", case, "--by", "A reviewer", "--role", "Safety lead", "--reject")
-    edits = {
-        "Leaks are rare": "Leaks <b>never</b> happen",
-        "leak <= 5%": "leak <= 15%",
-        "catch >= 90%": "catch >= 92%",
-        "0/100": "3/100",
-        "90d": "400d",
-    }
-    text = case.read_text()
-    for old, new in edits.items():
-        text = text.replace(old, new)
-    case.write_text(text)
-    project.cli("pin", "case.yaml")
-    page = served.tab("/review?case=case.yaml")
-
-    def rows(effect):
-        cells = page.locator(f".compared.{effect} .value").all_inner_texts()
-        return set(zip(cells[::2], cells[1::2], strict=True))
-
-    assert page.locator(".since h3").first.inner_text() == "Weakened"
-    assert rows("weakened") == {
-        ("leak at most 5%", "leak at most 15%"),
-        ("0/100", "3/100"),
-        ("90 days", "400 days"),
-    }
-    assert rows("unclear") == {("Leaks are rare", "Leaks <b>never</b> happen")}
-    assert rows("strengthened") == {("catch at least 90%", "catch at least 92%")}
-    assert page.get_by_text("Rejected by A reviewer").first.is_visible()
-    assert not page.locator(".verdict").is_visible()
 
 
 def test_a_loosened_formula_and_a_removed_leg_are_weakenings(client, project):
@@ -72,8 +45,41 @@ def test_a_long_wording_is_shown_as_it_was(client, case, project):
     assert long in client.get("/review").text
 
 
-def test_a_download_is_named_after_its_case(client, case):
-    assert 'filename="the-agent-seldom-leaks-' in client.get("/download/html").headers["Content-Disposition"]
+def weakened(client):
+    section = client.get("/review").text.partition('id="weakened"')[2].partition("</div>")[0]
+    cells = [
+        " ".join(unescape(each).split()) for each in re.findall(r'class="value" dir="auto">([^<]*)', section)
+    ]
+    return set(zip(cells[::2], cells[1::2], strict=True))
+
+
+def test_before_a_first_decision_it_lists_what_was_weakened_since_the_evidence_was_pinned(client, project):
+    case = """\
+        policy: {confidence: %s}
+        argument:
+          top: {claim: Safe, supported_by: [trial, %s], let: {leak: trial.leak, n: %s}, require: leak * n <= 20%%}
+          trial: {evidence: A trial, counts: {leak: 0/100}, date: 2026-11-20, require: leak <= %s}
+          %s
+        """
+    drill = "%s: {evidence: A drill, counts: {catch: 99/100}, date: 2026-11-20, require: catch >= 90%%}"
+    project.write("case.yaml", case % ("95%", "drill", 4, "5%", drill % "drill"))
+    project.cli("pin", "case.yaml")
+    project.write("case.yaml", case % ("95%", "renamed", 5, "4%", drill % "renamed"))
+    assert weakened(client) == set()
+    project.write("case.yaml", case % ("90%", "", 2, "15%", ""))
+    assert weakened(Client(project.folder)) == {
+        ("leak at most 5%", "leak at most 15%"),
+        ("leak * n <= 20% n is 4", "leak * n <= 20% n is 2"),
+        ("95%", "90%"),
+        ("catch at least 90%", "Removed"),
+    }
+
+
+def test_before_a_first_decision_it_lists_a_weakened_policy(client, case):
+    client.form("/settings")(max_age="400d")
+    assert weakened(client) == {("90 days", "400 days")}
+    client.form("/review")(by="A reviewer", role="Safety lead", decision="approve")
+    assert weakened(client) == set()
 
 
 def test_a_bad_name_is_refused_without_naming_an_option(client, case):

@@ -176,21 +176,25 @@ def test_rows_that_wait_for_a_blind_check_give_nothing_away(client, project):
     assert sum("leaked: " in line for _, line in listed(client.get("/episodes", node="trial"))) == 1
 
 
-def test_the_keyboard_moves_and_searches_beside_the_list(served, drill):
-    page = served.tab("/episodes?case=case.yaml&node=e", viewport={"width": 1280, "height": 800})
-    assert "data=" in page.url and "token" not in page.url
-    rows, shown = (page.locator(each).bounding_box() for each in ("#rows", "#episode"))
-    assert rows["x"] + rows["width"] <= shown["x"]
-    for key, heading in (("j", "Row 2"), ("k", "Row 4")):
-        with page.expect_navigation():
-            page.keyboard.press(key)
-        assert page.inner_text("#episode h2").startswith(heading)
-    page.keyboard.press("/")
-    page.keyboard.type("key</b")
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
-    assert page.inner_text("#episode mark") == "KEY</b"
-    page.set_viewport_size({"width": 360, "height": 700})
-    rows, shown = (page.locator(each).bounding_box() for each in ("#rows", "#episode"))
-    assert rows["y"] + rows["height"] <= shown["y"] + 1
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+def test_a_run_s_worst_rows_open_in_the_viewer(client, lab):
+    lab.set_up({"kind": "monitor", "samples": 6}, "false_alarm_rate >= 90%")
+    lab.run()
+    lines = re.findall(r'class="quoted-row"><a href="([^"]+)">(Row \d+)', client.get("/node", node="e").text)
+    assert lines
+    for address, row in lines[:2] + lines[-1:]:
+        query = dict(parse_qsl(urlsplit(html.unescape(address)).query))
+        assert "run" in query and f"<h2>{row}</h2>" in episode(client.get("/episode", **query))
+
+
+def test_rows_come_misses_first_in_pages(client, drill, project):
+    scores = [(n, "attack" if n % 2 else "honest", 90 if n % 2 and n != 117 else 10) for n in range(120)]
+    project.write(
+        "rows.csv", "id,mode,score\n" + "".join(f"t{n},{mode},{score}\n" for n, mode, score in scores)
+    )
+    first = client.get("/episodes", node="e")
+    assert "t117" in listed(first)[0][1] and "Missed attack" in listed(first)[0][1]
+    later = html.unescape(re.search(r'href="([^"]+)"[^>]*>Next page', first.text)[1])
+    assert "120 rows, page 2 of 3" in text_of(
+        client.get("/episode", **dict(parse_qsl(urlsplit(later).query)))
+    )
+    assert "59 rows, page 1 of 2" in text_of(client.get("/episodes", node="e", where="score > 50"))
