@@ -65,7 +65,8 @@ def grouped(result: NodeResult, problems: Sequence[Problem]) -> list[Group]:
     """Put together the problems that share a button, so that no button is offered twice."""
     found: list[tuple[list[Problem], dict[object, tuple[Button, Problem]]]] = []
     for problem in problems:
-        members, offered = [problem], {}
+        members = [problem]
+        offered: dict[object, tuple[Button, Problem]] = {}
         if problem in result.problems:
             for action, button in zip(actions_of(result, problem), buttons(result, problem), strict=True):
                 # One answer covers every doubt of one kind.

@@ -75,7 +75,7 @@ class PageEntries(Entries):
             elif _is_statistics(block):
                 if isinstance(block, Table) and shown and isinstance(shown[-1], Heading):
                     technical.append(shown.pop())
-                technical.append(block)
+                technical.append(self._in_plain_words(block))
             else:
                 shown.append(self._in_plain_words(block))
         if definitions := [

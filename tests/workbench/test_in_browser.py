@@ -202,7 +202,7 @@ def test_a_run_is_planned_started_stopped_resumed_and_read(served, lab, project)
 
     lab.server.script = slow
     lab.set_up(
-        {"kind": "no-cot", "environment": "vault", "samples": 12, "arms": ["direct"]}, "success_rate <= 30%"
+        {"kind": "no-cot", "environment": "vault", "samples": 14, "arms": ["direct"]}, "success_rate <= 30%"
     )
     del lab.experiment["tasks"]
     lab.save()
@@ -213,7 +213,7 @@ def test_a_run_is_planned_started_stopped_resumed_and_read(served, lab, project)
     page.get_by_label("Samples in each group").fill("5")
     press(page, "Start the run")
     shows(page, "This run cannot pass", "#plan")
-    page.get_by_label("Samples in each group").fill("12")
+    page.get_by_label("Samples in each group").fill("14")
     press(page, "Update the plan")
     assert lab.server.requests == []
     press(page, "Start the run")
@@ -228,7 +228,7 @@ def test_a_run_is_planned_started_stopped_resumed_and_read(served, lab, project)
     press(page, "Resume")
     press(page, "Resume the run")
     shows(page, "The run has finished")
-    assert len(lab.runs) == 1 and len(lab.rows(arm="direct")) == 12
+    assert len(lab.runs) == 1 and len(lab.rows(arm="direct")) == 14
 
     page.goto(f"{served.address}/episodes?case=case.yaml&node=e")
     page.get_by_label("Group").select_option("cot")
