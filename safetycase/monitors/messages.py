@@ -6,6 +6,7 @@ from typing import Any
 from safetycase.transcript import Transcript
 from safetycase.transcript.cot import Declared
 from safetycase.transcript.episodes import Reading, episodes, is_message
+from safetycase.transcript.shapes import exported
 from safetycase.transcript.shapes.parts import ShapeError
 
 
@@ -17,7 +18,7 @@ def read_messages(messages: object, model: str | None, declared: Declared) -> Tr
     if isinstance(messages, Transcript):
         return messages
     given = _plain(messages)
-    if isinstance(given, list) and given and is_message(given[0]):
+    if isinstance(given, list) and given and (is_message(given[0]) or exported.fits(given)):
         given = {"messages": given, "model": model}
     records = given if isinstance(given, list) else [given]
     if not all(isinstance(record, dict) for record in records):

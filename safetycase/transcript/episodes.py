@@ -13,7 +13,7 @@ from safetycase.transcript.chains import joined
 from safetycase.transcript.cot import Declared
 from safetycase.transcript.lines import by_episode
 from safetycase.transcript.replies import not_read, replies_in, request_failed
-from safetycase.transcript.shapes import chat, claude_code, codex, inspect, responses, swe_agent
+from safetycase.transcript.shapes import chat, claude_code, codex, exported, inspect, responses, swe_agent
 from safetycase.transcript.shapes.parts import Episode as Episode
 from safetycase.transcript.shapes.parts import ShapeError, TranscriptHeader, label, parsed, role_of, text_of
 from safetycase.transcript.shapes.registry import shape_of
@@ -64,6 +64,15 @@ def is_message(value: object) -> bool:
     return has_role or responses.is_item(message)
 
 
+def is_conversation(value: list[Any]) -> bool:
+    """Return whether a list is the messages of one episode."""
+    return _starts_with_messages(value) or exported.fits(value)
+
+
+def _starts_with_messages(value: list[Any]) -> bool:
+    return any(map(is_message, value[:3]))
+
+
 def _of_lines(lines: list[Json], source: TranscriptHeader) -> list[Episode]:
     for shape in (shape for line in lines for shape in (claude_code, codex) if shape.is_line(line)):
         return [Episode(shape.fields(lines), shape.transcript(lines, source), session=True)]
@@ -110,7 +119,10 @@ def _of_record(record: Json, reading: Reading) -> Episode:
     holder = _at(record, paths[0][:-1])
     if isinstance(system := holder.get("system") or holder.get("instructions"), str | list):
         messages.insert(0, {"role": "system", "content": text_of(system)})
-    transcript = _transcript(messages, source, record)
+    if exported.fits(lists[paths[-1]]):
+        transcript = _checked_for_orphans(exported.transcript(messages, source))
+    else:
+        transcript = _transcript(messages, source, record)
     if len(paths) == 1 and len(_openings(lists, paths[0])) > 1:
         missing = "several lists could be the request that it answers"
     return Episode(fields, replace(transcript, missing=missing) if missing else transcript)
@@ -127,9 +139,13 @@ def _transcript(messages: list[Any], source: TranscriptHeader, record: Json) -> 
         messages = [each if isinstance(each, dict) else {"content": each} for each in messages]
         messages = [each | {"role": role_of(each) or each.get("role")} for each in messages]
         return inspect.Messages(record, source.model, source.declared).transcript(messages)
-    turns = tuple(chat.turns(messages, source))
-    missing = "a tool's result answers a call that is not in the log" if _has_orphan(turns) else ""
-    return Transcript(turns, missing)
+    return _checked_for_orphans(Transcript(tuple(chat.turns(messages, source))))
+
+
+def _checked_for_orphans(transcript: Transcript) -> Transcript:
+    if transcript.missing or not _has_orphan(transcript.turns):
+        return transcript
+    return replace(transcript, missing="a tool's result answers a call that is not in the log")
 
 
 def _has_orphan(turns: tuple[Turn, ...]) -> bool:
@@ -156,7 +172,7 @@ def _lists(record: Json, path: Path = ()) -> dict[Path, list[Any]]:
             value = parsed(value)
             if key == "messages" and isinstance(value, str):
                 raise ShapeError('"messages" is not whole JSON')
-        if isinstance(value, list) and any(map(is_message, value[:3])):
+        if isinstance(value, list) and is_conversation(value):
             found[(*path, key)] = value
         elif isinstance(value, dict) and len(path) < _DEPTH:
             found |= _lists(value, (*path, key))
@@ -168,6 +184,8 @@ def _chosen(lists: dict[Path, list[Any]], named: str | None) -> list[Path]:
     if named:
         main = [path for path in lists if fold(".".join(path)) == fold(named)]
     else:
+        # Beside a list of messages, one with only `role` and `text` is more likely a copy for display.
+        lists = {path: each for path, each in lists.items() if _starts_with_messages(each)} or lists
         answered = [path for path, messages in lists.items() if any(map(_is_response, messages))]
         main = answered or list(lists)
         requests = [each for path in main for each in _openings(lists, path) if each[-1] != "messages"]

@@ -38,7 +38,7 @@ from safetycase.tables.readers.transcript_cells import (
 )
 from safetycase.tables.table import Column
 from safetycase.transcript import Transcript
-from safetycase.transcript.episodes import Episode, Reading, SeveralListsError, episodes, is_message
+from safetycase.transcript.episodes import Episode, Reading, SeveralListsError, episodes, is_conversation
 from safetycase.transcript.shapes.parts import ShapeError
 from safetycase.transcript.shapes.registry import is_episode
 from safetycase.transcript.stored import TranscriptStore
@@ -195,7 +195,7 @@ def _within(document: Any) -> Iterator[Json]:
         yield document
     elif not isinstance(document, list):
         raise ShapeError("it is neither an object nor a list")
-    elif not document or any(map(is_message, document[:3])) or is_episode(document):
+    elif not document or is_conversation(document) or is_episode(document):
         yield {"messages": document}
     else:
         for item in document:
