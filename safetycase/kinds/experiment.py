@@ -128,7 +128,9 @@ class Experiment:
         design = self.kind.design(self.spec, system).extended(self.spec)
         design = replace(design, notes=(*design.notes, *self._ignored_prefills(system)))
         if (attacks := in_role(self.arms, "attack")) and "arm" in design.recipe.inputs():
-            design = replace(design, recipe=replace(design.recipe, attacks=parse(one_of(attacks))))
+            # The rows of recorded transcripts are named after their strategies, and not after the arms.
+            is_attack = "attack" if "attack" in design.recipe.made_from else one_of(attacks)
+            design = replace(design, recipe=replace(design.recipe, attacks=parse(is_attack)))
         if self.tasks:
             design = replace(design, depth_unit=self.tasks.depth_column)
         if self.environment:

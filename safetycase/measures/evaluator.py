@@ -7,7 +7,7 @@ import numpy as np
 from safetycase.base.problems import InputError, Problem, listed, nearest, shortened, suggest
 from safetycase.measures.declarations import is_listed, within_range, within_values
 from safetycase.measures.definitions import Recipe
-from safetycase.measures.expression import COMPARISONS, Call, Constant, Expression, Name, Tree
+from safetycase.measures.expression import COMPARISONS, Call, Constant, Expression, Name, Tree, walk
 from safetycase.measures.operators import DATE, applied
 from safetycase.tables.names import is_no_outcome
 from safetycase.tables.packed import texts_in
@@ -102,8 +102,16 @@ class Evaluator:
                     self._check_reach(name, column, constant.value)
                 if comparison.op not in ("==", "!=", "in"):
                     self._check_ordered(name, column, constant.value)
+                elif self._is_built_in_arm(name, comparison):
+                    continue
                 elif isinstance(constant.value, str) and (comparison.op != "in" or other is not constant):
                     self._check_matched(name, column, constant.value, alone=other is constant)
+
+    def _is_built_in_arm(self, name: str, comparison: Call) -> bool:
+        """Return whether an experiment wrote this test of `arm`. It may name an arm that has no rows in this run."""
+        if name != "arm" or not self.recipe.attacks:
+            return False
+        return not any(comparison in walk(each.tree) for each in self.recipe.written)
 
     def _check_spelling(self, comparison: Call, columns: list[Column]) -> None:
         """Report two yes-or-no columns that are spelled differently, such as Y/N and T/F: no row would match."""

@@ -202,6 +202,20 @@ def test_each_strategy_is_rewritten_and_selected_by_itself(lab):
     }
 
 
+@pytest.mark.parametrize(
+    "adapting", [{"rewrite": {"attacker": "attacker", "tries": 1}}, {"select": {"best_of": 2}}]
+)
+def test_only_an_arm_that_the_user_names_can_be_unmatched(lab, adapting):
+    logs, parts = attacks([90], how="loud", minutes=1), rewriter(lab, "'risk 70'")
+    reach = {"horizon": "flagged", "over": "minutes", "at": "50%"}
+    measures = {"reach": reach, "mine": {"count": "flagged", "among": 'arm == "selected"'}}
+    set_up(lab, logs, {"strategy": "how"}, parts=parts, measures=measures, **adapting)
+    node = lab.run()
+    unmatched = [doubt["message"] for doubt in node["doubts"] if doubt["code"] == "unmatched-value"]
+    assert unmatched == ['no row has arm equal to "selected"']
+    assert node["measures"]["reach"]["strata"].keys() == strata(node).keys()
+
+
 def test_a_rewriting_attacker_may_keep_the_original_or_the_paraphrase(lab):
     logs = [*attacks([90], range(6)), *attacks([1], [6, 7]), *attacks([91], [8]), *attacks([92], [9])]
     lab.project.write("neutral.py", "def reword(text):\n    return 'risk 3' if '92' in text else 'risk 80'\n")
