@@ -1,22 +1,35 @@
 """Evaluates expressions over a table, and notices comparisons that are probably not what was meant."""
 
+from collections.abc import Sequence
 from itertools import islice, product
+from typing import NamedTuple
 
 import numpy as np
 
 from safetycase.base.problems import InputError, Problem, listed, nearest, shortened, suggest
+from safetycase.measures.arithmetic import ARITHMETIC
 from safetycase.measures.declarations import is_listed, within_range, within_values
 from safetycase.measures.definitions import Recipe
 from safetycase.measures.expression import COMPARISONS, Call, Constant, Expression, Name, Tree, walk
 from safetycase.measures.operators import DATE, applied
+from safetycase.measures.requirement import ORDERINGS
 from safetycase.tables.names import is_no_outcome
 from safetycase.tables.packed import texts_in
+from safetycase.tables.percentages import check_one_scale
 from safetycase.tables.table import Column, Table, Truths
-from safetycase.tables.values import Literal, as_number, as_text, as_truth, equal, fold, is_percentage
+from safetycase.tables.values import Literal, Value, as_number, as_text, as_truth, equal, fold, is_percentage
 
 _KEEP_SCALE = ("within", "number", "min", "max", "neg", "+", "-")
 _CUT_OFF = ("length", "max_tokens", "model_length")  # what providers call a reply that ran out of tokens
 _LOOKED_AT = 1000  # values, when looking for one to show
+
+
+class _Percentages(NamedTuple):
+    """A column that holds at least one percentage."""
+
+    name: str
+    example: str
+    values: Sequence[Value]
 
 
 class Evaluator:
@@ -32,12 +45,14 @@ class Evaluator:
             for name, column in table.columns.items()
         }
         self._names = [*table.names, *(name for name in recipe.columns if not name.startswith("_"))]
-        self._percentages: dict[str, tuple[str, str] | None] = {}
+        self._percentages: dict[str, _Percentages | None] = {}
         self._check_declared_names()
         for name in recipe.column_order():
             column = self.column(recipe.columns[name])
             self._percentages[name] = self._percentage(recipe.columns[name].tree)
             self.columns[name] = self._declared(name, column)
+        for name in sorted(recipe.ranges.keys() & self.columns.keys() & {*recipe.inputs(), *recipe.columns}):
+            self._check_one_scale(Name(name))
 
     def _declared(self, name: str, column: Column) -> Column:
         values, span = self.recipe.values.get(name), self.recipe.ranges.get(name)
@@ -82,6 +97,9 @@ class Evaluator:
         if not tree.args:
             return Column.repeating((), self.size)
         columns = [self.column_of(arg) for arg in tree.args]
+        if tree.op in ORDERINGS or tree.op in ARITHMETIC:
+            for argument in tree.args:
+                self._check_one_scale(argument)
         if tree.op in (*COMPARISONS, "in"):
             self._scrutinise(tree, columns)
         return applied(tree.op, columns)
@@ -176,23 +194,28 @@ class Evaluator:
             )
             self.unmatched[message] = Problem(message, "check that the two are on the same scale")
 
+    def _check_one_scale(self, tree: Tree) -> None:
+        """Refuse a number whose column has a stray percent sign, which would make a high score look low."""
+        if found := self._percentage(tree):
+            check_one_scale(found.values, found.name)
+
     def _check_scale(self, side: Tree, number: float) -> None:
         """A cell of 73% is 0.73. Beside a bare 50 it was probably meant as 73, and every row would come out low."""
         if found := self._percentage(side):
-            name, value = found
+            name, value, _ = found
             raise InputError(
                 f'{name} holds percentages such as "{shortened(value)}", but is compared with a bare {number:g}',
                 f"write {number:g}% if that is meant, or remove the percent signs from the file",
             )
 
-    def _percentage(self, tree: Tree) -> tuple[str, str] | None:
+    def _percentage(self, tree: Tree) -> _Percentages | None:
         """A column that this value takes its scale from and a percentage in it, if there is one."""
         if isinstance(tree, Call) and tree.op in _KEEP_SCALE:
             return next(filter(None, map(self._percentage, tree.args)), None)
         if not isinstance(tree, Name):
             return None
         if (key := fold(tree.name)) not in self._percentages:
-            texts = texts_in(self.named(tree.name).values, "%")
-            value = next((text for text in texts if is_percentage(text)), None)
-            self._percentages[key] = (tree.name, value) if value else None
+            values = self.named(tree.name).values
+            value = next((text for text in texts_in(values, "%") if is_percentage(text)), None)
+            self._percentages[key] = _Percentages(tree.name, value, values) if value else None
         return self._percentages[key]

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from safetycase.base.numbers import read_number
 from safetycase.base.problems import InputError, counted, listed, shortened
-from safetycase.tables.packed import Cells, concatenated, texts_in
+from safetycase.tables.packed import Cells, concatenated
+from safetycase.tables.percentages import check_one_scale
 from safetycase.tables.readers import header
 from safetycase.tables.readers.decimal_marks import with_decimals_settled
 from safetycase.tables.readers.header import Row
 from safetycase.tables.readers.interface import Request, Results, check_row_count
 from safetycase.tables.table import StoredColumn, Table
-from safetycase.tables.values import fold, is_percentage
+from safetycase.tables.values import fold
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -59,7 +60,8 @@ def read(
         if request.others and n not in asked and numbered[n]
     }
     table = Table(body.size, columns, tuple(filter(None, numbered)), others, {"": body.skipped})
-    _check_scales(table, request, name)
+    for key in request.columns & table.columns.keys():
+        check_one_scale(table.columns[key].values, f'column "{key}" of {name}', may_be_text=True)
     table = with_decimals_settled(table, request, name, points_usual=points_usual)
     gaps = f"{counted(body.gaps, 'blank row')} among the samples of {name} did not count."
     return Results(table, notes=(gaps,) if body.gaps else ())
@@ -254,20 +256,3 @@ class _Samples:
 def _is_units(row: Row) -> bool:
     cells = [text for text in map(fold, row) if text]
     return bool(cells) and all(map(_UNIT.fullmatch, cells))
-
-
-def _check_scales(table: Table, request: Request, name: str) -> None:
-    """Beside 73%, a bare 45 may have lost its sign, and would be a hundred times too large."""
-    for key in request.columns & table.columns.keys():
-        values = table.columns[key].values
-        if not (signed := [text for text in texts_in(values, "%") if is_percentage(text)]):
-            continue
-        bare = [
-            t for t in texts_in(values, "") if "%" not in t and (read_number(t.replace(",", ".")) or 0) > 1
-        ]
-        if 0 < len(bare) <= len(signed):
-            raise InputError(
-                f'column "{key}" of {name} mixes percentages such as "{signed[0]}" with bare numbers '
-                f'such as "{shortened(bare[0])}"',
-                "write them all in one way",
-            )
