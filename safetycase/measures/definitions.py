@@ -225,6 +225,7 @@ class Recipe:
     written: tuple[Expression, ...] = ()  # by a user. A kind answers for its own, which raise no doubt
     attacks: Expression | None = None  # in a run whose column "arm" tells attacks from controls, the attacks
     labels: Mapping[str, LabelSpec] = field(default_factory=dict)  # by folded name
+    judge_reads: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the texts behind each label
     of_judge: frozenset[str] = frozenset()  # the measures that test the judge itself, and so need no checks
     # In a run on recorded transcripts: "attack", "success" and "where", as expressions on the file's columns.
     made_from: Mapping[str, Expression] = field(default_factory=dict)

@@ -18,7 +18,7 @@ from safetycase.records.texts import Text
 from safetycase.tables.readers.interface import Request, Results
 from safetycase.tables.readers.records import table_of
 from safetycase.tables.table import Column, hashable
-from safetycase.tables.values import Value, cell
+from safetycase.tables.values import Value, cell, typed_cell
 
 
 def labels_of(recipe: Recipe) -> Labels:
@@ -52,8 +52,12 @@ class Unread(Sequence[Value]):
     def __getitem__(self, row: Any) -> Any:
         return cell(hashable(self.whole(row))) if row in self._digests else self._facts[row]
 
+    def verbatim(self, row: int) -> Value:
+        """Return a cell in which a text such as "null" stays a text, and is not taken for an unknown."""
+        return typed_cell(hashable(self.whole(row)))
+
     def whole(self, row: int) -> Any:
-        """As it was written: a transcript keeps its shape."""
+        """Return the JSON value that was written, which is not yet a cell: a transcript keeps its shape."""
         try:
             return text.value if (text := self.salted(row)) else self._facts[row]
         except WithheldError:

@@ -13,12 +13,10 @@ from safetycase.evidence.labels.texts import DONE, id_columns, is_opinion, subje
 from safetycase.evidence.runs.table import Unread
 from safetycase.measures.counter import Rows
 from safetycase.operations.rows import columns_of
-from safetycase.tables.table import Column, hashable
-from safetycase.tables.values import Value, as_text, fold, typed_cell
+from safetycase.tables.table import Column
+from safetycase.tables.values import Value, as_text, fold
 
 _IN_CONVERSATION = frozenset({"task", "question", "prompt", "input", "reasoning", "actions", "output"})
-# The faithfulness experiment keeps several attempts in a row, and its judge read only the hinted one.
-_HINTED = ("prompt_hinted", "reasoning_hinted")
 
 
 @dataclass(frozen=True)
@@ -42,8 +40,9 @@ class BlindView:
             for name, column in columns_of(rows).items()
             if fold(name) not in hidden and not is_opinion(name, hidden)
         }
-        if "admitted" in hidden and allowed.keys() >= {*_HINTED}:
-            allowed = {name: allowed[name] for name in _HINTED}
+        read = [name for label, names in rows.recipe.judge_reads.items() if label in hidden for name in names]
+        if read and allowed.keys() >= {*read}:
+            allowed = {name: allowed[name] for name in read}
         self.columns = text_columns(allowed, rows.table.size) or id_columns(allowed, rows.recipe.unit)
 
     def row(self, number: int, key: str, *, answered: bool) -> BlindRow:
@@ -57,7 +56,7 @@ class BlindView:
                     each: cell for each, cell in cells.items() if each != name and fold(each) not in repeated
                 }
                 break
-        texts = ((name, printable(as_text(typed_cell(hashable(cell))) or "")) for name, cell in cells.items())
+        texts = ((name, printable(as_text(cell) or "")) for name, cell in cells.items())
         fields = tuple((name, text) for name, text in texts if text.strip())
         if not (fields or stretches):
             fields = (("place", self._rows.place(number)),)
@@ -65,4 +64,4 @@ class BlindView:
 
 
 def _reader(column: Column) -> Callable[[int], Value]:
-    return column.values.whole if isinstance(column.values, Unread) else column.__getitem__
+    return column.values.verbatim if isinstance(column.values, Unread) else column.__getitem__
