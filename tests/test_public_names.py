@@ -37,7 +37,7 @@ def test_checking_stored_runs_imports_neither_the_runner_nor_a_client():
     script = (
         "import sys; from safetycase.cli import cli\n"
         "from safetycase.kinds.registry import all_kinds; all_kinds()\n"
-        "try: cli(['check', 'cases/exfiltration.yaml', '--as-of', '2026-12-30'])\n"
+        "try: cli(['check', 'cases/exfiltration.yaml', '--as-of', '2027-01-02'])\n"
         "finally: print(*sys.modules, file=sys.stderr)"
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
