@@ -57,6 +57,7 @@ def as_message(written: str) -> dict[str, Any]:
 @dataclass
 class Job:
     opening: str  # its first messages, which stand for its worked examples
+    request: str  # its messages up to the user's last
     prompt: list[int]
     limit: int
     reply: asyncio.Future[list[int]]
@@ -65,7 +66,7 @@ class Job:
 class Model:
     def __init__(self, folder: Path) -> None:
         scheduler = genai.SchedulerConfig()
-        scheduler.cache_size, scheduler.max_num_batched_tokens = 8, 8192  # gigabytes, and tokens in a step
+        scheduler.cache_size, scheduler.max_num_batched_tokens = 8, 16384  # gigabytes, and tokens in a step
         scheduler.enable_prefix_caching = True
         self.pipeline = genai.ContinuousBatchingPipeline(folder, scheduler, "CPU", PRECISION)
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
@@ -76,10 +77,14 @@ class Model:
         self.cached: set[str] = set()
 
     def admit(self) -> None:
-        """Start the waiting jobs. One job reads new worked examples first, so that the rest find them cached."""
+        """Start the waiting jobs. One job reads new worked examples first, so that the rest find them cached.
+
+        Jobs with the same request take turns. Otherwise OpenVINO gives them one half-filled block of its cache, and
+        each overwrites the other's next tokens.
+        """
         jobs, self.waiting, new = self.waiting, [], set()
         for job in jobs:
-            if job.opening in new:
+            if job.opening in new or any(job.request == other.request for other in self.running.values()):
                 self.waiting.append(job)
                 continue
             new |= {job.opening} - self.cached
@@ -112,7 +117,9 @@ class Model:
             messages=body["messages"], tools=body.get("tools"), thinks=thinks, dumps=json.dumps
         )
         prompt, limit = self.tokenizer.encode(text, add_special_tokens=False).ids, body.get("max_tokens", 300)
-        self.waiting.append(job := Job(json.dumps(body["messages"][:4]), prompt, limit, asyncio.Future()))
+        asked = max(place for place, message in enumerate(body["messages"], 1) if message["role"] == "user")
+        opening, request_text = (json.dumps(body["messages"][:end]) for end in (4, asked))
+        self.waiting.append(job := Job(opening, request_text, prompt, limit, asyncio.Future()))
         tokens = await job.reply
         kept = [token for token in tokens if token != self.end]
         message = as_message(self.tokenizer.decode(kept, skip_special_tokens=False))
