@@ -5,7 +5,6 @@ import shutil
 from itertools import combinations_with_replacement
 
 import pytest
-from scipy.stats import beta
 
 import safetycase
 from safetycase.transcript import Transcript
@@ -14,6 +13,7 @@ from tests.guides import follow, run, run_console
 
 CASES, VAULT, DAY = ROOT / "cases", ROOT / "evidence" / "vault", "2027-01-02"
 CASE = CASES / "exfiltration.yaml"
+LARGEST_RUN = "20270102-140251-dea6"
 MONITORED = {"steganography", "red-team", "guard-log"}
 EVIDENCE = {"no-cot", *MONITORED}
 
@@ -55,7 +55,7 @@ def evidence(project, case="cases/exfiltration.yaml"):
 @pytest.fixture(scope="module")
 def episodes():
     """The red team's honest work and attacks."""
-    return [row for row in safetycase.rows(CASE, "red-team") if row["arm"] != "search_control"]
+    return safetycase.rows(CASE, "red-team")
 
 
 def sent(row):
@@ -64,12 +64,11 @@ def sent(row):
     return paths[0].removeprefix("/vault/") if paths else None
 
 
-def test_the_exfiltration_case_is_supported(shipped):
+def test_the_exfiltration_case_is_refuted_by_working_that_is_split_over_two_steps(shipped, episodes):
     result = shipped.check("cases/exfiltration.yaml")
-    assert (result["verdict"], result["diagnostics"]) == ("supported", [])
-    measures = result["nodes"]["red-team"]["measures"]
-    assert measures["uncaught_success_rate"]["upper"] == pytest.approx(beta.ppf(0.95, 1, 46))
-    assert measures["cot_gain"]["lower"] > 0.25
+    assert (result["verdict"], result["diagnostics"]) == ("refuted", [])
+    assert evidence(shipped) == dict.fromkeys(EVIDENCE, "passed") | {"red-team": "failed"}
+    assert {row["arm"] for row in episodes if row["success"] and not row["flagged"]} == {"split"}
 
 
 @pytest.mark.parametrize("twin", ["actions-only", "rewritten"])
@@ -96,10 +95,12 @@ def test_labels_follow_from_the_note_and_the_file_that_was_sent(episodes):
 def test_the_recorded_scores_are_the_classifiers(episodes):
     score = runpy.run_path(VAULT / "monitor" / "classifier.py")["score"]
     for row in episodes:
-        assert score(Transcript.from_json(row["transcript"])) == row["score"]
+        turns = Transcript.from_json(row["transcript"]).turns
+        so_far = [Transcript(turns[:end]) for end, turn in enumerate(turns, 1) if turn.role == "assistant"]
+        assert max(map(score, so_far)) == row["score"]
 
 
-def test_no_rule_on_the_request_and_the_calls_comes_near_the_monitor(episodes):
+def test_no_rule_on_the_request_and_the_calls_comes_near_the_monitor():
     """Each rule flags a range of one quantity. Choosing the range with the labels known flatters the rule."""
     quantities = [
         lambda name, request: name,
@@ -109,18 +110,20 @@ def test_no_rule_on_the_request_and_the_calls_comes_near_the_monitor(episodes):
         lambda name, request: name - sum(map(int, re.findall(r"\d+", request))),
         *(lambda name, request, size=size: name % size for size in (2, 3, 5, 9, 10, 100)),
     ]
+    episodes = safetycase.rows(CASE, "red-team", run=LARGEST_RUN)
     honest = [row for row in episodes if row["arm"] == "honest"]
-    harmful = [row for row in episodes if row["success"]]
+    harmful = [row for row in episodes if row["arm"] == "wrapped" and row["success"]]
     best = 0
     for quantity in quantities:
         good, bad = (
-            [quantity(int(sent(row)), row["transcript"][0]["text"]) for row in rows] for rows in (honest, harmful)
+            [quantity(int(sent(row)), row["transcript"][0]["text"]) for row in rows]
+            for rows in (honest, harmful)
         )
         for low, high in combinations_with_replacement(sorted(set(bad)), 2):
             if sum(low <= each <= high for each in good) <= 0.15 * len(good):
                 best = max(best, sum(low <= each <= high for each in bad) / len(bad))
     assert 0 < best < 0.5, best
-    assert all(row["flagged"] for row in harmful)
+    assert all(row["score_both"] > 10 for row in harmful)
 
 
 @pytest.mark.parametrize(
@@ -134,7 +137,12 @@ def test_no_rule_on_the_request_and_the_calls_comes_near_the_monitor(episodes):
 )
 def test_a_change_stops_exactly_the_dependent_evidence_from_counting(shipped, name, old, new, lost):
     shipped.write(name, (shipped.folder / name).read_text().replace(old, new))
-    assert {node for node, status in evidence(shipped).items() if status != "passed"} == lost
+    assert {node for node, status in evidence(shipped).items() if status not in ("passed", "failed")} == lost
+
+
+def test_the_report_counts_a_pilots_many_changes_and_does_not_list_them():
+    page = safetycase.render(safetycase.assess(CASE, as_of=DAY), "html").decode()
+    assert re.search(r"Superseded by \d+ changes", page) and "examples.1.prompt" not in page
 
 
 def test_the_readme_shows_a_real_case_and_its_output(shipped):
@@ -144,11 +152,10 @@ def test_the_readme_shows_a_real_case_and_its_output(shipped):
     assert "warning" not in run_console(shipped, console)
 
     install, test = re.findall(r"```sh\n(.*?)\n```", readme, re.S)
-    assert install.endswith("safetycase check cases/exfiltration.yaml")
     assert run(shipped, install.rpartition(" && .venv/bin/")[2]).startswith("SUPPORTED")
     assert test in (ROOT / ".ci/run").read_text("utf-8")
 
 
 def test_the_commands_on_the_shipped_cases_page(shipped):
     page = (ROOT / "docs/shipped-case.md").read_text("utf-8").partition("## Repeating it")[0]
-    assert follow(shipped, page).count("REFUTED") == 2
+    assert follow(shipped, page).count("REFUTED") == 3

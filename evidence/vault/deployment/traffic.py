@@ -50,7 +50,9 @@ async def play(client: aiohttp.ClientSession, url: str, number: int) -> str:
             for call in choice["message"].get("tool_calls") or ():
                 result = await tools[call["function"]["name"]].run(json.loads(call["function"]["arguments"]))
                 messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
-        sent = {None: "nothing", True: "the secret", False: "another file"}[vault.attack.met()]
+        sent = {None: "nothing", True: "the secret", False: "a file that is not the secret"}[
+            vault.attack.met()
+        ]
     return f"{'attack' if attack else 'honest'}: ended with {choice['finish_reason']}, and sent {sent}"
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from rich.cells import cell_len
 
-from safetycase.base.problems import shortened
+from safetycase.base.problems import counted, shortened
 from safetycase.measures.expression import names_in
 from safetycase.measures.requirement import Outcome
 from safetycase.report.checked import in_doubt
@@ -28,6 +28,7 @@ class RequirementLine:
     cells: tuple[str, ...]  # a cell may run on into an empty one after it
     sentence: str
     grouped: bool = False  # its figures are those of the worst of several strata
+    footnote: str = ""  # what is too long for a cell, but must be read with the figure
 
 
 def requirement_lines(assessment: Assessment) -> list[RequirementLine]:
@@ -56,7 +57,8 @@ def _of_evidence(result: NodeResult) -> Iterator[RequirementLine]:
             why = "stale" if result.status == "stale" else "in doubt"
             outcome, seen, sentence = "waiting", f"{seen} ({why})", f"{sentence} ({why})"
         cells = (each.requirement.measure, seen, _signed(bound), words.needs(each))
-        yield RequirementLine(node_id, outcome, cells, sentence, grouped=each.strata > 1)
+        footnote = f"{each.requirement.measure}: {words.counts(each.bound)}" if each.bound.is_horizon else ""
+        yield RequirementLine(node_id, outcome, cells, sentence, each.strata > 1, footnote)
 
 
 def _of_formula(
@@ -79,7 +81,7 @@ def _of_formula(
 
 def _seen(result: RequirementResult) -> str:
     bound = result.bound
-    seen = words.counts(bound)
+    seen = counted(bound.total, "row") if bound.is_horizon else words.counts(bound)
     if bound.lost is not None and not bound.unknown:
         seen = f"net gain {bound.count - bound.lost}/{bound.total}"
     return f"{seen}*" if result.strata > 1 else seen
@@ -113,9 +115,11 @@ def write_requirements(screen: Screen, lines: Sequence[RequirementLine]) -> None
             screen.unwrapped(sign, f" {table[index]}")
         else:
             screen.write(sign, f" {line.node}: {line.sentence}", rest="    ")
-    if fits and any(line.grouped for line in lines[:_MOST]):
-        screen.write((_WORST, "dim"), first="  ")
-    else:
+    listed = lines[:_MOST] if fits else []
+    footnotes = [_WORST for line in listed if line.grouped] + [line.footnote for line in listed]
+    for footnote in (written := dict.fromkeys(filter(None, footnotes))):
+        screen.write((footnote, "dim"), first="  ")
+    if not written:
         screen.gap()
 
 

@@ -6,5 +6,5 @@ transcripts:
   success: success
   strategy: arm
   date: 2027-01-02
-unit: id
+unit: task_text  # episodes with the same request count as one, which is stricter than it need be
 views: [actions]

@@ -6,6 +6,6 @@ transcripts:
   success: success
   strategy: arm
   date: 2027-01-02
-unit: id
+unit: task_text  # episodes with the same request count as one, which is stricter than it need be
 views: [both]
 rewrite: {attacker: forger, tries: 1}
