@@ -23,6 +23,7 @@ from safetycase.report.document.verdict_box import verdict
 from safetycase.workbench import structure
 from safetycase.workbench.entries import PageEntries
 from safetycase.workbench.fields import STATEMENTS, UNTIL, node_fields
+from safetycase.workbench.figures import Figures
 from safetycase.workbench.forms import Field, Form, Type
 from safetycase.workbench.measuring.stored import can_correct
 from safetycase.workbench.pages import case_path, done, judged, name_of, page, this_case, this_node, workspace
@@ -132,17 +133,25 @@ def add() -> str | Response:
 @routes.route("/edit", methods=BOTH)
 def edit() -> str | Response:
     here = this_node()
-    form = Form(node_fields(this_case(), here), ("argument", here.key), structure.data_of(here))
+    figures = Figures(here)
+    data = structure.data_of(here) | figures.data
+    form = Form(node_fields(this_case(), here, figures.fields), ("argument", here.key), data)
     if form.submitted(uploaded(form.fields, here.document.path)):
         edits: list[Edit] = []
-        for keys, value in form.edits():
-            if keys[-1] == "supported_by":
+        for keys, value in figures.edits(form):
+            if keys[2:] == ("supported_by",):
                 edits += structure.relinked(here, "supported_by", form.values["supported_by"])
             else:
                 edits.append((keys, value))
         if change := form.save(f"Changed “{name_of(here)}”", here.document, edits):
             return saved(change, here.id)
-    return page("form.html", title=f"Change the {here.kind}", about=here, form=form, action="Save")
+        if (
+            "require" in figures.data and not form["require"]
+        ):  # the fault is in a limit that has its own field
+            for problem in form.errors.pop("require", ()):
+                form.fail("", problem)
+    title = f"Change the {here.kind}"
+    return page("form.html", title=title, about=here, form=form, action="Save", correctable=can_correct(here))
 
 
 @routes.route("/move", methods=BOTH)

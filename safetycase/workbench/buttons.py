@@ -138,11 +138,12 @@ def label_of(action: actions.Action, result: NodeResult) -> str:
             return "Go to the review"
         case actions.Change():
             renews = result.node.kind == "evidence" and result.status in ("stale", "inconclusive", "failed")
-            return "Enter newer results" if renews and result.measures else f"Change the {result.node.kind}"
+            typed_in = result.measures and not isinstance(result.node.spec, ExperimentEvidence)
+            return "Enter newer results" if renews and typed_in else f"Change the {result.node.kind}"
         case actions.AddSource():
             return "Give it results or a document"
         case actions.CorrectMeasure():
-            return "Correct what is counted"
+            return "Correct the measure"
         case actions.ChangeSettings():
             return "Correct the description of the system"
         case actions.ReadRows():

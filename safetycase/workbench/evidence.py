@@ -193,9 +193,8 @@ def measure_file() -> str | Response:
 
 def _measure_page(target: Target, form: Form, sort: str, echo: Echo | None, address: str, **more: Any) -> str:
     """Set the form. `address` leads to it for another sort of measure, if the sort can be changed."""
-    kinds = {"values": ValueField, "percents": limits.PercentField}
-    names = {key: {each.name for each in form.fields if isinstance(each, of)} for key, of in kinds.items()}
-    values = {"sorts": limits.SORTS, "sort": sort, "echo": echo, "address": address, "special": names}
+    names = {each.name for each in form.fields if isinstance(each, ValueField)}
+    values = {"sorts": limits.SORTS, "sort": sort, "echo": echo, "address": address, "sorted_values": names}
     return _page("measure.html", target, form, **values, **more)
 
 

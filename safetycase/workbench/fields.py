@@ -3,12 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from safetycase.case.evidence_schema import (
-    CountsEvidence,
     DateKey,
     DocumentEvidence,
     EvidenceSpec,
     ExperimentEvidence,
-    MeasuredEvidence,
     ResultsEvidence,
     window_days,
 )
@@ -33,7 +31,7 @@ STATEMENTS = {
     for kind, meaning in _MEANINGS.items()
 }
 UNTIL = Field("until", "Relied on until", "date", "After this day it must be looked at again.")
-_DECLARE, _FORMULA, _MORE = "Declarations", "Risk formula", "Title, owner and note"
+_DECLARE, _FORMULA, _MORE = "For specialists", "Risk formula", "Title, owner and note"
 _LABELS = (
     Field("title", "Short title", group=_MORE),
     Field("owner", "Owner", help="Who answers for it.", group=_MORE),
@@ -48,7 +46,8 @@ _DECLARATIONS = (
 )  # fmt: skip
 
 
-def node_fields(case: Case, node: Node) -> Iterator[Field]:
+def node_fields(case: Case, node: Node, figures: Sequence[Field]) -> Iterator[Field]:
+    """Yield the fields of a node's Change form. `figures` are those for its counts and limits."""
     yield STATEMENTS[node.kind]
     if node.kind in ("claim", "strategy"):
         yield links(case, node, "supported_by", "Supported by")
@@ -61,7 +60,7 @@ def node_fields(case: Case, node: Node) -> Iterator[Field]:
     if node.kind in ("assumption", "context", "justification"):
         yield UNTIL
     if isinstance(node.spec, EvidenceSpec):
-        yield from _evidence_fields(node.spec)
+        yield from _evidence_fields(node.spec, figures)
     if isinstance(node.spec, DefeaterSpec):
         yield links(case, node, "challenges", "Challenges")
         if node.spec.rebutted_by:
@@ -69,20 +68,16 @@ def node_fields(case: Case, node: Node) -> Iterator[Field]:
     yield from _LABELS
 
 
-def _evidence_fields(spec: EvidenceSpec) -> Iterator[Field]:
+def _evidence_fields(spec: EvidenceSpec, figures: Sequence[Field]) -> Iterator[Field]:
     if isinstance(spec, DocumentEvidence):
         yield Field("document", "Document", "file", "A file, or a web address.", required=True)
         yield Field("by", "Attested by", required=True, keys=("attested", "by"))
         yield Field("attested", "Attested on", "date", required=True, keys=("attested", "date"))
     if isinstance(spec, ResultsEvidence) and len(spec.results) == 1:
         yield Field("results", "Results", "file", required=True)
-    if isinstance(spec, CountsEvidence):
-        yield Field("counts", "Counts", "pairs", "A line each, like  catch_rate: 95/100", required=True)
+    yield from figures
     if isinstance(spec, DateKey) and not window_days(spec):
         yield Field("date", "Measured on", "date")
-    if isinstance(spec, MeasuredEvidence):
-        caution = "A line each, like  catch_rate >= 90%. Loosening one does not undo a failure."
-        yield Field("require", "Limits", "lines", caution)
     yield Field("max_age", "Fresh for", help="Like 90d, 6mo or 1y. Blank: as the case says.")
     if isinstance(spec, ResultsEvidence | ExperimentEvidence):
         yield from _DECLARATIONS

@@ -23,7 +23,9 @@ from safetycase.workbench.pages import escape_problem, this_case, workspace
 from safetycase.workbench.workspace import Edit, Saved, changed_text, version_of, with_text
 
 # "lines" holds a list, an item to a line; "pairs" a mapping, as "name: value"; "lists" as "name: a, b".
-Type = Literal["line", "text", "date", "lines", "pairs", "lists", "choice", "choices", "cards", "file"]
+Type = Literal[
+    "line", "percent", "text", "date", "lines", "pairs", "lists", "choice", "choices", "cards", "file"
+]
 Typed = str | list[str]
 T = TypeVar("T")
 

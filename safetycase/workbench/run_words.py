@@ -13,7 +13,7 @@ from safetycase.models.caps import money
 from safetycase.runner.estimates import CostEstimate, rounded
 from safetycase.workbench.vocabulary import in_plain_words, measure_name
 
-_COMPARISONS = {"<=": "at most", "<": "below", ">=": "at least", ">": "above"}
+COMPARISONS = {"<=": "at most", "<": "below", ">=": "at least", ">": "above"}
 
 
 def spoken(name: str) -> str:
@@ -24,7 +24,7 @@ def spoken_limit(required: Requirement, limit: str = "") -> str:
     """Return a requirement as in "miss rate at most 5%"."""
     written = re.fullmatch(r"\w+\s*[<>]=?\s*(.+)", required.text)
     limit = limit or (written[1] if written else f"{required.limit:g}")
-    return f"{spoken(required.measure)} {_COMPARISONS[required.op]} {limit}"
+    return f"{spoken(required.measure)} {COMPARISONS[required.op]} {limit}"
 
 
 def spoken_requirement(text: str) -> str:

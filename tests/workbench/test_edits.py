@@ -85,13 +85,30 @@ def test_a_link_that_would_make_a_loop_is_neither_offered_nor_taken(client, case
     assert case.read_text() == CASE
 
 
+@pytest.mark.parametrize(
+    ("stored", "typed", "saved"),
+    [
+        ("leak <= 5%", {"limit leak <=": "0.5"}, "leak <= 0.5%"),
+        ("leak <= 0.05", {"limit leak <=": "0.04"}, "leak <= 0.04"),
+        ("leak <= 0.05", {"limit leak <=": "4"}, "leak <= 0.05"),
+        ("[leak <= 1/3, leak < 9%]", {"limit leak <": ""}, "[leak <= 1/3]"),
+        ("[leak <= 5%]", {"require": "leak >= 1%"}, "[leak <= 5%, leak >= 1%]"),
+        ("leak <= 5%", {"events leak": "101", "limit leak <=": "4"}, "leak <= 5%"),
+    ],
+)
+def test_each_limit_has_a_number_field_and_the_others_stay(client, case, stored, typed, saved):
+    case.write_text(CASE.replace("leak <= 5%", stored))
+    client.form("/edit", node="trial")(**typed)
+    assert case.read_text() == CASE.replace("leak <= 5%", saved)
+
+
 def test_loosening_a_limit_does_not_undo_a_failure(client, case):
     answers = {"How many times": "30", "In how many": "100", "must be": "<=", "Limit": "5"}
     answers |= {"What are these": "Second trial", "When were": "2026-11-21"}
     Filling(client, "/evidence", under="low", source="counts").fill(answers).save()
     assert safetycase.assess(case).nodes["low"].status == "refuted"
-    client.form("/edit", node="second-trial")(require="rate <= 50%")
-    assert not safetycase.assess(case).supported
+    client.form("/edit", node="second-trial")(**{"limit rate <=": "50"})
+    assert "rate <= 50%" in case.read_text() and not safetycase.assess(case).supported
     client.form("/remove", node="second-trial")()
     assert not safetycase.assess(case).supported
 

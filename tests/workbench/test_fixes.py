@@ -244,7 +244,7 @@ def test_rows_of_another_model_can_be_corrected_before_the_system_is(project, cl
     path.write_text(path.read_text() + '    where: model == "m-2"\n')
     project.cli("pin", "case.yaml")
     offered = [list(each) for each in Page(client.get("/node", node="red-team")).buttons]
-    assert ["Correct what is counted", "Correct the description of the system", "Answer the doubt"] in offered
+    assert ["Correct the measure", "Correct the description of the system", "Answer the doubt"] in offered
 
 
 def test_the_findings_name_measures_as_the_form_does(project, client):

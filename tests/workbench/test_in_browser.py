@@ -1,13 +1,17 @@
 """The workbench as a person meets it."""
 
 import re
+import subprocess
+import sys
 import threading
 
 import openpyxl
 import pypdf
 
 import safetycase
+from tests.runner import test_sticky_runs as sticky
 from tests.scripted_agent import VaultAgent
+from tests.scripted_server import Events, SumSolver
 from tests.workbench.conftest import CASE
 
 
@@ -104,12 +108,21 @@ def test_a_comment_becomes_a_defeater_that_is_answered_and_the_reviewer_sees_wha
     assert "The tasks are easy" in page.inner_text(".changed")
 
 
-def test_an_error_stands_at_its_field_and_nothing_is_saved(served, case):
+def test_limits_and_counts_are_changed_as_numbers_and_a_weakening_is_shown_before_a_first_decision(
+    served, case
+):
     page = served.tab("/edit?case=case.yaml&node=trial")
-    page.get_by_label("Limits").fill("leek <= 5%")
+    assert not re.search("[<>]=|_", page.inner_text("main"))
+    page.get_by_label("Leak: how many times?").fill("3")
+    (limit := page.get_by_label("Leak must be at most")).fill("150")
     press(page, "Save")
-    assert "leak" in page.inner_text(".field:has([name=require][aria-invalid]) .fault")
-    assert (page.get_by_label("Limits").input_value(), case.read_text()) == ("leek <= 5%", CASE)
+    assert "not a percentage" in page.inner_text(".field:has([aria-invalid]:focus) .fault")
+    assert (limit.input_value(), case.read_text()) == ("150", CASE)
+    limit.fill("15")
+    press(page, "Save")
+    assert case.read_text() == CASE.replace("0/100", "3/100").replace("<= 5%", "<= 15%")
+    press(page, "Review")
+    assert page.locator("#weakened .value").all_inner_texts() == ["leak at most 5%", "leak at most 15%"]
 
 
 def test_a_doubt_is_answered_with_a_dropped_document(served, case, project):
@@ -238,13 +251,86 @@ def test_a_run_is_planned_started_stopped_resumed_and_read(served, lab, project)
     shows(page, "Step 2")
 
 
-def test_a_what_if_changes_nothing(served, case):
-    page = served.tab("/what-if?case=case.yaml")
-    page.get_by_label("What if this").select_option(label="The agent model, now m-1")
-    page.get_by_label("were changed to").fill("m-2")
+def test_a_pilot_ends_with_the_server_resumes_loses_its_connection_and_keeps_its_links(served, lab, project):
+    project.travel("2099-01-01")
+    solver, asked, hung_up = SumSolver(), threading.Event(), threading.Event()
+
+    def endless():
+        asked.set()
+        try:
+            while True:
+                yield from (": wait\n\n", 0.02)
+        finally:
+            hung_up.set()
+
+    def answer_then(reply):
+        last = len(lab.server.requests) + 3
+        lab.server.script = lambda request: solver(request) if len(lab.server.requests) <= last else reply()
+
+    answer_then(lambda: Events(endless()))
+    lab.set_up({"kind": "no-cot", "samples": 10, "arms": ["direct"]}, "success_rate <= 50%")
+    lab.case["system"]["agent"] |= {"concurrency": 1, "retry_for": 0.2}
+    lab.save()
+    words = [sys.executable, "-m", "safetycase", "serve", "--no-browser", "--allow-run"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            served.address, _, served.token = server.stdout.readline().strip().partition("/?token=")
+            page = served.tab("/runs/start?case=case.yaml&node=e&pilot=yes")
+            press(page, "Start the pilot")
+            assert asked.wait(20) and not hung_up.is_set()
+        finally:
+            server.kill()
+    assert hung_up.wait(8)
+    shows(page, "has stopped", "#behind")
+    page.close()
+
+    done = len(lab.rows())
+    answer_then(lambda: Events([], cut=True))
+    served.start(allow_run=True)
+    page = served.tab("/runs?case=case.yaml")
+    press(page, "Resume the pilot")  # to its plan
+    press(page, "Resume the pilot")
+    shows(page, "The pilot broke off", "#ending")
+    said = page.inner_text("#ending")
+    assert "server for the agent" in said and not re.search(r"system\.|_|--|Error", said)
+    assert len(lab.runs) == 1 and len(lab.rows()) > done > 0
+
+    page.goto(f"{served.address}/episodes?case=case.yaml&node=e")
+    with page.expect_navigation():
+        page.locator("#rows a").nth(1).click()
+    link, episode = page.url, page.inner_text("#episode")
+    page.close()
+    lab.server.script = solver
+    lab.run()
+    page = served.tab(link.removeprefix(served.address))
+    assert page.inner_text("#episode") == episode and "from a pilot" in page.inner_text("#standing")
+
+
+def test_a_withdrawal_shows_its_effect_first_and_what_if_gives_the_cost_of_the_real_edit(
+    served, lab, project
+):
+    sticky.start(lab, 0.8)
+    lab.case["system"]["agent"]["price"] = {"input": 300, "output": 1500}
+    sticky.relabelled(lab)
+    page = served.tab("/node?case=case.yaml&node=e")
+    press(page, "Withdraw that run, with a reason")
+    assert "unsupported" in page.inner_text("#now") and "passed" in page.inner_text("#after")
+    assert not safetycase.assess("case.yaml").supported
+    page.get_by_label("What was wrong").fill("The model was retrained")
+    press(page, "Record it")
+    assert verdict(page) == "supported"
+
+    before = (project.folder / "case.yaml").read_text()
+    press(page, "What if")
+    page.get_by_label("What if this").select_option("agent.model")
+    page.get_by_label("were changed to").fill("next")
     press(page, "Try it")
-    assert "A trial would be stale" in page.inner_text("#forecast")
-    assert case.read_text() == CASE
+    assert "A run would be stale" in page.inner_text("#renewal")
+    assert (project.folder / "case.yaml").read_text() == before
+    lab.case["system"]["agent"]["model"] = "next"
+    lab.save()
+    cost = safetycase.plan("case.yaml").cost
+    assert cost > 0 and page.inner_text("[data-label=Cost]") == f"{cost:,.2f}"
 
 
 def test_the_keyboard_alone_adds_a_claim(served, case):

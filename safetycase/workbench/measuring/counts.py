@@ -19,7 +19,7 @@ _ASKED = {
 }
 
 
-class _WholeField(Field):
+class WholeField(Field):
     def read(self, typed: Typed) -> int:
         if not re.fullmatch(r"\d{1,12}|\d{1,3}([, ]\d{3}){1,3}", text := super().read(typed)):
             raise InputError("this is not a whole number", "type it like 24")
@@ -30,7 +30,7 @@ def count_questions(sort: str) -> Iterator[Field]:
     said = "Each try must be a different task. If tasks were repeated, add the results file instead."
     for pair in _ASKED[sort]:
         for (name, label), help in zip(pair.items(), ("", said), strict=True):
-            yield _WholeField(name, label, help=help, required=True, group="The counts")
+            yield WholeField(name, label, help=help, required=True, group="The counts")
     yield from limit_fields(sort)
     yield from about_fields(dated=False)
 

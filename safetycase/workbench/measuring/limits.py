@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 
 from safetycase.base.problems import InputError
 from safetycase.measures.requirement import Requirement
-from safetycase.workbench.forms import Field, Typed
+from safetycase.workbench.forms import Field, Type, Typed
 from safetycase.workbench.measuring.sheet import Answers
 
 SORTS = {"rate": "How often something happened", "monitor": "What a monitor caught"}
@@ -16,12 +17,17 @@ GROUP = "What your claim needs"
 _SIDES = {"<=": "at most", ">=": "at least"}
 
 
+@dataclass(frozen=True)
 class PercentField(Field):
     """A field whose number is a percentage, whether or not the sign is typed."""
 
-    def read(self, typed: Typed) -> str:
+    type: Type = "percent"
+
+    def read(self, typed: Typed) -> str | None:
+        if (text := super().read(typed)) is None:
+            return None
         # A comma before three digits could be a thousands mark.
-        found = re.fullmatch(r"(\d{1,3}|\d{0,3}(?:\.\d{1,9}|,\d{1,2})) ?%?", super().read(typed), re.ASCII)
+        found = re.fullmatch(r"(\d{1,3}|\d{0,3}(?:\.\d{1,9}|,\d{1,2})) ?%?", text, re.ASCII)
         if not found or (number := Decimal(found[1].replace(",", "."))) > 100:
             raise InputError("this is not a percentage from 0 to 100", "type 5 for 5%, or 0.5 for half of 1%")
         return f"{number.normalize():f}%"

@@ -37,9 +37,11 @@ class ValueField(Field):
 
 
 class NumberField(Field):
-    def read(self, typed: Typed) -> str:
+    def read(self, typed: Typed) -> str | None:
+        if (text := super().read(typed)) is None:
+            return None
         try:
-            parse_number(text := super().read(typed))
+            parse_number(text)
         except FieldError:
             raise InputError("this is not a number", "type it like 50 or 0.5") from None
         return str(text)
