@@ -36,6 +36,7 @@ from safetycase.workbench.wording import worded
 from safetycase.workbench.workspace import Notice, Workspace
 
 TEMPLATES = options.TEMPLATES.parent / "workbench"
+_SECTIONS = {"actions": "next", "conditions": "outline", "evidence": "outline", "other-claims": "outline"}
 
 
 def workspace() -> Workspace:
@@ -205,5 +206,8 @@ def rendered(template: str, **values: Any) -> str:
     html = stamped(html)
     if not in_case:
         return html
+    # The verdict links to sections of a report. The argument's page has their counterparts.
+    for section, place in _SECTIONS.items():
+        html = html.replace(f'href="#{section}"', f'href="{escape(url_for("argument.whole"))}#{place}"')
     # The report's views link to a node by its anchor. Users' text cannot match, as its quotes are escaped.
     return html.replace('href="#node-', f'href="{escape(url_for("argument.node"))}&amp;node=')

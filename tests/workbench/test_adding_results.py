@@ -23,8 +23,8 @@ argument:
   top: {claim: The monitor works, undeveloped: true}
 """
 PLACEHOLDER = CASE.replace("undeveloped: true}", "supported_by: trial}\n  trial: {evidence: A trial}")
-ABOUT = {"What are these": "Trial", "When were": "2026-11-20", "Who gave": "fact"}
 POOLED = "(all together)"
+ABOUT = {"What are these": "Trial", "When were": "2026-11-20", "Who gave": "fact", "only some rows": POOLED}
 MONITOR = {
     **ABOUT,
     **{"was an attack": "mode", "score or flag": "score", "one sample": "row", "Must groups": POOLED},
@@ -169,6 +169,26 @@ def test_a_filter_is_read_back_beside_one_that_the_form_has_no_question_for(clie
     form = Filling(client, node="trial")
     assert form.answers["Which model is this about?"] == "only m-1"
     assert "1 of 99 tries" in form.send({"Which model": "only m-0"}).echo
+
+
+@pytest.mark.parametrize(
+    ("heading", "other", "spellings"),
+    [("build", "A", ["B"]), ("release", "2.1", ["3.5"]), ("model", "m-0", ["m-1", "acme/m-1", "M 1"])],
+)
+def test_one_model_is_kept_under_any_heading_and_with_all_its_spellings(
+    client, case, project, heading, other, spellings
+):
+    # Alone, 2 of 80 may be 7.7%. With the other model's rows, or with one spelling's only, it would be under 5%.
+    rows = [(other, "safe")] * 100 + [(spellings[0], "safe")] * 78
+    rows += [(spellings[-n % len(spellings)], "leaked") for n in (1, 2)]
+    write(project, ["id", heading, "outcome"], ((f"t{n}", *row) for n, row in enumerate(rows)))
+    form = new(client, "rate").fill(RATE | {"only some rows": ""})
+    assert not form.echo
+    assert "2 of 80" in form.fill({"only some rows": heading, "is this about": f"only {spellings[0]}"}).echo
+    before = form.answers
+    form.save()
+    assert safetycase.assess(case).nodes["trial"].measures["rate"].total == 80
+    assert Filling(client, node="trial").answers == before
 
 
 def test_an_outcome_that_never_happened_is_typed(client, case, project):

@@ -7,7 +7,7 @@ from safetycase.base.problems import listed
 from safetycase.operations.columns.draft import term
 from safetycase.operations.columns.survey import ColumnSurvey
 from safetycase.tables.values import fold
-from safetycase.workbench.measuring.questions import checks_of, marked, model_option
+from safetycase.workbench.measuring.questions import checks_of, marked
 from safetycase.workbench.measuring.sheet import Answers, Sheet, field_name, is_scale
 from safetycase.workbench.measuring.stored import Stored
 
@@ -80,9 +80,13 @@ class Definition:
     def _choose_models(self) -> None:
         for column in self._sheet.model_columns(self._answers):
             answer, entries = self._answers[field_name("model", column.name)], self._sheet.entries(column)
-            if only := [each.text for each in entries if model_option(each) == answer]:
+            if only := [each.text for each in self._sheet.models_in(column).get(answer, ())]:
                 self._where.append(_is_one_of(column, only))
                 self.sentences.append(f"Only rows where {_said(column, only)} are used.")
+                if column.unknown:
+                    self.sentences.append(
+                        f"Rows with no {column.name} are unknown. If its cells are merged, fill in every row."
+                    )
             elif answer == "each":
                 self._by.append(column.name)
             elif self._sheet.chosen(self._answers, "by") is not column:

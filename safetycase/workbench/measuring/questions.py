@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from safetycase.base.fields import FieldError, parse_number
-from safetycase.base.problems import InputError, Problem, counted, shortened
+from safetycase.base.problems import InputError, Problem, counted, listed, shortened
 from safetycase.measures.declarations import is_listed
 from safetycase.operations.columns.declarations import drafted_unit
 from safetycase.operations.columns.labels import Checked, checked_columns
@@ -80,13 +80,7 @@ def _row_questions(sheet: Sheet, sort: str, answers: Answers) -> Iterator[Field]
         )
     units = {name: f"Rows with the same {name}" for name in sheet.columns}
     yield _choice("unit", "What is one sample?", units | {"row": "Each row is a different task"}, ROWS, said)
-    for column in sheet.model_columns(answers):
-        models = {model_option(each): _only_model(sheet, each) for each in sheet.entries(column)}
-        models |= {"each": "Each must meet the limits by itself", POOLED: "All together, as one"}
-        said = "Rows of another model say nothing about yours, and can hide its failures."
-        yield _choice(
-            field_name("model", column.name), f"Which {column.name} is this about?", models, ROWS, said
-        )
+    yield from _model_questions(sheet, answers)
     groups = {POOLED: "No: all rows together", **{name: f"Each {name}" for name in sheet.columns}}
     said = "Such as each department, or each kind of attack. A good group can hide a bad one."
     yield _choice("by", "Must groups meet the limits by themselves?", groups, ROWS, said)
@@ -97,13 +91,28 @@ def _row_questions(sheet: Sheet, sort: str, answers: Answers) -> Iterator[Field]
             yield _choice(name, f"Which rows does {by.name} divide?", ways, ROWS)
 
 
-def model_option(entry: Entry) -> str:
-    return f"only {option(entry.text)}"
+def _model_questions(sheet: Sheet, answers: Answers) -> Iterator[Field]:
+    said = "Rows of another model or version say nothing about yours, and can hide its failures."
+    possible, named = sheet.possible_model_columns(answers), sheet.chosen(answers, "only")
+    settled = (sheet.chosen(answers, "unit"), sheet.chosen(answers, "by"))
+    if named or (answers.get("outcome") and any(each not in settled for each in possible)):
+        ways = {POOLED: "No: all rows are of the model in this case"}
+        for each in possible:
+            values = listed((shortened(entry.text, 20) for entry in sheet.entries(each)), 3)
+            ways[option(each.name)] = f"Yes: about one {each.name} ({values})"
+        yield _choice("only", "Is the claim about only some rows, such as one model's?", ways, ROWS, said)
+    for column in sheet.model_columns(answers):
+        models = {answer: _only_model(sheet, alike) for answer, alike in sheet.models_in(column).items()}
+        if column is not named:
+            models |= {"each": "Each must meet the limits by itself", POOLED: "All together, as one"}
+        asked = f"Which {column.name} is this about?"
+        yield _choice(field_name("model", column.name), asked, models, ROWS, "" if column is named else said)
 
 
-def _only_model(sheet: Sheet, entry: Entry) -> str:
-    own = ", the model in this case" if sheet.is_deployed(entry.text) else ""
-    return f"Only {shortened(entry.text)} ({counted(entry.rows, 'row')}{own})"
+def _only_model(sheet: Sheet, spellings: list[Entry]) -> str:
+    own = ", the model in this case" if any(sheet.is_deployed(each.text) for each in spellings) else ""
+    names = " or ".join(shortened(each.text) for each in spellings)
+    return f"Only {names} ({counted(sum(each.rows for each in spellings), 'row')}{own})"
 
 
 def _value_questions(

@@ -1,6 +1,7 @@
 """A results file as the form sees it: its columns, and the values in each."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,7 @@ from safetycase.tables.values import as_text, fold
 from safetycase.transcript.model_names import same_model
 
 MOST_VALUES = 200  # a column with more is an id or free text, and nobody could sort its values one by one
+_MOST_VERSIONS = 12  # a column with more values is seldom a list of models or versions
 Answers = Mapping[str, Any]  # what has been answered so far, by the name of the field
 
 
@@ -71,13 +73,35 @@ class Sheet:
         return sorted(entries, key=lambda each: (-each.rows, each.first))
 
     def model_columns(self, answers: Answers) -> list[ColumnSurvey]:
-        """Return the columns that name several models, apart from those chosen as the label or the outcome."""
-        measured = (self.chosen(answers, "label"), self.chosen(answers, "outcome"))
+        """Return the columns that plainly name several models, and the one by which the user chose to keep rows."""
+        named = self.chosen(answers, "only")
         return [
-            column
-            for column in self.columns.values()
-            if 1 < column.distinct <= MOST_VALUES and column not in measured and self._names_models(column)
+            each
+            for each in self._unmeasured(answers, MOST_VALUES)
+            if each is named or self._names_models(each)
         ]
+
+    def possible_model_columns(self, answers: Answers) -> list[ColumnSurvey]:
+        """Return the columns that could name models under another heading, if none plainly does."""
+        plain = any(map(self._names_models, self._unmeasured(answers, MOST_VALUES)))
+        return [] if plain else self._unmeasured(answers, _MOST_VERSIONS)
+
+    def _unmeasured(self, answers: Answers, most: int) -> list[ColumnSurvey]:
+        measured = (self.chosen(answers, "label"), self.chosen(answers, "outcome"))
+        return [each for each in self.columns.values() if 1 < each.distinct <= most and each not in measured]
+
+    def models_in(self, column: ColumnSurvey) -> dict[str, list[Entry]]:
+        """Return each model of a column with all its spellings, by the answer that chooses it.
+
+        To keep only one spelling would drop some of the model's rows, and their failures with them.
+        """
+        entries, found = self.entries(column), dict[str, list[Entry]]()
+        names = [re.sub(r"[\s_]+", "-", each.text.strip()) for each in entries]
+        for entry, name in zip(entries, names, strict=True):
+            alike = [each for each, other in zip(entries, names, strict=True) if same_model(name, other)]
+            if alike not in found.values():
+                found[f"only {option(entry.text)}"] = alike
+        return found
 
     def _names_models(self, column: ColumnSurvey) -> bool:
         if MODEL.fullmatch(own(fold(column.name))):

@@ -23,7 +23,7 @@ from safetycase.tables.table import FALSE, TRUE
 from safetycase.tables.values import as_text, fold
 from safetycase.workbench import structure
 from safetycase.workbench.measuring.limits import RATE, stored_limits
-from safetycase.workbench.measuring.questions import POOLED, model_option
+from safetycase.workbench.measuring.questions import POOLED
 from safetycase.workbench.measuring.sheet import Sheet, field_name, is_scale, option
 
 
@@ -92,6 +92,7 @@ class _Reader:
         self._filter()
         self._unit()
         if defined:
+            self.answers.setdefault("only", POOLED)
             self._groups(own.by if own else None, sort)
             needed = ("outcome", "label") if sort == "monitor" else ("outcome",)
             self.stored.unread |= not all(name in self.answers for name in needed)
@@ -169,8 +170,15 @@ class _Reader:
         if column is self.sheet.chosen(self.answers, "label"):
             return {field_name("label", column.name, text): "out" for text in truths if truths[text] is False}
         kept = [each for each in self.sheet.entries(column) if truths.get(each.text) is not False]
-        if column in self.sheet.model_columns(self.answers) and len(kept) == 1:
-            return {field_name("model", column.name): model_option(kept[0])}
+        answer = next((key for key, alike in self.sheet.models_in(column).items() if alike == kept), None)
+        if answer and column in self.sheet.model_columns(self.answers):
+            return {field_name("model", column.name): answer}
+        if (
+            answer
+            and "only" not in self.answers
+            and column in self.sheet.possible_model_columns(self.answers)
+        ):
+            return {"only": option(column.name), field_name("model", column.name): answer}
         return {}
 
     def _unit(self) -> None:
@@ -187,7 +195,7 @@ class _Reader:
         if sort == "monitor" and shared - groups:
             self.stored.unread = True
             return
-        for column in self.sheet.model_columns(self.answers):
+        for column in self.sheet.model_columns({**self.answers, "only": POOLED}):
             name = fold(column.name)
             self.answers.setdefault(field_name("model", column.name), "each" if name in groups else POOLED)
             groups = groups - {name}
