@@ -57,6 +57,11 @@ class Definition:
         self.sentences.append(
             f"Rows with the same {unit.name} are one sample." if unit else "Each row is a sample of its own."
         )
+        if not unit and (repeated := sheet.evenly_repeated()):
+            self.sentences.append(
+                f"But each {repeated.name} has {repeated.commonest[0][1]:,} rows. If those are tries at one task, "
+                f"the verdict will be too favourable: make {repeated.name} the sample."
+            )
         before = was.get("monitor") if sort == "monitor" else (was.get("measures") or {}).get(stored.rate)
         kept = {k: v for k, v in before.items() if k not in _OWN[sort]} if isinstance(before, dict) else {}
         if kept or stored.where:

@@ -73,7 +73,7 @@ def questions(sheet: Sheet, sort: str, answers: Answers) -> Iterator[Field]:
 
 def _row_questions(sheet: Sheet, sort: str, answers: Answers) -> Iterator[Field]:
     said = "Tries at one task are not independent, and count as one sample."
-    repeated = sheet.only([drafted_unit(sheet.survey) or ""])
+    repeated = sheet.only([drafted_unit(sheet.survey) or ""]) or sheet.evenly_repeated()
     if repeated and repeated.distinct < sheet.survey.rows:
         said += (
             f" “{repeated.name}” has {repeated.distinct:,} different values in {sheet.survey.rows:,} rows."

@@ -72,6 +72,18 @@ class Sheet:
         )
         return sorted(entries, key=lambda each: (-each.rows, each.first))
 
+    def evenly_repeated(self) -> ColumnSurvey | None:
+        """Return a column whose many values each fill the same number of rows, as repeated tasks do."""
+        many = (each for each in self.columns.values() if _MOST_VERSIONS < each.distinct < self.survey.rows)
+        return next(
+            (
+                each
+                for each in many
+                if each.commonest and each.commonest[0][1] * each.distinct == self.survey.rows
+            ),
+            None,
+        )
+
     def model_columns(self, answers: Answers) -> list[ColumnSurvey]:
         """Return the columns that plainly name several models, and the one by which the user chose to keep rows."""
         named = self.chosen(answers, "only")
