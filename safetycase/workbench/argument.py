@@ -233,7 +233,7 @@ def _settings(case: Case) -> Iterator[Field]:
     yield Field("title", "Title")
     yield Field("owner", "Owner", help="Who answers for the case.")
     yield Field("note", "Note", "text", "What a reader should know first, such as the scope.")
-    yield Field("confidence", "Confidence", help="Like 95%.", keys=("policy", "confidence"))
+    yield Field("confidence", "Confidence", help="Like 99%. Blank: 95%.", keys=("policy", "confidence"))
     yield Field("max_age", "Evidence is fresh for", help="Like 90d, 6mo or 1y.", keys=("policy", "max_age"))
     yield Field("review", "Roles that must approve", "lines", "A line each.", keys=("policy", "review"))
     group = "The system. A change here makes evidence stale"

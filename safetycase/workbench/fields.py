@@ -15,7 +15,7 @@ from safetycase.case.model import Case, Node
 from safetycase.case.schema import DefeaterSpec, Kind
 from safetycase.workbench.forms import Field
 from safetycase.workbench.pages import name_of
-from safetycase.workbench.structure import resting_on, written_as
+from safetycase.workbench.structure import data_of, resting_on, written_as
 
 _MEANINGS: dict[Kind, str] = {
     "claim": "A statement that is true or false.",
@@ -57,6 +57,8 @@ def node_fields(case: Case, node: Node, figures: Sequence[Field]) -> Iterator[Fi
     if node.kind == "claim":
         yield Field("let", "Names", "pairs", "A line each, like  missed: red-team.miss_rate", group=_FORMULA)
         yield Field("require", "Formula", "lines", "Like  tried * missed <= 1%", group=_FORMULA)
+        if data_of(node).get("require"):
+            yield _independence(case, node)
     if node.kind in ("assumption", "context", "justification"):
         yield UNTIL
     if isinstance(node.spec, EvidenceSpec):
@@ -66,6 +68,18 @@ def node_fields(case: Case, node: Node, figures: Sequence[Field]) -> Iterator[Fi
         if node.spec.rebutted_by:
             yield links(case, node, "rebutted_by", "Rebutted by")
     yield from _LABELS
+
+
+def _independence(case: Case, node: Node) -> Field:
+    options = options_for(node, [each for each in case.nodes.values() if each.kind == "assumption"])
+    stored = data_of(node).get("independent")
+    options = {"": "None", **({stored: stored} if stored else {}), **options}
+    said = (
+        "A formula that multiplies rates needs one. If none says so, add an assumption to this claim first."
+    )
+    return Field(
+        "independent", "Which assumption says that its rates are independent?", "choice", said, options
+    )
 
 
 def _evidence_fields(spec: EvidenceSpec, figures: Sequence[Field]) -> Iterator[Field]:

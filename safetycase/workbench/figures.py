@@ -19,6 +19,10 @@ _CAUTION = "Loosening a limit does not undo a failure."
 _OTHERS = "A line each, like  catch_rate >= 90%"
 
 
+def _subject(measure: str) -> str:
+    return (name := spoken(measure))[:1].upper() + name[1:]
+
+
 class Figures:
     """The fields for a node's counts and limits, their stored values, and the edits that new values make."""
 
@@ -38,7 +42,7 @@ class Figures:
     def _add_counts(self, spec: CountsEvidence) -> None:
         for name, count in zip(self._stored["counts"], spec.counts.values(), strict=True):
             self._counts.append(name)
-            subject = spoken(name).capitalize()
+            subject = _subject(name)
             self._add(
                 WholeField(f"events {name}", f"{subject}: how many times?", required=True), str(count.events)
             )
@@ -54,7 +58,7 @@ class Figures:
                 others.append(each.text)
                 continue
             self._limits[name] = each.text, simple[1]
-            label = f"{spoken(each.measure).capitalize()} must be {COMPARISONS[each.op]}"
+            label = f"{_subject(each.measure)} must be {COMPARISONS[each.op]}"
             said = _CAUTION if simple[3] else f"This is not a percentage: a rate runs from 0 to 1. {_CAUTION}"
             self._add((PercentField if simple[3] else NumberField)(name, label, help=said), simple[2])
         self._add(Field("require", "Further limits", "lines", _OTHERS, group="For specialists"), others)

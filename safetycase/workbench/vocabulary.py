@@ -23,7 +23,7 @@ _SETTING = re.compile(r"(?<![\w./-])(system\.)?([a-z][\w-]*)(?:\.([a-z]\w*))?(?!
 
 
 def measure_name(name: str) -> str:
-    return _G_MEAN if name == G_MEAN2 else name.replace("_", " ").strip()
+    return _G_MEAN if name == G_MEAN2 else re.sub(r"\bcot\b", "CoT", name.replace("_", " ").strip())
 
 
 def setting_name(field: str) -> str:
@@ -43,6 +43,7 @@ def in_plain_words(text: str, assessment: Assessment | None) -> str:
     text = _SETTING.sub(setting, text)
     text = _TERM.sub(lambda found: _TERMS[found[0]], text)
     text = re.sub(r"\bover ([\d,]+) unit(s?)\b", r"in \1 sample\2", text).replace('rate "rate"', "rate")
+    text = re.sub(r"(?<=\bneeds )[<>]=", lambda found: _COMPARISONS[found[0]], text)
     text = re.sub(r"\bα(?=\s=)", "Error budget", text)
     measures = _measures(assessment) if assessment and "_" in text else set()
     return re.sub(r"\w+", lambda found: measure_name(found[0]) if found[0] in measures else found[0], text)

@@ -102,6 +102,15 @@ def test_each_limit_has_a_number_field_and_the_others_stay(client, case, stored,
     assert case.read_text() == CASE.replace("leak <= 5%", saved)
 
 
+def test_a_formulas_assumption_of_independence_is_chosen_in_the_form(client, case):
+    formula = "let: {a: trial.leak, b: drill.catch}\n    require: a * (1 - b) <= 1%\n    in_context_of: apart"
+    text = CASE.replace("[low, watched]", f"[low, watched]\n    {formula}")
+    case.write_text(text + "  apart: {assumption: Leaks and misses are independent}\n")
+    assert [each.code for each in safetycase.assess(case).nodes["top"].doubts] == ["undeclared-independence"]
+    client.form("/edit", node="top")(independent="apart")
+    assert not safetycase.assess(case).nodes["top"].doubts
+
+
 def test_loosening_a_limit_does_not_undo_a_failure(client, case):
     answers = {"How many times": "30", "In how many": "100", "must be": "<=", "Limit": "5"}
     answers |= {"What are these": "Second trial", "When were": "2026-11-21"}

@@ -120,7 +120,7 @@ def test_what_if_plans_at_the_alpha_that_scoring_again_gets(runner, lab, project
     [[voided]] = safetycase.audit("case.yaml", what_if="monitor.threshold=40").voided
     assert voided.needs[0].fewest == needed and voided.repeat.estimate.input_tokens == 0
     said = text_of(runner.form("/what-if")(setting="monitor.threshold", value="40"))
-    assert f"Raw cot rate at least 90%: {needed} if none fails" in said and "could not pass" in said
+    assert f"Raw CoT rate at least 90%: {needed} if none fails" in said and "could not pass" in said
 
     lab.case["system"]["monitor"]["threshold"] = 40
     lab.save()
