@@ -218,5 +218,5 @@ def test_the_results_form_asks_who_gave_the_labels(client, case, project, giver,
     form.send({"“True”": "yes", "“False”": "no", "must be": "<=", "Limit": "50"})
     form.send({"What are these": "Again", "When were": "2026-11-20"})
     assert "This is needed" in form.text and not form.echo
-    form.fill({"Who gave": giver, "hold checks": checks}).save()
+    form.fill({"Who gave": giver, "hold checks": checks, "only some rows": "(all together)"}).save()
     assert yaml.safe_load(case.read_text())["argument"]["again"].get("labels") == labels
