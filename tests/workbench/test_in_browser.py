@@ -295,12 +295,16 @@ def test_a_pilot_ends_with_the_server_resumes_loses_its_connection_and_keeps_its
     assert "server for the agent" in said and not re.search(r"system\.|_|--|Error", said)
     assert len(lab.runs) == 1 and len(lab.rows()) > done > 0
 
-    page.goto(f"{served.address}/episodes?case=case.yaml&node=e")
+    page.goto(f"{served.address}/node?case=case.yaml&node=e")
+    assert page.inner_text(".actions > a") == "Plan a run"  # there are no finished rows to read yet
+    lab.server.script = solver
+    lab.run("--pilot")
+    page.close()
+    page = served.tab("/episodes?case=case.yaml&node=e")
     with page.expect_navigation():
         page.locator("#rows a").nth(1).click()
     link, episode = page.url, page.inner_text("#episode")
     page.close()
-    lab.server.script = solver
     lab.run()
     page = served.tab(link.removeprefix(served.address))
     assert page.inner_text("#episode") == episode and "from a pilot" in page.inner_text("#standing")
