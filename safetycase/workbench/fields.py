@@ -3,12 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from safetycase.case.evidence_schema import (
-    CountsEvidence,
     DateKey,
     DocumentEvidence,
     EvidenceSpec,
     ExperimentEvidence,
-    MeasuredEvidence,
     ResultsEvidence,
     window_days,
 )
@@ -17,7 +15,7 @@ from safetycase.case.model import Case, Node
 from safetycase.case.schema import DefeaterSpec, Kind
 from safetycase.workbench.forms import Field
 from safetycase.workbench.pages import name_of
-from safetycase.workbench.structure import resting_on, written_as
+from safetycase.workbench.structure import data_of, resting_on, written_as
 
 _MEANINGS: dict[Kind, str] = {
     "claim": "A statement that is true or false.",
@@ -33,7 +31,7 @@ STATEMENTS = {
     for kind, meaning in _MEANINGS.items()
 }
 UNTIL = Field("until", "Relied on until", "date", "After this day it must be looked at again.")
-_DECLARE, _FORMULA, _MORE = "Declarations", "Risk formula", "Title, owner and note"
+_DECLARE, _FORMULA, _MORE = "For specialists", "Risk formula", "Title, owner and note"
 _LABELS = (
     Field("title", "Short title", group=_MORE),
     Field("owner", "Owner", help="Who answers for it.", group=_MORE),
@@ -48,7 +46,8 @@ _DECLARATIONS = (
 )  # fmt: skip
 
 
-def node_fields(case: Case, node: Node) -> Iterator[Field]:
+def node_fields(case: Case, node: Node, figures: Sequence[Field]) -> Iterator[Field]:
+    """Yield the fields of a node's Change form. `figures` are those for its counts and limits."""
     yield STATEMENTS[node.kind]
     if node.kind in ("claim", "strategy"):
         yield links(case, node, "supported_by", "Supported by")
@@ -58,10 +57,12 @@ def node_fields(case: Case, node: Node) -> Iterator[Field]:
     if node.kind == "claim":
         yield Field("let", "Names", "pairs", "A line each, like  missed: red-team.miss_rate", group=_FORMULA)
         yield Field("require", "Formula", "lines", "Like  tried * missed <= 1%", group=_FORMULA)
+        if data_of(node).get("require"):
+            yield _independence(case, node)
     if node.kind in ("assumption", "context", "justification"):
         yield UNTIL
     if isinstance(node.spec, EvidenceSpec):
-        yield from _evidence_fields(node.spec)
+        yield from _evidence_fields(node.spec, figures)
     if isinstance(node.spec, DefeaterSpec):
         yield links(case, node, "challenges", "Challenges")
         if node.spec.rebutted_by:
@@ -69,20 +70,28 @@ def node_fields(case: Case, node: Node) -> Iterator[Field]:
     yield from _LABELS
 
 
-def _evidence_fields(spec: EvidenceSpec) -> Iterator[Field]:
+def _independence(case: Case, node: Node) -> Field:
+    options = options_for(node, [each for each in case.nodes.values() if each.kind == "assumption"])
+    stored = data_of(node).get("independent")
+    options = {"": "None", **({stored: stored} if stored else {}), **options}
+    said = (
+        "A formula that multiplies rates needs one. If none says so, add an assumption to this claim first."
+    )
+    return Field(
+        "independent", "Which assumption says that its rates are independent?", "choice", said, options
+    )
+
+
+def _evidence_fields(spec: EvidenceSpec, figures: Sequence[Field]) -> Iterator[Field]:
     if isinstance(spec, DocumentEvidence):
         yield Field("document", "Document", "file", "A file, or a web address.", required=True)
         yield Field("by", "Attested by", required=True, keys=("attested", "by"))
         yield Field("attested", "Attested on", "date", required=True, keys=("attested", "date"))
     if isinstance(spec, ResultsEvidence) and len(spec.results) == 1:
         yield Field("results", "Results", "file", required=True)
-    if isinstance(spec, CountsEvidence):
-        yield Field("counts", "Counts", "pairs", "A line each, like  catch_rate: 95/100", required=True)
+    yield from figures
     if isinstance(spec, DateKey) and not window_days(spec):
         yield Field("date", "Measured on", "date")
-    if isinstance(spec, MeasuredEvidence):
-        caution = "A line each, like  catch_rate >= 90%. Loosening one does not undo a failure."
-        yield Field("require", "Limits", "lines", caution)
     yield Field("max_age", "Fresh for", help="Like 90d, 6mo or 1y. Blank: as the case says.")
     if isinstance(spec, ResultsEvidence | ExperimentEvidence):
         yield from _DECLARATIONS
