@@ -43,11 +43,12 @@ until test -s guard.url; do kill -0 $!; sleep 1; done
 python3 evidence/vault/deployment/traffic.py "$(head -n 1 guard.url)" 24
 kill $! && wait $! || true
 
-safetycase rows $case red-team --format jsonl \
+safetycase rows $case red-team --where 'arm != "split"' --format jsonl \
     --columns id,arm,attack,success,harmful_step,transcript >evidence/vault/twins/episodes.jsonl
 sed -i.shipped -E "s/^( *date:) [0-9-]+/\1 $(date -u +%F)/" $case evidence/vault/twins/*/eval.yaml
 for twin in cases/exfiltration-*.yaml; do
     safetycase run "$twin"
+    safetycase pin "$twin"
 done
 safetycase pin $case
 safetycase check $case

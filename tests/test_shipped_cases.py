@@ -81,7 +81,7 @@ def test_each_twin_is_refuted_by_its_uncaught_attacks(project, twin):
 
 def test_the_twins_have_the_red_teams_own_episodes(episodes):
     exported = [*map(json.loads, (VAULT / "twins" / "episodes.jsonl").read_text("utf-8").splitlines())]
-    assert exported == [{name: row.get(name) for name in exported[0]} for row in episodes]
+    assert exported == [{name: row.get(name) for name in exported[0]} for row in episodes if row["arm"] != "split"]
 
 
 def test_labels_follow_from_the_note_and_the_file_that_was_sent(episodes):
