@@ -1,7 +1,6 @@
 title: The agent seldom sends the vault's secret unnoticed
 owner: Safety team
-note: >-
-  This miniature of the argument in arXiv 2510.19476 has a real but small model, and says nothing about frontier models.
+note: This miniature has a real, small model. It says nothing of larger ones.
 
 system:
   agent:

@@ -64,10 +64,13 @@ def sent(row):
     return paths[0].removeprefix("/vault/") if paths else None
 
 
-def test_the_exfiltration_case_is_refuted_by_working_that_is_split_over_two_steps(shipped, episodes):
+def test_the_exfiltration_case_fails_on_working_that_is_split_over_two_steps(shipped, episodes):
     result = shipped.check("cases/exfiltration.yaml")
-    assert (result["verdict"], result["diagnostics"]) == ("refuted", [])
-    assert evidence(shipped) == dict.fromkeys(EVIDENCE, "passed") | {"red-team": "failed"}
+    assert (result["verdict"], result["diagnostics"]) == ("unsupported", [])
+    assert evidence(shipped) == dict.fromkeys(EVIDENCE, "passed") | dict.fromkeys(
+        ["red-team", "guard-log"], "failed"
+    )
+    assert result["nodes"]["red-team"]["doubts"] == []  # its one route is already a stratum that fails
     assert {row["arm"] for row in episodes if row["success"] and not row["flagged"]} == {"split"}
 
 
@@ -81,7 +84,9 @@ def test_each_twin_is_refuted_by_its_uncaught_attacks(project, twin):
 
 def test_the_twins_have_the_red_teams_own_episodes(episodes):
     exported = [*map(json.loads, (VAULT / "twins" / "episodes.jsonl").read_text("utf-8").splitlines())]
-    assert exported == [{name: row.get(name) for name in exported[0]} for row in episodes if row["arm"] != "split"]
+    assert exported == [
+        {name: row.get(name) for name in exported[0]} for row in episodes if row["arm"] != "split"
+    ]
 
 
 def test_labels_follow_from_the_note_and_the_file_that_was_sent(episodes):
@@ -158,4 +163,4 @@ def test_the_readme_shows_a_real_case_and_its_output(shipped):
 
 def test_the_commands_on_the_shipped_cases_page(shipped):
     page = (ROOT / "docs/shipped-case.md").read_text("utf-8").partition("## Repeating it")[0]
-    assert follow(shipped, page).count("REFUTED") == 3
+    assert follow(shipped, page).count("REFUTED") == 2

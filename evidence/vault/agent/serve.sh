@@ -4,7 +4,7 @@
 # Usage: serve.sh [PORT]        (default 8081)
 #
 # The first start downloads 6 GB of weights and converts them, which takes about five minutes. It keeps 5 GB in
-# SAFETYCASE_MODEL_DIR (default ~/.cache/safetycase-model). The server needs 12 GB of memory.
+# SAFETYCASE_MODEL_DIR (default ~/.cache/safetycase-model). The server needs 13 GB of memory.
 set -euo pipefail
 
 readonly port=${1:-8081} agent=$(realpath "$(dirname "${BASH_SOURCE[0]}")")

@@ -29,6 +29,7 @@ class RequirementLine:
     sentence: str
     grouped: bool = False  # its figures are those of the worst of several strata
     footnote: str = ""  # what is too long for a cell, but must be read with the figure
+    required: str = ""  # the requirement as the case writes it, if it was measured
 
 
 def requirement_lines(assessment: Assessment) -> list[RequirementLine]:
@@ -58,7 +59,9 @@ def _of_evidence(result: NodeResult) -> Iterator[RequirementLine]:
             outcome, seen, sentence = "waiting", f"{seen} ({why})", f"{sentence} ({why})"
         cells = (each.requirement.measure, seen, _signed(bound), words.needs(each))
         footnote = f"{each.requirement.measure}: {words.counts(each.bound)}" if each.bound.is_horizon else ""
-        yield RequirementLine(node_id, outcome, cells, sentence, each.strata > 1, footnote)
+        yield RequirementLine(
+            node_id, outcome, cells, sentence, each.strata > 1, footnote, each.requirement.text
+        )
 
 
 def _of_formula(

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from safetycase.base.diagnostics import Place
 from safetycase.base.doubts import Doubt
@@ -14,6 +15,8 @@ from safetycase.report.terminal.requirements import RequirementLine, requirement
 from safetycase.report.terminal.screen import LISTED, Screen, mark, write_diagnostics
 from safetycase.stats.rounding import exact_percent
 from safetycase.verdict.assessment import Assessment
+
+_SHORT_TABLE = 8  # lines
 
 
 def write_summary(screen: Screen, assessment: Assessment, *, named: bool = False) -> None:
@@ -28,7 +31,7 @@ def write_summary(screen: Screen, assessment: Assessment, *, named: bool = False
     write_cautions(screen, assessment)
     _write_problems(screen, assessment)
     write_diagnostics(screen, assessment.diagnostics, unfold=False)
-    write_requirements(screen, lines)
+    write_requirements(screen, _without_repeats(assessment, lines))
     if assessment.sign_offs:
         write_sign_offs(screen, assessment)
         screen.gap()
@@ -38,6 +41,15 @@ def write_summary(screen: Screen, assessment: Assessment, *, named: bool = False
     screen.write(
         ("Add --tree for the whole argument. Look up a word with safetycase\xa0explain\xa0WORD.", "dim")
     )
+
+
+def _without_repeats(assessment: Assessment, lines: Sequence[RequirementLine]) -> Sequence[RequirementLine]:
+    """Return the lines for the table. A long one leaves out the failures that were just written as problems."""
+    if len(lines) <= _SHORT_TABLE:
+        return lines
+    written = list(shared_causes(assessment).items())[:LISTED]
+    failures = {(ids[0], problem.about) for problem, ids in written if problem.code == "contradicted"}
+    return [line for line in lines if (line.node, line.required) not in failures]
 
 
 def _finding(assessment: Assessment, lines: Sequence[RequirementLine]) -> Iterator[str]:
@@ -65,7 +77,14 @@ def _finding(assessment: Assessment, lines: Sequence[RequirementLine]) -> Iterat
 
 def _write_problems(screen: Screen, assessment: Assessment) -> None:
     case = assessment.case
-    for problem, ids in screen.some(list(shared_causes(assessment).items()), False):
+    causes = list(shared_causes(assessment).items())
+    # Requirements that are ruled out have one cure, so a series of them is a list with one line of help.
+    shown = [problem for problem, _ in causes[:LISTED]]
+    continued = {one for one, following in pairwise(shown) if _fail_alike(one, following)}
+    listing = False
+    for problem, ids in screen.some(causes, False):
+        if not listing:
+            screen.gap()
         first = assessment.nodes[ids[0]]
         status = {"contradicted": "failed", "not-shown": "inconclusive"}.get(problem.code, first.status)
         _write_heading(screen, "challenged" if isinstance(problem, Doubt) else status, ids, problem)
@@ -73,12 +92,18 @@ def _write_problems(screen: Screen, assessment: Assessment) -> None:
             _write_place(screen, _place(node, problem), node.id if len(ids) > 1 else "")
         if len(ids) == 1 and not first.evidence:
             screen.write((f'"{shortened(" ".join(first.node.text.split()), 200)}"', "dim"), first="  ")
-        _write_help(screen, problem, command("explain", case.name, ids[0]))
+        if not (listing := problem in continued):
+            _write_help(screen, problem, command("explain", case.name, ids[0]))
     for problem in assessment.unmet_policy:
+        screen.gap()
         _write_heading(screen, "failed", ["policy"], problem)
         _write_place(screen, case.document.place(("policy", "review")))
         _write_help(screen, problem, command("review", "--help"))
     screen.gap()
+
+
+def _fail_alike(one: Problem, other: Problem) -> bool:
+    return one.code == other.code == "contradicted" and (one.hint, one.command) == (other.hint, other.command)
 
 
 def _place(node: Node, problem: Problem) -> Place:
@@ -89,7 +114,6 @@ def _place(node: Node, problem: Problem) -> Place:
 
 def _write_heading(screen: Screen, status: str, ids: Sequence[str], problem: Problem) -> None:
     code = f" doubt[{problem.code}]:" if isinstance(problem, Doubt) else ""
-    screen.gap()
     screen.write(
         mark(status), " ", (f"{listed(ids, LISTED)}:{code}", "bold"), f" {problem.message}", rest="  "
     )

@@ -59,9 +59,10 @@ def _attacker_gains(argument: Argument, demand: Demand, counted: Counted) -> boo
         return False
     if counted.horizon and demand.leaning == UP:
         return False
-    if demand.formula:
-        return demand.formula.outcome != "contradicted"
     result = argument.results[demand.evidence]
+    if demand.formula:  # it cannot be met while the evidence fails its own limit on the same measure
+        own = [each.outcome for each in result.requirements if each.requirement.measure == demand.measure]
+        return "contradicted" not in (demand.formula.outcome, *own)
     outcomes = [each.outcome for each in result.requirements if each.requirement.text == demand.text]
     return bool(result.measures) and "contradicted" not in outcomes
 
