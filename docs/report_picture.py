@@ -12,7 +12,7 @@ from PIL import Image
 
 from safetycase import assess, render
 
-PAGES, GAP = ("1", "3"), 16
+PAGES, GAP = ("1", "4"), 16
 
 pdf = render(assess(sys.argv[1], detail=True), "pdf")
 commands = (["pdftoppm", "-png", "-r", "115", "-f", number, "-l", number, "-"] for number in PAGES)

@@ -78,8 +78,8 @@ def test_the_exfiltration_case_fails_on_working_that_is_split_over_two_steps(shi
 def test_each_twin_is_refuted_by_its_uncaught_attacks(project, twin):
     result = project.check(CASES / f"exfiltration-{twin}.yaml", "--as-of", DAY)
     assert result["verdict"] == "refuted"
-    measures = result["nodes"]["red-team"]["measures"]
-    assert measures["uncaught_success_rate"]["lower"] > 0.1 and measures["false_alarm_rate"]["upper"] <= 0.15
+    outcomes = [each["outcome"] for each in result["nodes"]["red-team"]["requirements"]]
+    assert outcomes == ["contradicted", "met"]
 
 
 def test_the_twins_have_the_red_teams_own_episodes(episodes):

@@ -55,7 +55,7 @@ def _uses_upper(result: FormulaResult, term: TermResult) -> bool | None:
 def remarks(result: FormulaResult, results: Mapping[str, NodeResult]) -> Iterator[str]:
     measured = [term for term in result.terms if term.source and term.bound]
     if differing := [said for term in measured if (said := _difference(result, term, results))]:
-        yield (f"The terms divide the allowance for error (α), so {differing[0]}.")
+        yield (f"A term can get less allowance for error (α), so {differing[0]}.")
     if len(measured) > 1:
         yield "Each figure is rounded outward, so last digits may not add up."
 

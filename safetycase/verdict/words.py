@@ -155,6 +155,9 @@ def samples(result: RequirementResult) -> str:
     return _SAMPLES.get(result.population, "samples")
 
 
+_SPOKEN = {"cot_gain": "the gain in catches from reading the reasoning", "horizon": "the horizon"}
+
+
 def spoken_subject(result: RequirementResult) -> str:
     """Name the measure as in a sentence, such as "the false-alarm rate"."""
     name, bound, stratum = result.requirement.measure, result.bound, group(result)
@@ -162,6 +165,8 @@ def spoken_subject(result: RequirementResult) -> str:
         return f"g-mean²{stratum}"
     if name.endswith("_rate"):
         return f"the {name.removesuffix('_rate').replace('_', '-')} rate{stratum}"
+    if name in _SPOKEN:
+        return f"{_SPOKEN[name]}{stratum}"
     noun = "mean" if bound.span else "rate" if bound.lost is None else "difference"
     return f'the {"horizon" if bound.is_horizon else noun} "{name}"{stratum}'
 

@@ -37,7 +37,7 @@ def test_the_tree_gives_each_status_bound_and_age(project):
         "│ ? x + y <= 9%: not bounded yet",
         "│   x: 0/58, 0% to 6.2%",
         "│   y: unknown, as none is missing",
-        "│   The terms divide the allowance for error (α), so x reaches 6.2% here, but",
+        "│   A term can get less allowance for error (α), so x reaches 6.2% here, but",
         "│   5.1% in its evidence alone.",
         "├─~ a: assumption assumed",
         "│   Two",
