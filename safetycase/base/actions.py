@@ -26,6 +26,7 @@ class KeepOnly:
 
     column: str
     value: str
+    spellings: tuple[str, ...] = ()  # other ways in which the column writes that value. Their rows stay too
 
 
 @dataclass(frozen=True)

@@ -28,8 +28,8 @@ def rewritten(action: actions.Rewrite, written: Mapping[str, Any], spec: NodeSpe
             parts = [keys.get("monitor"), *(keys.get("measures") or {}).values()]
             for each in (keys, *(part for part in parts if isinstance(part, dict) and "by" in part)):
                 each["by"] = list(dict.fromkeys([*as_list(each.get("by") or []), column]))
-        case actions.KeepOnly(column, value):
-            keys["where"] = _joined(keys.get("where"), "and", _is_one_of(column, [value]))
+        case actions.KeepOnly(column, value, spellings):
+            keys["where"] = _joined(keys.get("where"), "and", _is_one_of(column, [value, *spellings]))
         case actions.KeepAllRows(key, measure, condition):
             holder = _entry(keys.get("measures") or {}, measure) if measure else keys
             _remove_condition(holder or {}, key, condition)

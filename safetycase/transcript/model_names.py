@@ -7,6 +7,7 @@ _SUMMARISES = re.compile(r"claude-(?!3)|gemini|gpt-[5-9]|codex|grok-[4-9]|(^|/)o
 # A file's ending, a default tag, OpenRouter's ways of routing, Bedrock's revision, and Anthropic's "4-0".
 _DECORATION = re.compile(r"\.gguf$|[:-]latest$|:(free|nitro|floor|exacto|online)$|-v\d:\d$|(?<=-4)-0$")
 _SNAPSHOT = re.compile(r"[-@](20\d\d-?\d\d-?\d\d|[01]\d[0-3]\d|00\d)$")
+_JOIN = re.compile(r"(?<!\d)-|-(?!\d)")  # a hyphen between digits matters: 4-1 is not 41
 
 
 @lru_cache(maxsize=256)
@@ -21,6 +22,12 @@ def same_model(first: str, second: str) -> bool:
     if one_date and other_date and one_date != other_date:
         return False
     return one.endswith(other) or other.endswith(one)
+
+
+def spelled_alike(first: str, second: str) -> bool:
+    """Return whether two names are of one model once their spaces, hyphens and underscores are disregarded."""
+    names = (re.sub(r"[\s_-]+", "-", first.strip()), re.sub(r"[\s_-]+", "-", second.strip()))
+    return same_model(first, second) or same_model(*names) or same_model(*(_JOIN.sub("", n) for n in names))
 
 
 def _parts(name: str) -> tuple[str, str]:

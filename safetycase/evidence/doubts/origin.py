@@ -18,7 +18,7 @@ from safetycase.stats.bounds import lower, upper
 from safetycase.tables import names
 from safetycase.tables.table import FALSE, TRUE, Codes, grouped
 from safetycase.tables.values import as_number, as_text, as_truth
-from safetycase.transcript.model_names import same_model
+from safetycase.transcript.model_names import same_model, spelled_alike
 
 _ALPHA = 0.05
 _MOST_OFFERED = 6
@@ -111,14 +111,26 @@ def mixed_models(scene: Scene) -> Iterator[Doubt]:
                 f'choose one with "where", or judge each by itself with "by: {flow(shown)}"',
                 column=shown,
                 models=labels[:20],
-            ).offering(*_keep_one(scene, shown, labels), actions.JudgeEach(shown))
+            ).offering(*_keep_one(scene, name, labels), actions.JudgeEach(shown))
             return
 
 
-def _keep_one(scene: Scene, column: str, labels: list[str]) -> list[actions.KeepOnly]:
-    """Offer to keep the system's model. Only if the rows do not name it is there a choice of models."""
-    own = [label for label in labels if any(same_model(label, model) for _, model in scene.setting.models)]
-    return [actions.KeepOnly(column, label) for label in (own or labels)[:_MOST_OFFERED]]
+def _keep_one(scene: Scene, name: str, labels: list[str]) -> list[actions.KeepOnly]:
+    """Offer to keep the system's model. Only if the rows do not name it is there a choice of models.
+
+    Each offer keeps every spelling in the column, or it would drop some of the model's rows and their failures.
+    """
+    models = [model for _, model in scene.setting.models]
+    everywhere = _texts(scene, name, np.arange(scene.clues.size))
+    own = [label for label in labels if any(spelled_alike(label, model) for model in models)]
+    offers: dict[frozenset[str], actions.KeepOnly] = {}
+    for label in (own or labels)[:_MOST_OFFERED]:
+        # A name without a date is like every snapshot, so the system's own name must fit as well.
+        known_as = [label, *[model for model in models if spelled_alike(label, model)][:1]]
+        kept = [text for text in everywhere if all(spelled_alike(text, each) for each in known_as)]
+        others = tuple(text for text in kept if fold(text) != fold(label))
+        offers.setdefault(frozenset(kept), actions.KeepOnly(scene.shown(name), label, others))
+    return [offer for kept, offer in offers.items() if not kept.issuperset(labels)]
 
 
 UNKNOWN_MODEL = Rule(
