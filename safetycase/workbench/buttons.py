@@ -101,8 +101,9 @@ def label_of(action: actions.Action, result: NodeResult) -> str:
             return f"Use {_quoted(column)} as the task"
         case actions.JudgeEach(column):
             return f"Judge each {_quoted(column)} by itself"
-        case actions.KeepOnly(column, value):
-            return f"Keep only the rows whose {_quoted(column)} is {_quoted(value)}"
+        case actions.KeepOnly(column, value, spellings):
+            also = f" (also written {listed(map(_quoted, spellings), 3)})" if spellings else ""
+            return f"Keep only the rows whose {_quoted(column)} is {_quoted(value)}{also}"
         case actions.KeepAllRows():
             return "Remove that filter"
         case actions.TreatAsUnknown(column, values):

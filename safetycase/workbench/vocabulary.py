@@ -20,6 +20,8 @@ _SETTINGS = {
     "concurrency": "requests at a time",
 }
 _SETTING = re.compile(r"(?<![\w./-])(system\.)?([a-z][\w-]*)(?:\.([a-z]\w*))?(?![\w/-]|\.\w)")
+# The key of an experiment's file, in a sentence that says how it has changed since a run.
+_EXPERIMENT_KEY = re.compile(r"(?<=[Tt]he experiment)'s (\S+)(?= (?:was |has changed|\())")
 
 
 def measure_name(name: str) -> str:
@@ -28,6 +30,16 @@ def measure_name(name: str) -> str:
 
 def setting_name(field: str) -> str:
     return _SETTINGS.get(field) or field.replace("_", " ")
+
+
+def _experiment_setting(found: re.Match[str]) -> str:
+    """Word a key such as arms.filler.tokens as: setting “tokens” for the group “filler”."""
+    keys, group = found[1].split("."), ""
+    if keys[0] == "arms" and len(keys) > 1:
+        keys, group = keys[2:], f"group “{measure_name(keys[1])}”"
+    if not keys:
+        return f"’s {group}"
+    return f"’s setting “{': '.join(map(setting_name, keys))}”" + (f" for the {group}" if group else "")
 
 
 def in_plain_words(text: str, assessment: Assessment | None) -> str:
@@ -40,7 +52,7 @@ def in_plain_words(text: str, assessment: Assessment | None) -> str:
             return found[0]
         return f"the {part.replace('_', ' ')}" + (f"’s {setting_name(field)}" if field else "")
 
-    text = _SETTING.sub(setting, text)
+    text = _SETTING.sub(setting, _EXPERIMENT_KEY.sub(_experiment_setting, text))
     text = _TERM.sub(lambda found: _TERMS[found[0]], text)
     text = re.sub(r"\bover ([\d,]+) unit(s?)\b", r"in \1 sample\2", text).replace('rate "rate"', "rate")
     text = re.sub(r"(?<=\bneeds )[<>]=", lambda found: _COMPARISONS[found[0]], text)

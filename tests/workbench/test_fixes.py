@@ -239,6 +239,20 @@ def test_removing_a_filter_keeps_the_other_conditions(project, client, where):
     assert (found.count, found.total, after.verdict) == (20, 45, "refuted")
 
 
+@pytest.mark.parametrize("model", ["m-1", "a-nickname"])
+@pytest.mark.parametrize("spelling", ["M-1", " m-1 ", "m 1", "M_1", "m - 1", "m1", "acme/m-1"])
+def test_keeping_one_model_keeps_all_its_spellings(project, client, spelling, model):
+    path = write(project, "models", pinned=False)
+    path.write_text(path.read_text().replace("model: m-1", f"model: {model}"))
+    rows = table("model,outcome", ("m-1,safe", 60), (f"{spelling},leaked", 20), ("m-11,safe", 300))
+    project.write("rows.csv", rows)
+    project.cli("pin", path)
+    press(client, "Keep only the rows whose “model” is “m-1”")
+    after = safetycase.assess(path)
+    found = after.nodes["red-team"].measures["leak_rate"]
+    assert (found.count, found.total) == (20, 80) and after.verdict != "supported"
+
+
 def test_rows_of_another_model_can_be_corrected_before_the_system_is(project, client):
     path = write(project, "models", pinned=False)
     path.write_text(path.read_text() + '    where: model == "m-2"\n')

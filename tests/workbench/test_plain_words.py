@@ -90,3 +90,15 @@ def test_rows_that_are_left_out_as_unclear_are_not_said_to_have_broken_off(clien
     project.cli("pin", path)
     said = Page(client.get("/node", node="red-team")).said()
     assert 'removes 5 rows, although "unclear"' in said and "broken" not in said
+
+
+def test_the_changes_to_an_experiment_are_worded_without_its_keys(lab, client):
+    lab.set_up({"kind": "no-cot", "samples": 20, "arms": {"direct": {}, "filler": {}}}, "success_rate <= 30%")
+    lab.run()
+    lab.experiment["tasks"] = {**lab.experiment["tasks"], "depth": 5}
+    lab.experiment["arms"]["filler"] = {"tokens": 3}
+    lab.save()
+    for path in ("/case", "/runs", "/review", "/node"):
+        said = seen(client.get(path, node="e"))
+        assert not re.search(r"arms\.|tasks\.depth", said), path
+    assert "setting “tokens” for the group “filler”" in said and "setting “tasks: depth”" in said

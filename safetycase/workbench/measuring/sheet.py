@@ -1,7 +1,6 @@
 """A results file as the form sees it: its columns, and the values in each."""
 
 import hashlib
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +12,7 @@ from safetycase.base.text import printable
 from safetycase.operations.columns.survey import ColumnSurvey, Survey
 from safetycase.tables.names import MODEL, own
 from safetycase.tables.values import as_text, fold
-from safetycase.transcript.model_names import same_model
+from safetycase.transcript.model_names import same_model, spelled_alike
 
 MOST_VALUES = 200  # a column with more is an id or free text, and nobody could sort its values one by one
 _MOST_VERSIONS = 12  # a column with more values is seldom a list of models or versions
@@ -108,9 +107,8 @@ class Sheet:
         To keep only one spelling would drop some of the model's rows, and their failures with them.
         """
         entries, found = self.entries(column), dict[str, list[Entry]]()
-        names = [re.sub(r"[\s_]+", "-", each.text.strip()) for each in entries]
-        for entry, name in zip(entries, names, strict=True):
-            alike = [each for each, other in zip(entries, names, strict=True) if same_model(name, other)]
+        for entry in entries:
+            alike = [each for each in entries if spelled_alike(entry.text, each.text)]
             if alike not in found.values():
                 found[f"only {option(entry.text)}"] = alike
         return found
