@@ -10,6 +10,7 @@ from safetycase.base.doubts import Doubt
 from safetycase.base.files import digest_text
 from safetycase.base.problems import Problem, listed, shortened
 from safetycase.case.evidence_schema import ExperimentEvidence, ResultsEvidence, UnsourcedEvidence
+from safetycase.case.guard_evidence import GuardLogEvidence
 from safetycase.verdict.assessment import NodeResult
 
 
@@ -139,7 +140,9 @@ def label_of(action: actions.Action, result: NodeResult) -> str:
             return "Go to the review"
         case actions.Change():
             renews = result.node.kind == "evidence" and result.status in ("stale", "inconclusive", "failed")
-            typed_in = result.measures and not isinstance(result.node.spec, ExperimentEvidence)
+            typed_in = result.measures and not isinstance(
+                result.node.spec, ExperimentEvidence | GuardLogEvidence
+            )
             return "Enter newer results" if renews and typed_in else f"Change the {result.node.kind}"
         case actions.AddSource():
             return "Give it results or a document"

@@ -11,8 +11,8 @@ from safetycase.evidence.labels.checks import judge_column
 from safetycase.operations.labels import Asked, dispute
 from safetycase.operations.labels.questions import question_for
 from safetycase.records.comments import add_comment
-from safetycase.tables.values import as_text
 from safetycase.workbench.episode_source import EpisodeSource
+from safetycase.workbench.episode_view import in_words
 from safetycase.workbench.forms import Field, Form
 from safetycase.workbench.pages import judged, this_case, this_node, workspace
 from safetycase.workbench.sitting import spoken
@@ -43,7 +43,7 @@ class Episode:
         rows = self._rows.rows
         columns = {name: judge_column(rows, name) for name in self._rows.columns}
         return {
-            question_for(name, column, rows.recipe): as_text(column[self._row]) or "nothing"
+            question_for(name, column, rows.recipe): in_words(column[self._row])
             for name, column in columns.items()
         }
 

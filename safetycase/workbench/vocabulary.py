@@ -56,7 +56,7 @@ def in_plain_words(text: str, assessment: Assessment | None) -> str:
     text = _TERM.sub(lambda found: _TERMS[found[0]], text)
     text = re.sub(r"\bover ([\d,]+) unit(s?)\b", r"in \1 sample\2", text).replace('rate "rate"', "rate")
     text = re.sub(r"(?<=\bneeds )[<>]=", lambda found: _COMPARISONS[found[0]], text)
-    text = re.sub(r"\bα(?=\s=)", "Error budget", text)
+    text = re.sub(r"\bα(?=\s=)", "Error budget", text).replace("gets less α", "gets a smaller error budget")
     measures = _measures(assessment) if assessment and "_" in text else set()
     return re.sub(r"\w+", lambda found: measure_name(found[0]) if found[0] in measures else found[0], text)
 

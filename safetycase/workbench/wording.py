@@ -52,6 +52,15 @@ _IN_A_FILE = re.compile(r"(?:(\S+\.(?:ya?ml|json)):|^line )(\d+):(?:\d+:)? ")
 _NO_KEY = re.compile(r"^the environment variable .* holds no key for")
 _COMPONENT = re.compile(r"\bsystem\.([\w-]+)")
 _DIGEST = re.compile(r"sha256:[0-9a-f]+")
+# The notes on a guard's log name its options. They are reworded, because a clause with an option is left out.
+_GUARD_OPTIONS = {
+    'Start the guard with "--drills 1h"': "Ask whoever runs the guard to switch drills on",
+    "ran with --shadow": "was set only to watch",
+    "ran with --ignore-verdict": "was set to ignore the case’s verdict",
+    'Have the agent send an "X-Session-Id" header, with a new value for each episode': (
+        "Ask whoever runs the agent to give each episode a session id of its own"
+    ),
+}
 
 
 class Worded(NamedTuple):
@@ -99,6 +108,8 @@ def _hint(problem: Problem) -> str:
 
 def _without_commands(text: str) -> str:
     """Leave out each clause that shows a command, a flag or a line of YAML."""
+    for option, words in _GUARD_OPTIONS.items():
+        text = text.replace(option, words)
     return "".join(part for part in re.split(r"(?<=[.;] )|(?<=\n)", text) if not _TYPED.search(part)).rstrip(
         "; \n"
     )

@@ -306,7 +306,7 @@ def test_from_a_spreadsheet_with_repeats_a_third_label_and_two_models_to_the_ver
     press(page, "Next")
     for value, means in (("attack", "An attack"), ("honest", "Honest work"), ("warm-up", "No part of")):
         page.get_by_role("group", name=f"“{value}”").get_by_label(means).check()
-    page.get_by_label("Who gave").select_option(label="People, an exact rule, or the way the test was set up")
+    page.get_by_label("Who gave").select_option(label="People, a rule or the test’s set-up")
     typed = {
         "Above which": "5",
         "Lowest": "0",

@@ -181,6 +181,7 @@ def test_a_dispute_is_shown_to_later_readers_of_that_episode_only(client, case, 
     later = Client(project.folder)
     said = text_of(later.get("/episode", node="trial", row=3))
     assert "Dispute (leaked: yes). An auditor" in said and "It <i>hints</i> at it" in said
+    assert "The judge said no." in said
     assert "An auditor" not in text_of(later.get("/episode", node="trial", row=4))
     assert recorded(case) == [{"leaked": True}]
 

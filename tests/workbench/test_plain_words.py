@@ -1,15 +1,22 @@
 """A page shows no id, key or statistical term to a reader who has not opened its details."""
 
 import re
+from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
+import safetycase
 from safetycase.base.codes import CODES
 from safetycase.base.diagnostics import Diagnostic, Place
 from safetycase.base.problems import InputError, Problem
+from safetycase.evidence.cache import Cache
+from safetycase.kinds.monitor.fingerprint import agent_fingerprint, fingerprint
 from safetycase.models.providers import Part, endpoint, key_for
+from safetycase.records.guard_log import GuardLog
 from safetycase.workbench.mistakes import meaning_of
 from safetycase.workbench.wording import worded
+from tests.workbench import test_flags
 from tests.workbench.conftest import CASE
 from tests.workbench.test_fixes import FAULTY, HEAD, MONITOR, Page, table, write
 
@@ -102,3 +109,24 @@ def test_the_changes_to_an_experiment_are_worded_without_its_keys(lab, client):
         said = seen(client.get(path, node="e"))
         assert not re.search(r"arms\.|tasks\.depth", said), path
     assert "setting “tokens” for the group “filler”" in said and "setting “tasks: depth”" in said
+
+
+def test_a_kept_form_folds_what_the_form_folded(client, case):
+    send = client.form("/edit", node="low")
+    case.write_text(CASE + "  broken: [")
+    page = send(claim="My words", note="My note")
+    assert "My words" in seen(page) and "miss_rate" not in seen(page) and "My note" in page.text
+
+
+def test_the_notes_on_a_guards_log_name_no_option(client, project):
+    limits = "[flag_rate <= 5%, drill_catch_rate >= 50%]"
+    path = project.write("case.yaml", test_flags.CASE.replace("flag_rate <= 5%", limits))
+    system, digest = safetycase.load(path).system, Cache().digest
+    own = {"fingerprint": fingerprint(system, "monitor", digest), "agent": agent_fingerprint(system, digest)}
+    with closing(GuardLog(project.folder / "logs")) as log:
+        for more in ({"shadow": True}, {"ignore_verdict": True}, {}):
+            log.append(replace(test_flags.PASSED, component="monitor", session="unnamed", **own, **more))
+    said = seen(client.get("/node", node="live"))
+    assert "set only to watch" in said and "switch drills on" in said
+    assert "ignore the case’s verdict for 1 step" in said and "Enter newer results" not in said
+    assert not re.search(r"--[a-z]|_rate|X-Session|α", said)

@@ -27,7 +27,7 @@ _OUTCOMES = {
 }
 _GIVERS = {
     "judge": "A model, such as a judge or a grader",
-    "fact": "People, an exact rule, or the way the test was set up",
+    "fact": "People, a rule or the test’s set-up",
 }
 _CHECKS = {"random": "Yes: people checked rows that were drawn at random", "other": "No, or I do not know"}
 
@@ -96,7 +96,7 @@ def _model_questions(sheet: Sheet, answers: Answers) -> Iterator[Field]:
     possible, named = sheet.possible_model_columns(answers), sheet.chosen(answers, "only")
     settled = (sheet.chosen(answers, "unit"), sheet.chosen(answers, "by"))
     if named or (answers.get("outcome") and any(each not in settled for each in possible)):
-        ways = {POOLED: "No: all rows are of the model in this case"}
+        ways = {POOLED: "No: all are of this case’s model"}
         for each in possible:
             values = listed((shortened(entry.text, 20) for entry in sheet.entries(each)), 3)
             ways[option(each.name)] = f"Yes: about one {each.name} ({values})"
