@@ -21,7 +21,7 @@ _NOUNS = {
 
 def label(kind: str) -> str:
     """Return a kind as the heading of a row."""
-    return kind.capitalize()
+    return "Set aside" if kind == "repaired" else kind.capitalize()
 
 
 def tallied(kinds: Iterable[str]) -> str:

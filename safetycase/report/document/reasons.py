@@ -15,7 +15,7 @@ from safetycase.report.document.measurements import counts, measure_name
 from safetycase.report.document.references import quoted
 from safetycase.report.document.risk import formula_claim, is_within_limit, requirement_claim
 from safetycase.verdict import words
-from safetycase.verdict.assessment import Assessment, FormulaResult, NodeResult, RequirementResult
+from safetycase.verdict.assessment import Assessment, NodeResult, RequirementResult
 from safetycase.verdict.planning.advice import GOOD_CHANCE
 from safetycase.verdict.planning.planner import allowed_rate, need
 
@@ -127,16 +127,9 @@ def _missed_limits(result: NodeResult, problems: Sequence[Problem]) -> Iterator[
             limit = f", but must be {limit}." if (limit := formula_demand(formula)) else "."
             said = ["The figure for ", quoted(result.node), " ", *formula_claim(formula), limit]
             fix = "Narrow that figure with further measurements, improve the system, or claim less."
-            yield formula.formula.text, Reason(said, _IMPROVE if _is_past_limit(formula) else fix)
-
-
-def _is_past_limit(result: FormulaResult) -> bool:
-    """Return whether even the figure's better end misses the limit, so that more samples are unlikely to help."""
-    if result.outcome == "contradicted":
-        return True
-    if result.lower is None or result.upper is None or result.limit is None:
-        return False
-    return result.lower > result.limit if result.formula.at_most else result.upper < result.limit
+            if formula.formula.text not in about:
+                fix = "It rests on evidence that does not hold, so deal with that evidence first."
+            yield formula.formula.text, Reason(said, _IMPROVE if formula.outcome == "contradicted" else fix)
 
 
 def _missed_requirement(node: NodeResult, result: RequirementResult) -> Reason:

@@ -64,8 +64,8 @@ def _finding(assessment: Assessment) -> tuple[Badge, str]:
     if is_unmeasured(assessment):
         return badge, "Nothing has been measured yet, so the case does not show whether its claim is true."
     if failed := {step.node for step in assessment.steps if assessment.nodes[step.node].status == "failed"}:
-        pieces = counted(len(failed), "piece")
-        return badge, f"{said} {pieces} of evidence failed outright, which more samples will not mend."
+        tests = counted(len(failed), "test")
+        return badge, f"{said} {tests} broke at least one limit, which more samples will not mend."
     return badge, f"{said} That does not show that the system is unsafe."
 
 
