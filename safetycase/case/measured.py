@@ -15,6 +15,7 @@ from safetycase.case.evidence_schema import (
     ExperimentEvidence,
     ReportedEvidence,
     ResultsEvidence,
+    UnsourcedEvidence,
 )
 from safetycase.case.guard_evidence import GuardLogEvidence
 from safetycase.case.implied import implied_limit
@@ -152,8 +153,11 @@ def span_of_name(case: Case, bound: Term | Estimate | float, unknown: Interval) 
 def horizons_of(node: Node, names: Iterable[str]) -> dict[str, Interval]:
     """Return the range of each of these measures of an experiment that is a horizon.
 
-    The node or the experiment's file may define it. The horizons that a kind gives have names that say so.
+    The node or the experiment's file may define it. The horizons that a kind gives have names that say so,
+    which is all that evidence with no source yet can go by.
     """
+    if isinstance(node.spec, UnsourcedEvidence):
+        return {name: HORIZON for name in names if name in HORIZONS_OF_KINDS}
     if not (node.whole and isinstance(spec := node.spec, ExperimentEvidence)):
         return {}
     defined = _horizon_or_not(node.path(spec.eval)) | {

@@ -218,6 +218,7 @@ def test_a_run_is_planned_started_stopped_resumed_and_read(served, lab, project)
         {"kind": "no-cot", "environment": "vault", "samples": 14, "arms": ["direct"]}, "success_rate <= 30%"
     )
     del lab.experiment["tasks"]
+    lab.case["system"]["agent"]["concurrency"] = 1  # so that an episode ends before the server holds the rest
     lab.save()
     served.start(allow_run=True)
     page = served.tab("/runs?case=case.yaml")
