@@ -11,8 +11,9 @@ from safetycase.case.model import Case, Node
 from safetycase.case.schema import AssumptionSpec, DefeaterSpec
 from safetycase.case.system import Change, differences, within, worded
 from safetycase.evidence.cache import Cache
+from safetycase.evidence.case_records import lock_of
 from safetycase.evidence.observation import Observation
-from safetycase.records.pins import Lock, Pin, read_lock
+from safetycase.records.pins import Lock, Pin
 
 STATEMENT = "statement"  # among a pin's contents, it marks the pin of a judgement
 
@@ -83,7 +84,7 @@ def observe_judgement(judgement: Judgement, cache: Cache) -> Observation:
     case, node = judgement.case, judgement.node
     pin_it = command("pin", case.name, node.id)
     try:
-        pin = cache.get(("lock", case), lambda: read_lock(case.path)).pins.get(node.id)
+        pin = lock_of(case, cache).pins.get(node.id)
         if pin is None or STATEMENT not in pin.contents:
             return Observation(changed=(_unpinned(pin_it),) if judgement.parts else ())
         changes = judgement.changes_since(pin, cache)

@@ -6,7 +6,7 @@ Lines are only added, so git can merge them. The lock lists every line, so a lin
 
 import datetime as dt
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +19,7 @@ from safetycase.base.files import note_read, shown
 from safetycase.base.problems import InputError, counted
 from safetycase.case.model import Case
 from safetycase.records.journal import Line, read_lines, write_lines
-from safetycase.records.pins import lock_path, orphans_beside, read_lock, write_lock
+from safetycase.records.pins import Lock, lock_path, orphans_beside, read_lock, write_lock
 
 # A person's value for a judged column. None is "cannot tell", which counts as an error of the judge.
 Label: TypeAlias = bool | int | float | str | None
@@ -98,14 +98,14 @@ def labels_path(case_path: Path) -> Path:
     return lock_path(case_path).with_suffix(".labels")
 
 
-def read_labels(case: Case) -> Labels:
+def read_labels(case: Case, lock_of: Callable[[Path], Lock] = read_lock) -> Labels:
     """Return the draws and checks of a case and of the files that it includes.
 
     A case with no labels file may have been renamed, so it also takes those beside it that belong to no case.
     Raises `InputError` if a file is damaged, or if a lock lists a line that none of them has.
     """
     found = {labels_path(path): lines_of(labels_path(path)) for path in case.files}
-    listed = {labels_path(path): set(read_lock(path).labels) for path in case.files}
+    listed = {labels_path(path): set(lock_of(path).labels) for path in case.files}
     if not found[own := labels_path(case.path)]:
         for path in orphans_beside(case.path, ".labels"):
             with suppress(InputError):  # other tools write .labels files too

@@ -42,7 +42,8 @@ def test_a_change_reopens_them_until_a_reason_is_given(project):
     assert project.cli("pin", "case.yaml").exit_code == 2
     carried = moved(project, "v2", BOTH, "risk", "given", "--reason", "Same training data")
     assert carried.supported and set(carried.rests_on.rebound) == {"risk", "given"}
-    assert project.cli("check", "case.yaml").stdout.count("carried over") == 2
+    said = project.cli("check", "case.yaml").stdout
+    assert any(f"{ids}, carried over: Same training data" in said for ids in ("risk, given", "given, risk"))
 
 
 def test_one_that_was_never_pinned_does_not_hold(project):

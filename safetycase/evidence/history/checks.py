@@ -3,14 +3,15 @@
 from safetycase.base.problems import InputError
 from safetycase.case.model import Case
 from safetycase.evidence.cache import Cache
+from safetycase.evidence.case_records import labels_of
 from safetycase.evidence.observation import Observation
-from safetycase.records.labels import LabelLine, read_labels
+from safetycase.records.labels import LabelLine
 
 
 def checks_of(case: Case, node_id: str, seen: Observation, cache: Cache) -> list[LabelLine]:
     """Return the lines made under this id or at one of its looks. A comment decides nothing, and is left out."""
     try:
-        lines = cache.get(("label lines", case), lambda: read_labels(case).lines)
+        lines = labels_of(case, cache).lines
     except InputError:  # the node's own status reports a file that cannot be read
         return []
     looks = {look.data for look in seen.looks}

@@ -4,12 +4,13 @@ import datetime as dt
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 from safetycase.base.problems import InputError
 from safetycase.case.model import Case
 from safetycase.evidence.cache import Cache
+from safetycase.evidence.case_records import lock_of
 from safetycase.records.ledger import Answer, LookEntry, Reason
 from safetycase.records.pins import Lock, lock_path, orphans_beside, read_lock
 
@@ -65,8 +66,8 @@ def read_ledger(case: Case, cache: Cache) -> Ledger:
 
     A case with no lock may have been renamed, so it also takes the locks beside it that belong to no case.
     """
-    own = cache.get(("lock", case), lambda: read_lock(case.path))
-    others = {lock_path(path): cache.get(("lock", path), partial(read_lock, path)) for path in case.files[1:]}
+    own = lock_of(case, cache)
+    others = {lock_path(path): lock_of(case, cache, path) for path in case.files[1:]}
     prefixes = {lock_path(path): _prefix(case, path) for path in case.files[1:]}
     if not (own.pins or own.looks):
         others |= abandoned_locks(case)

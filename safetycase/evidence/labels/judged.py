@@ -10,6 +10,7 @@ import numpy as np
 from safetycase.base.problems import InputError, shortened, suggest
 from safetycase.case.model import Case
 from safetycase.evidence.cache import Cache
+from safetycase.evidence.case_records import labels_of
 from safetycase.evidence.history.cell_digests import Digests
 from safetycase.evidence.labels.checks import Checks, Mask, gather, judge_column
 from safetycase.evidence.labels.episodes import Episodes
@@ -19,7 +20,7 @@ from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import MeasureSpec
 from safetycase.measures.labels import BAD, GOOD, OUT, ClassName, Judged, RowClass, Side
 from safetycase.measures.tally import Counted, ProductTally, Reported
-from safetycase.records.labels import Check, Labels, read_labels
+from safetycase.records.labels import Check, Labels
 from safetycase.tables.names import is_id
 from safetycase.tables.table import FALSE, TRUE, UNKNOWN, Codes, Column, Table, Truths, grouped
 from safetycase.tables.values import as_text, fold, key_of
@@ -209,7 +210,7 @@ def labels_for(case: Case, results: "ResultSet", cache: Cache) -> Labels:
     """Return the case's draws and checks. They are read only if these rows have a judged column."""
     if not any(each.judged for each in results.recipe.labels.values()):
         return Labels()
-    return cache.get(("labels", case), lambda: read_labels(case))
+    return labels_of(case, cache)
 
 
 def _states(inside: Truths, event: Truths, at_most: bool) -> Truths:

@@ -21,6 +21,7 @@ from safetycase.case.evidence_schema import (
 from safetycase.case.guard_evidence import GuardLogEvidence, is_rolling
 from safetycase.case.measured import measures_wanted, recipe_key
 from safetycase.case.system import worded
+from safetycase.evidence.case_records import lock_of
 from safetycase.evidence.clues import Clues
 from safetycase.evidence.doubts.ages import time_columns
 from safetycase.evidence.doubts.scene import Setting
@@ -40,7 +41,7 @@ from safetycase.evidence.pinned.sources import Pinnable
 from safetycase.evidence.pinned.thresholds import other_threshold, written_threshold
 from safetycase.measures.tally import Counted, RateTally
 from safetycase.records.ledger import contents_digest
-from safetycase.records.pins import Pin, read_lock
+from safetycase.records.pins import Pin
 from safetycase.stats.rounding import exact_percent
 
 
@@ -52,7 +53,7 @@ def observe_pinnable(source: Pinnable, as_of: dt.date, *, detail: bool) -> Obser
         synthetic=spec.synthetic,
     )
     try:
-        pin = source.cache.get(("lock", case), lambda: read_lock(case.path)).pins.get(source.node.id)
+        pin = lock_of(case, source.cache).pins.get(source.node.id)
         files, absent = source.locate()
         if absent and not files and pin is None:
             return replace(seen, missing=absent[0])
