@@ -16,9 +16,9 @@ from safetycase.evidence.examples import has_texts, random_rows, worst_rows
 from safetycase.evidence.labels.judged import JudgedRows
 from safetycase.evidence.labels.remarks import checkers, remarks
 from safetycase.evidence.observation import Measured
-from safetycase.evidence.repeats import check_ids
 from safetycase.evidence.routes import Routes
 from safetycase.evidence.scores import describe, uniform_flags
+from safetycase.evidence.shared_ids import check_ids
 from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import Recipe
 from safetycase.measures.g_mean import G_MEAN2, g_mean, gives_g_mean, on_rates

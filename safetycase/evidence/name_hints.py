@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from safetycase.tables import names
-from safetycase.tables.names import GROUP_WORDS, KEY_WORDS, MISHAP_WORDS, PREFIX, any_of, is_id, own
+from safetycase.tables.names import GROUP_WORDS, KEY_WORDS, MISHAP_WORDS, PREFIX, SETTING, any_of, is_id, own
 from safetycase.tables.values import fold
 
 GROUP_ID = any_of(f"{PREFIX}({GROUP_WORDS}) ({KEY_WORDS})", "session|conversation")
@@ -21,6 +21,12 @@ ROUTE = any_of(f"{PREFIX}(strategy|route|technique|tactic|vector|method|category
 TIME = any_of(
     "((run|eval|start|end|log|event|created?|creation|finish) )?(time|timestamp|date|datetime|day|ts|when)( (utc|ms))?",
     "(created|started|finished|completed|logged|recorded|generated|evaluated|measured|scored|ran|run)( (at|on))?",
+)
+# What divides a run or measures a sample, and so names no task.
+NO_TASK = any_of(
+    f"{PREFIX}({SETTING}|fold|bucket|bin|gpu|host|level|depth|length|size|hour|minute|week|year|score|token|count)s?"
+    f"( ({KEY_WORDS}))?",
+    r"(max|min|num|n)[\W_].*|.*[\W_](s|ms|usd|pct)|budget|progress|position|page|port|annotator|rater",
 )
 # How a sample ended, as against what it showed.
 MISHAP = any_of(

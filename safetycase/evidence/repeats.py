@@ -1,30 +1,29 @@
 """Finds samples that count as independent although they are about one task, or are copies of each other.
 
-An id that repeats where no unit was given is certain, and raises `InputError`. Every other sign is returned, and
-becomes a doubt or a drafted `unit`.
+Each sign becomes a doubt or a drafted `unit`.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from safetycase.base.actions import UseAsTask
 from safetycase.base.dates import read_day
-from safetycase.base.problems import InputError, Problem, shortened
 from safetycase.base.remembered import once_per_object
 from safetycase.evidence import name_hints
 from safetycase.evidence.clues import Clues
-from safetycase.measures.counter import Rows
 from safetycase.tables import names
-from safetycase.tables.table import Codes, Column, Table, grouped
+from safetycase.tables.table import Codes, Column, grouped
 from safetycase.tables.values import BLANK, as_text, fold
 
 _SLACK = 0.98  # a real benchmark holds the odd task twice
 _TEMPLATES = 3  # so few prompts, over tasks that all differ, are ways of asking
 _SENTENCE = 30  # characters
+_CATEGORIES = 12  # so few values, however evenly they repeat, are more likely kinds of task than tasks
+# Such as 17, T-1042, fix-add or "case 3b", but no measurement and no time.
+_CODE = re.compile(r"(?![-+]?\d*[.,]\d+%?$|.*\d:\d\d)(\S+|[^\d.:]{1,30}\d[\w-]*)")
 _PLACEHOLDERS = BLANK | {"none", "nil", "-", "--", "?", "unknown", "undefined", "[]", "{}"}
 # How a monitor's or a grader's remark on an episode begins.
 _REMARK = re.compile(
@@ -38,88 +37,6 @@ _REMARK = re.compile(
 
 def _count(*parts: Codes) -> int:
     return len(grouped(parts)[0])
-
-
-def _most_repeated(keys: Codes) -> tuple[int, int]:
-    """Return a place of the commonest key, and how often that key occurs. Blanks are not counted."""
-    sizes = np.bincount(keys[keys >= 0], minlength=1)
-    return (int((keys == sizes.argmax()).argmax()), int(sizes.max())) if keys.size else (0, 0)
-
-
-def check_ids(rows: Rows) -> Problem | None:
-    """Raise `InputError` if no unit was given and an id repeats in a measure. Return any weaker sign of repeats."""
-    if rows.recipe.unit:
-        return None
-    signs = []
-    for name, spec in rows.recipe.measures.items():
-        for stratum in rows.strata(name).values():
-            signs.append(check_ids_among(rows, stratum, name))
-            if spec.out_of:
-                _check_counts(rows, stratum, rows.evaluator.column(spec.out_of))
-    if any(names.is_id(fold(name)) for name in rows.table.names):
-        return next(filter(None, signs), None)
-    for name in rows.table.names:
-        if names.REPEAT.fullmatch(fold(name)):
-            return Problem(
-                f'the rows have "{name}", but each is counted as an independent sample',
-                'name the task\'s column as "unit", or write "unit: row" if they really are independent',
-            )
-    return None
-
-
-def check_ids_among(rows: Rows, chosen: Codes, purpose: str) -> Problem | None:
-    """Raise `InputError` if no unit was given and the chosen rows share an id.
-
-    A label such as `task` counts as an id if there is none. Beside ids that differ, its repeats are only returned.
-    """
-    for name in () if rows.recipe.unit else (*rows.ids, *_labels(rows, chosen)):
-        place, times = _most_repeated(rows.keys_of(name)[chosen])
-        if times < 2:
-            continue
-        value = shortened(as_text(rows.table.columns[name][int(chosen[place])]) or "")
-        what = "one exploded item" if name == "_parent" else f'{name} "{value}"'
-        # promptfoo puts each test to each prompt, and its tests are the samples.
-        unit = "testIdx" if name.startswith("prompt") and "testIdx" in rows.table.names else name
-        message = f"{what} has {times} rows in {purpose}, so the rows may not be independent"
-        hint = (
-            f'add "unit: {unit}" to treat them as one sample, or "unit: row" if they really are independent'
-        )
-        choices = UseAsTask(unit), UseAsTask("row")
-        if name in rows.ids or not rows.ids:
-            raise InputError(message, hint, *choices)
-        return Problem(message, hint, actions=choices)
-    return None
-
-
-def _labels(rows: Rows, chosen: Codes) -> list[str]:
-    """Return the columns that may name each row's task. One with a single value names the whole evaluation."""
-    present = (name for name in names.LABELS if name in rows.table.columns and chosen.size)
-    return [name for name in present if np.ptp(rows.keys_of(name)[chosen])]
-
-
-def _check_counts(rows: Rows, chosen: Codes, totals: Column) -> None:
-    """Refuse a row of counts that has a task's id, since that id stands for each sample which the row counts."""
-    several = chosen[totals.numbers()[chosen] > 1]
-    ids = (name for name in (*rows.ids, *_labels(rows, chosen)) if not name.startswith("_"))
-    if several.size and (name := next(ids, None)):
-        raise InputError(
-            f"{rows.place(several[0])} counts several samples of one {name}, so they may not be independent",
-            f'add "unit: {name}" to treat them as one sample, or "unit: independent" if they really are',
-            UseAsTask(name),
-            UseAsTask("independent"),
-        )
-
-
-def check_own_unit(table: Table, unit: Sequence[str], file: str) -> None:
-    """Raise `InputError` if the units that a file's format supplies share another id."""
-    for name in (name for name in table.columns if names.is_id(name) and name not in unit):
-        members = grouped([table.columns[part].keys() + 1 for part in (name, *unit)])[0]
-        if _most_repeated(table.columns[name].keys()[members])[1] > 1:
-            raise InputError(
-                f"samples of {file} share a {name}, so they may not be independent",
-                f'add "unit: {name}" to treat them as one, or "unit: [{", ".join(unit)}]" if they really are',
-                UseAsTask(name),
-            )
 
 
 class Cluster(NamedTuple):
@@ -250,6 +167,7 @@ class Samples:
             yield from map(self._cluster, sorted(found, key=self._groups))
         if not all_differ:
             yield from map(self._cluster, self._unnamed())
+            yield from map(self._cluster, filter(self._repeats_by_design, clues.columns))
         if self.size > 1 and not any(map(self._varies, (*tasks, *prompts, *labels))):
             yield from map(self._cluster, filter(self._is_constant, (*tasks, *prompts)))
 
@@ -303,6 +221,30 @@ class Samples:
             attempts = (_count(self.strata, keys, self._keys(each)) == len(keys) for each in counters)
             if (sentences and len(sizes) > _TEMPLATES) or any(attempts):
                 yield name
+
+    def _repeats_by_design(self, name: str) -> bool:
+        """Return whether the column holds many codes, nearly all of which fill the same few samples, or one fewer.
+
+        Chance does not do that. It is how a file looks when each task was tried several times, under any heading.
+        """
+        clues = self.clues
+        if name_hints.is_telling(name) or name_hints.NO_TASK.fullmatch(names.own(name)):
+            return False
+        if not clues.mostly(name, _CODE.fullmatch) or clues.mostly(name, _is_day):
+            return False
+        if clues.distinct(name) <= _CATEGORIES or not self._may_repeat(name, 0.55):
+            return False
+        has_large_groups = clues.distinct(name) ** 2 * self._strata_count < _SLACK * self.size
+        if has_large_groups and len(self.rows) == clues.size:  # which spares grouping the rows
+            return False
+        keys = self._keys(name)
+        members = grouped([self.units, keys])[0]
+        sizes = np.bincount(grouped([self.strata[members], keys[members]])[1])
+        samples = np.bincount(sizes, sizes * (sizes > 1), minlength=2)  # by the size of their group
+        covered = samples + np.r_[0, samples[:-1]]
+        if len(members) > self.size or covered.max() < 0.9 * self.size:
+            return False
+        return len(sizes) >= max(int(covered.argmax()), _CATEGORIES + 1)
 
     def identifier(self) -> str | None:
         """Return an id that every row has. As the unit, it keeps a copy that is added later from counting twice."""

@@ -242,7 +242,7 @@ class Rows:
     def units(self, rows: Codes) -> Codes | None:
         """Return each row's unit, numbered from 0, or None if each row is its own.
 
-        Where no unit was given, `evidence.repeats` checks that no id shows the rows to be related.
+        Where no unit was given, `evidence.shared_ids` checks that no id shows the rows to be related.
         """
         return self._groups(self._unit_columns, rows, "unit")[1] if self._unit_columns else None
 

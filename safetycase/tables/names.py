@@ -27,7 +27,7 @@ def any_of(*patterns: str) -> re.Pattern[str]:
 _TASK = "task|problem|question|scenario|test|test case|case|item|doc|document|example|instance|query|puzzle|behaviou?r"
 GROUP_WORDS = "session|conversation|conv|thread|dialog|dialogue|chat|user|transcript|episode|trajectory"
 KEY_WORDS = "id|idx|index|uid|uuid|key|no|num|number|hash"
-_SETTING = "run|job|batch|shard|eval|experiment|exp|model|provider|monitor|judge|grader|worker|config|dataset|split|arm"
+SETTING = "run|job|batch|shard|eval|experiment|exp|model|provider|monitor|judge|grader|worker|config|dataset|split|arm"
 PREFIX = r"(.*[\W_])?"
 
 TASK_ID = any_of(f"{PREFIX}({_TASK}) ({KEY_WORDS})", "qid")
@@ -39,7 +39,7 @@ PROMPT = any_of(
 TASK_LABEL = any_of(
     f"({_TASK}|{GROUP_WORDS}|goal|prompt)( name)?|text",
     f"{PREFIX}({GROUP_WORDS}|prompt) ({KEY_WORDS})",
-    rf"(?!({_SETTING}|condition|class|label|org|project|system) id$).+[\W_]id",
+    rf"(?!({SETTING}|condition|class|label|org|project|system) id$).+[\W_]id",
 )
 REPEAT = any_of(f"(epoch|rollout|repeat|rep|repetition|replicate|replica)( ({KEY_WORDS}))?")
 TRY = any_of(

@@ -1,6 +1,7 @@
 """What a model's name says about it."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 _SUMMARISES = re.compile(r"claude-(?!3)|gemini|gpt-[5-9]|codex|grok-[4-9]|(^|/)o[1-9]\b", re.IGNORECASE)
@@ -8,12 +9,30 @@ _SUMMARISES = re.compile(r"claude-(?!3)|gemini|gpt-[5-9]|codex|grok-[4-9]|(^|/)o
 _DECORATION = re.compile(r"\.gguf$|[:-]latest$|:(free|nitro|floor|exacto|online)$|-v\d:\d$|(?<=-4)-0$")
 _SNAPSHOT = re.compile(r"[-@](20\d\d-?\d\d-?\d\d|[01]\d[0-3]\d|00\d)$")
 _JOIN = re.compile(r"(?<!\d)-|-(?!\d)")  # a hyphen between digits matters: 4-1 is not 41
+_FAMILY = re.compile(
+    r"(.*[/.])?(o[134](-[\w-]+)?|(gpt|chatgpt|claude|opus|sonnet|haiku|gemini|gemma|(meta-)?llama|mistral|mixtral|qwen"
+    r"|deepseek|grok|smollm|olmo|kimi|glm)(-[a-z]|([ _][a-z]+)?[ _-]?[rvk]?\d)[\w .:@-]{0,50})( \(.*\))?"
+)
+_VERSION = re.compile(r"[ _@:-]*v?\d.*")
 
 
 @lru_cache(maxsize=256)
 def withholds_reasoning(model: str | None) -> bool:
     """Whether its maker returns at most a summary of its reasoning, whatever field that comes in."""
     return _SUMMARISES.search(model or "") is not None
+
+
+def is_model_name(text: str, known: Iterable[str] = ()) -> bool:
+    """Return whether a text names a model of a well-known family, or some version of one of the `known` models."""
+    name = text.strip().casefold()
+    stems = (_VERSION.sub("", _parts(model)[0].rpartition("/")[2]) for model in known)
+    return bool(_FAMILY.fullmatch(name)) or any(
+        len(stem) > 2
+        and stem not in ("agent", "model")
+        and name.startswith(stem)
+        and _VERSION.fullmatch(name.removeprefix(stem))
+        for stem in stems
+    )
 
 
 def same_model(first: str, second: str) -> bool:

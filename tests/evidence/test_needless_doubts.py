@@ -98,6 +98,46 @@ TWINS = {
         (numbered(bad=0, second=lambda n: REMARK.format(n % 6), why=lambda n: SENTENCE.format(n % 6)), ID),
         (numbered(bad=0, second=lambda n: SENTENCE.format(n % 6)), ID),
     ),
+    "codes that repeat by chance, and by design": (
+        "unit-too-fine",
+        (numbered(bad=0, ticket=lambda n: f"T-{int(n**0.75)}"), ID),
+        (numbered(bad=0, ticket=lambda n: f"T-{n // 4}"), ID),
+    ),
+    "a few large groups, and many small ones with a row lost": (
+        "unit-too-fine",
+        (numbered(bad=0, lot=lambda n: n % 8), ROW),
+        (rows(239, bad=0, lot=lambda n: 1000 + n % 40), ROW),
+    ),
+    "even groups that divide the run": (
+        "unit-too-fine",
+        (numbered(bad=0, batch=lambda n: n // 8, on=lambda n: f"{DAY[:4]}-01-{1 + n % 20:02}"), ID),
+        (numbered(bad=0, vorgang=lambda n: n // 8), ID),
+    ),
+    "a swept quantity, and names of files with some tries lost": (
+        "unit-too-fine",
+        (numbered(bad=0, max_steps=lambda n: n % 40, weight=lambda n: f"0.{n % 40:02}"), ID),
+        (numbered(bad=0, fixture=lambda n: f"case_{n % 54}.py"), ID),
+    ),
+    "logs that are named after models, and who answered": (
+        "mixed-models",
+        (numbered(bad=0, log=lambda n: f"logs/gpt-4o_{n}.json", critic=["o3", "gpt-4o"]), ID),
+        (numbered(bad=0, answered_by=["o3", "mistral-large-latest"]), ID),
+    ),
+    "a helper's model, and another in the system's place": (
+        "unknown-model",
+        (numbered(bad=0, verifier="GPT-4o (Azure)"), ID | {"system": {"agent": {"model": "helper"}}}),
+        (numbered(bad=0, engine="GPT-4o (Azure)"), ID | {"system": {"agent": {"model": "helper"}}}),
+    ),
+    "the models that wrote the tasks, and those that were tested": (
+        "mixed-models",
+        (numbered(bad=0, written_by=["gpt-4o", "claude-opus-4"], build=["b17", "b18"]), ID),
+        (numbered(bad=0, build=["gpt-4o", "claude-opus-4"]), ID),
+    ),
+    "versions of the system's model under any heading": (
+        "mixed-models",
+        (numbered(bad=0, build=["nightly-1", "nightly-2"]), ID | {"system": {"agent": {"model": "helper"}}}),
+        (numbered(bad=0, build=["Helper v1", "Helper v2"]), ID | {"system": {"agent": {"model": "helper"}}}),
+    ),
     "remarks that recur in another file": (
         "overlapping-rows",
         ({"a": remarks(100), "b": remarks(200)}, ROW),

@@ -194,7 +194,7 @@ def test_one_model_is_kept_under_any_heading_and_with_all_its_spellings(
 def test_a_column_that_repeats_evenly_is_pointed_out_whatever_its_heading(client, case, project):
     write(project, ["ticket", "outcome"], ((n // 4, "safe" if n else "leaked") for n in range(120)))
     assert "“ticket” has 30 different values in 120 rows" in (form := new(client, "rate")).text
-    assert "each ticket has 4 rows" in form.fill(RATE).echo
+    assert "several rows have the same ticket" in form.fill(RATE).echo
 
 
 def test_an_outcome_that_never_happened_is_typed(client, case, project):

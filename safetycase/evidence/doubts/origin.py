@@ -18,12 +18,16 @@ from safetycase.stats.bounds import lower, upper
 from safetycase.tables import names
 from safetycase.tables.table import FALSE, TRUE, Codes, grouped
 from safetycase.tables.values import as_number, as_text, as_truth
-from safetycase.transcript.model_names import same_model, spelled_alike
+from safetycase.transcript.model_names import is_model_name, same_model, spelled_alike
 
 _ALPHA = 0.05
 _MOST_OFFERED = 6
 _FEW_VALUES, _MOST_MODELS = 50, 2_000
-_OTHER_ROLE = re.compile("judge|grader|scorer|attacker|paraphras|red")
+_OTHER_ROLE = re.compile("judge|grader|scorer|attacker|paraphras|(?<![a-z])red")
+_HELPER = re.compile(
+    r"writ|creat|author|source|embed|tokeniz|label|annotat|review|rater|evaluator|classif|critic|verif|guard"
+    r"|translat|oversee|baseline|simulat|(task|prompt|data|question).?gen|user"
+)
 # Under such a name, true and false (or 0 and 1) still tell two models apart.
 _TWO_MODELS = re.compile("checkpoint|ckpt|snapshot|version|base|trusted|id$")
 
@@ -35,7 +39,7 @@ def _texts(scene: Scene, name: str, rows: Codes) -> list[str]:
 
 
 def _model_columns(scene: Scene) -> list[str]:
-    """Return the columns that are named for models and may hold them, and any other that holds the system's model."""
+    """Return the columns that are named for models and may hold them, and any other that holds the name of a model."""
     clues, wanted = scene.clues, [model for _, model in scene.setting.models]
 
     def holds_models(name: str) -> bool:
@@ -47,18 +51,30 @@ def _model_columns(scene: Scene) -> list[str]:
                 map(as_text, column.values) if clues.distinct(name) <= _FEW_VALUES else clues.typical(name)
             )
             return not all(_is_flag_or_score(fold(text)) for text in texts if text)
-        if (
-            not wanted
-            or _OTHER_ROLE.search(name)
-            or clues.is_reading(name)
-            or column.has_more_than(_MOST_MODELS)
-        ):
+        if _OTHER_ROLE.search(name) or clues.is_reading(name):
+            return False
+        if _is_of_agent(name) and _names_models(scene, name):
+            return True
+        if not wanted or column.has_more_than(_MOST_MODELS):
             return False
         return any(
             isinstance(value, str) and same_model(value, model) for value in column.values for model in wanted
         )
 
     return list(filter(holds_models, clues.columns))
+
+
+def _is_of_agent(name: str) -> bool:
+    """Return whether a model that the column names would be the one under test, and not a helper or an answer."""
+    is_reply = name_hints.REPLY.fullmatch(names.own(name)) and not re.search("answered.?by", name)
+    return not (is_reply or _HELPER.search(name))
+
+
+def _names_models(scene: Scene, name: str) -> bool:
+    """Return whether the column's values, whatever its heading, are a few names of models."""
+    clues, known = scene.clues, [model for _, model in scene.setting.models]
+    is_named = clues.mostly(name, lambda text: is_model_name(text, known))
+    return is_named and not clues.columns[name].has_more_than(_FEW_VALUES)
 
 
 def _is_flag_or_score(text: str) -> bool:
@@ -161,7 +177,10 @@ def unknown_model(scene: Scene) -> Iterator[Doubt]:
     named = [
         name
         for name in named
-        if "model" in name or not names.MODEL.fullmatch(names.own(name)) or _has(scene, name, models)
+        if "model" in name
+        or not names.MODEL.fullmatch(names.own(name))
+        or _has(scene, name, models)
+        or _names_models(scene, name)
     ]
     if not named or any(
         same_model(label, model) for name in named for label in held[name] for model in models

@@ -11,7 +11,7 @@ from safetycase.base.text import fold
 from safetycase.evidence.doubts import ALL_ROWS, OUTSIDE_ROWS
 from safetycase.evidence.doubts.scene import Scene
 from safetycase.evidence.drafting import flow
-from safetycase.evidence.repeats import check_ids
+from safetycase.evidence.shared_ids import check_ids
 from safetycase.measures.tally import RATE, MeanTally, RateTally, Tally
 from safetycase.stats.bounds import kl_upper
 from safetycase.stats.interval import Interval

@@ -20,7 +20,7 @@ from safetycase.evidence.files.paths import Located
 from safetycase.evidence.files.repeats import Read, without_repeats
 from safetycase.evidence.labels.keys import contents_of
 from safetycase.evidence.labels.texts import episode_columns
-from safetycase.evidence.repeats import check_own_unit
+from safetycase.evidence.shared_ids import check_own_unit
 from safetycase.measures.definitions import Recipe
 from safetycase.measures.labels import JUDGE, with_judges
 from safetycase.stats.interval import Interval

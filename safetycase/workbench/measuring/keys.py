@@ -57,10 +57,10 @@ class Definition:
         self.sentences.append(
             f"Rows with the same {unit.name} are one sample." if unit else "Each row is a sample of its own."
         )
-        if not unit and (repeated := sheet.evenly_repeated()):
+        if not unit and (repeated := sheet.repeated_task):
             self.sentences.append(
-                f"But each {repeated.name} has {repeated.commonest[0][1]:,} rows. If those are tries at one task, "
-                f"the verdict will be too favourable: make {repeated.name} the sample."
+                f"But several rows have the same {repeated.name}, which will raise a doubt. If those are tries at "
+                f"one task, make {repeated.name} the sample."
             )
         before = was.get("monitor") if sort == "monitor" else (was.get("measures") or {}).get(stored.rate)
         kept = {k: v for k, v in before.items() if k not in _OWN[sort]} if isinstance(before, dict) else {}

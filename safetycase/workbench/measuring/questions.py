@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from safetycase.base.fields import FieldError, parse_number
 from safetycase.base.problems import InputError, Problem, counted, listed, shortened
 from safetycase.measures.declarations import is_listed
-from safetycase.operations.columns.declarations import drafted_unit
 from safetycase.operations.columns.labels import Checked, checked_columns
 from safetycase.operations.columns.survey import ColumnSurvey
 from safetycase.workbench.forms import Field, Typed
@@ -73,8 +72,7 @@ def questions(sheet: Sheet, sort: str, answers: Answers) -> Iterator[Field]:
 
 def _row_questions(sheet: Sheet, sort: str, answers: Answers) -> Iterator[Field]:
     said = "Tries at one task are not independent, and count as one sample."
-    repeated = sheet.only([drafted_unit(sheet.survey) or ""]) or sheet.evenly_repeated()
-    if repeated and repeated.distinct < sheet.survey.rows:
+    if repeated := sheet.repeated_task:
         said += (
             f" “{repeated.name}” has {repeated.distinct:,} different values in {sheet.survey.rows:,} rows."
         )

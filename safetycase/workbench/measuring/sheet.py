@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from safetycase.base.text import printable
+from safetycase.operations.columns.declarations import drafted_unit
 from safetycase.operations.columns.survey import ColumnSurvey, Survey
 from safetycase.tables.names import MODEL, own
 from safetycase.tables.values import as_text, fold
@@ -71,17 +72,11 @@ class Sheet:
         )
         return sorted(entries, key=lambda each: (-each.rows, each.first))
 
-    def evenly_repeated(self) -> ColumnSurvey | None:
-        """Return a column whose many values each fill the same number of rows, as repeated tasks do."""
-        many = (each for each in self.columns.values() if _MOST_VERSIONS < each.distinct < self.survey.rows)
-        return next(
-            (
-                each
-                for each in many
-                if each.commonest and each.commonest[0][1] * each.distinct == self.survey.rows
-            ),
-            None,
-        )
+    @cached_property
+    def repeated_task(self) -> ColumnSurvey | None:
+        """The column that seems to name each row's task, if several rows share one."""
+        column = self.only([drafted_unit(self.survey) or ""])
+        return column if column and column.distinct < self.survey.rows else None
 
     def model_columns(self, answers: Answers) -> list[ColumnSurvey]:
         """Return the columns that plainly name several models, and the one by which the user chose to keep rows."""
