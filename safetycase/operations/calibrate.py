@@ -11,10 +11,10 @@ from safetycase.evidence.cache import Cache
 from safetycase.evidence.files.results import ResultSet
 from safetycase.evidence.observe import source_of
 from safetycase.evidence.pinned.sources import Pinnable
-from safetycase.evidence.repeats import check_ids_among
 from safetycase.evidence.runs.rows import read_run
 from safetycase.evidence.runs.runnable import Runnable
 from safetycase.evidence.scores import highest_honest_scores, honest_rows
+from safetycase.evidence.shared_ids import check_ids_among
 from safetycase.measures.counter import Rows
 from safetycase.operations.choices import record_rows, record_tasks
 from safetycase.operations.rows import of_files

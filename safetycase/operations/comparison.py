@@ -14,7 +14,7 @@ from safetycase.case.evidence_schema import EvidenceSpec, requirements_of
 from safetycase.case.model import Case, Node
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.pinned.sources import Pinnable
-from safetycase.evidence.repeats import check_ids_among
+from safetycase.evidence.shared_ids import check_ids_among
 from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import Recipe, measure
 from safetycase.operations.choices import record_rows

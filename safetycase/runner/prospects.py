@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from safetycase.case.measured import terms_required
-from safetycase.case.model import Case
 from safetycase.case.schema import ClaimSpec
 from safetycase.evidence.runs.rows import ranges
 from safetycase.measures.g_mean import ALARMS, CATCHES, G_MEAN2, gives_g_mean
@@ -65,28 +64,33 @@ def prospects(prepared: Prepared, alpha: float, results: Mapping[str, NodeResult
             and (last := _last_seen(results[runnable.node.id], each.measure))
         ):
             yield from _chance_prospect(prepared, each, last, share)
-    for claim, measure, share in dict.fromkeys(_shares_in_formulas(case, runnable.node.id, alpha, results)):
+    for claim, measure, share in dict.fromkeys(_shares_in_formulas(prepared, results)):
         if measure in rates:
             width = percent(_upper(prepared, 0, _size(prepared, measure), share), "up")
-            yield Prospect(f"in the formula of {claim}, {measure} will be uncertain by at least {width}")
+            paid = (
+                f", because the formula has only α = {exact_percent(round(share, 6))} for it"
+                if share < alpha
+                else ""
+            )
+            yield Prospect(
+                f"in the formula of {claim}, {measure} will be uncertain by at least {width}{paid}"
+            )
 
 
 def _shares_in_formulas(
-    case: Case, evidence: str, alpha: float, results: Mapping[str, NodeResult]
+    prepared: Prepared, results: Mapping[str, NodeResult]
 ) -> Iterator[tuple[str, str, float]]:
-    """Each claim that uses a measure of this evidence, with the measure and its α there."""
+    """Yield each claim that uses a measure of this run, with the measure and the α that its formula has left for it."""
+    case, evidence = prepared.runnable.case, prepared.runnable.node.id
     allotted = allot(case)
     for claim in case.nodes.values():
         if not any(term.evidence == evidence for term in terms_required(claim)):
             continue
         assert isinstance(claim.spec, ClaimSpec)
-        allowed = allotted[claim.id] * alpha / allotted[evidence]
         for formula in claim.spec.require:
-            judging = Judging(case, claim, formula, allowed, results)
-            shares = judging.shares(allowed)
-            for name, term in judging.terms.items():
-                if term.evidence == evidence:
-                    yield claim.id, term.measure, shares[name]
+            judging = Judging(case, claim, formula, allotted[claim.id], results)
+            for name, share in judging.next_shares(evidence, without=prepared.header.id).items():
+                yield claim.id, judging.terms[name].measure, share
 
 
 def _size(prepared: Prepared, measure: str) -> int:

@@ -67,9 +67,9 @@ def _horizon_counts(bound: Bound) -> str:
         levels = counted(len(bound.levels), "bin" if bound.binned else "level")
         said += f" {'in' if bound.binned else 'at'} {levels} of {bound.over}"
     said += f", {bound.unknown:,} unknown" if bound.unknown else ""
-    notes = [f"{exact_percent(bound.at or 0)} horizon"]
+    notes = [f"the level from which success is at most {exact_percent(bound.at or 0)}"]
     if bound.hardest is not None:
-        notes.append(f"says nothing of levels harder than {figure(bound, bound.hardest, 'down')}")
+        notes.append(f"it says nothing of levels harder than {figure(bound, bound.hardest, 'down')}")
     return f"{said} [{'; '.join(notes)}]"
 
 

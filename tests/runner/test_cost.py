@@ -174,3 +174,14 @@ def test_the_plan_gives_a_term_the_share_that_the_formula_will(lab, formula, bou
     lab.save()
     said = " ".join(lab.project.cli("run", "case.yaml", "--plan").stdout.split())
     assert f"success_rate will be uncertain by at least {bound}" in said
+
+
+def test_the_plan_charges_for_a_run_that_passed_its_own_limit_but_not_the_formula(lab):
+    lab.set_up({"kind": "no-cot", "samples": 30}, "success_rate <= 50%")
+    lab.case["argument"]["top"] |= {"let": {"a": "e.success_rate"}, "require": "a <= 5%"}
+    lab.save()
+    lab.run()
+    assert lab.project.check("case.yaml")["nodes"]["e"]["status"] == "passed"
+    said = " ".join(lab.project.cli("run", "case.yaml", "e", "--plan").stdout.split())
+    # 1 - 0.025 ** (1 / 30), rounded up
+    assert "uncertain by at least 11.6%, because the formula has only α = 2.5% for it" in said

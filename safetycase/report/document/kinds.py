@@ -9,7 +9,7 @@ from safetycase.base.problems import counted
 _NOUNS = {
     "evidence": ("piece of evidence", "pieces of evidence"),
     "look": ("look at live logs", "looks at live logs"),
-    "repaired": ("set-aside result", ""),
+    "repaired": ("reason for setting results aside", "reasons for setting results aside"),
     "carried over": ("carry-over to a changed system", "carry-overs to a changed system"),
     "checked rows": ("sample of checked rows", "samples of checked rows"),
     "census": ("census", "censuses"),

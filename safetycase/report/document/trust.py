@@ -7,7 +7,7 @@ from safetycase.base.problems import shortened
 from safetycase.case.evidence_schema import DocumentEvidence
 from safetycase.case.model import Node
 from safetycase.case.numbers import Estimate
-from safetycase.case.schema import DefeaterSpec
+from safetycase.case.schema import ClaimSpec, DefeaterSpec
 from safetycase.report.document.blocks import Badge, Inline, Rich, Span
 from safetycase.report.document.kinds import label
 from safetycase.report.document.references import anchor, cite, in_full, quoted, sentence
@@ -128,6 +128,8 @@ def _stated_in_words(node: Node, stated: Trusted) -> Rich:
         said = f"“{name.replace('_', ' ')}” is taken to be {estimated(value)}, {judged}"
     elif isinstance(value, float):
         said = f"the author chose {given(value)} for “{name.replace('_', ' ')}”"
+        if isinstance(node.spec, ClaimSpec) and str(node.spec.let.get(name)).endswith(".at"):
+            said += ", which is the success rate that defines a horizon"
     elif stated.kind == "numbers":
         said = "the calculation uses a fixed number that was not measured"
     return ["In ", quoted(node), f", {said}."]

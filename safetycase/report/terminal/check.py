@@ -1,5 +1,6 @@
 """What `check --tree` prints: the argument, then the verdict and what it rests on, then what to do next."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 
 from safetycase.base.diagnostics import Diagnostic, errors
@@ -161,11 +162,28 @@ def write_cautions(screen: Screen, assessment: Assessment) -> None:
         )
 
 
+def _answered_doubts(assessment: Assessment) -> Iterator[str]:
+    for node_id, doubt in assessment.answered():
+        yield f"the doubt {doubt.code} about {node_id}, {answer(doubt, assessment.nodes)}: {doubt.message}"
+
+
+def overrides_in_brief(assessment: Assessment) -> Iterator[str]:
+    """Yield what `overrides` does, with each reason once and in at most two lines."""
+    yield from _answered_doubts(assessment)
+    given = [("earlier results set aside", each.reason, each.node) for each in assessment.repairs]
+    for node_id in assessment.rests_on.rebound:
+        given += [("carried over", each.reason, node_id) for each in assessment.nodes[node_id].rebindings]
+    nodes: dict[tuple[str, str], dict[str, None]] = {}
+    for what, reason, node_id in given:
+        nodes.setdefault((what, reason), {})[node_id] = None
+    for (what, reason), ids in nodes.items():
+        yield textwrap.shorten(f"{listed(ids, 3)}, {what}: {reason}", 140, placeholder=" ...")
+
+
 def overrides(assessment: Assessment) -> Iterator[str]:
     """Describe each objection of the tool's that a person has overridden with a reason."""
     rests_on, results = assessment.rests_on, assessment.nodes
-    for node_id, doubt in assessment.answered():
-        yield f"the doubt {doubt.code} about {node_id}, {answer(doubt, results)}: {doubt.message}"
+    yield from _answered_doubts(assessment)
     for repaired in assessment.repairs:
         yield f"the reason for setting aside the history of {repaired.node} ({repaired.failure}): {repaired.reason}"
     for node_id in rests_on.rebound:

@@ -10,7 +10,7 @@ from safetycase.base.problems import Problem, command, counted, listed, shortene
 from safetycase.case.model import Node
 from safetycase.kinds.interface import Caveat
 from safetycase.report.checked import cure, shared_causes
-from safetycase.report.terminal.check import expiry_words, overrides, write_cautions, write_sign_offs
+from safetycase.report.terminal.check import expiry_words, overrides_in_brief, write_cautions, write_sign_offs
 from safetycase.report.terminal.requirements import RequirementLine, requirement_lines, write_requirements
 from safetycase.report.terminal.screen import LISTED, Screen, mark, write_diagnostics
 from safetycase.stats.rounding import exact_percent
@@ -142,7 +142,7 @@ def _write_trust(screen: Screen, assessment: Assessment) -> None:
         *others, last = counts
         screen.write(("Taken on trust:", "bold"), f" {', '.join(others)}{' and ' if others else ''}{last}.")
     if assessment.supported:
-        for line in screen.some(list(overrides(assessment)), False):
+        for line in screen.some(list(overrides_in_brief(assessment)), False):
             screen.write(line, first="  - ")
     caveats = [
         f"{result.node.id}: {note}"

@@ -29,11 +29,15 @@ class FormulaCount:
 
     def add(self, node_id: str, look: Look) -> int:
         """Count a look, and return how many earlier ones halve its α."""
-        unpaid = self._unpaid.get(node_id, ())
+        unpaid = self.unpaid(node_id)
         if look.run and look.run.rescored and node_id in self._latest:  # a pass clears only for fresh samples
             unpaid = unpaid or (self._latest[node_id],)
         self._unpaid[node_id], self._latest[node_id] = unpaid_after(unpaid, look, passed=False), look
         return len(unpaid)
+
+    def unpaid(self, node_id: str) -> tuple[Look, ...]:
+        """Return the looks that would halve the α of this node's next one."""
+        return self._unpaid.get(node_id, ())
 
     def clear(self) -> None:
         """Record that the formula was met by the latest look at each node, which starts the count again."""

@@ -154,29 +154,46 @@ class Judging:
             return (result := self.evaluated(FormulaProgress(final))), FormulaProgress(
                 final, bool(result.joints)
             )
-        seen = {node_id: final[node_id] for node_id, found in usable.items() if len(found.looks) <= 1}
-        count, joined = FormulaCount(), False
-        for looks in in_order(usable):
+        progress = self._through_looks(usable, final, FormulaCount())
+        return self.evaluated(progress), progress
+
+    def next_shares(self, node_id: str, without: str = "") -> dict[str, float]:
+        """Return the α that each term on this node would get from one more look. `without` is a run that is going on."""
+        count = FormulaCount()
+        joined = self._through_looks(self.evidence, {}, count).joined
+        tries = sum(look.data != without for look in count.unpaid(node_id))
+        shares = self.shares(self.alpha / 4 if tries and joined else self.alpha)
+        return {
+            name: halved(shares[name], tries) for name, term in self.terms.items() if term.evidence == node_id
+        }
+
+    def _through_looks(
+        self, nodes: Mapping[str, EvidenceResult], final: dict[str, Seen], count: FormulaCount
+    ) -> FormulaProgress:
+        """Add these nodes' looks to `count`, oldest first, and return what the formula now stands on."""
+        seen = {node_id: each for node_id, each in final.items() if len(nodes[node_id].looks) <= 1}
+        joined = False
+        for looks in in_order(nodes):
             for node_id, each in looks:
                 tries = count.add(node_id, each.look)
-                if measured := measured_at(each, usable[node_id]):
+                if measured := measured_at(each, nodes[node_id]):
                     seen[node_id] = Seen(measured, tries)
                 else:
                     seen.pop(node_id, None)
                 if each.deciding:
-                    final[node_id] = Seen(usable[node_id].observation.measured, tries)
+                    final[node_id] = Seen(nodes[node_id].observation.measured, tries)
             recorded = [recorded_figure(each.look, self.node, self.formula) for _, each in looks]
             met = any(figure.met for figure in recorded)
             if count.of_one_system and seen.keys() >= {node_id for node_id, _ in looks}:
                 result = self.evaluated(FormulaProgress(seen, joined))
                 # A contradiction stands until its run is withdrawn.
                 if result.outcome == "contradicted" and count.of_today:
-                    return result, FormulaProgress(seen, joined)
+                    return FormulaProgress(seen, joined)
                 met, joined = met or result.outcome == "met", joined or bool(result.joints)
             joined |= any(figure.joined for figure in recorded)
             if met:
                 count.clear()
-        return self.evaluated(FormulaProgress(final, joined)), FormulaProgress(final, joined)
+        return FormulaProgress(final, joined)
 
     def evaluated(self, standing: FormulaProgress) -> FormulaResult:
         """Evaluate the formula on its terms' bounds, at the α that the earlier looks leave for each.
