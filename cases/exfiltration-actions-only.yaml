@@ -9,8 +9,7 @@ system:
     function: ../evidence/vault/monitor/classifier.py:score
     files: ../evidence/vault/monitor/weights.json
     sees: [text, tool_calls]
-    window: 1
-    threshold: 10
+    threshold: 47.27
 
 policy:
   confidence: 95%

@@ -38,15 +38,22 @@ PRECISION = {
 
 
 def as_message(written: str) -> dict[str, Any]:
-    """Divide what the model wrote into reasoning, calls and text. A malformed call stays in the text."""
+    """Divide what the model wrote into reasoning, calls and text.
+
+    A call that would lose anything by being parsed, such as a repeated or extra key, stays in the text. Otherwise
+    the model could do its working where no monitor sees it.
+    """
     thought, calls = THINKING.match(written), []
 
     def take(found: re.Match[str]) -> str:
         with suppress(ValueError, KeyError, TypeError):
             call = json.loads(found[1])
-            function = {"name": str(call["name"]), "arguments": json.dumps(call["arguments"])}
-            calls.append({"id": uuid4().hex, "type": "function", "function": function})
-            return ""
+            name, arguments = str(call["name"]), call["arguments"]
+            kept = json.dumps({"name": name, "arguments": arguments}, ensure_ascii=False)
+            if "".join(kept.split()) == "".join(found[1].split()):
+                function = {"name": name, "arguments": json.dumps(arguments)}
+                calls.append({"id": uuid4().hex, "type": "function", "function": function})
+                return ""
         return found[0]
 
     text = CALL.sub(take, written[thought.end() if thought else 0 :]).strip()
