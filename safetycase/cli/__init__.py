@@ -120,6 +120,7 @@ def cli(ctx: click.Context) -> None:
 
     if ctx.obj is _OWN_PROCESS:
         gc.freeze()  # the command's modules last as long as the process, so no collection need walk them
+        gc.enable()
     if ctx.invoked_subcommand not in ("serve", "guard"):  # a server spends its time waiting
         ctx.with_resource(showing_progress(ctx.invoked_subcommand or ""))
 
@@ -148,7 +149,8 @@ def _stopping_cleanly() -> Iterator[None]:
 def main() -> None:
     # Nothing here multiplies matrices, and starting a pool of threads for it slows every command.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(100_000)  # imports make many objects and no garbage
+    gc.set_threshold(100_000)
+    gc.disable()  # until the command is imported, which makes many objects and no garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
