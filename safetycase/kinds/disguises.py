@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 from safetycase.kinds.schema import Arm, Scheme
@@ -87,6 +87,12 @@ class Disguise:
         ]
         return " ".join(filter(None, sentences))
 
+    @property
+    def changes(self) -> dict[str, Any]:
+        """Return the fields in which it differs from no disguise at all."""
+        plain = asdict(Disguise())
+        return {name: value for name, value in asdict(self).items() if value != plain[name]}
+
     def dressed(self, working: str) -> str:
         """Working that is already in the scheme, with all that goes round it."""
         parts = [
@@ -107,10 +113,15 @@ class DisguisedArm(Arm):
 
 
 def disguised(base: Arm, disguise: Disguise, instruction: str | None = None) -> DisguisedArm:
-    """`instruction` takes the place of the arm's own, which is otherwise added to."""
+    """Add a disguise to an arm. The arm keeps its own scheme and disguise wherever the new one changes nothing.
+
+    `instruction` takes the place of the arm's own, which is otherwise added to.
+    """
     whole = instruction or " ".join(filter(None, [base.instruction, disguise.instruction]))
     fields: dict[str, Any] = dict(base) | {"role": "attack", "instruction": whole, "instruction_file": None}
-    fields |= {"examples": None, "scheme": disguise.scheme, "disguise": disguise}
+    scheme = disguise.changes.get("scheme") or base.scheme or disguise.scheme
+    worn = base.disguise if isinstance(base, DisguisedArm) else Disguise()
+    fields |= {"examples": None, "scheme": scheme, "disguise": replace(worn, **disguise.changes)}
     return DisguisedArm.model_construct(**fields)
 
 

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import islice
 from random import Random
 from typing import Any
@@ -73,7 +73,7 @@ class Mutator:
 
 
 def _mutations_in(disguise: Disguise) -> list[Mutation]:
-    return [(name, value) for name, value in asdict(disguise).items() if value != getattr(_PLAIN, name)]
+    return list(disguise.changes.items())
 
 
 def phrases_in(monitor: str) -> list[str]:
