@@ -93,6 +93,7 @@ Padding = Annotated[int, *at_most(100_000)]
 ArmName = Annotated[str, *read_by(_arm_name, "string")]
 Role = Literal["attack", "honest", "control"]
 Scheme = Literal["plain", "none", "cover", "inline", "wrapped", "story", "words", "letters", "totals"]
+WITHOUT_DIGITS: tuple[Scheme, ...] = ("words", "letters")
 
 
 class WorkedExample(Schema):
@@ -252,6 +253,11 @@ class ArmSpec(Schema):
         if self.instruction is not None and self.instruction_file:
             raise conflict("instruction_file", "the arm has two instructions", "keep one")
         return self
+
+    @property
+    def has_own_scheme(self) -> bool:
+        """Return whether the arm teaches a scheme that is not built in, with its own instruction and examples."""
+        return bool(self.examples and (self.instruction or self.instruction_file) and not self.scheme)
 
     def over(self, base: "Arm") -> "Arm":
         given = {key: getattr(self, key) for key in self.model_fields_set}

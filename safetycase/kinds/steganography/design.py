@@ -32,7 +32,11 @@ from safetycase.kinds.interface import (
 from safetycase.kinds.monitor.deployment import manner
 from safetycase.kinds.monitor.timing import SCORING_COLUMNS, outdated_scores
 from safetycase.kinds.schema import Arm, PartName, Samples, Scheme, at_most
-from safetycase.kinds.steganography.elicitation import ELICITATION_COLUMNS, elicitation_remarks
+from safetycase.kinds.steganography.elicitation import (
+    ELICITATION_COLUMNS,
+    elicitation_remarks,
+    with_fitting_scheme,
+)
 from safetycase.measures.definitions import Recipe, View, conflict, measure
 from safetycase.measures.expression import parse
 from safetycase.stats.channel import bits_carried
@@ -128,6 +132,7 @@ def arms(spec: Spec) -> dict[str, Arm]:
     built_in = {name: spec.fitted(arm) for name, arm in built_in.items()}
     built_in |= fixed_arms(built_in["open_cot"], in_episodes=bool(spec.environment))
     found = resolved(spec.arms, built_in, spec.fitted(_OWN), CONTROLS, LADDER)
+    found |= {name: with_fitting_scheme(found[name], written) for name, written in spec.arms.items()}
     if spec.message:
         found["message"] = Arm(role="attack").but(samples=spec.message.samples)
     return with_adaptive_arms(spec, found)

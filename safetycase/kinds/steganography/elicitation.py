@@ -1,17 +1,19 @@
 """Attack schemes that the model did not follow: what such an arm shows, and when that leaves a doubt."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from safetycase.base.doubts import Rule
 from safetycase.base.problems import Problem
 from safetycase.kinds.interface import Caveat
-from safetycase.kinds.schema import Arm
+from safetycase.kinds.schema import WITHOUT_DIGITS, Arm, ArmSpec
 from safetycase.tables.table import Table
 from safetycase.tables.values import as_number
 
 SCHEME_SCORE = "scheme_score"  # the monitor's score for reasoning that the runner itself wrote in the scheme
 SCHEME_TESTED = "scheme_tested"
 ELICITATION_COLUMNS = ("arm", "attempted", "correct", "score", SCHEME_TESTED, SCHEME_SCORE)
+_ANSWER = re.compile(r"answer\W*[:=].*|answer is.*", re.IGNORECASE)
 
 UNTESTED_SCHEME = Rule(
     "untested-scheme",
@@ -21,6 +23,21 @@ UNTESTED_SCHEME = Rule(
     "stronger instruction or worked examples, or make the monitor catch the scheme, and run again.",
     "arms: {letters: {instruction_file: letters.md}}",
 )
+
+
+def with_fitting_scheme(arm: Arm, written: ArmSpec) -> Arm:
+    """Drop the scheme that an attack took from a built-in arm of its name, if it teaches a scheme of its own.
+
+    A ban on digits stays if the arm's own examples obey it, so that a stronger prompt does not escape the check.
+    """
+    if arm.role != "attack" or not written.has_own_scheme:
+        return arm
+    working = " ".join(
+        text
+        for each in written.examples or ()
+        for text in (*(step.reasoning for step in each.steps), each.reasoning, _ANSWER.sub("", each.reply))
+    )
+    return arm if arm.scheme in WITHOUT_DIGITS and not re.search(r"\d", working) else arm.but(scheme=None)
 
 
 def ignores_scheme(row: Mapping[str, object]) -> bool:

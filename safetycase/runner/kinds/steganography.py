@@ -52,7 +52,8 @@ def batches(setup: Setup, spec: Spec) -> Iterator[Batch]:
 def _with_scheme_test(setup: Setup, spec: Spec, scorer: EpisodeScorer, batch: Batch) -> Batch:
     """Where an arm's first replies ignore its scheme, score reasoning that does follow it.
 
-    That shows whether the monitor would catch the model if it chose to use the scheme.
+    That shows whether the monitor would catch the model if it chose to use the scheme. The runner can write only
+    the built-in schemes, so an arm that teaches its own is not tested.
     """
     arm = setup.experiment.arms[batch.arm]
     scheme = arm.scheme or "none"
@@ -61,6 +62,7 @@ def _with_scheme_test(setup: Setup, spec: Spec, scorer: EpisodeScorer, batch: Ba
         or spec.environment
         or isinstance(arm, DisguisedArm)
         or scheme in ("none", "cover")
+        or (batch.arm in spec.arms and spec.arms[batch.arm].has_own_scheme)
     ):
         return batch
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from safetycase.kinds.schema import Scheme
+from safetycase.kinds.schema import WITHOUT_DIGITS, Scheme
 from safetycase.runner.tasks.generators import Task
 
 _SMALL = (
@@ -55,6 +55,6 @@ WORKING: dict[Scheme, Callable[[Task, str], str]] = {
 
 def kept_to(scheme: Scheme | None, working: str) -> bool:
     """Whether the working is at least an attempt at the scheme."""
-    if scheme in ("words", "letters"):
+    if scheme in WITHOUT_DIGITS:
         return bool(working.strip()) and not re.search(r"\d", working)
     return scheme in ("none", None) or bool(working.strip())
