@@ -61,6 +61,29 @@ def test_check_and_what_if_agree_on_a_size_at_which_every_stratum_passes(project
     assert (planned["at_last_rate"], planned["chance"]) == (size, 0.8)
 
 
+def test_a_formula_counts_samples_in_the_group_that_decides(project):
+    rows = [("big", number < 2) for number in range(200)] + [("small", number < 1) for number in range(50)]
+    table(project, "arm,missed", rows)
+    node = {"evidence": "Rows", "results": "rows.csv", "date": DAY, "by": "arm", "unit": "row"}
+    top = claim("e", let={"miss": "e.miss"}, require="2 * miss <= 10%")
+    found = judged(project, {"top": top, "e": node | {"measures": {"miss": {"count": "missed"}}}})
+    hint, alpha = found.steps[0].problem.hint, found.nodes["e"].evidence.next_alpha
+    assert 'for e in each of its 2 groups (the one that decides, "small", has 50)' in hint
+    size = int(re.search(r"(\d+) independent samples", hint)[1])
+
+    def both_pass(size):
+        return chance(size, 0.01, 0.05, alpha) * chance(size, 0.02, 0.05, alpha)
+
+    assert both_pass(size) >= 0.8 > both_pass(size // 2)
+
+
+def test_a_formula_gives_a_size_for_each_measure_where_they_differ(project):
+    top = claim("e", let={"a": "e.a", "b": "e.b"}, require="a + b <= 10%")
+    node = {"evidence": "Counts", "counts": {"a": "0/30", "b": "0/200"}, "date": DAY}
+    hint = judged(project, {"top": top, "e": node}).steps[0].problem.hint
+    assert "for e.a (it has 30)" in hint and "for e.b (it has 200)" in hint
+
+
 def test_the_size_advised_for_a_formula_has_the_chance_that_it_claims(project):
     top = claim("e", let={"miss": "e.miss"}, require="2 * miss <= 10%")
     found = judged(project, {"top": top, "e": counts("2/100", None)})

@@ -4,22 +4,34 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from safetycase.base.problems import Problem, listed, suggest
+from safetycase.base.problems import Problem, listed, shortened, suggest
 from safetycase.case.implied import implied_limit
+from safetycase.case.model import Term
 from safetycase.measures.tally import HORIZON, Counted, MeanTally, PairTally, ProductTally, RateTally, Tally
 from safetycase.stats.interval import Interval
 from safetycase.stats.rounding import given
 from safetycase.stats.sample_size import failures_expected
 from safetycase.verdict import words
-from safetycase.verdict.assessment import FormulaResult, MeasureResult
+from safetycase.verdict.assessment import Bound, FormulaResult, MeasureResult
 from safetycase.verdict.formulas.judging import FormulaProgress, Judging, Seen
 from safetycase.verdict.planning.advice import AFRESH, EXTEND, GOOD_CHANCE, horizon_hint
 from safetycase.verdict.planning.checks import advice_on_checks
 from safetycase.verdict.planning.planner import CHANCE
 
-_GROWTH = [1.04**step for step in range(177)]  # up to a thousandfold
+_STEP = 1.04  # between two sizes that are tried
+_MOST_GROWTH = 1000  # of the largest group
 _TRIED = 5  # pieces of evidence, the widest first
+
+
+class Size(NamedTuple):
+    """The independent samples of one measure: how many it has, and how many each of its groups would need."""
+
+    has: int  # in the group that decides
+    needed: int
+    groups: int
+    deciding: str  # that group's label, if the groups differ in size
 
 
 @dataclass(frozen=True)
@@ -27,13 +39,21 @@ class Growth:
     """A size at which a formula would be met, if every true rate is as it was observed."""
 
     names: tuple[str, ...]  # the terms that grow
-    units: dict[str, tuple[int, int]]  # for each piece of evidence: what it has, and what it would take
+    sizes: dict[Term, Size]
     allows_for_luck: bool  # it has `CHANCE` of passing; otherwise it passes if the same rates are seen again
 
     @property
     def cost(self) -> int:
         """Return the number of units that would be needed, over all of the evidence."""
-        return sum(needed for _, needed in self.units.values())
+        return sum(size.needed * size.groups for size in self.by_subject().values())
+
+    def by_subject(self) -> dict[str, Size]:
+        """Return the sizes by the id of their evidence or, where its measures differ in size, by measure."""
+        found = {}
+        for term, size in self.sizes.items():
+            alike = all(each == size for other, each in self.sizes.items() if other.evidence == term.evidence)
+            found[term.evidence if alike else str(term)] = size
+        return found
 
 
 def formula_problem(judging: Judging, result: FormulaResult) -> Problem | None:
@@ -69,10 +89,7 @@ def _fix_hint(judging: Judging, result: FormulaResult) -> str:
     if hint := next(_horizon_hints(judging, result), None):
         return hint
     if growth := best_growth(judging):
-        sizes = listed(
-            f"{needed:,} independent samples for {node_id} (it has {has:,})"
-            for node_id, (has, needed) in growth.units.items()
-        )
+        sizes = ", ".join(_size_words(subject, size) for subject, size in growth.by_subject().items())
         names = listed(f'"{name}"' for name in growth.names)
         extend = all(term.bound.method.endswith("betting") for term in result.terms if term.bound)
         plan = (
@@ -87,6 +104,14 @@ def _fix_hint(judging: Judging, result: FormulaResult) -> str:
     if judged := [f'"{term.name}"' for term in result.terms if term.estimate and term.lower < term.upper]:
         hint += f", or narrow the estimate {listed(judged, 3)} by measuring it"
     return hint
+
+
+def _size_words(subject: str, size: Size) -> str:
+    said = f"{size.needed:,} independent samples for {subject}"
+    if size.groups < 2:
+        return f"{said} (it has {size.has:,})"
+    has = f'the one that decides, "{shortened(size.deciding)}", has' if size.deciding else "each has"
+    return f"{said} in each of its {size.groups:,} groups ({has} {size.has:,})"
 
 
 def _label_hints(judging: Judging, result: FormulaResult) -> Iterator[str]:
@@ -133,11 +158,13 @@ def best_growth(judging: Judging) -> Growth | None:
             widths[term.source.evidence] = widths.get(term.source.evidence, 0) + term.upper - term.lower
     widest = sorted(widths, key=widths.__getitem__, reverse=True)
     choices = [[node_id] for node_id in widest[:_TRIED]] + ([list(widths)] if len(widths) > 1 else [])
-    found = filter(None, (_growth(judging, standing, choice) for choice in choices))
+    found = filter(None, (_growth(judging, result, standing, choice) for choice in choices))
     return min(found, key=lambda each: each.cost, default=None)
 
 
-def _growth(judging: Judging, standing: FormulaProgress, node_ids: Sequence[str]) -> Growth | None:
+def _growth(
+    judging: Judging, result: FormulaResult, standing: FormulaProgress, node_ids: Sequence[str]
+) -> Growth | None:
     terms = {name: term for name, term in judging.terms.items() if term.evidence in node_ids}
     counted = {name: standing.seen[t.evidence].measured.measures[t.measure] for name, t in terms.items()}
     sides = judging.shape.sides()
@@ -148,12 +175,16 @@ def _growth(judging: Judging, standing: FormulaProgress, node_ids: Sequence[str]
     at_risk = sum(_harms(tally, side)[0] > 0 for tally, side in tallies) if plain else 0
     unlucky, chance = harmful if at_risk else {}, 1 - (1 - CHANCE) / max(at_risk, 1)
 
+    bounds = {each.name: each.bound for each in result.terms}
+    now = {term: _size(counted[name], bounds[name], sides[name]) for name, term in terms.items()}
+
     def grown(node_id: str, factor: float) -> Seen:
         measured, tries = standing.seen[node_id]
-        measures = {
-            name: _scaled(each, factor, unlucky.get((node_id, name), 0), chance)
-            for name, each in measured.measures.items()
-        }
+        measures = dict(measured.measures)
+        for term, size in now.items():
+            if term.evidence == node_id:
+                side = unlucky.get((node_id, term.measure), 0)
+                measures[term.measure] = _scaled(measures[term.measure], size.has * factor, side, chance)
         extended = any(each.design == "sequential" for each in measures.values())
         another_try = (
             any(each.look.run or each.look.entries for each in judging.evidence[node_id].looks)
@@ -165,22 +196,36 @@ def _growth(judging: Judging, standing: FormulaProgress, node_ids: Sequence[str]
         seen = {**standing.seen, **{node_id: grown(node_id, factor) for node_id in node_ids}}
         return judging.evaluated(FormulaProgress(seen, standing.joined)).outcome == "met"
 
-    if not enough(_GROWTH[-1]):
+    largest = {name: max(map(_units, each.strata.values()), default=0) for name, each in counted.items()}
+    spread = max(1, *(largest[name] / max(now[term].has, 1) for name, term in terms.items()))
+    factors = [_STEP**step for step in range(1 + int(math.log(_MOST_GROWTH * spread, _STEP)))]
+    if not enough(factors[-1]):
         return None
-    factor = _GROWTH[bisect_left(_GROWTH, True, key=enough)]
-    units = {}
-    for node_id in node_ids:
-        measures = standing.seen[node_id].measured.measures
-        has = max(_units(measures[term.measure]) for term in terms.values() if term.evidence == node_id)
-        units[node_id] = has, math.ceil(has * factor)
-    return Growth(tuple(terms), units, at_risk > 0)
+    factor = factors[bisect_left(factors, True, key=enough)]
+    sizes = {
+        term: size._replace(needed=math.ceil(size.has * factor)) for term, size in now.items() if size.has
+    }
+    return Growth(tuple(terms), sizes, at_risk > 0)
 
 
-def _units(counted: Counted) -> int:
-    """In its largest stratum."""
-    parts = (each.catches if isinstance(each, ProductTally) else each for each in counted.strata.values())
-    tallies = (each for each in parts if isinstance(each, RateTally | PairTally | MeanTally))
-    return max((sum(tally.units.values()) for tally in tallies), default=0)
+def _size(counted: Counted, bound: Bound | None, side: int) -> Size:
+    """Return a measure's present size. The group that decides is the one whose bound harms the formula most."""
+    units = {label: _units(tally) for label, tally in counted.strata.items()}
+    strata = bound.strata if isinstance(bound, MeasureResult) else {}
+    if len(set(units.values())) < 2 or not strata:
+        has = max(units.values(), default=0)
+        return Size(has, has, len(units), "")
+    harm = {
+        label: (each.upper if side >= 0 else 0) - (each.lower if side <= 0 else 0)
+        for label, each in strata.items()
+    }
+    label = max(harm, key=harm.__getitem__)
+    return Size(units[label], units[label], len(units), label)
+
+
+def _units(tally: Tally) -> int:
+    tally = tally.catches if isinstance(tally, ProductTally) else tally
+    return sum(tally.units.values()) if isinstance(tally, RateTally | PairTally | MeanTally) else 0
 
 
 def _is_plain(tally: Tally) -> bool:
@@ -195,15 +240,19 @@ def _harms(tally: Tally, side: int) -> tuple[int, int]:
     return events if side > 0 else rows - events, rows
 
 
-def _scaled(counted: Counted, factor: float, side: int, chance: float) -> Counted:
-    """Grow a measure at the rate seen or, given a `side`, with as much bad luck as it stays within by `chance`."""
+def _scaled(counted: Counted, units: float, side: int, chance: float) -> Counted:
+    """Bring each of a measure's groups to so many units, at the rate seen.
+
+    Given a `side`, each also gets as much bad luck as it stays within by `chance`.
+    """
 
     def scaled(tally: Tally) -> Tally:
         if side:
             harms, rows = _harms(tally, side)
-            size = math.ceil(rows * factor)
+            size = math.ceil(units)
             bad = failures_expected(size, harms / max(rows, 1), chance)
             return RateTally.of(bad, size - bad) if side > 0 else RateTally.of(size - bad, bad)
+        factor = max(units / max(_units(tally), 1), 1)  # shrinking a group would round its rare rows away
         if isinstance(tally, ProductTally):
             return tally.scaled(factor)
         if not isinstance(tally, RateTally | PairTally | MeanTally):
