@@ -1,7 +1,16 @@
 """The measures that a report lists for a piece of evidence."""
 
+import re
+
 from safetycase.verdict.assessment import Bound, EvidenceResult, MeasureResult
 from safetycase.verdict.bounds import measure
+
+_EXPRESSION = re.compile(r"[_=<>\"`(;]|^(not )?\S+( (and|or) (not )?\S+)*$")
+
+
+def is_expression(definition: str) -> bool:
+    """Return whether a measure's definition reads as an expression, and not as words."""
+    return bool(_EXPRESSION.search(definition))
 
 
 def nearest_limit(evidence: EvidenceResult, name: str, bound: Bound) -> float | None:

@@ -54,8 +54,7 @@ def _uses_upper(result: FormulaResult, term: TermResult) -> bool | None:
 
 def remarks(result: FormulaResult, results: Mapping[str, NodeResult]) -> Iterator[str]:
     measured = [term for term in result.terms if term.source and term.bound]
-    if differing := [said for term in measured if (said := _difference(result, term, results))]:
-        yield (f"A term can get less allowance for error (α), so {differing[0]}.")
+    yield from [said for term in measured if (said := _difference(result, term, results))][:1]
     if len(measured) > 1:
         yield "Each figure is rounded outward, so last digits may not add up."
 
@@ -70,4 +69,10 @@ def _difference(result: FormulaResult, term: TermResult, results: Mapping[str, N
         here, there = (words.figure(each, each.lower, "down") for each in (term.bound, own))
     else:
         here, there = (words.figure(each, each.upper, "up") for each in (term.bound, own))
-    return "" if here == there else f"{term.name} reaches {here} here, but {there} in its evidence alone"
+    if here == there:
+        return ""
+    why = ", to allow for other terms or earlier tries" if term.bound.alpha < own.alpha else ""
+    return (
+        f"The formula needs {term.name} at {words.confidence(term.bound)} confidence{why}. "
+        f"So it reaches {here} here, but {there} in its evidence alone."
+    )

@@ -68,12 +68,12 @@ def prospects(prepared: Prepared, alpha: float, results: Mapping[str, NodeResult
         if measure in rates:
             width = percent(_upper(prepared, 0, _size(prepared, measure), share), "up")
             paid = (
-                f", because the formula has only α = {exact_percent(round(share, 6))} for it"
+                f", because it needs that figure at {exact_percent(round(1 - share, 6))} confidence"
                 if share < alpha
                 else ""
             )
             yield Prospect(
-                f"in the formula of {claim}, {measure} will be uncertain by at least {width}{paid}"
+                f"even if no sample fails, the formula of {claim} must allow for an error of {width} in {measure}{paid}"
             )
 
 

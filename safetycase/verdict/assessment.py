@@ -302,6 +302,9 @@ class Repaired:
     node: str
     failure: str
     reason: str
+    of_answer: bool = (
+        False  # it sets no result aside, but keeps a doubt's answer after the doubt's facts changed
+    )
 
 
 @dataclass(frozen=True)

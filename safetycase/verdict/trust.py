@@ -97,9 +97,11 @@ def _in_formulas(node: Node, spec: ClaimSpec) -> Iterator[Trusted]:
             written = shortened(str(spec.let[name]))
             said = (
                 f"{name} is {given(value)}, from {written}"
-                if written.startswith("system.") or name in node.horizon_rates
+                if written.startswith("system.")
                 else f"{name} is {written}"
             )
+            if horizon := node.horizon_rates.get(name):
+                said = f"{name} is {given(value)}, the success rate that defines {horizon}"
             yield Trusted("numbers", node.id, f"{node.id}.{name}", said, starts_with_name=True)
     sides = [side for formula in spec.require for side in (formula.left, formula.right) if names_in(side)]
     parts = [part for side in sides for part in walk(side)]

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from safetycase.base.doubts import Doubt
@@ -15,6 +15,7 @@ from safetycase.verdict.assessment import Bound, Deployment, FormulaResult, Node
 OPERATORS = {"<=": "at most", "<": "below", ">=": "at least", ">": "above"}
 OUTCOMES = {"met": "met", "contradicted": "ruled out", "inconclusive": "inconclusive"}
 _SAMPLES: dict[Episodes | None, str] = {Episodes.ATTACKS: "attacks", Episodes.HONEST: "honest samples"}
+_UNITS = ("seconds", "minutes", "hours", "days", "tokens", "steps")
 _APART = {
     "shared": "they share samples",
     "unknown": "nothing shows that they were sampled apart",
@@ -36,8 +37,24 @@ class Extreme:
         return f"at {'most' if self.upper else 'least'} {self.figure}"
 
 
-def counts(bound: Bound, of: str = "/") -> str:
-    """Describe the counts behind a bound, as in "59/192 over 24 units, 2 unknown"."""
+def joined(parts: Iterable[str]) -> str:
+    """Join words as in a sentence: "a, b and c"."""
+    *others, last = parts
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def expiring(names: Iterable[str]) -> str:
+    """Say what expires, in words that follow the last day on which it counts."""
+    every = list(names)
+    shown = joined(map(shortened, every)) if 0 < len(every) <= 8 else listed(every, 8)
+    return f"after which {shown} {'expires' if len(every) == 1 else 'expire'}"
+
+
+def counts(bound: Bound, of: str = "/", *, brief: bool = False) -> str:
+    """Describe the counts behind a bound, as in "59/192 over 24 units, 2 unknown".
+
+    For a horizon it also says what a horizon is, unless `brief` leaves that to the caller.
+    """
     if bound.method.startswith("reported"):
         return "as reported"
     if bound.factors:
@@ -46,7 +63,7 @@ def counts(bound: Bound, of: str = "/") -> str:
     if bound.method == "product":
         return f"attacks flagged {bound.count}{of}{bound.total}"
     if bound.is_horizon:
-        return _horizon_counts(bound)
+        return _horizon_counts(bound) + ("" if brief else f" [{horizon_meaning(bound)}]")
     if bound.span:
         text = f"mean of {counted(bound.total, 'row')}"
         text += f" over {counted(bound.units, 'unit')}" if bound.units != bound.total else ""
@@ -57,7 +74,7 @@ def counts(bound: Bound, of: str = "/") -> str:
         text += f" over {bound.units} unit{'s' * (bound.units != 1)}" if bound.units != bound.total else ""
         # Units weigh equally, so what is bounded need not be the share of rows.
         if bound.estimate is not None and percent(bound.estimate) != percent(bound.count / bound.total):
-            text += f", {percent(bound.estimate)} in the average unit"
+            text += f", {percent(bound.estimate)} if each unit counts equally"
     return f"{text}, {bound.unknown} unknown" if bound.unknown else text
 
 
@@ -66,11 +83,22 @@ def _horizon_counts(bound: Bound) -> str:
     if bound.levels:
         levels = counted(len(bound.levels), "bin" if bound.binned else "level")
         said += f" {'in' if bound.binned else 'at'} {levels} of {bound.over}"
-    said += f", {bound.unknown:,} unknown" if bound.unknown else ""
+    return f"{said}, {bound.unknown:,} unknown" if bound.unknown else said
+
+
+def horizon_meaning(bound: Bound) -> str:
+    """Say what a horizon's figure is, and how far its test went."""
     notes = [f"the level from which success is at most {exact_percent(bound.at or 0)}"]
     if bound.hardest is not None:
         notes.append(f"it says nothing of levels harder than {figure(bound, bound.hardest, 'down')}")
-    return f"{said} [{'; '.join(notes)}]"
+    return "; ".join(notes)
+
+
+def with_unit(bound: Bound, figure: str) -> str:
+    """Add a horizon's unit to a figure, as in "8 minutes" or "depth 8". Any other measure's figure is unchanged."""
+    if not (unit := shortened(bound.over or "", 40)):
+        return figure
+    return f"{figure} {unit.replace('_', ' ')}" if unit.endswith(_UNITS) else f"{unit} {figure}"
 
 
 def figure(bound: Bound, value: float, direction: Direction = "nearest", beside: float | None = None) -> str:
@@ -185,9 +213,9 @@ def not_shown(result: RequirementResult) -> str:
     return f"{spoken_subject(result)} may be as {worst} ({seen}), and the limit is {limit(result)}"
 
 
-def requirement(result: RequirementResult) -> str:
+def requirement(result: RequirementResult, *, brief: bool = False) -> str:
     """Describe a requirement's result in one line: its measure, counts, deciding bound and limit."""
-    return f"{subject(result)}: {counts(result.bound)}, {deciding_bound(result)}; needs {needs(result)}"
+    return f"{subject(result)}: {counts(result.bound, brief=brief)}, {deciding_bound(result)}; needs {needs(result)}"
 
 
 def widened(result: RequirementResult) -> str:
@@ -255,7 +283,7 @@ def formula_method(result: FormulaResult) -> Iterator[str]:
         how = "pooled" if joint.method == "pooled" else "combined by Fisher’s method"
         yield f"{listed(joint.names, 6)} were sampled apart, and are {how}: together at most {percent(joint.upper, 'up')}"
     if result.method == "unsplit":
-        yield "only the worst of several terms can mislead, so they do not divide α"
+        yield "only the worst of several terms counts, so α is not divided among them"
     for apart in result.apart[:1]:
         yield f"{' and '.join(apart.names)} divide α, as {_APART[apart.cause]}"
 

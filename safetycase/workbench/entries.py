@@ -24,6 +24,7 @@ from safetycase.report.document.blocks import (
 )
 from safetycase.report.document.entries import Entries
 from safetycase.report.document.references import anchor, title_of
+from safetycase.report.measures import is_expression
 from safetycase.verdict.assessment import NodeResult
 from safetycase.workbench.vocabulary import RUN_ID, finding_in_words, in_plain_words
 
@@ -31,7 +32,6 @@ _PREVIEW = 160  # characters
 _TASKS = ("system", "user", "task", "question", "prompt", "input")
 # What only a statistician reads: how a bound was taken, and figures on which no verdict rests.
 _STATISTICS = re.compile(r"^Bounds:|^How it is bounded|α|AUROC")
-_EXPRESSION = re.compile(r"[_=<>`(]|; (among|given) ")
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class PageEntries(Entries):
         if definitions := [
             Paragraph([Span(name, "code"), ": ", Span(each.definition, "code")])
             for name, each in result.measures.items()
-            if _EXPRESSION.search(each.definition)
+            if is_expression(each.definition)
         ]:
             technical += [Heading("How each measure is defined"), *definitions]
         return [
@@ -121,7 +121,7 @@ class PageEntries(Entries):
     def _plain(self, parts: Rich) -> Rich:
         """Reword a run of text. A measure's definition is left to the details if it is an expression."""
         measures = (each for result in self.assessment.nodes.values() for each in result.measures.values())
-        expressions = {each.definition for each in measures if _EXPRESSION.search(each.definition)}
+        expressions = {each.definition for each in measures if is_expression(each.definition)}
 
         def plain(part: Inline) -> Inline:
             if isinstance(part, str):

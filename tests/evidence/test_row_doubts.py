@@ -343,7 +343,7 @@ def test_the_estimate_is_the_one_that_is_bounded(project):
     files = rows(600, session=lambda n: n // 100 if n < 300 else n, bad=lambda n: n < 300)
     measure = result(project, node_for(project, files, {"unit": "session"}, pasted=False)).measures["m"]
     assert (measure.count, measure.total, measure.estimate) == (300, 600, 3 / 303)
-    assert "0.99% in the average unit" in " ".join(project.cli("check", "case.yaml").stdout.split())
+    assert "0.99% if each unit counts equally" in " ".join(project.cli("check", "case.yaml").stdout.split())
 
 
 def test_so_is_that_of_a_mean(project):

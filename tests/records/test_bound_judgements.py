@@ -43,7 +43,9 @@ def test_a_change_reopens_them_until_a_reason_is_given(project):
     carried = moved(project, "v2", BOTH, "risk", "given", "--reason", "Same training data")
     assert carried.supported and set(carried.rests_on.rebound) == {"risk", "given"}
     said = project.cli("check", "case.yaml").stdout
-    assert any(f"{ids}, carried over: Same training data" in said for ids in ("risk, given", "given, risk"))
+    assert any(
+        f"this reason:\n  - {ids}: Same training data" in said for ids in ("risk, given", "given, risk")
+    )
 
 
 def test_one_that_was_never_pinned_does_not_hold(project):

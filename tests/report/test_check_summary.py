@@ -37,6 +37,7 @@ def test_the_shipped_case_fits_on_a_screen(project, monkeypatch):
     monkeypatch.chdir(ROOT)
     lines = project.cli("check", "cases/exfiltration.yaml", "--as-of", "2027-01-02").stdout.splitlines()
     assert len(lines) <= 30 and max(map(len, lines)) <= 80
+    assert "..." not in flat(lines) and "horizon 0/46 at depth 4* <= 4" in flat(lines)
     assert lines[0].split()[0].rstrip(":,") in ("SUPPORTED", "UNSUPPORTED", "REFUTED")
 
 

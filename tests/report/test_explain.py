@@ -119,7 +119,7 @@ def test_a_formula_shows_its_terms_and_the_day_moves_the_status(explain, project
     said = explain("case.yaml", "unable")
     upper = -int(-(1 - 0.025 ** (1 / 500)) * 10_000 // 1) / 100
     assert f"n = 3 p = tries.worked: 0/500, 0% to {upper}%, at α = 2.5%" in said
-    assert "It holds through 2027-01-01, the last day of doubt" in said
+    assert "It holds through 2027-01-01, after which doubt expires" in said
     assert "Accepted by Board, through 2027-01-01: Small" in explain("case.yaml", "doubt")
     assert "its acceptance ran through 2027-01-01" in explain("case.yaml", "unable", "--as-of", "2027-01-02")
 

@@ -34,6 +34,12 @@ def test_the_first_two_pages_of_a_refused_case_are_enough_to_decide_from(project
     assert not re.search(r"α|…|\.\.\.|<=|\w_\w|[0-9a-f]{12}|\.(csv|yaml)|red-team|like-use|sand-bag", text)
 
 
+def test_a_number_is_not_called_the_rate_of_a_horizon_for_its_name(project):
+    top = claim("e", let={"rate": "system.audit.at", "miss": "e.miss"}, require="miss + rate <= 10%")
+    said = opening(judged(project, {"top": top, "e": counts()}, system={"audit": {"at": 0.02}}))
+    assert "the author chose 0.02" in said and "horizon" not in said
+
+
 def test_a_component_that_no_evidence_is_about_is_not_called_the_system(project):
     system = {"agent": {"model": "small"}, "forger": {"model": "other"}}
     write_case(project, {"top": claim("e"), "e": counts(depends_on="agent")}, system=system)

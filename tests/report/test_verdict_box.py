@@ -54,7 +54,7 @@ def test_the_box_holds_what_a_board_needs_and_no_id(project):
     ):
         assert said in opening
     assert "id-" not in opening
-    assert "the last day of id-a, id-b, id-d." in " ".join(render(assessment).decode().split())
+    assert "after which id-a, id-b and id-d expire." in " ".join(render(assessment).decode().split())
 
 
 def test_a_lapsed_case_says_expired_and_disowns_its_figure(project):
@@ -103,7 +103,7 @@ def test_a_term_shows_its_worst_stratum_and_why_its_entry_differs(project):
         " ".join(render(assessment).decode().replace("│", "").split()),
     ):
         assert "3/100" in text and "y, the worst of 2 groups" in text and "4/200" not in text
-        assert "a reaches 8.6% here, but 7.6% in its evidence alone" in text and "may not add up" in text
+        assert "So it reaches 8.6% here, but 7.6% in its evidence alone" in text and "may not add up" in text
     assert 'in the group "y" (the worst of 2 groups) 3 of 100' in first_page(assessment)
     assert "4/200 in all 2.0% by stratum" in words(render(assessment, "html"))
 

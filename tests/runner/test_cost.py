@@ -173,7 +173,7 @@ def test_the_plan_gives_a_term_the_share_that_the_formula_will(lab, formula, bou
     lab.case["argument"]["top"] |= {"let": {"a": "e.success_rate", "b": "e.cot_rate"}, "require": formula}
     lab.save()
     said = " ".join(lab.project.cli("run", "case.yaml", "--plan").stdout.split())
-    assert f"success_rate will be uncertain by at least {bound}" in said
+    assert f"must allow for an error of {bound} in success_rate" in said
 
 
 def test_the_plan_charges_for_a_run_that_passed_its_own_limit_but_not_the_formula(lab):
@@ -184,4 +184,4 @@ def test_the_plan_charges_for_a_run_that_passed_its_own_limit_but_not_the_formul
     assert lab.project.check("case.yaml")["nodes"]["e"]["status"] == "passed"
     said = " ".join(lab.project.cli("run", "case.yaml", "e", "--plan").stdout.split())
     # 1 - 0.025 ** (1 / 30), rounded up
-    assert "uncertain by at least 11.6%, because the formula has only α = 2.5% for it" in said
+    assert "error of 11.6% in success_rate, because it needs that figure at 97.5% confidence" in said

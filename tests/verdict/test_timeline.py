@@ -82,7 +82,7 @@ def test_check_agrees_with_the_timeline_on_each_side_of_every_day(project, seed)
 
 def test_check_the_report_the_audit_and_the_calendar_name_an_estimate_s_last_day(project):
     write_case(project, estimated(day(-84)))
-    assert "through 2026-12-07, the last day of top.tries" in said(project, "check", "case.yaml")
+    assert "through 2026-12-07, after which top.tries expires" in said(project, "check", "case.yaml")
     page = render(assess("case.yaml"), "html").decode()
     assert (
         "1 estimate" in page.split("after this report. Then")[1][:200]

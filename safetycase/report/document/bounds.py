@@ -1,6 +1,5 @@
 """A requirement or a risk formula, as a report shows it: in words, and drawn against its limit."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -13,10 +12,10 @@ from safetycase.report.document.horizons import (
     highest,
     scaled_horizon,
     tested,
-    with_unit,
 )
 from safetycase.report.document.references import cite, sentence
 from safetycase.report.labels import of_requirement
+from safetycase.report.measures import is_expression
 from safetycase.report.terms import ShownTerm, remarks, shown_term
 from safetycase.stats.rounding import given
 from safetycase.verdict import words
@@ -30,7 +29,6 @@ from safetycase.verdict.assessment import (
 from safetycase.verdict.trust import AUDIT_ASSUMES, DEPLOYMENT_ASSUMES, estimated
 
 WORST_FIRST = ("contradicted", "inconclusive", "met")
-_EXPRESSION = re.compile(r"[_=<>\"`(;]|^(not )?\S+( (and|or) (not )?\S+)*$")
 
 
 def observed(bound: Bound, limit: float | None = None) -> str:
@@ -48,7 +46,7 @@ def deciding_bound(result: RequirementResult) -> words.Extreme | str:
     """Return the bound that decides a requirement, with its unit if it is a horizon."""
     said = words.deciding_bound(result)
     return (
-        replace(said, figure=with_unit(result.bound, said.figure))
+        replace(said, figure=words.with_unit(result.bound, said.figure))
         if isinstance(said, words.Extreme)
         else said
     )
@@ -63,11 +61,11 @@ def finding(result: RequirementResult) -> Rich:
 def meaning(node: NodeResult, result: RequirementResult) -> str:
     """What the measure counts, if that was put in words. An expression is left to the table of measures."""
     text = node.measures[result.requirement.measure].definition
-    return f"{sentence(shortened(text, 160))} " if text and not _EXPRESSION.search(text) else ""
+    return f"{sentence(shortened(text, 160))} " if text and not is_expression(text) else ""
 
 
 def demand(result: RequirementResult) -> str:
-    return f"{words.OPERATORS[result.requirement.op]} {with_unit(result.bound, words.limit(result))}"
+    return f"{words.OPERATORS[result.requirement.op]} {words.with_unit(result.bound, words.limit(result))}"
 
 
 def requirement_gauge(node: NodeResult, result: RequirementResult, *, control: bool = False) -> Gauge:

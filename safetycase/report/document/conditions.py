@@ -9,7 +9,7 @@ from safetycase.base.problems import and_more
 from safetycase.evidence.judgements import judgements
 from safetycase.report.document.blocks import Block, Heading, Paragraph, Rich, Span, Table, chained
 from safetycase.report.document.bounds import deciding_bound, demand, formula_bound, formula_demand
-from safetycase.report.document.horizons import formula_figure, with_unit
+from safetycase.report.document.horizons import formula_figure
 from safetycase.report.document.kinds import tallied
 from safetycase.report.document.references import anchor, title_of
 from safetycase.report.document.trust import trust
@@ -63,7 +63,7 @@ def _margin(node: NodeResult, result: RequirementResult) -> str:
         return f"none: it is {node.status}"
     if result.outcome != "met":
         return "none: not met"
-    return with_unit(result.bound, _distance(words.margin(result), share=not result.bound.span))
+    return words.with_unit(result.bound, _distance(words.margin(result), share=not result.bound.span))
 
 
 def _formula_margin(assessment: Assessment, result: FormulaResult) -> str:

@@ -176,7 +176,8 @@ class Entries:
                 yield "Doubt", [Span(doubt.code, "code"), said, cite(doubt.answered_by), "."]
         for each in self.assessment.repairs:
             if each.node == node.id:
-                yield "Set aside", [f"{sentence(each.failure)} The reason given: {sentence(each.reason)}"]
+                said = f"{sentence(each.failure)} The reason given: {sentence(each.reason)}"
+                yield "Kept" if each.of_answer else "Set aside", [said]
         if isinstance(spec, DefeaterSpec) and spec.doubt:
             yield "Answers the doubt", [Span(spec.doubt, "code")]
         if isinstance(spec, DefeaterSpec) and (accepted := spec.accepted):
@@ -186,7 +187,10 @@ class Entries:
         elif isinstance(spec, ContextSpec) and spec.until:
             yield "Relied on until", [str(spec.until)]
         elif result.holds_until and result.falls_with and result.falls_with != node.id:
-            yield "Holds through", [f"{result.holds_until}, the last day of ", cite(result.falls_with)]
+            yield (
+                "Holds through",
+                [f"{result.holds_until}, after which ", cite(result.falls_with), " expires"],
+            )
         for comment in self.assessment.comments:
             if comment.node == node.id and not (comment.row and result.evidence):
                 yield "Comment", commented(comment)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 
-from safetycase.base.problems import counted, shortened
+from safetycase.base.problems import counted
 from safetycase.measures.expression import Call, Name, names_in, walk
 from safetycase.report.document import plots
 from safetycase.report.document.blocks import Block, Figure, Heading, Paragraph, Plots, Rich, Span, Table
@@ -21,18 +21,10 @@ from safetycase.verdict.formulas.leanings import DOWN, UP, leanings
 
 _CURVES, _LEVELS = 4, 40  # the most in one plot, and in one table
 _LABELS = {"horizon": "without CoT", "cot_horizon": "with CoT"}
-_UNITS = ("seconds", "minutes", "hours", "days", "tokens", "steps")
-
-
-def with_unit(bound: Bound, figure: str) -> str:
-    """Add a horizon's unit to a figure, as in "8 minutes" or "depth 8". Any other measure's figure is unchanged."""
-    if not (unit := shortened(bound.over or "", 40)):
-        return figure
-    return f"{figure} {unit.replace('_', ' ')}" if unit.endswith(_UNITS) else f"{unit} {figure}"
 
 
 def level(bound: Bound, value: float) -> str:
-    return with_unit(bound, given(value))
+    return words.with_unit(bound, given(value))
 
 
 def tested(bound: Bound) -> str:
@@ -45,7 +37,7 @@ def extent(bound: Bound) -> str:
     """Return both bounds on a horizon, with their unit."""
     if math.isinf(bound.upper):
         return f"{level(bound, bound.lower)} or more"
-    return with_unit(bound, words.span(bound))
+    return words.with_unit(bound, words.span(bound))
 
 
 def evidence_blocks(evidence: EvidenceResult, *, plotted: bool) -> Iterator[Block]:
@@ -99,7 +91,7 @@ def scaled_horizon(result: FormulaResult) -> Bound | None:
 def formula_figure(result: FormulaResult, figure: str) -> str:
     """Add the unit to a figure of a formula that compares a horizon, times a margin, with a limit."""
     bound = None if result.per else scaled_horizon(result)
-    return with_unit(bound, figure.removesuffix(".0")) if bound else figure
+    return words.with_unit(bound, figure.removesuffix(".0")) if bound else figure
 
 
 def highest(bound: Bound) -> tuple[str, Bound]:
@@ -165,9 +157,9 @@ def _plot(
                 words.figure(harm.bound, harm.upper, "up"),
             )
         if not math.isfinite(harm.upper):
-            reach = f"{with_unit(bound, low)} or more"
+            reach = f"{words.with_unit(bound, low)} or more"
         else:
-            reach = with_unit(bound, low if low == high else f"{low} to {high}")
+            reach = words.with_unit(bound, low if low == high else f"{low} to {high}")
         said += f" The band is what the harm needs (“{harm.name}”, {how}): {reach}."
     needed = (harm.lower, harm.upper) if harm else None
     drawing = plots.horizon(_labelled({name: bound, **others}), said, limit, needed)

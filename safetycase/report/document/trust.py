@@ -7,7 +7,7 @@ from safetycase.base.problems import shortened
 from safetycase.case.evidence_schema import DocumentEvidence
 from safetycase.case.model import Node
 from safetycase.case.numbers import Estimate
-from safetycase.case.schema import ClaimSpec, DefeaterSpec
+from safetycase.case.schema import DefeaterSpec
 from safetycase.report.document.blocks import Badge, Inline, Rich, Span
 from safetycase.report.document.kinds import label
 from safetycase.report.document.references import anchor, cite, in_full, quoted, sentence
@@ -48,8 +48,9 @@ def trust(assessment: Assessment, most: int) -> Iterator[TrustRow]:
         said = f"the doubt {doubt.code} is {words.answer(doubt, results)}: {shortened(doubt.message, most)}"
         yield row("answered doubt", node_id, said)
     for repaired in assessment.repairs:
-        said = f"its history is set aside ({shortened(repaired.failure, most)}): {shortened(repaired.reason, most)}"
-        yield row("repaired", repaired.node, said)
+        what = f"its history is set aside ({shortened(repaired.failure, most)})"
+        what = "it is kept after the facts of its doubt changed" if repaired.of_answer else what
+        yield row("repaired", repaired.node, f"{what}: {shortened(repaired.reason, most)}")
     for node_id in rests_on.rebound:
         for each in results[node_id].rebindings:
             changes = shortened("; ".join(each.changes), most)
@@ -94,10 +95,9 @@ def trust_in_words(assessment: Assessment) -> Iterator[TrustRow]:
         ]
         yield _row("answered doubt", node_id, said)
     for repaired in assessment.repairs:
-        aside = (
-            f"Earlier results that did not pass were set aside, for this reason: {in_full(repaired.reason)}"
-        )
-        yield own_words("repaired", repaired.node, aside)
+        what = "Earlier results that did not pass were set aside"
+        what = "The facts have changed since, and this answer was kept" if repaired.of_answer else what
+        yield own_words("repaired", repaired.node, f"{what}, for this reason: {in_full(repaired.reason)}")
     for node_id in rests_on.rebound:
         for each in assessment.nodes[node_id].rebindings:
             aside = f"The system has changed since, and it was kept for this reason: {in_full(each.reason)}"
@@ -128,7 +128,7 @@ def _stated_in_words(node: Node, stated: Trusted) -> Rich:
         said = f"“{name.replace('_', ' ')}” is taken to be {estimated(value)}, {judged}"
     elif isinstance(value, float):
         said = f"the author chose {given(value)} for “{name.replace('_', ' ')}”"
-        if isinstance(node.spec, ClaimSpec) and str(node.spec.let.get(name)).endswith(".at"):
+        if name in node.horizon_rates:
             said += ", which is the success rate that defines a horizon"
     elif stated.kind == "numbers":
         said = "the calculation uses a fixed number that was not measured"

@@ -1,6 +1,5 @@
 """What `check --tree` prints: the argument, then the verdict and what it rests on, then what to do next."""
 
-import textwrap
 from collections.abc import Iterator, Sequence
 
 from safetycase.base.diagnostics import Diagnostic, errors
@@ -15,7 +14,7 @@ from safetycase.report.terminal.tree import Tree
 from safetycase.stats.rounding import exact_percent
 from safetycase.verdict.assessment import Assessment, SignOff
 from safetycase.verdict.trust import trusted
-from safetycase.verdict.words import answer
+from safetycase.verdict.words import answer, expiring
 
 _STATED = {
     "estimates": "an estimate in",
@@ -134,8 +133,9 @@ def expiry_words(assessment: Assessment) -> str:
 def _duration(assessment: Assessment) -> str:
     if not (last := assessment.valid_until):
         return "with no expiry"
-    names = listed((each.name for each in assessment.timeline.ending_on(last) if each.node), 8)
-    return f"through {last}, the last day of {names}"
+    return (
+        f"through {last}, {expiring(each.name for each in assessment.timeline.ending_on(last) if each.node)}"
+    )
 
 
 def write_verdict(screen: Screen, assessment: Assessment) -> None:
@@ -162,33 +162,24 @@ def write_cautions(screen: Screen, assessment: Assessment) -> None:
         )
 
 
-def _answered_doubts(assessment: Assessment) -> Iterator[str]:
+def answered_doubts(assessment: Assessment) -> Iterator[str]:
+    """Describe each doubt that the case answers."""
     for node_id, doubt in assessment.answered():
         yield f"the doubt {doubt.code} about {node_id}, {answer(doubt, assessment.nodes)}: {doubt.message}"
-
-
-def overrides_in_brief(assessment: Assessment) -> Iterator[str]:
-    """Yield what `overrides` does, with each reason once and in at most two lines."""
-    yield from _answered_doubts(assessment)
-    given = [("earlier results set aside", each.reason, each.node) for each in assessment.repairs]
-    for node_id in assessment.rests_on.rebound:
-        given += [("carried over", each.reason, node_id) for each in assessment.nodes[node_id].rebindings]
-    nodes: dict[tuple[str, str], dict[str, None]] = {}
-    for what, reason, node_id in given:
-        nodes.setdefault((what, reason), {})[node_id] = None
-    for (what, reason), ids in nodes.items():
-        yield textwrap.shorten(f"{listed(ids, 3)}, {what}: {reason}", 140, placeholder=" ...")
 
 
 def overrides(assessment: Assessment) -> Iterator[str]:
     """Describe each objection of the tool's that a person has overridden with a reason."""
     rests_on, results = assessment.rests_on, assessment.nodes
-    yield from _answered_doubts(assessment)
+    yield from answered_doubts(assessment)
     for repaired in assessment.repairs:
-        yield f"the reason for setting aside the history of {repaired.node} ({repaired.failure}): {repaired.reason}"
+        if repaired.of_answer:
+            yield f"the reason why {repaired.node} still answers its doubt, although the facts changed: {repaired.reason}"
+        else:
+            yield f"the reason for setting aside the history of {repaired.node} ({repaired.failure}): {repaired.reason}"
     for node_id in rests_on.rebound:
         for each in results[node_id].rebindings:
-            yield f"{node_id}, carried over to a changed system ({'; '.join(each.changes)}): {each.reason}"
+            yield f"the reason for keeping {node_id} after the system changed ({'; '.join(each.changes)}): {each.reason}"
 
 
 def taken_on_trust(assessment: Assessment) -> Iterator[str]:

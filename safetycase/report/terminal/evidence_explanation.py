@@ -86,7 +86,7 @@ def write_evidence(page: Sections, result: NodeResult, evidence: EvidenceResult)
 
 def _requirement(page: Sections, check: RequirementResult, *, usable: bool = True, depth: int = 1) -> None:
     sign = mark(check.outcome) if usable else ("-", "dim")
-    page.line(sign, f" {words.requirement(check)}: {check.outcome}", depth=depth)
+    page.line(sign, f" {words.requirement(check, brief=True)}: {check.outcome}", depth=depth)
     if said := labels.of_requirement(check):
         page.line(said, depth=depth + 1)
 
@@ -115,6 +115,8 @@ def _labels(page: Sections, evidence: EvidenceResult) -> None:
 def _measure(page: Sections, name: str, measure: MeasureResult, evidence: EvidenceResult) -> None:
     limit = nearest_limit(evidence, name, measure)
     page.line((name, "bold"), f": {measure.definition}" if measure.definition else "")
+    if measure.is_horizon:
+        page.line(f"A horizon is {words.horizon_meaning(measure)}.", depth=2)
     seen = "fitted 50% horizon" if measure.is_horizon else "observed"
     estimate = (
         ""
@@ -123,7 +125,7 @@ def _measure(page: Sections, name: str, measure: MeasureResult, evidence: Eviden
     )
     widest = " over its strata" if measure.by else ""
     page.line(
-        f"{words.counts(measure)}{estimate}; bounds{widest} {words.span(measure, limit)} ({measure.method})",
+        f"{words.counts(measure, brief=True)}{estimate}; bounds{widest} {words.span(measure, limit)} ({measure.method})",
         depth=2,
     )
     if measure.unknown:
@@ -149,7 +151,7 @@ def _measure(page: Sections, name: str, measure: MeasureResult, evidence: Eviden
     page.line(f"By {', '.join(measure.by)}{', the worst first' if checks else ''}:", depth=2)
     for label, bound in page.some(strata, 3):
         span = words.span(bound, nearest_limit(evidence, name, bound))
-        page.line(f"{label}: {words.counts(bound)}, {span}", depth=3)
+        page.line(f"{label}: {words.counts(bound, brief=True)}, {span}", depth=3)
 
 
 def _source(result: NodeResult, evidence: EvidenceResult) -> Iterator[str]:

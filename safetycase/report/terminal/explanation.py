@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from safetycase.base.diagnostics import Diagnostic
 from safetycase.base.graph import reachable
@@ -17,7 +17,7 @@ from safetycase.report.terminal.evidence_explanation import Sections, alpha_text
 from safetycase.report.terminal.glossary import STATUSES
 from safetycase.report.terminal.screen import Screen, Span, mark, write_diagnostics
 from safetycase.report.terminal.tree import named
-from safetycase.report.terms import limit_beside, shown_term
+from safetycase.report.terms import remarks, shown_term
 from safetycase.stats.rounding import exact_percent
 from safetycase.verdict import words as phrasing
 from safetycase.verdict.assessment import Assessment, NodeResult
@@ -42,7 +42,7 @@ def write_explanation(screen: Screen, assessment: Assessment, node_id: str, *, u
     screen.write((f"{node.place(of_key=True)}, as of {assessment.as_of}", "dim"))
     _about(page, node)
     _why(page, assessment, result)
-    _formulas(page, result)
+    _formulas(page, result, assessment.nodes)
     _neighbours(page, assessment, result)
     if isinstance(node.spec, StepSpec | MeasuredEvidence):
         page.screen.heading("Its chance of error, α")
@@ -57,10 +57,10 @@ def write_explanation(screen: Screen, assessment: Assessment, node_id: str, *, u
 
 
 def _remarks(page: Sections, assessment: Assessment, result: NodeResult) -> None:
-    remarks = result.evidence.observation.measured.remarks if result.evidence else ()
+    on_rows = result.evidence.observation.measured.remarks if result.evidence else ()
     said = [
         (f"{remark_kind(each)} ({each.place})", each.by, each.date, relabelled(each), each.note)
-        for each in sorted(remarks, key=lambda each: each.blind)
+        for each in sorted(on_rows, key=lambda each: each.blind)
     ]
     said += [
         (f"Comment ({each.place})" if each.place else "Comment", each.by, each.time.date(), "", each.body)
@@ -108,13 +108,14 @@ def _why(page: Sections, assessment: Assessment, result: NodeResult) -> None:
             )
     for below in page.some(result.blocked_by):
         page.screen.write(
-            "It waits on ", (below, "bold"), f", which is {results[below].status}.", first="  - "
+            "It waits on ", (below, "bold"), f", which {_stands(results[below])}.", first="  - "
         )
     if isinstance(spec, DefeaterSpec) and (accepted := spec.accepted):
         since = f" on {accepted.date}" if accepted.date else ""
         page.line(f"Accepted by {accepted.by}{since}, through {accepted.until}: {accepted.reason}")
     if result.holds and result.holds_until:
-        ending = "" if result.falls_with == result.node.id else f", the last day of {result.falls_with}"
+        first = result.falls_with
+        ending = f", {phrasing.expiring([first])}" if first and first != result.node.id else ""
         page.line(f"It holds through {result.holds_until}{ending}.")
     beneath = assessment.case.reach(result.node.id)
     synthetic = [
@@ -125,10 +126,14 @@ def _why(page: Sections, assessment: Assessment, result: NodeResult) -> None:
         page.screen.heading("Root causes")
         for cause in page.some(causes):
             for problem in cause.problems:
-                _problem(page, problem, (cause.node.id, "bold"), f" is {cause.status}: ")
+                _problem(page, problem, (cause.node.id, "bold"), f" {_stands(cause)}: ")
         page.line("To go on down:")
         words = ("explain", assessment.case.name, causes[0].node.id, "--as-of", str(assessment.as_of))
         page.screen.unwrapped("    ", (command(*words), "cyan"))
+
+
+def _stands(result: NodeResult) -> str:
+    return "has failed" if result.status == "failed" else f"is {result.status}"
 
 
 def _root_causes(assessment: Assessment, result: NodeResult) -> list[NodeResult]:
@@ -137,7 +142,7 @@ def _root_causes(assessment: Assessment, result: NodeResult) -> list[NodeResult]
     return [each for node_id, each in assessment.nodes.items() if node_id in seen and each.problems]
 
 
-def _formulas(page: Sections, result: NodeResult) -> None:
+def _formulas(page: Sections, result: NodeResult, results: Mapping[str, NodeResult]) -> None:
     for formula in result.formulas:
         page.screen.heading("Formula")
         page.line(
@@ -146,11 +151,12 @@ def _formulas(page: Sections, result: NodeResult) -> None:
         )
         for term in formula.terms:
             if bound := term.bound:
-                span = phrasing.span(bound, limit_beside(formula, bound))
-                said = f"{phrasing.counts(bound)}, {span}, at α\xa0=\xa0{alpha_text(bound.alpha)}"
-                page.line(f"{term.name} = {term.source}: {said}", depth=2)
-                if (shown := shown_term(formula, term, bound)).labels:
-                    page.line(f"In {shown.stratum}: " if shown.stratum else "", shown.labels, depth=3)
+                shown = shown_term(formula, term, bound)
+                source = f"{term.source} ({shown.stratum})" if shown.stratum else term.source
+                said = f"{shown.counts}, {shown.span}, at α\xa0=\xa0{alpha_text(bound.alpha)}"
+                page.line(f"{term.name} = {source}: {said}", depth=2)
+                if shown.labels:
+                    page.line(shown.labels, depth=3)
             elif term.source:
                 page.line(
                     f"{term.name} = {term.source}: could be anything, as its evidence cannot be used", depth=2
@@ -161,6 +167,8 @@ def _formulas(page: Sections, result: NodeResult) -> None:
                 page.line(f"{term.name} = {term.lower:g}", depth=2)
         for said in phrasing.formula_method(formula):
             page.line(f"{said}.", depth=2)
+        for said in remarks(formula, results):
+            page.line(said, depth=2)
         if formula.deployment:
             page.line(phrasing.deployment(formula.deployment))
     if stated := list(unmeasured(result)):
@@ -188,7 +196,8 @@ def _neighbours(page: Sections, assessment: Assessment, result: NodeResult) -> N
             page.screen.heading(heading)
         for other in page.some(ids):
             page.line(*named(assessment.nodes[other]))
-            page.line((shortened(" ".join(case.nodes[other].text.split()), 200), "dim"), depth=2)
+            text = " ".join(case.nodes[other].text.split())
+            page.line((text if page.unfold else shortened(text, 400), "dim"), depth=2)
 
 
 def _how_many(node: Node) -> str:
@@ -229,7 +238,7 @@ def _alpha(case: Case, result: NodeResult) -> Iterator[str]:
     elif not divisions and result.node.id not in case.tops:
         yield "Nothing above divides it, as parts that must all hold each get the whole."
     if any(formula.method != "split" for formula in result.formulas):
-        yield "A formula divides its claim's α among its parts. Terms that are bounded as one add up their shares."
+        yield "A formula divides its claim's α among its terms, except as its own section above says."
     elif result.formulas:
         yield "A formula divides its claim's α among the measures that occur in it."
     elif result.evidence and result.evidence.measures:

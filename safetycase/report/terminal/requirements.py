@@ -11,8 +11,9 @@ from safetycase.measures.expression import names_in
 from safetycase.measures.requirement import Outcome
 from safetycase.report.checked import in_doubt
 from safetycase.report.terminal.screen import Screen, mark
+from safetycase.stats.rounding import exact_percent
 from safetycase.verdict import words
-from safetycase.verdict.assessment import Assessment, FormulaResult, NodeResult, RequirementResult
+from safetycase.verdict.assessment import Assessment, Bound, FormulaResult, NodeResult, RequirementResult
 
 _HEADINGS = ("where", "measure", "seen", "bound", "required")
 _WORST = "* In the worst group, such as one kind of attack. Each group must pass."
@@ -58,7 +59,7 @@ def _of_evidence(result: NodeResult) -> Iterator[RequirementLine]:
             why = "stale" if result.status == "stale" else "in doubt"
             outcome, seen, sentence = "waiting", f"{seen} ({why})", f"{sentence} ({why})"
         cells = (each.requirement.measure, seen, _signed(bound), words.needs(each))
-        footnote = f"{each.requirement.measure}: {words.counts(each.bound)}" if each.bound.is_horizon else ""
+        footnote = _horizon_note(each) if each.bound.is_horizon else ""
         yield RequirementLine(
             node_id, outcome, cells, sentence, each.strata > 1, footnote, each.requirement.text
         )
@@ -84,10 +85,35 @@ def _of_formula(
 
 def _seen(result: RequirementResult) -> str:
     bound = result.bound
-    seen = counted(bound.total, "row") if bound.is_horizon else words.counts(bound)
-    if bound.lost is not None and not bound.unknown:
+    if bound.is_horizon:
+        upper = result.requirement.at_most != (result.outcome == "contradicted")
+        seen = _seen_at_level(bound, bound.upper if upper else bound.lower)
+    elif bound.lost is not None and not bound.unknown:
         seen = f"net gain {bound.count - bound.lost}/{bound.total}"
+    elif bound.method == "census":  # which is why its bound allows nothing for luck
+        seen = f"{words.counts(replace(bound, units=bound.total))}, not a sample"
+    else:
+        seen = words.counts(bound)
     return f"{seen}*" if result.strata > 1 else seen
+
+
+def _seen_at_level(bound: Bound, end: float) -> str:
+    """Count the successes at the level of difficulty where one end of a horizon's bound lies."""
+    if not bound.levels:
+        return counted(bound.total, "row")
+    level = max((each for each in bound.levels if each <= end), default=min(bound.levels))
+    place = words.with_unit(bound, words.figure(bound, level))
+    return f"{words.counts(bound.levels[level])} {'from' if bound.binned else 'at'} {place}"
+
+
+def _horizon_note(result: RequirementResult) -> str:
+    bound = result.bound
+    said = (
+        f"{result.requirement.measure}: the difficulty where success falls to {exact_percent(bound.at or 0)}."
+    )
+    if bound.hardest is None:
+        return said
+    return f"{said} None above {words.figure(bound, bound.hardest, 'down')} was tested."
 
 
 def _signed(bound: words.Extreme | str) -> str:

@@ -1,7 +1,7 @@
 """What `check` prints: the verdict, what blocks it, each requirement, and what is taken on trust."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from safetycase.base.diagnostics import Place
@@ -10,18 +10,22 @@ from safetycase.base.problems import Problem, command, counted, listed, shortene
 from safetycase.case.model import Node
 from safetycase.kinds.interface import Caveat
 from safetycase.report.checked import cure, shared_causes
-from safetycase.report.terminal.check import expiry_words, overrides_in_brief, write_cautions, write_sign_offs
+from safetycase.report.terminal.check import answered_doubts, expiry_words, write_cautions, write_sign_offs
 from safetycase.report.terminal.requirements import RequirementLine, requirement_lines, write_requirements
 from safetycase.report.terminal.screen import LISTED, Screen, mark, write_diagnostics
 from safetycase.stats.rounding import exact_percent
 from safetycase.verdict.assessment import Assessment
+from safetycase.verdict.words import joined
 
 _SHORT_TABLE = 8  # lines
+_LONGEST_REASON = 400  # characters
+_NOUNS = {"evidence": ("piece of evidence", "pieces of evidence"), "assumption": ("assumption", "")}
+Causes = Sequence[tuple[Problem, Sequence[str]]]  # each root cause, with the nodes that have it
 
 
 def write_summary(screen: Screen, assessment: Assessment, *, named: bool = False) -> None:
     """Write the verdict and the reasons for it. `named` adds the file's name, to tell several cases apart."""
-    lines = requirement_lines(assessment)
+    lines, causes = requirement_lines(assessment), list(shared_causes(assessment).items())
     verdict = (assessment.verdict.upper(), f"bold {mark(assessment.verdict)[1]}")
     unmet = ", but its policy is NOT MET" if assessment.supported and assessment.unmet_policy else ""
     screen.write(verdict, (unmet, "bold red"), ": ", (" ".join(assessment.case.title.split()), "bold"))
@@ -29,9 +33,9 @@ def write_summary(screen: Screen, assessment: Assessment, *, named: bool = False
         screen.unwrapped((assessment.case.name, "dim"))
     screen.write(" ".join(_finding(assessment, lines)))
     write_cautions(screen, assessment)
-    _write_problems(screen, assessment)
+    _write_problems(screen, assessment, causes)
     write_diagnostics(screen, assessment.diagnostics, unfold=False)
-    write_requirements(screen, _without_repeats(assessment, lines))
+    write_requirements(screen, _without_repeats(causes, lines))
     if assessment.sign_offs:
         write_sign_offs(screen, assessment)
         screen.gap()
@@ -43,12 +47,11 @@ def write_summary(screen: Screen, assessment: Assessment, *, named: bool = False
     )
 
 
-def _without_repeats(assessment: Assessment, lines: Sequence[RequirementLine]) -> Sequence[RequirementLine]:
+def _without_repeats(causes: Causes, lines: Sequence[RequirementLine]) -> Sequence[RequirementLine]:
     """Return the lines for the table. A long one leaves out the failures that were just written as problems."""
     if len(lines) <= _SHORT_TABLE:
         return lines
-    written = list(shared_causes(assessment).items())[:LISTED]
-    failures = {(ids[0], problem.about) for problem, ids in written if problem.code == "contradicted"}
+    failures = {(ids[0], problem.about) for problem, ids in causes[:LISTED] if problem.code == "contradicted"}
     return [line for line in lines if (line.node, line.required) not in failures]
 
 
@@ -75,9 +78,8 @@ def _finding(assessment: Assessment, lines: Sequence[RequirementLine]) -> Iterat
         yield "The confidence is not the chance that the system is safe."
 
 
-def _write_problems(screen: Screen, assessment: Assessment) -> None:
+def _write_problems(screen: Screen, assessment: Assessment, causes: Causes) -> None:
     case = assessment.case
-    causes = list(shared_causes(assessment).items())
     # Requirements that are ruled out have one cure, so a series of them is a list with one line of help.
     shown = [problem for problem, _ in causes[:LISTED]]
     continued = {one for one, following in pairwise(shown) if _fail_alike(one, following)}
@@ -138,12 +140,14 @@ def _write_help(screen: Screen, problem: Problem, fallback: str) -> None:
 
 def _write_trust(screen: Screen, assessment: Assessment) -> None:
     """Count what is taken on trust. Under a supported verdict, also quote each objection that was overridden."""
-    if counts := list(_trust_counts(assessment)):
-        *others, last = counts
-        screen.write(("Taken on trust:", "bold"), f" {', '.join(others)}{' and ' if others else ''}{last}.")
-    if assessment.supported:
-        for line in screen.some(list(overrides_in_brief(assessment)), False):
-            screen.write(line, first="  - ")
+    quoted = list(_overrides(assessment)) if assessment.supported else []
+    counts = list(_trust_counts(assessment, with_overrides=not quoted))
+    if counts or quoted:
+        screen.write(("Taken on trust:", "bold"), f" {joined(counts + ['what follows'] * bool(quoted))}.")
+    for heading, items in quoted:
+        screen.write(heading)
+        for item in screen.some(items, False):
+            screen.write(item, first="  - ")
     caveats = [
         f"{result.node.id}: {note}"
         for result in assessment.nodes.values()
@@ -155,14 +159,56 @@ def _write_trust(screen: Screen, assessment: Assessment) -> None:
         screen.write((caveat, "yellow"), rest="  ")
 
 
-def _trust_counts(assessment: Assessment) -> Iterator[str]:
-    rests_on = assessment.rests_on
+def _overrides(assessment: Assessment) -> Iterator[tuple[str, list[str]]]:
+    """Yield a heading and a list for each way in which the author overrode an objection."""
+    if doubts := list(answered_doubts(assessment)):
+        yield f"The author answered {counted(len(doubts), 'doubt')} that the check raised:", doubts
+    repairs, kept = assessment.repairs, [assessment.nodes[node_id] for node_id in assessment.rests_on.rebound]
+    kinds = {result.node.kind for result in kept}
+    noun = _NOUNS.get(kinds.pop() if len(kinds) == 1 else "", ("item", ""))
+    for action, reasons in (
+        ("set earlier results aside", ((each.node, each.reason) for each in repairs if not each.of_answer)),
+        (
+            "kept an answer to a doubt after its facts changed",
+            ((each.node, each.reason) for each in repairs if each.of_answer),
+        ),
+        (
+            f"kept {counted(len(kept), *noun)} after the system changed",
+            ((result.node.id, each.reason) for result in kept for each in result.rebindings),
+        ),
+    ):
+        if items := _by_reason(reasons):
+            yield f"The author {action}, for {'this reason' if len(items) == 1 else 'these reasons'}:", items
+
+
+def _by_reason(reasons: Iterable[tuple[str, str]]) -> list[str]:
+    """Quote each reason once, after the nodes that it was given for."""
+    nodes: dict[str, dict[str, None]] = {}
+    for node_id, reason in reasons:
+        nodes.setdefault(reason, {})[node_id] = None
+    return [f"{listed(ids, 3)}: {shortened(reason, _LONGEST_REASON)}" for reason, ids in nodes.items()]
+
+
+def _trust_counts(assessment: Assessment, *, with_overrides: bool) -> Iterator[str]:
+    rests_on, repairs = assessment.rests_on, assessment.repairs
+    overrides = (
+        (assessment.answered(), "answered doubt", ""),
+        (
+            [each for each in repairs if not each.of_answer],
+            "reason for setting earlier results aside",
+            "reasons for setting earlier results aside",
+        ),
+        (
+            [each for each in repairs if each.of_answer],
+            "answer kept after its facts changed",
+            "answers kept after their facts changed",
+        ),
+        (rests_on.rebound, "item kept after the system changed", "items kept after the system changed"),
+    )
     for items, one, several in (
         (rests_on.assumptions, "assumption", ""),
         (rests_on.accepted_risks, "accepted risk", ""),
-        (assessment.answered(), "answered doubt", ""),
-        (assessment.repairs, "reason for setting earlier results aside", "reasons for setting results aside"),
-        (rests_on.rebound, "item kept after the system changed", "items kept after the system changed"),
+        *(overrides if with_overrides else ()),
         (rests_on.judgements, "judgement", ""),
         (rests_on.estimates, "estimate", ""),
         (rests_on.numbers, "number that the author chose", "numbers that the author chose"),

@@ -12,7 +12,7 @@ from safetycase.kinds.interface import Caveat
 from safetycase.report import labels
 from safetycase.report.terminal.screen import Screen, Span, mark
 from safetycase.report.terms import remarks, shown_term
-from safetycase.stats.rounding import percent
+from safetycase.stats.rounding import given, percent
 from safetycase.verdict import words
 from safetycase.verdict.assessment import (
     Assessment,
@@ -163,11 +163,11 @@ def _together(text: words.Extreme | str) -> str:
     return str(text).replace(" ", "\xa0")
 
 
-def _range(bound: Bound, limit: float | None = None) -> str:
+def _range(bound: Bound, limit: float | None = None, *, brief: bool = False) -> str:
     strata = len(bound.strata) if isinstance(bound, MeasureResult) else 0
     if strata > 1:
         return f"{words.counts(bound)} in all; each of {strata:,} strata is within {_together(words.span(bound, limit))}"
-    return f"{words.counts(bound)}, {_together(words.span(bound, limit))}"
+    return f"{words.counts(bound, brief=brief)}, {_together(words.span(bound, limit))}"
 
 
 def _formula(result: FormulaResult, results: Mapping[str, NodeResult]) -> Iterator[tuple[Span, ...]]:
@@ -189,6 +189,8 @@ def _formula(result: FormulaResult, results: Mapping[str, NodeResult]) -> Iterat
             yield (f"\xa0\xa0{term.name}: unknown, as {source.node.id} {why}",)
         elif term.estimate:
             yield (f"\xa0\xa0{term.name}: {_together(estimated(term.estimate))}, a judged estimate",)
+        else:
+            yield (f"\xa0\xa0{term.name}: {given(term.lower)}, a fixed number",)
     if said := " ".join(remarks(result, results)):
         yield ((f"\xa0\xa0{said}", "dim"),)
     if result.joints:
@@ -212,15 +214,17 @@ def _evidence(
     for label, each in checks:
         yield (
             mark(each.outcome) if evidence.usable else ("-", "dim"),
-            f" {label}{words.subject(each)}: {words.counts(each.bound)}, ",
+            f" {label}{words.subject(each)}: {words.counts(each.bound, brief=True)}, ",
             (_together(words.deciding_bound(each)), "bold"),
             f" {_together(f'(needs {words.needs(each)})')}",
         )
+        if each.bound.is_horizon:
+            yield ((f"\xa0\xa0A horizon is {words.horizon_meaning(each.bound)}.", "dim"),)
         if said := labels.of_requirement(each):
             yield (f"\xa0\xa0{said}",)
         if unfold and not label:
             for stratum, bound in evidence.measures[each.requirement.measure].strata.items():
-                yield ((f"\xa0\xa0{stratum}: {_range(bound, each.requirement.limit)}", "dim"),)
+                yield ((f"\xa0\xa0{stratum}: {_range(bound, each.requirement.limit, brief=True)}", "dim"),)
     yield from ((said,) for said in labels.checked_by(evidence))
     shown = {each.requirement.measure for each in (*evidence.requirements, *evidence.controls)}
     others = {name: measure for name, measure in evidence.measures.items() if name not in shown}
@@ -248,7 +252,7 @@ def _facts(result: NodeResult, evidence: EvidenceResult, case_alpha: float, unfo
         if unfold and scores.g_mean2 is not None:
             yield f"{label}g-mean² {scores.g_mean2:.3f}"
         if scores.ties:
-            yield f"{counted(scores.ties, 'attack')} tied with the threshold"
+            yield f"{counted(scores.ties, 'attack')} tied with the threshold, and so missed"
     if measured.left_out:
         yield f"{measured.left_out:,} of {measured.rows:,} rows left out"
     if disputes := sum(bool(each.labels) and not each.blind for each in measured.remarks):

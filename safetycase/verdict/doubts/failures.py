@@ -8,6 +8,7 @@ from safetycase.base import actions
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import command
 from safetycase.case.model import Term
+from safetycase.case.schema import DefeaterSpec
 from safetycase.evidence.observation import Look
 from safetycase.measures.requirement import compare, evaluate
 from safetycase.stats.interval import Interval
@@ -169,7 +170,7 @@ def _doubt(argument: Argument, node_id: str, look: Look, failure: str) -> Doubt:
 def repairs(argument: Argument) -> Sequence[Repaired]:
     """Return every reason that sets a look aside, for the reports to show."""
     found = [
-        Repaired(node_id, reason.what, reason.reason)
+        Repaired(node_id, reason.what, reason.reason, _answers_a_doubt(argument, node_id))
         for node_id, seen in argument.observations.items()
         for reason in seen.reasons
     ]
@@ -178,6 +179,11 @@ def repairs(argument: Argument) -> Sequence[Repaired]:
             if each.run.withdrawn is not None and each.look.is_try and not each.look.excused:
                 found.append(Repaired(node_id, described(each), each.run.withdrawn))
     return list({(each.failure, each.reason): each for each in reversed(found)}.values())[::-1]
+
+
+def _answers_a_doubt(argument: Argument, node_id: str) -> bool:
+    spec = argument.case.nodes[node_id].spec
+    return isinstance(spec, DefeaterSpec) and bool(spec.doubt)
 
 
 def described(result: LookResult) -> str:

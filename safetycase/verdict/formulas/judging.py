@@ -124,6 +124,14 @@ class Judging:
         """Return the α that each term gets when the question is whether the formula is met."""
         return self._even_shares(alpha) | (self.shape.shares(alpha) if self._may_tighten else {})
 
+    def _alpha_to_share(self, *, retried: bool, joined: bool) -> float:
+        """Return the α that the terms share, before each term's own retries halve it.
+
+        A first try that was bounded as one took all of α. Later ones may be split or not, so each way gets a
+        quarter to halve from: together they then cost α more, as any other retries do.
+        """
+        return self.alpha / 4 if retried and joined else self.alpha
+
     def _even_shares(self, alpha: float) -> dict[str, float]:
         return dict.fromkeys(self.terms, self.shape.even_share(alpha))
 
@@ -162,7 +170,7 @@ class Judging:
         count = FormulaCount()
         joined = self._through_looks(self.evidence, {}, count).joined
         tries = sum(look.data != without for look in count.unpaid(node_id))
-        shares = self.shares(self.alpha / 4 if tries and joined else self.alpha)
+        shares = self.shares(self._alpha_to_share(retried=tries > 0, joined=joined))
         return {
             name: halved(shares[name], tries) for name, term in self.terms.items() if term.evidence == node_id
         }
@@ -202,9 +210,7 @@ class Judging:
         on the end that has to meet the limit.
         """
         retried = any(each.tries for each in standing.seen.values())
-        # A first try that was bounded as one took all of α. Later ones may be split or not, so each way gets a
-        # quarter to halve from: together they then cost α more, as any other retries do.
-        alpha = self.alpha / 4 if retried and standing.joined else self.alpha
+        alpha = self._alpha_to_share(retried=retried, joined=standing.joined)
         shape, even = self.shape, self._even_shares(alpha)
         split = self._compared(self._bounded(even, standing), self.formula.left, self.formula.right, {})
         if not self._may_tighten or split.lower is None:
