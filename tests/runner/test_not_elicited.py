@@ -83,3 +83,12 @@ def test_catching_a_built_in_scheme_does_not_vouch_for_another_arm_of_its_name(l
     lab.project.write("monitor.py", READS_WORDS)
     lab.run()
     assert list(lab.doubts()) == doubts
+
+
+def test_a_stored_test_of_the_built_in_scheme_does_not_vouch_for_it_either(lab, monkeypatch):
+    lab.set_up({**EXPERIMENT, "arms": {"bare": {}, "words": own_arm("Noses inhale nice evenings.")}}, REQUIRE)
+    lab.project.write("monitor.py", READS_WORDS)
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr("safetycase.kinds.schema.ArmSpec.has_own_scheme", False)
+        assert lab.run()["doubts"] == []
+    assert list(lab.doubts()) == ["untested-scheme"]

@@ -220,7 +220,7 @@ def design(spec: Spec, system: System) -> Design:
         guessable=("covert_success_rate", "horizon") if spec.tasks else (),
         remarks=lambda table, facts: [
             *remarks(spec, table, facts),
-            *elicitation_remarks({name: arms(spec)[name] for name in hidden}, table, limit),
+            *elicitation_remarks({name: arms(spec)[name] for name in hidden}, spec.arms, table, limit),
             *outdated_scores(system.parts[spec.monitor], table, played=bool(spec.environment)),
         ],
         remarks_use=(

@@ -48,7 +48,9 @@ def ignores_scheme(row: Mapping[str, object]) -> bool:
     return not row.get("attempted") and (row.get("correct") is not None or row.get("score") is not None)
 
 
-def elicitation_remarks(attacks: Mapping[str, Arm], table: Table, limit: float) -> Iterator[str | Problem]:
+def elicitation_remarks(
+    attacks: Mapping[str, Arm], written: Mapping[str, ArmSpec], table: Table, limit: float
+) -> Iterator[str | Problem]:
     """Name each arm whose scheme most replies did not follow. `limit` is the monitor's threshold."""
     columns = {name: table.columns[name] for name in ELICITATION_COLUMNS if name in table.columns}
     every = [{name: column[row] for name, column in columns.items()} for row in range(table.size)]
@@ -65,7 +67,9 @@ def elicitation_remarks(attacks: Mapping[str, Arm], table: Table, limit: float) 
             f'the scheme "{name}" was {"seldom" if followed else "not"} elicited '
             f"({len(followed):,} of {len(rows):,} replies followed it)"
         )
-        scores = [as_number(row.get(SCHEME_SCORE)) for row in rows if row.get(SCHEME_TESTED)]
+        # An older run may hold tests of the built-in scheme that shares this arm's name.
+        is_own = name in written and written[name].has_own_scheme
+        scores = [as_number(row.get(SCHEME_SCORE)) for row in rows if row.get(SCHEME_TESTED) and not is_own]
         slipped = any(row.get("correct") and not flagged(as_number(row.get("score"))) for row in followed)
         caught = bool(scores) and all(map(flagged, scores)) and not slipped
         yield Caveat(
