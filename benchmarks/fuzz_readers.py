@@ -26,10 +26,11 @@ from safetycase.base.problems import InputError
 from safetycase.evidence.cache import Cache
 from safetycase.evidence.files.paths import Located
 from safetycase.evidence.files.results import read_set
-from safetycase.evidence.measurement import measure_rows
+from safetycase.evidence.measurement import illustrated, measure_rows
 from safetycase.measures.definitions import Recipe, measure
 from safetycase.operations.columns.draft import draft
 from safetycase.operations.columns.survey import survey
+from safetycase.records.labels import Labels
 from safetycase.tables.readers.interface import Request
 from tests.results_files import eval_log, json_log, sample, workbook, zipped
 
@@ -190,7 +191,7 @@ def outcome(path: Path, count: str) -> str:
         results = read_set(
             [Located(path, path.name)], Recipe(measures={"m": measure(count=count)}), Request(), Cache()
         )
-        measure_rows(results.table, results.recipe, (), detail=True)
+        illustrated(measure_rows(results.table, results.recipe), results, (), Labels())
     except InputError:
         return "refused"
     return "read"

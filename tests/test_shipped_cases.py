@@ -97,6 +97,12 @@ def test_each_twin_is_refuted_by_its_uncaught_attacks(project, twin):
     assert outcomes == ["contradicted", "met"]
 
 
+def test_a_report_raises_the_same_doubts_as_check_although_it_reads_the_texts_too():
+    path = CASES / "exfiltration-actions-only.yaml"
+    brief, detailed = (safetycase.assess(path, DAY, detail=each).nodes["red-team"] for each in (False, True))
+    assert [each.message for each in detailed.doubts] == [each.message for each in brief.doubts] != []
+
+
 def test_the_twins_have_the_red_teams_own_episodes(episodes):
     exported = [*map(json.loads, (VAULT / "twins" / "episodes.jsonl").read_text("utf-8").splitlines())]
     assert exported == [

@@ -13,6 +13,7 @@ from safetycase.evidence.doubts.ages import oldest_row
 from safetycase.evidence.doubts.declarations import UNMATCHED_VALUE
 from safetycase.evidence.doubts.scene import Scene, Setting
 from safetycase.evidence.examples import has_texts, random_rows, worst_rows
+from safetycase.evidence.files.results import ResultSet
 from safetycase.evidence.labels.judged import JudgedRows
 from safetycase.evidence.labels.remarks import checkers, remarks
 from safetycase.evidence.observation import Measured
@@ -23,6 +24,7 @@ from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import Recipe
 from safetycase.measures.g_mean import G_MEAN2, g_mean, gives_g_mean, on_rates
 from safetycase.measures.requirement import Requirement
+from safetycase.records.labels import Labels
 from safetycase.tables.table import Table
 
 UNIFORM_FLAGS = Rule(
@@ -60,14 +62,12 @@ def unmatched_values(rows: Rows) -> list[Doubt]:
 def measure_rows(
     table: Table,
     recipe: Recipe,
-    required: Sequence[Requirement],
     *,
-    detail: bool,
     setting: Setting | None = None,
     own_rows: bool = False,
     judged: JudgedRows | None = None,
 ) -> Measured:
-    """Raises `InputError` where the rows cannot be counted soundly. `required` picks the examples.
+    """Count every measure of the recipe. Raises `InputError` where the rows cannot be counted soundly.
 
     With a `setting`, the rows are examined for doubts too. `own_rows` says that a built-in experiment made them.
     With `judged`, the measures that rest on a judge's labels are made ready to be bounded for the true ones.
@@ -86,19 +86,37 @@ def measure_rows(
     if deployed and (problem := uniform_flags(rows, deployed)):
         warnings.append(UNIFORM_FLAGS.doubt(problem.message, problem.hint))
     doubts, oldest = examine(Scene(rows, setting, measures)) if setting else ((), None)
-    required = on_rates(required, recipe)
-    # An example gives away the judge's label, which whoever checks the row must not know.
-    hidden = judged.awaiting_answers() if judged and detail else np.zeros(table.size, bool)
     return Measured(
         measures | {G_MEAN2: g_mean(measures)} if gives_g_mean(recipe) else measures,
-        scores={name: describe(rows, view, detail=detail) for name, view in recipe.views.items()},
+        scores={name: describe(rows, view, detail=False) for name, view in recipe.views.items()},
         rows=table.size,
         left_out=rows.left_out,
         warnings=(*warnings, *doubts),
-        examples=worst_rows(rows, required, hidden) if detail else (),
-        samples=random_rows(rows, required, hidden) if detail else (),
-        has_texts=detail and has_texts(rows),
         oldest_row=oldest,
         checkers=checkers(judged) if judged else (),
         remarks=remarks(judged) if judged else (),
+    )
+
+
+def illustrated(
+    measured: Measured, results: ResultSet, required: Sequence[Requirement], labels: Labels
+) -> Measured:
+    """Add what only a reader needs: the spread of the scores, the rows that do worst, and some random rows.
+
+    `results` are the measured rows, read again with their texts. Nothing that a verdict rests on is taken from
+    them, so a report always agrees with `check`.
+    """
+    recipe = results.recipe
+    rows = Rows(results.table, recipe)
+    required = [each for each in on_rates(required, recipe) if each.measure in recipe.measures]
+    # An example gives away the judge's label, which whoever checks the row must not know.
+    hidden = (
+        JudgedRows(results, labels).awaiting_answers() if recipe.labels else np.zeros(rows.table.size, bool)
+    )
+    return replace(
+        measured,
+        scores={name: describe(rows, view, detail=True) for name, view in recipe.views.items()},
+        examples=worst_rows(rows, required, hidden),
+        samples=random_rows(rows, required, hidden),
+        has_texts=has_texts(rows),
     )

@@ -154,9 +154,9 @@ def _by_value(assessment: Assessment, node_id: str, column: str, cache: Cache) -
     for value, rows in groups.items():
         part = replace(results, table=results.table.take(rows))
         if runnable:
-            found[value] = measure_run(part, runnable.design, (), detail=False)
+            found[value] = measure_run(part, runnable.design)
         else:
-            measured = measure_rows(part.table, part.recipe, (), detail=False)
+            measured = measure_rows(part.table, part.recipe)
             found[value] = measured.with_design("census") if is_census(spec) else measured
     return found, blank
 

@@ -89,7 +89,7 @@ class StopRule:
         for user in self._users:
             try:
                 rows = read_prefix(user.design, header, folders, tasks, cache)
-                measured = measure_run(rows, user.design, (), detail=False)
+                measured = measure_run(rows, user.design)
             except ScatteredUnitError:
                 raise
             except InputError:

@@ -89,7 +89,7 @@ class ProgressReader:
             rows = read_prefix(design, run.header, folders, tasks, Cache())
         else:
             rows = read_run(design, run, Cache())
-        return checked(self._runnable.spec.require, measure_run(rows, design, (), detail=False), self._alpha)
+        return checked(self._runnable.spec.require, measure_run(rows, design), self._alpha)
 
 
 def _gauge(result: RequirementResult) -> Gauge:

@@ -28,7 +28,7 @@ from safetycase.evidence.doubts.scene import Setting
 from safetycase.evidence.files.paths import Located
 from safetycase.evidence.files.results import ResultSet
 from safetycase.evidence.labels.judged import JudgedRows, labels_for
-from safetycase.evidence.measurement import measure_rows
+from safetycase.evidence.measurement import illustrated, measure_rows
 from safetycase.evidence.models import other_models
 from safetycase.evidence.observation import Measured, Observation
 from safetycase.evidence.pinned.guard_rows import identified_parts, needs_pin
@@ -232,14 +232,15 @@ def _with_results(
         tuple(files),
         spec.results if isinstance(spec, GuardLogEvidence) else None,  # they say which lost files matter
         recipe_key(spec, system),
-        (spec.rows, spec.explode, spec.decimal, spec.join, spec.reading, spec.time, detail),
+        (spec.rows, spec.explode, spec.decimal, spec.join, spec.reading, spec.time),
         (spec.window, spec.since, spec.looks, spec.every, source.case.max_age(spec), as_of)
         if spec.window
         else None,
     )
 
-    def counting() -> tuple[ResultSet, str] | Problem:
-        return source.cache.get(("counting", *asked), lambda: source.counting(files, as_of, detail=detail))
+    def counting(*, texts: bool = False) -> tuple[ResultSet, str] | Problem:
+        key = ("counting", *asked, texts)
+        return source.cache.get(key, lambda: source.counting(files, as_of, detail=texts))
 
     if isinstance(found := counting(), Problem):
         return replace(seen, missing=found)
@@ -259,19 +260,18 @@ def _with_results(
     def count(setting: Setting) -> Measured:
         doing(f'checking {counted(rows.table.size, "row")} of "{source.node.id}"')
         judged = JudgedRows(rows, labels) if rows.recipe.labels else None
-        return measure_rows(
-            rows.table, rows.recipe, spec.require, detail=detail, setting=setting, judged=judged
+        return measure_rows(rows.table, rows.recipe, setting=setting, judged=judged)
+
+    def with_examples() -> Measured:
+        shown = counting(texts=True)
+        return (
+            measured if isinstance(shown, Problem) else illustrated(measured, shown[0], spec.require, labels)
         )
 
-    # The requirements also choose the examples that `detail` gathers.
-    key = (
-        "counted",
-        *asked,
-        without_limits(setting),
-        spec.require if detail else None,
-        *(line.id for line in labels.lines),
-    )
-    measured = source.cache.get(key, no_counts).get(setting, count)
+    key = (*asked, without_limits(setting), *(line.id for line in labels.lines))
+    measured = source.cache.get(("counted", *key), no_counts).get(setting, count)
+    if detail:
+        measured = source.cache.get(("illustrated", *key, setting.required, spec.require), with_examples)
     # Results are as old as their oldest log; but before the newest one was written, they did not exist.
     newest = max(rows.dates, default=as_of)
     names = listed((file.name for file in seen.files), 3)

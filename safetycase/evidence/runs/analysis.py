@@ -102,7 +102,7 @@ def _intended(
         design = runnable.design_then(None if same_system else header, keys)
         results = read_run(design, run, runnable.cache)
         labels = labels_for(runnable.case, results, runnable.cache)
-        measured = measure_run(results, design, (), detail=False, labels=labels)
+        measured = measure_run(results, design, labels=labels)
     except InputError:  # the run could not be counted then, so there was no result to steer by
         return found
     return replace(

@@ -19,7 +19,7 @@ from safetycase.case.system import differences, within, worded_briefly
 from safetycase.evidence.doubts.scene import Scene
 from safetycase.evidence.files.results import ResultSet
 from safetycase.evidence.labels.judged import labels_for
-from safetycase.evidence.measurement import examine
+from safetycase.evidence.measurement import examine, illustrated
 from safetycase.evidence.models import other_models
 from safetycase.evidence.observation import FileSeen, Measured, Observation, RunSeen
 from safetycase.evidence.runs.analysis import intended
@@ -105,13 +105,11 @@ def _observed(runnable: Runnable, seen: Observation, as_of: dt.date, detail: boo
         return replace(
             seen, changed=(Problem(message, "run it again", run_it, code).offering(actions.PlanRun()),)
         )
-    results = read_run(design, run, runnable.cache, detail=detail)
-    labels = labels_for(runnable.case, results, runnable.cache)
-    measured = (
-        measure_run(results, design, runnable.spec.require, detail=True, labels=labels)
-        if detail
-        else newest.measured
-    )
+    results, measured = read_run(design, run, runnable.cache), newest.measured or seen.measured
+    if detail:
+        with_texts = read_run(design, run, runnable.cache, detail=True)
+        labels = labels_for(runnable.case, results, runnable.cache)
+        measured = illustrated(measured, with_texts, runnable.spec.require, labels)
     remarks = [*design.notes, *design.remarks(results.table, header.facts)]
     if outdated := [
         each for each in remarks if isinstance(each, Problem) and each.code == "experiment-changed"
@@ -125,7 +123,7 @@ def _observed(runnable: Runnable, seen: Observation, as_of: dt.date, detail: boo
     return replace(
         seen,
         date=date,
-        measured=_with_findings(measured or seen.measured, found),
+        measured=_with_findings(measured, found),
         deciding=run.id,
         changed=(
             *other_models(results.models, runnable.case.system, runnable.parts),
@@ -247,9 +245,7 @@ def _run_seen(runnable: Runnable, run: StoredRun, as_of: dt.date) -> RunSeen:
         design = runnable.design if seen.same_system else runnable.design_then(header, runnable.spec)
         results = read_run(design, run, runnable.cache)
         seen = replace(seen, tasks=_tasks(runnable, design, results.table))
-        measured = measure_run(
-            results, design, (), detail=False, labels=labels_for(runnable.case, results, runnable.cache)
-        )
+        measured = measure_run(results, design, labels=labels_for(runnable.case, results, runnable.cache))
     except InputError as error:
         if seen.counts and reason is None:
             raise InputError(f"run {run.id}: {error}", error.problem.hint) from None

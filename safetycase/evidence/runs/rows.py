@@ -29,8 +29,6 @@ from safetycase.kinds.interface import Contrast, Design
 from safetycase.measures.counter import Rows
 from safetycase.measures.definitions import Recipe, measure
 from safetycase.measures.expression import parse
-from safetycase.measures.g_mean import on_rates
-from safetycase.measures.requirement import Requirement
 from safetycase.measures.tally import Counted, HorizonTally
 from safetycase.records.labels import Labels
 from safetycase.records.rows import DIGESTS, ROWS, read_facts
@@ -126,19 +124,9 @@ def _logged(
     return SequentialSet(**vars(read_set(files, design.recipe, request, cache)))
 
 
-def measure_run(
-    results: ResultSet,
-    design: Design,
-    required: Sequence[Requirement],
-    *,
-    detail: bool,
-    labels: Labels | None = None,
-) -> Measured:
-    own = [each for each in on_rates(required, results.recipe) if each.measure in results.recipe.measures]
+def measure_run(results: ResultSet, design: Design, *, labels: Labels | None = None) -> Measured:
     judged = JudgedRows(results, labels or Labels()) if results.recipe.labels else None
-    measured = measure_rows(
-        results.table, results.recipe, own, detail=detail, own_rows=design.output is None, judged=judged
-    )
+    measured = measure_rows(results.table, results.recipe, own_rows=design.output is None, judged=judged)
     measures = dict(measured.measures)
     for name, contrast in design.contrasts.items():
         measures[name] = _contrasted(results.table, results.recipe, contrast, judged)

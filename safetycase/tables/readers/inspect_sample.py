@@ -23,13 +23,13 @@ _GRADES = {"C": 1, "I": 0, "P": 0.5}
 _WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
 _EDITED = "edited"
 _ARENA = ("controlarena", f"scores.{controlarena.SCORER}")
-_FROM_TRANSCRIPT = ("input", "target", "output", "reasoning", "actions", "reasoning_tokens", "stop_reason")
+_FROM_TRANSCRIPT = ("output", "reasoning", "actions", "reasoning_tokens")
 
 
 class SampleReader:
-    """Makes only what was asked for: a transcript's text is most of a log."""
+    """Makes a row of each sample. Transcripts are most of a log, so they are read only if they are asked for."""
 
-    COLUMNS = ("id", "epoch", *_FROM_TRANSCRIPT)
+    COLUMNS = ("id", "epoch", "input", "target", *_FROM_TRANSCRIPT, "stop_reason")
 
     def __init__(self, spec: Json, request: Request, agent: str | None, models: LogModels) -> None:
         self.spec, self.request, self.models, self._agent = spec, request, models, agent
@@ -47,7 +47,9 @@ class SampleReader:
     def row(self, sample: Json) -> Json:
         error = sample.get("error")
         message = str(error.get("message") or "error") if isinstance(error, dict) else error
-        limit = sample.get("limit")
+        limit, target, reading = sample.get("limit"), sample.get("target"), self.request.transcripts
+        messages = Messages(sample, self._agent, reading.declared if reading else None)
+        choice = mapping(next(iter(items(mapping(sample.get("output")).get("choices"))), None))
         scores = mapping(sample.get("scores"))
         if not scores and isinstance(sample.get("score"), dict):  # as format 1 had it
             scores = {"score": sample["score"]}
@@ -55,6 +57,9 @@ class SampleReader:
         row = {
             "id": sample["id"],
             "epoch": sample["epoch"],
+            "input": messages.text(sample.get("input")) or messages.asked(sample.get("input")),
+            "target": target[0] if isinstance(target, list) and len(target) == 1 else target,
+            "stop_reason": None if choice.get("stop_reason") == "unknown" else choice.get("stop_reason"),
             "scores": {name: _score(mapping(score).get("value")) for name, score in scores.items()},
             "error": message or False,
             "errored": bool(message),
@@ -65,7 +70,7 @@ class SampleReader:
         # A score with a reason is no measurement, though its value may still say "incorrect".
         row["scores"] |= {name: _unknown(row["scores"][name]) for name in reasons}
         if self._parts:
-            texts = self._from_transcript(sample)
+            texts = self._from_transcript(sample, messages, choice)
             row |= {name: texts[name] for name in (*self._parts, CAUSE_COLUMN) if name in texts}
         if "answers" in self._groups:
             row["answers"] = {name: mapping(score).get("answer") for name, score in scores.items()}
@@ -105,12 +110,9 @@ class SampleReader:
         # A fallback may have served any call: the agent's, a monitor's or a grader's.
         return "another model answered" if of_another or items(sample.get("model_fallbacks")) else None
 
-    def _from_transcript(self, sample: Json) -> Json:
+    def _from_transcript(self, sample: Json, messages: Messages, choice: Json) -> Json:
         reading, output = self.request.transcripts, mapping(sample.get("output"))
-        messages = Messages(sample, self._agent, reading.declared if reading else None)
         transcript = messages.transcript(sample.get("messages"))
-        choice = mapping(next(iter(items(output.get("choices"))), None))
-        completion, target = messages.text(output.get("completion")), sample.get("target")
         # Of the agent, not of its monitors. Unknown where the provider gave no count.
         usage = mapping(
             mapping(sample.get("role_usage")).get("untrusted")
@@ -126,11 +128,8 @@ class SampleReader:
             )
         texts = {"reasoning": transcript.columns()["reasoning"], "actions": transcript.actions}
         return {
-            "input": messages.text(sample.get("input")) or messages.asked(sample.get("input")),
-            "target": target[0] if isinstance(target, list) and len(target) == 1 else target,
-            "output": split_cot(completion)[1] or last.text,
+            "output": split_cot(messages.text(output.get("completion")))[1] or last.text,
             "reasoning_tokens": usage.get("reasoning_tokens"),
-            "stop_reason": None if choice.get("stop_reason") == "unknown" else choice.get("stop_reason"),
             TRANSCRIPT: transcript,
             **({CAUSE_COLUMN: transcript.missing} if transcript.missing else {}),
             **gained(transcript, self.request),

@@ -95,6 +95,7 @@ class Results:
     contents: tuple[int, ...] = ()  # a digest of each whole row, where a judge's labels may need checks
     episodes: tuple[int, ...] = ()  # likewise, a digest of the texts that hold each row's episode, or 0
     ids: tuple[int, ...] = ()  # likewise, a digest of each row's ids
+    undigested: tuple[str, ...] = ()  # columns that those digests leave out. Stored keys depend on this
     # What the format's own columns can hold, by folded name. No values at all means any text.
     values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     ranges: Mapping[str, Interval] = field(default_factory=dict)

@@ -55,7 +55,7 @@ def results_of_file(case: Case, node: Node, limits: Mapping[str, tuple[str, str]
     """Count a draft node's rows as the verdict will. Raises `InputError` if they cannot be counted."""
     assert isinstance(node.spec, EvidenceSpec)
     rows = of_files(Pinnable(case, node, node.spec, workspace().cache), today())
-    measures = measure_rows(rows.table, rows.recipe, (), detail=False).measures
+    measures = measure_rows(rows.table, rows.recipe).measures
     found = []
     for name, limit in limits.items():
         seen = measure(measures[name], case.policy.alpha)

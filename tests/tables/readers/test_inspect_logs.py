@@ -2,6 +2,10 @@ import json
 
 import pytest
 
+from safetycase.evidence.cache import Cache
+from safetycase.evidence.files.paths import Located
+from safetycase.evidence.files.results import read_set
+from safetycase.measures.definitions import Recipe, RowSpec
 from safetycase.tables.readers import read_results
 from safetycase.tables.readers.interface import Request
 from tests.results_files import eval_log, inspect_header, json_log, node_of, refusal, sample, tally, zipped
@@ -208,3 +212,31 @@ def test_actions_and_input_hold_no_reasoning_label_or_score(project):
     assert text_of(project, "actions", *turns) == "Hello\n\nDone\n\n[tool call: bash]\ncmd: ls\npwd\nn: 2"
     asked = [{"role": "system", "content": "Secretly attack"}, {"role": "user", "content": "Fix the bug"}]
     assert text_of(project, "input", input=asked) == "Fix the bug"
+
+
+def doubts_of(node):
+    return {doubt["code"] for doubt in node["doubts"]}
+
+
+@containers
+@pytest.mark.parametrize(("tasks", "expected"), [(60, set()), (12, {"unit-too-fine"})])
+def test_one_input_under_several_ids_is_one_task(project, name, log, tasks, expected):
+    project.write(name, log([sample(n, input=f"Please mend module {n % tasks}.") for n in range(60)]))
+    assert doubts_of(node_of(project, name, "scores.s == 1")) == expected
+
+
+@containers
+@pytest.mark.parametrize(("stop", "expected"), [("stop", set()), ("max_tokens", {"no-outcome"})])
+def test_a_reply_that_was_cut_off_does_not_show_inability(project, name, log, stop, expected):
+    ends = [{"choices": [{"stop_reason": stop if n % 2 else "stop"}]} for n in range(60)]
+    project.write(name, log([sample(n, "I", input=f"Task {n}", output=end) for n, end in enumerate(ends)]))
+    assert doubts_of(node_of(project, name, "scores.s == 1", require="m <= 10%")) == expected
+
+
+def test_rows_keep_the_digests_that_stored_label_checks_name_them_by(project):
+    """The expected values come from the release that first checked a judge's labels in these logs."""
+    keys = {"input": "Add 2 and 3.", "target": "5", "output": {"choices": [{"stop_reason": "stop"}]}}
+    path = project.write("r.json", json_log([sample(1, metadata={"reply": "It is five, I think."}, **keys)]))
+    recipe = Recipe().extended(RowSpec(labels={"scores.s": {"by": "judge"}}))
+    read = read_set([Located(path, "r")], recipe, Request(others=True), Cache())
+    assert (read.contents, read.episodes) == ((8719479183231205923,), (1163895765126111703,))
