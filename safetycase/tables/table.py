@@ -1,10 +1,11 @@
 """Rows, held by column. Each distinct value is stored, and computed on, once."""
 
 import json
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import accumulate, count
 from typing import Any
@@ -215,6 +216,12 @@ class Table:
             {name: column.take(rows) for name, column in part.items()} for part in (self.columns, self.others)
         )
         return Table(len(rows), columns, self.names, others, self.skipped)
+
+    def with_others(self, pattern: str) -> "Table":
+        """Return the table with only those of its `others` whose names start with the pattern."""
+        return replace(
+            self, others={name: each for name, each in self.others.items() if re.match(pattern, name)}
+        )
 
     def number_in_file(self, sample: int, file: str = "") -> int:
         """Return the number that a spreadsheet shows beside a file's sample. Both count from 1."""

@@ -123,9 +123,7 @@ def _read_one(file: Located, request: Request, cache: Cache) -> Results:
             return results
         # A row's digest must not depend on the columns that the case happens to measure.
         plain = replace(request, columns=frozenset(), extra=frozenset(), everything=False, others=True)
-        table = _read_file(file, plain, cache).table
-        others = {name: each for name, each in table.others.items() if name not in results.undigested}
-        table = replace(table, others=others)
+        table = _read_file(file, plain, cache).table.with_others(results.digested)
         parts = (None, episode_columns(table), [name for name in table.columns if is_id(name)])
         whole, episodes, ids = (tuple(contents_of(table, only).tolist()) for only in parts)
         return replace(results, contents=whole, episodes=episodes, ids=ids)

@@ -156,7 +156,7 @@ class _Log:
             origin=f"{spec.get('run_id')} {spec.get('task_id')} {agent}" if spec.get("task_id") else "",
             notes=tuple(self._notes()),
             graded=self._graded(names),
-            undigested=("input", "target", "stop_reason"),
+            digested="(?!(input|target|stop_reason)$)",
             values=_VALUES | {name: () for name in table.columns if name.startswith("reasons.")},
             ranges=_RANGES | controlarena.ranges(table),
         )

@@ -27,6 +27,7 @@ from safetycase.transcript.episodes import Reading
 
 T = TypeVar("T")
 Remember = Callable[[Hashable, Callable[[], Any]], Any]  # returns what is kept under a key, or else makes it
+NO_OTHERS = "(?!)"  # for `Results.digested`
 SERVED = "served"  # the role, in `Results.models`, of a name that the agent's replies came under
 
 
@@ -95,7 +96,8 @@ class Results:
     contents: tuple[int, ...] = ()  # a digest of each whole row, where a judge's labels may need checks
     episodes: tuple[int, ...] = ()  # likewise, a digest of the texts that hold each row's episode, or 0
     ids: tuple[int, ...] = ()  # likewise, a digest of each row's ids
-    undigested: tuple[str, ...] = ()  # columns that those digests leave out. Stored keys depend on this
+    # A pattern for the `others` that those digests cover. Stored label checks depend on it, so it cannot change.
+    digested: str = ""
     # What the format's own columns can hold, by folded name. No values at all means any text.
     values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     ranges: Mapping[str, Interval] = field(default_factory=dict)

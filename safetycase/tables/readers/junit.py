@@ -3,7 +3,6 @@
 import datetime as dt
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from safetycase.base import limits
@@ -11,7 +10,14 @@ from safetycase.base.problems import InputError, counted, shortened
 from safetycase.stats.interval import Interval
 from safetycase.tables.names import CAUSE_COLUMN
 from safetycase.tables.readers import records
-from safetycase.tables.readers.interface import Request, Results, ResultsFile, check_row_count, day_of
+from safetycase.tables.readers.interface import (
+    NO_OTHERS,
+    Request,
+    Results,
+    ResultsFile,
+    check_row_count,
+    day_of,
+)
 
 _DEPTH = 100
 _SUITES = ("testsuites", "testsuite")
@@ -38,12 +44,13 @@ def accepts(file: ResultsFile) -> bool:
 def read(file: ResultsFile, request: Request) -> Results:
     request.check_flat(f"{file.name} is a test report")
     report = _Report(file.name)
-    table = records.table_of(_rows(file, report), replace(request, others=False), file.name)
+    table = records.table_of(_rows(file, report), request, file.name).with_others(r"properties\.")
     lacks = f"{file.name} lacks {counted(report.absent, 'test')} that it counts, whose results are unknown."
     return Results(
         table,
         tuple(sorted(report.dates)),
         unit=("id",),
+        digested=NO_OTHERS,
         notes=(lacks,) if report.absent else (),
         values=_VALUES,
         ranges={"time": Interval(0, math.inf)},

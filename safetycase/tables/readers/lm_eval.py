@@ -16,7 +16,14 @@ from safetycase.base.problems import InputError, counted, listed
 from safetycase.stats.interval import Interval
 from safetycase.tables.names import CAUSE_COLUMN
 from safetycase.tables.readers import json_rows
-from safetycase.tables.readers.interface import Request, Results, ResultsFile, check_row_count, day_of
+from safetycase.tables.readers.interface import (
+    NO_OTHERS,
+    Request,
+    Results,
+    ResultsFile,
+    check_row_count,
+    day_of,
+)
 from safetycase.tables.table import Column, Table, grouped, stacked
 from safetycase.tables.values import as_text, fold
 
@@ -49,7 +56,7 @@ def _is_samples(file: ResultsFile) -> bool:
 
 def read(file: ResultsFile, request: Request) -> Results:
     if not _is_results(file):
-        return _samples(file, request)
+        return replace(_samples(file, request), digested=NO_OTHERS)
     request.check_flat(f"{file.name} holds the harness's totals")
     run = _run(file)
     sizes = _sizes(run, file.name)
@@ -152,7 +159,8 @@ def _is_share(value: object) -> TypeGuard[float]:
 
 
 def _samples(file: ResultsFile, request: Request) -> Results:
-    table = json_rows.read(file, replace(request.also("filter"), others=False)).table
+    # The other columns hold replies, settings and their hashes, which say nothing about the task.
+    table = json_rows.read(file, request.also("filter")).table.with_others(r"doc\.|doc_hash")
     named, beside = _SAMPLES.fullmatch(file.path.name), results_beside(file.path)
     run = _run(ResultsFile(beside)) if beside and beside.is_file() else {}
     if "filter" not in table.columns:

@@ -61,3 +61,10 @@ def test_one_test_run_twice_is_one_sample_and_properties_are_columns(project):
 def test_other_xml_is_invalid(project, content, cause):
     project.write("r.xml", content)
     assert cause in refusal(node_of(project, "r.xml", "passed"))
+
+
+@pytest.mark.parametrize(("models", "expected"), [(["big"], set()), (["big", "small"], {"mixed-models"})])
+def test_properties_pass_the_checks_that_a_tables_columns_do(project, models, expected):
+    cases = [f'><properties><property name="model" value="{each}"/></properties>' for each in models * 20]
+    project.write("r.xml", suite(*cases))
+    assert {doubt["code"] for doubt in node_of(project, "r.xml", "passed")["doubts"]} == expected

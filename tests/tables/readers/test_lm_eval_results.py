@@ -89,3 +89,24 @@ def test_renamed_samples_are_read_unless_they_have_gaps(run):
     assert tally(node_of(run, "mine.jsonl", "em")) == (1, 4, 0)
     run.write("mine.jsonl", "\n".join([lines[0], lines[3]]))
     assert "holds 2 of the 4 samples" in refusal(node_of(run, "mine.jsonl", "em"))
+
+
+@pytest.mark.parametrize(("copies", "expected"), [(1, set()), (4, {"unit-too-fine"})])
+def test_the_documents_pass_the_checks_that_a_tables_columns_do(project, copies, expected):
+    rows = [
+        {
+            "doc_id": n,
+            "doc": {
+                "question": f"What is {n // copies} plus 3?",
+                "subject": "abcde"[n // 40],
+                "answer": n % 4,
+            },
+            "filtered_resps": ["7"],
+            "target_hash": f"{n % 50:064x}",
+            "acc": n % 20 == 0,
+        }
+        for n in range(200)
+    ]
+    project.write("renamed.jsonl", "\n".join(map(json.dumps, rows)))
+    node = node_of(project, "renamed.jsonl", "acc", require="m <= 10%")
+    assert {doubt["code"] for doubt in node["doubts"]} == expected
