@@ -73,17 +73,6 @@ def first_rows(codes: NDArray[np.integer[Any]], span: int) -> Codes:
     return firsts
 
 
-def first_places(series: "Series") -> Codes:
-    """Return, for each cell, the place of the first cell that is equal to it."""
-    import polars as pl
-
-    if series.dtype == pl.Boolean:
-        kinds = series.cast(pl.UInt8).fill_null(2).to_numpy()
-        return first_rows(kinds, 3).take(kinds)
-    frame = series.to_frame("cell").with_row_index()
-    return frame.select(pl.col("index").first().over("cell")).to_series().to_numpy().astype(np.intp)
-
-
 def _maybe_numbers(texts: "Series") -> "Series":
     maybe = texts.str.contains(_MAYBE_NUMBER)
     if (short := texts.str.contains(_FEW_LETTERS)).any():
@@ -138,19 +127,13 @@ class Packed(Sequence[Value]):
 
     def codes(self) -> Codes:
         """Return, for each cell, its place in `distinct`."""
-        import polars as pl
+        if len(self.distinct) == len(self):
+            return np.arange(len(self))
+        cells, places = self.series.to_frame("cell"), self.distinct.to_frame("cell").with_row_index()
+        found = cells.join(places, "cell", "left", nulls_equal=True, maintain_order="left")
+        return found["index"].to_numpy().astype(np.intp)
 
-        series = self.series
-        if "distinct" in vars(self):
-            if len(self.distinct) == len(series):
-                return np.arange(len(series))
-            if self.is_text and len(self.distinct) <= FEW and not series.has_nulls():
-                return series.cast(pl.Enum(self.distinct)).to_physical().to_numpy().astype(np.intp)
-        firsts = first_places(series)
-        is_first = firsts == np.arange(len(series))
-        self.distinct = series.gather(np.flatnonzero(is_first))  # which spares hashing every cell again
-        return (np.cumsum(is_first, dtype=np.intp) - 1).take(firsts)
-
+    @cached_property
     def are_plain_numbers(self) -> bool:
         """Return whether polars can read nearly all the values as numbers, to judge by some from all over."""
         some = self.series.gather_every(len(self) // FEW | 1)

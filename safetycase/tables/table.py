@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from safetycase.tables.packed import FEW, Cells, Floats, Packed, concatenated, unpacked
+from safetycase.tables.packed import FEW, Cells, Floats, Packed, concatenated, first_rows, unpacked
 from safetycase.tables.packed import Codes as Codes
 from safetycase.tables.values import TRUTHS, CellReader, Value, as_number, as_text, as_truth, cell, key_of
 
@@ -70,7 +70,9 @@ class Column:
         return self._distinct
 
     def has_more_than(self, most: int) -> bool:
-        """Return whether `count_distinct` is above `most`."""
+        """Return whether `count_distinct` is above `most`. In a column of ids or prose, the top rows tell."""
+        if isinstance(pool := self.pool(), Packed) and pool[: max(FEW, 2 * most)].count_distinct() > most:
+            return True
         return self.count_distinct() > most
 
     def pool(self) -> Sequence[Value]:
@@ -98,7 +100,7 @@ class Column:
     # These are kept, since every measure and doubt of every case that shares the table asks again.
     @cached_property
     def _distinct(self) -> int:
-        return self.values.count_distinct() if isinstance(self.values, Packed) else len(set(self.values))
+        return pool.count_distinct() if isinstance(pool := self.pool(), Packed) else len(set(pool))
 
     @cached_property
     def value_numbers(self) -> Floats:
@@ -111,8 +113,7 @@ class Column:
         if isinstance(self.values, Packed):
             comparable = self.values.comparable
             keys, known = np.full(len(comparable), -1, np.intp), comparable.is_not_null().to_numpy()
-            found = comparable.drop_nulls()
-            keys[known] = np.arange(len(found)) if found.n_unique() == len(found) else Packed(found).codes()
+            keys[known] = Packed(comparable.drop_nulls()).codes()
             return keys
         index: dict[str, int] = defaultdict(count().__next__)
         texts = map(as_text, self.values)
@@ -153,10 +154,6 @@ class StoredColumn(Column):
             return np.fromiter(map(self._index.__getitem__, unpacked(self.cells())), np.intp)
         return self._rows.codes()
 
-    @cached_property
-    def _distinct(self) -> int:
-        return len(set(self.values)) if self._rows is None else self._rows.count_distinct()
-
     def __getitem__(self, row: int) -> Value:
         # A lookup in polars is slower than one in a list, but spares finding the distinct values.
         return super().__getitem__(row) if "codes" in vars(self) or self._rows is None else self._rows[row]
@@ -165,24 +162,12 @@ class StoredColumn(Column):
         every = len(rows) > FEW and np.array_equal(rows, np.arange(len(self.cells())))
         return self if every else super().take(rows)
 
-    def has_more_than(self, most: int) -> bool:
-        # In a column of ids or prose, the top rows are enough to tell.
-        rows, top = self._rows, max(FEW, 2 * most)
-        unsettled = rows is not None and "_distinct" not in vars(self) and len(rows) > 4 * top
-        if rows is not None and unsettled and rows[:top].count_distinct() > most:
-            return True
-        return super().has_more_than(most)
-
     def pool(self) -> Sequence[Value]:
         return self._rows or self.values
 
     def numbers(self) -> Floats:
-        return self._rows.numbers.copy() if self._rows and self._is_numeric else super().numbers()
-
-    @cached_property
-    def _is_numeric(self) -> bool:
-        """Whether reading every row as a number costs less than finding the distinct values first."""
-        return self._rows is not None and self._rows.are_plain_numbers()
+        # Reading every row as a number then costs less than finding the distinct values first.
+        return self._rows.numbers.copy() if self._rows and self._rows.are_plain_numbers else super().numbers()
 
 
 def column_of(cells: Sequence[Any], read: CellReader = cell) -> StoredColumn:
@@ -282,9 +267,7 @@ def grouped(parts: Sequence[Codes]) -> tuple[Codes, Codes]:
         span = int(codes.max(initial=0)) + 1
         used, groups = renumbered(groups * span + codes, distinct * span)
         distinct = len(used)
-    members = np.empty(distinct, np.intp)
-    members[groups[::-1]] = np.arange(len(groups))[::-1]
-    return members, groups
+    return first_rows(groups, distinct), groups
 
 
 def combinations(columns: Sequence[Column]) -> tuple[list[Codes], Codes]:

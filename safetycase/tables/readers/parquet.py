@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from safetycase.base import limits
 from safetycase.base.problems import InputError, shortened
-from safetycase.tables.packed import first_places
+from safetycase.tables.packed import Packed
 from safetycase.tables.readers import json_rows
 from safetycase.tables.readers.interface import Request, Results, ResultsFile, check_row_count
 from safetycase.tables.readers.records import Flattened
-from safetycase.tables.table import renumbered
 
 if TYPE_CHECKING:
     from polars import DataFrame, Series
@@ -160,12 +159,11 @@ def _plain(series: "Series", *, nested: bool = True) -> "Series":
         return series.dt.total_microseconds() / 1e6
     if isinstance(kind, pl.Binary | pl.Categorical | pl.Enum):
         # Each distinct text is made once, and the rows share its memory.
-        firsts, codes = renumbered(first_places(series), len(series))
-        found = series.gather(firsts).to_list()
+        cells = Packed(series)
         texts = [
-            each.decode(errors="backslashreplace") if isinstance(each, bytes) else each for each in found
+            raw.decode(errors="backslashreplace") if isinstance(raw, bytes) else raw for raw in cells.distinct
         ]
-        return pl.Series(texts, dtype=pl.String).gather(codes)
+        return pl.Series(texts, dtype=pl.String).gather(cells.codes())
     if isinstance(kind, pl.Decimal) and not kind.scale:
         return series.cast(pl.Int128)
     if isinstance(kind, pl.Decimal) or (kind.is_float() and kind != pl.Float64):
