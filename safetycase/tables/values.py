@@ -35,6 +35,11 @@ class Numeral(str):
     number: float | None
     origin: str
 
+    def __new__(cls, text: str, number: float | None = None, origin: str = "") -> "Numeral":
+        made = super().__new__(cls, text)
+        made.number, made.origin = number, origin
+        return made
+
 
 def key_of(text: str) -> str:
     """Text as it names a unit or a stratum. A data frame turns the id 7 into 7.0, which is still the same one."""

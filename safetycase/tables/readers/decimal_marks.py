@@ -72,9 +72,5 @@ def _read(value: Value, mark: str | None, points_trusted: bool, origin: str) -> 
         return value
     if either and (mark == "." or (points_trusted and "." in text)):
         return value
-    numeral = Numeral(value)
-    numeral.origin = origin
-    numeral.number = (
-        None if either and mark is None else read_number(re.sub("[. '’]", "", text).replace(",", "."))
-    )
-    return numeral
+    number = None if either and mark is None else read_number(re.sub("[. '’]", "", text).replace(",", "."))
+    return Numeral(value, number, origin)

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import chain, repeat
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 
 from safetycase.base import limits
 from safetycase.base.doubts import REGISTERED
@@ -16,8 +16,11 @@ from safetycase.base.files import open_bytes, shown, stands_in
 from safetycase.base.placeholders import STUB, WithheldError
 from safetycase.base.problems import InputError
 from safetycase.tables.readers.interface import Request, Results, check_row_count
-from safetycase.tables.table import Column, Table, column_of
+from safetycase.tables.table import Column, column_of
 from safetycase.tables.values import Numeral, Value
+
+_READINGS = TypeAdapter(dict[str, Results], config=ConfigDict(arbitrary_types_allowed=True, defer_build=True))
+_PARTS = ("columns", "others")  # of a table. Their cells are written beside it
 
 
 def shape_of(request: Request) -> str:
@@ -34,22 +37,13 @@ def _plain(value: Any) -> Any:
 
 def stub(what: str, readings: Mapping[str, Results], link: tuple[str, ...] | None = None) -> bytes:
     """`readings` are by `shape_of`, and hold no text. `link` ties the files of one session together."""
-    written = {
-        shape: {
-            **_dumped(results, "table"),
-            "facts": [getattr(doubt, "facts", {}) for doubt in results.doubts],
-            "table": _dumped(results.table, "columns", "others"),
-            "columns": {name: _cells(column) for name, column in results.table.columns.items()},
-            "others": {name: _cells(column) for name, column in results.table.others.items()},
-        }
-        for shape, results in readings.items()
-    }
-    return (
-        json.dumps(
-            {STUB: what, **({"link": link} if link else {}), "readings": written}, default=str
-        ).encode()
-        + b"\n"
-    )
+    written = _READINGS.dump_python(dict(readings), exclude={"__all__": {"table": set(_PARTS)}})
+    for shape, results in readings.items():
+        written[shape]["facts"] = [getattr(doubt, "facts", {}) for doubt in results.doubts]
+        for part in _PARTS:
+            written[shape][part] = {name: _cells(each) for name, each in getattr(results.table, part).items()}
+    whole = {STUB: what, **({"link": link} if link else {}), "readings": written}
+    return json.dumps(whole, default=str).encode() + b"\n"
 
 
 def read_extract(path: Path, request: Request) -> Results:
@@ -58,15 +52,12 @@ def read_extract(path: Path, request: Request) -> Results:
     with open_bytes(path, limits.RESULTS_BYTES, stub=True) as stream:
         try:
             found = json.load(stream)["readings"][shape_of(request)]
-            columns, others = (
-                {name: _column(cells) for name, cells in found[part].items()}
-                for part in ("columns", "others")
-            )
-            table = _loaded(Table, found["table"], columns=columns, others=others)
-            check_row_count(table.size, shown(path))
-            if any(len(column.codes) != table.size for column in (*columns.values(), *others.values())):
+            for part in _PARTS:
+                found["table"][part] = {name: _column(cells) for name, cells in found[part].items()}
+            results = _READINGS.validate_python({"": found})[""]
+            check_row_count(results.table.size, shown(path))
+            if any(len(cells) != results.table.size for part in _PARTS for cells in found[part].values()):
                 raise ValueError("the columns differ in length")
-            results: Results = _loaded(Results, found, table=table)
             kept: Iterable[dict[str, Any]] = chain(found.get("facts", ()), repeat({}))
             doubts = tuple(
                 REGISTERED[each.code].doubt(each.message, each.hint, each.command, **facts)
@@ -82,18 +73,6 @@ def read_extract(path: Path, request: Request) -> Results:
     return replace(results, doubts=doubts)
 
 
-def _dumped(value: Any, *without: str) -> dict[str, Any]:
-    types = get_type_hints(type(value))
-    names = (field.name for field in fields(value) if field.name not in without)
-    return {name: TypeAdapter(types[name]).dump_python(getattr(value, name)) for name in names}
-
-
-def _loaded(kind: Any, data: Mapping[str, Any], **given: object) -> Any:
-    types = get_type_hints(kind)
-    names = (field.name for field in fields(kind) if field.name in data and field.name not in given)
-    return kind(**{name: TypeAdapter(types[name]).validate_python(data[name]) for name in names}, **given)
-
-
 def _cells(column: Column) -> list[Any]:
     values = [_written(value) for value in column.values]
     return [values[code] for code in column.codes.tolist()]
@@ -106,12 +85,12 @@ def _written(value: Value) -> Any:
 def _column(cells: list[Any]) -> Column:
     if not any(isinstance(each, dict) for each in cells):
         return column_of(cells)
-    return Column(
-        [_numeral(**each) if isinstance(each, dict) else each for each in cells], np.arange(len(cells))
+    return Column([*map(_read, cells)], np.arange(len(cells)))
+
+
+def _read(cell: Any) -> Any:
+    if not isinstance(cell, dict):
+        return cell
+    return Numeral(
+        cell["numeral"], None if cell["number"] is None else float(cell["number"]), "a withheld file"
     )
-
-
-def _numeral(numeral: str, number: float | None) -> Numeral:
-    made = Numeral(numeral)
-    made.number, made.origin = None if number is None else float(number), "a withheld file"
-    return made
