@@ -1,12 +1,13 @@
 """Zip files, deflated or in zstd, read a member at a time and within limits."""
 
-import io
 import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
+from typing import IO, BinaryIO
+
+import zstandard
 
 from safetycase.base import limits
 from safetycase.base.files import open_bytes
@@ -43,7 +44,7 @@ def opened(file: ResultsFile) -> Iterator["Archive"]:
 
 class Archive:
     def __init__(self, stream: BinaryIO, name: str) -> None:
-        self.name, self._stream = name, stream
+        self.name = name
         self._zip = zipfile.ZipFile(stream)
         self.members = self._zip.NameToInfo  # of two with one name, the later
         self.unpacked = sum(member.file_size for member in self._zip.filelist)
@@ -62,31 +63,24 @@ class Archive:
         member = self.members[name]
         size = checksum = 0
         try:
-            for chunk in self._unpacked(member):
-                if (size := size + len(chunk)) > member.file_size:
-                    break
-                checksum = zlib.crc32(chunk, checksum)
-                yield chunk
-        except (*_DAMAGE, RuntimeError):
+            with self._open(member) as stream:
+                while chunk := stream.read(min(member.file_size + 1, limits.MIB)):
+                    if (size := size + len(chunk)) > member.file_size:
+                        break
+                    checksum = zlib.crc32(chunk, checksum)
+                    yield chunk
+        except (*_DAMAGE, RuntimeError, zstandard.ZstdError):
             size = -1
         if (size, checksum) != (member.file_size, member.CRC):
             raise InputError(f"{self.place(name)} is damaged", "copy the file again")
 
-    def _unpacked(self, member: zipfile.ZipInfo) -> Iterator[bytes]:
-        step = min(member.file_size + 1, limits.MIB)
+    def _open(self, member: zipfile.ZipInfo) -> IO[bytes]:
         if member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            with self._zip.open(member) as stream:
-                yield from iter(lambda: stream.read(step), b"")
-            return
+            return self._zip.open(member)
         if member.compress_type != _ZSTD or member.compress_size > limits.RESULTS_BYTES:
             raise NotImplementedError
-        import zstandard  # zipfile has no zstd before Python 3.14
-
-        self._stream.seek(member.header_offset + 26)
-        self._stream.seek(sum(struct.unpack("<HH", self._stream.read(4))), io.SEEK_CUR)
-        packed = self._stream.read(member.compress_size)
-        try:
-            reader = zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
-            yield from iter(lambda: reader.read(step), b"")
-        except zstandard.ZstdError as error:
-            raise ValueError from error
+        # zipfile reads at most one zstd frame, and Inspect may write several. So it is asked for the packed bytes.
+        packed = zipfile.ZipInfo(member.orig_filename)
+        packed.header_offset = member.header_offset
+        packed.file_size = packed.compress_size = member.compress_size
+        return zstandard.ZstdDecompressor().stream_reader(self._zip.open(packed), read_across_frames=True)
