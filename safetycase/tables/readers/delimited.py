@@ -37,9 +37,8 @@ def read(file: ResultsFile, request: Request) -> Results:
 
     def parsed(skip: int, names: Row) -> grid.Body:
         with file.text() as stream, _long_cells():
-            return grid.body_of(
-                _Text(stream, delimiter, file.name).batches(skip, len(names)), skip, names, file.name
-            )
+            batches = _Text(stream, delimiter, file.name).batches(skip, len(names))
+            return grid.Body(batches, skip, names, file.name)
 
     def body_under(skip: int, names: Row) -> grid.Body:
         return file.once((delimiter, skip), lambda: parsed(skip, names))

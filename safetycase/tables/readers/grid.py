@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
-from operator import itemgetter
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from safetycase.base.numbers import read_number
 from safetycase.base.problems import InputError, counted, listed, shortened
@@ -29,17 +28,13 @@ _SUMMARY = re.compile(rf"({'|'.join(_TOTALS)}|sum|average|avg|mean|median|overal
 _UNIT = re.compile(r"[(\[].*[)\]]|%|units?|-")
 
 
-class Body(NamedTuple):
-    """The samples under a header."""
-
-    size: int
-    columns: list[StoredColumn]
-    gaps: int  # blank rows among the samples
-    skipped: tuple[int, ...]  # for each row that is no sample, the number of samples above it
-
-
 def read(
-    top: list[Row], body_under: Callable[[int, Row], Body], request: Request, name: str, *, points_usual: bool
+    top: list[Row],
+    body_under: Callable[[int, Row], "Body"],
+    request: Request,
+    name: str,
+    *,
+    points_usual: bool,
 ) -> Results:
     """Find the header among the `top` rows. `body_under` is given the number of rows to skip, and the header."""
     if not any(map(header.trimmed, top)):
@@ -59,7 +54,7 @@ def read(
         for n, key in enumerate(keys)
         if request.others and n not in asked and numbered[n]
     }
-    table = Table(body.size, columns, tuple(filter(None, numbered)), others, {"": body.skipped})
+    table = Table(body.size, columns, tuple(filter(None, numbered)), others, {"": tuple(body.skipped)})
     for key in request.columns & table.columns.keys():
         check_one_scale(table.columns[key].values, f'column "{key}" of {name}', may_be_text=True)
     table = with_decimals_settled(table, request, name, points_usual=points_usual)
@@ -69,32 +64,6 @@ def read(
 
 def batched(rows: Iterator[Row]) -> Iterator[list[Row]]:
     return iter(lambda: list(islice(rows, _BATCH)), [])
-
-
-def body_of(batches: Iterable[Batch], skip: int, names: Row, name: str, *, ragged: bool = False) -> Body:
-    """Collect the samples below the first `skip` rows. `ragged` is for a worksheet, whose rows end at their last value."""
-    samples, width = _Samples(skip, names, name, ragged), len(names)
-    parts: list[Callable[[int], Cells]] = []  # each gives its cells of the column at a place
-
-    def add(rows: list[Row]) -> None:
-        cells = concatenated([[text for row in samples.among(rows) for text in row[:width]]])
-        parts.append(lambda n: cells[n::width] if isinstance(cells, list) else cells.gather_every(width, n))
-
-    for batch in batches:
-        if isinstance(batch, list):
-            add(batch)
-        elif samples.accept(batch):
-            parts.append(batch.to_series)
-        else:
-            for rows in batched(map(list, batch.iter_rows())):
-                add(rows)
-    samples.check_ends()
-
-    def column(place: int) -> Cells:
-        return concatenated([part(place) for part in parts])
-
-    columns = [StoredColumn(partial(column, n)) for n in range(width)]
-    return Body(samples.size, columns, samples.gaps, tuple(samples.skipped))
 
 
 def _numbered(names: Row) -> Row:
@@ -124,52 +93,65 @@ def _places(names: Row, numbered: Row, request: Request, name: str) -> dict[str,
     return places
 
 
-class _Samples:
-    """Tells samples from the other rows that people put in a table."""
+class Body:
+    """The samples below the first `skip` rows, told from the other rows that people put in a table.
 
-    def __init__(self, skip: int, names: Row, name: str, ragged: bool) -> None:
+    `ragged` is for a worksheet, whose rows end at their last value.
+    """
+
+    def __init__(
+        self, batches: Iterable[Batch], skip: int, names: Row, name: str, ragged: bool = False
+    ) -> None:
         self.names, self.name, self.ragged = [*map(fold, names)], name, ragged
-        self.size = self.gaps = self._blanks = 0
-        self.skipped = [0] * skip
+        self.size = self._blanks = 0
+        self.gaps = 0  # blank rows among the samples
+        self.skipped = [0] * skip  # for each row that is no sample, the number of samples above it
+        self._parts: list[Callable[[int], Cells]] = []  # each gives its cells of the column at a place
         self._first: list[Row] = []
         self._last: Batch = []
         # A batch with none of these in its first or last column is all samples, and is not read row by row.
         totals = (total + end for total in _TOTALS for end in ("", ":"))
         words = chain(names, map(str.strip, names), totals)
         self._signs = {form for w in words for form in (w, w.lower(), w.upper(), w.title(), w.capitalize())}
+        for batch in batches:
+            self._add(batch)
+        self._check_ends()
+        self._first, self._last = [], []
+        self.columns = [StoredColumn(partial(self._column, n)) for n in range(len(names))]
 
-    def among(self, batch: list[Row]) -> list[Row]:
-        if self._blanks or not self._is_plain(batch):
-            batch = list(self._sifted(batch))
+    def _add(self, batch: Batch) -> None:
+        plain, width = not self._blanks and self._is_plain(batch), len(self.names)
+        if isinstance(batch, list):
+            batch = batch if plain else list(self._sifted(batch))
+            cells = concatenated([list(chain.from_iterable(batch))])
+            self._parts.append(
+                lambda n: cells[n::width] if isinstance(cells, list) else cells.gather_every(width, n)
+            )
+        elif plain:
+            self._parts.append(batch.to_series)
+        else:
+            for rows in batched(map(list, batch.iter_rows())):
+                self._add(rows)
+            return
         self.size += len(batch)
         check_row_count(self.size, self.name)
-        self._first = self._first or batch
-        self._last = batch if batch else self._last
-        return batch
+        self._first = self._first or _rows(batch[:_BATCH])
+        self._last = batch if len(batch) else self._last
 
-    def accept(self, frame: "DataFrame") -> bool:
-        """Count the frame's rows and return true if they are plainly all samples."""
-        first, last, signs = frame.to_series(0), frame.to_series(-1), list(self._signs)
-        odd = frame.filter(first.is_in(signs) | last.is_in(signs) | ~first.str.contains("[!-~]"))
-        if self._blanks or any(
-            not "".join(row).strip() or self._signs.intersection(row) - {""} for row in odd.iter_rows()
-        ):
-            return False
-        self.size += len(frame)
-        check_row_count(self.size, self.name)
-        self._first = self._first or [*map(list, frame.head(_BATCH).rows())]
-        self._last = frame.tail(_BATCH)
-        return True
+    def _column(self, place: int) -> Cells:
+        return concatenated([part(place) for part in self._parts])
 
-    def _is_plain(self, batch: list[Row]) -> bool:
-        if set(map(len, batch)) != {len(self.names)}:
-            return False
-        firsts = set(map(itemgetter(0), batch))
-        return (
-            all(map(str.strip, firsts))
-            and self._signs.isdisjoint(firsts)
-            and self._signs.isdisjoint(map(itemgetter(-1), batch))
-        )
+    def _is_plain(self, batch: Batch) -> bool:
+        """Return whether the batch is plainly all samples."""
+        width, signs = len(self.names), self._signs
+        if isinstance(batch, list):
+            return all(
+                len(row) == width and row[0].strip() and row[0] not in signs and row[-1] not in signs
+                for row in batch
+            )
+        first, last = batch.to_series(0), batch.to_series(-1)
+        odd = batch.filter(first.is_in(list(signs)) | last.is_in(list(signs)) | ~first.str.contains("[!-~]"))
+        return all("".join(row).strip() and signs.intersection(row) <= {""} for row in odd.iter_rows())
 
     def _sifted(self, batch: list[Row]) -> Iterator[Row]:
         width, number = len(self.names), self.size
@@ -231,13 +213,13 @@ class _Samples:
                 f"row {number} of {self.name} has more cells than the header has names",
                 "put a value that holds the separator, such as 0,5, in double quotes",
             )
-        return row
+        return row[:width]
 
-    def check_ends(self) -> None:
+    def _check_ends(self) -> None:
         """Rows that people add around the data would pass for samples."""
         if self.size < 2:
             return
-        ending = self._last if isinstance(self._last, list) else [*map(list, self._last.rows())]
+        ending = _rows(self._last[-_BATCH:])
         first, last = self._first[0], ending[-1]
         labels = ((p, text) for p, text in enumerate(map(fold, last)) if text and read_number(text) is None)
         place, label = next(labels, (0, ""))
@@ -251,6 +233,10 @@ class _Samples:
             raise InputError(
                 f"the first row of {self.name} looks like units, not a sample", "remove that row"
             )
+
+
+def _rows(batch: Batch) -> list[Row]:
+    return batch if isinstance(batch, list) else [*map(list, batch.rows())]
 
 
 def _is_units(row: Row) -> bool:

@@ -6,58 +6,49 @@ By itself, polars drops a repeated or unexpected key, turns a number among texts
 import json
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
-if TYPE_CHECKING:
-    from polars import DataFrame
+import polars as pl
 
 _LONGEST = 7_000  # characters in a pattern, past which matching it is slower than parsing in Python
 _DEPTH = 5
 _TEXT = r'"(?:[^"\\\n]|\\.)*"'
 _BARE = "[-+.0-9a-zE]+"  # polars refuses any that is not of the column's type
 _WHOLE_CHARACTER = r"(?i)\\\\|\\ud[89ab]..\\ud[c-f].."
+_HALF_CHARACTER = r"(?i)\\ud[89a-f]"
 
 
 class _IrregularError(Exception):
     """The values have no one type that polars would hold exactly."""
 
 
-class Layout:
+class Layout(NamedTuple):
     """The keys of some rows, in their order, and the type of each."""
 
-    def __init__(self) -> None:
-        self._pattern, self._schema = "", dict[str, Any]()
+    pattern: str
+    schema: pl.Schema
 
-    @property
-    def is_usable(self) -> bool:
-        return 0 < len(self._pattern) < _LONGEST
-
-    def learn(self, rows: Sequence[Any]) -> None:
-        try:
-            self._pattern, kind = _described(rows, 0)
-            self._schema = dict(kind.to_schema())
-        except (_IrregularError, AttributeError):
-            self._pattern = ""
-
-    def parsed(self, block: str) -> "DataFrame | None":
+    def parsed(self, block: str) -> pl.DataFrame | None:
         """Return a row for each line, or None unless every line has this layout."""
-        if not self.is_usable:
-            return None
-        import polars as pl
-
         try:
             text = pl.Series([block]).str
-            if not text.contains(rf"\A(?:{self._pattern}\n)*\z").item():
+            if not text.contains(rf"\A(?:{self.pattern}\n)*\z").item():
                 return None
-            if (
-                "\\" in block
-                and text.replace_all(_WHOLE_CHARACTER, "").str.contains(r"(?i)\\ud[89a-f]").item()
-            ):
+            if "\\" in block and text.replace_all(_WHOLE_CHARACTER, "").str.contains(_HALF_CHARACTER).item():
                 return None
-            frame = pl.read_ndjson(block.encode(), schema=self._schema)
+            frame = pl.read_ndjson(block.encode(), schema=self.schema)
         except pl.exceptions.PolarsError:
             return None
         return frame if all(map(_is_exact, frame)) else None
+
+
+def layout_of(rows: Sequence[Any]) -> Layout | None:
+    """Return None if polars cannot parse rows like these exactly, or would be slower at it."""
+    try:
+        pattern, kind = _described(rows, 0)
+    except _IrregularError:
+        return None
+    return Layout(pattern, pl.Schema(kind.to_schema())) if rows and len(pattern) < _LONGEST else None
 
 
 def _is_exact(series: Any) -> bool:
@@ -71,8 +62,6 @@ def _is_exact(series: Any) -> bool:
 
 def _described(values: Sequence[Any], depth: int) -> tuple[str, Any]:
     """Return a pattern for the JSON of values like these, and their type in polars."""
-    import polars as pl
-
     values = [value for value in values if value is not None]
     types = frozenset(map(type, values))
     if types <= {str}:

@@ -12,7 +12,6 @@ from safetycase.base import limits
 from safetycase.base.json_values import mapping
 from safetycase.base.problems import InputError, listed, shortened, suggest
 from safetycase.tables.readers.interface import Request, Results, ResultsFile, RowsElsewhereError
-from safetycase.tables.readers.json_layout import Layout
 from safetycase.tables.readers.records import Flattened, shared_table
 from safetycase.tables.table import hashable
 from safetycase.tables.values import as_text, cell, fold
@@ -62,11 +61,13 @@ def _has_many_lines(file: ResultsFile) -> bool:
 
 def _add_lines(file: ResultsFile, flat: Flattened) -> None:
     """Parse blocks of lines with polars while they have the layout that was learnt from earlier ones."""
-    layout, number = Layout(), 0
+    from safetycase.tables.readers.json_layout import layout_of  # which loads polars
+
+    layout, number = None, 0
     with file.text() as stream:
-        while block := stream.read(_LARGE_BLOCK if layout.is_usable else _BLOCK):
+        while block := stream.read(_LARGE_BLOCK if layout else _BLOCK):
             block += stream.readline(limits.JSON_BYTES + 1)
-            if (frame := layout.parsed(block)) is not None:
+            if layout and (frame := layout.parsed(block)) is not None:
                 flat.add_frame(frame)
                 number += len(frame)
                 continue
@@ -78,7 +79,7 @@ def _add_lines(file: ResultsFile, flat: Flattened) -> None:
             )
             rows = list(_objects(values, None, file.name))
             flat.add_records(rows)
-            layout.learn(rows)
+            layout = layout_of(rows)
             number += len(lines)
 
 

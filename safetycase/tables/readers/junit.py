@@ -59,15 +59,13 @@ def _rows(file: ResultsFile, report: "_Report") -> Iterator[dict[str, Any]]:
         with file.text() as stream:
             text = stream.read(limits.MIB).lstrip()
             while text:
-                before = report.elements
                 parser.feed(text)
-                yield from report.taken()
                 # The parser starts an unfinished tag afresh with each piece, so the pieces must grow.
-                text = stream.read(
-                    limits.MIB if report.elements > before else min(2 * len(text), 64 * limits.MIB)
-                )
+                text = stream.read(limits.MIB if report.rows else min(2 * len(text), 64 * limits.MIB))
+                yield from report.rows
+                report.rows.clear()
         parser.close()
-        yield from report.taken()
+        yield from report.rows
     except DefusedXmlException:
         raise InputError(
             f"{file.name} declares XML entities, which are not read", "remove its DOCTYPE"
@@ -89,16 +87,12 @@ class _Report:
     def __init__(self, name: str) -> None:
         self.name = name
         self.dates: set[dt.date] = set()
-        self.elements = self.absent = self._tests = self._faults = 0
-        self._ready: list[dict[str, Any]] = []
+        self.absent = self._tests = self._faults = 0
+        self.rows: list[dict[str, Any]] = []  # since they were last taken
         self._path: list[str] = []
         self._suites: list[_Suite] = []
         self._case: dict[str, Any] | None = None
         self._signs: set[str] = set()
-
-    def taken(self) -> list[dict[str, Any]]:
-        ready, self._ready = self._ready, []
-        return ready
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         tag = tag.rpartition("}")[2].lower()
@@ -108,7 +102,6 @@ class _Report:
         if len(self._path) > _DEPTH or (self._case is not None and tag in (*_SUITES, "testcase")):
             raise InputError(f"{self.name} is nested as no test report is", "export it again")
         self._path.append(tag)
-        self.elements += 1
         given = {key.lower(): value for key, value in attributes.items()}
         if tag in _SUITES:
             tests = self._tests + _count(given.get("tests"))
@@ -163,7 +156,7 @@ class _Report:
         self._tests += 1
         suite = self._suites[-1].name
         passed = {"passed": True, "failed": False}.get(outcome)
-        self._ready.append(
+        self.rows.append(
             {
                 "id": f"{case.get('classname') or suite or ''}::{case['name'] or self._tests}",
                 "suite": suite,

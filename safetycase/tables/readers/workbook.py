@@ -48,7 +48,7 @@ def read(file: ResultsFile, request: Request) -> Results:
 
 def _body(file: ResultsFile, sheet: Any, name: str, skip: int, names: Row) -> grid.Body:
     batches = grid.batched(islice(_rows(sheet), skip, None))
-    return file.once((sheet.title, skip), lambda: grid.body_of(batches, skip, names, name, ragged=True))
+    return file.once((sheet.title, skip), lambda: grid.Body(batches, skip, names, name, ragged=True))
 
 
 def _check_parts(file: ResultsFile) -> None:

@@ -95,7 +95,7 @@ def test_a_gap_or_a_repeated_header_far_down_is_no_sample(tmp_path, line):
 def test_every_column_is_whole_and_the_file_is_parsed_once(tmp_path, monkeypatch, writer):
     parses, cache, path = [], Cache(), tmp_path / "rows"
     getattr(pl.DataFrame({f"c{n}": [f"{'long ' * 50}{n}", "b"] for n in range(150)}), writer)(path)
-    for owner, name in ((grid, "body_of"), (records.Flattened, "_add")):
+    for owner, name in ((grid, "Body"), (records.Flattened, "_add")):
         work = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *given, work=work: parses.append(1) or work(*given))
     for name in ("c0", "c1"):
