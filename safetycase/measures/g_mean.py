@@ -1,5 +1,6 @@
 """g-mean²: a monitor's catch rate times the share of honest work that it leaves unflagged."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from safetycase.measures.definitions import Recipe
@@ -78,11 +79,8 @@ def g_mean(measures: Mapping[str, Counted]) -> Counted:
         assert isinstance(tally, RateTally)
         found = partners.get(tuple(attacks[label][column] for column in shared), [RateTally({})])
         strata[label] = ProductTally(tally, tuple(found))
-    causes = {
-        cause: catches.unknown_causes.get(cause, 0) + alarms.unknown_causes.get(cause, 0)
-        for cause in {**catches.unknown_causes, **alarms.unknown_causes}
-    }
-    return Counted(strata, _DEFINITION, catches.by, unknown_causes=causes)
+    causes = Counter(catches.unknown_causes) + Counter(alarms.unknown_causes)
+    return Counted(strata, _DEFINITION, catches.by, unknown_causes=dict(causes))
 
 
 def is_g_mean(counted: Counted | None) -> bool:

@@ -78,18 +78,13 @@ class _Reader:
         column = self._recipe.columns.get(fold(tree.name)) if isinstance(tree, Name) else None
         return column.tree if column and depth < _DEPTH else None
 
-    def _original(self, tree: Tree) -> Tree:
-        """Return what a computed column stands for, through any copies of it."""
-        depth = 0
-        while (definition := self._definition(tree, depth)) is not None:
-            tree, depth = definition, depth + 1
-        return tree
-
-    def _spelled(self, tree: Tree) -> object:
-        """Return a form of the tree that is the same whichever copy of a column it names."""
-        if isinstance(tree := self._original(tree), Call):
-            return (tree.op, *(_plain(self._original(arg)) for arg in tree.args))
-        return _plain(tree)
+    def _spelled(self, tree: Tree, levels: int = 2) -> object:
+        """Return a form of the tree that is the same whichever copy of a column its top `levels` name."""
+        for depth in range(_DEPTH if levels > 0 else 0):
+            tree = self._definition(tree, depth) or tree
+        if isinstance(tree, Call):
+            return (tree.op, *(self._spelled(arg, levels - 1) for arg in tree.args))
+        return ("column", fold(tree.name)) if isinstance(tree, Name) else tree.value
 
     def exactly(self, tree: Tree, depth: int = 0) -> Episodes | None:
         """Return the outcomes in which the condition is true, or None if it depends on anything else."""
@@ -126,9 +121,3 @@ class _Reader:
                 if fold(label) in ("attack", "malicious"):
                     return Episodes.ATTACKS
         return Episodes.ALL
-
-
-def _plain(tree: Tree) -> object:
-    if isinstance(tree, Call):
-        return (tree.op, *map(_plain, tree.args))
-    return ("column", fold(tree.name)) if isinstance(tree, Name) else tree.value
