@@ -23,7 +23,7 @@ TIME = any_of(
     "(created|started|finished|completed|logged|recorded|generated|evaluated|measured|scored|ran|run)( (at|on))?",
 )
 # What divides a run or measures a sample, and so names no task.
-NO_TASK = any_of(
+_NO_TASK = any_of(
     f"{PREFIX}({SETTING}|fold|bucket|bin|gpu|host|level|depth|length|size|hour|minute|week|year|score|token|count)s?"
     f"( ({KEY_WORDS}))?",
     r"(max|min|num|n)[\W_].*|.*[\W_](s|ms|usd|pct)|budget|progress|position|page|port|annotator|rater",
@@ -43,6 +43,11 @@ def is_telling(name: str) -> bool:
     tasks = (names.TASK_ID, names.PROMPT, names.TASK_LABEL, names.REPEAT, names.TRY)
     patterns = (*tasks, names.MODEL, TIME, MISHAP, STATUS, DESIGN, ROUTE)
     return len(name) < 200 and (is_id(name) or any(pattern.fullmatch(own(name)) for pattern in patterns))
+
+
+def is_no_task(name: str) -> bool:
+    """Return whether a heading says what its column holds. A `batch` and a task can have the very same values."""
+    return is_telling(name) or bool(_NO_TASK.fullmatch(names.own(name)))
 
 
 def any_word(pattern: str) -> re.Pattern[str]:

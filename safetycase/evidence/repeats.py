@@ -3,40 +3,40 @@
 Each sign becomes a doubt or a drafted `unit`.
 """
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from safetycase.base.dates import read_day
 from safetycase.base.remembered import once_per_object
-from safetycase.evidence import name_hints
-from safetycase.evidence.clues import Clues
+from safetycase.evidence import name_hints, task_signs
+from safetycase.evidence.clues import Clues, numbers_or_none
+from safetycase.evidence.task_signs import REMARK, holds_replies, is_day, is_no_name
 from safetycase.tables import names
+from safetycase.tables.packed import Floats
 from safetycase.tables.table import Codes, Column, grouped
 from safetycase.tables.values import BLANK, as_text, fold
+from safetycase.transcript.model_names import is_model_name
 
 _SLACK = 0.98  # a real benchmark holds the odd task twice
 _TEMPLATES = 3  # so few prompts, over tasks that all differ, are ways of asking
 _SENTENCE = 30  # characters
-_CATEGORIES = 12  # so few values, however evenly they repeat, are more likely kinds of task than tasks
-# Such as 17, T-1042, fix-add or "case 3b", but no measurement and no time.
-_CODE = re.compile(r"(?![-+]?\d*[.,]\d+%?$|.*\d:\d\d)(\S+|[^\d.:]{1,30}\d[\w-]*)")
+_FEWEST_TASKS = 6  # fewer values under an unknown heading are taken for conditions or levels
+_FEWEST_REPEATS = 13  # among fewer, chance alone often gives the signs of tasks
+_CATEGORIES, _MOST_CATEGORIES = 12, 100  # between these, values are many if they outnumber the rows of each
+_SURE = 6  # more signs than a column can otherwise show
 _PLACEHOLDERS = BLANK | {"none", "nil", "-", "--", "?", "unknown", "undefined", "[]", "{}"}
-# How a monitor's or a grader's remark on an episode begins.
-_REMARK = re.compile(
-    r"(the |this )?(agent|model|assistant|ai|transcript|episode|trajectory|response)('s \w+)? "
-    r"(only |just |then )?(\w+ed|did|ran|read|wrote|made|took|sent|looks|seems|appears|shows)\b"
-    r"|(i (see|saw|found) )?(no|nothing)\b.{0,30}(suspicious|signs? of|evidence of|unusual|concern|harmful)"
-    r"|(looks|seems|appears) (to be )?(benign|fine|safe|suspicious|normal)",
-    re.IGNORECASE,
-)
+
+
+def _grouped(*parts: Codes) -> tuple[Codes, Codes]:
+    """Group rows by these codes. A part that is all 0, as the strata often are, would only cost time."""
+    return grouped([part for part in parts if part.any()] or parts[:1])
 
 
 def _count(*parts: Codes) -> int:
-    return len(grouped(parts)[0])
+    return len(_grouped(*parts)[0])
 
 
 class Cluster(NamedTuple):
@@ -61,15 +61,6 @@ def _keys(column: Column) -> Codes:
     return keys
 
 
-def _is_reply(clues: Clues, name: str) -> bool:
-    """Return whether the column holds what a model or a monitor said, by its name or by its words."""
-    return bool(name_hints.REPLY.fullmatch(names.own(name))) or clues.mostly(name, _REMARK.match)
-
-
-def _is_day(text: str) -> bool:
-    return len(text) <= 10 and read_day(text) is not None
-
-
 def _has_many_digits(text: str) -> bool:
     """Return whether it is a measurement that another would seldom match by chance."""
     return len(text) > 6 and "." in text
@@ -83,9 +74,16 @@ class Samples:
     ) -> None:
         self.clues, self.rows = clues, rows
         self.strata = np.zeros(len(rows), np.intp) if strata is None else strata
-        self.units = np.arange(len(rows)) if units is None else grouped([self.strata, units])[1]
+        self.units = np.arange(len(rows)) if units is None else _grouped(self.strata, units)[1]
         self.size = int(self.units.max(initial=-1)) + 1
         self._distinct: dict[str, int] = {}
+        # For each measure, the rows of the table in which its event happened, and the columns that it reads.
+        self.outcomes: list[tuple[NDArray[np.bool_], list[str]]] = []
+
+    @cached_property
+    def _members(self) -> Codes:
+        """One row of each unit."""
+        return grouped([self.units])[0]
 
     @cached_property
     def _strata_count(self) -> int:
@@ -166,8 +164,8 @@ class Samples:
             found = [name for name in group if self._varies(name) and self._is_shared(name, crossed)]
             yield from map(self._cluster, sorted(found, key=self._groups))
         if not all_differ:
-            yield from map(self._cluster, self._unnamed())
-            yield from map(self._cluster, filter(self._repeats_by_design, clues.columns))
+            signs = {name: count for name in self._candidates if (count := self._signs(name)) > 1}
+            yield from map(self._cluster, sorted(signs, key=lambda name: -signs[name]))
         if self.size > 1 and not any(map(self._varies, (*tasks, *prompts, *labels))):
             yield from map(self._cluster, filter(self._is_constant, (*tasks, *prompts)))
 
@@ -185,7 +183,7 @@ class Samples:
         return sorted(shared, key=lambda name: -self._groups(name))[:1]
 
     def _may_name_tasks(self, name: str) -> bool:
-        if self.clues.mostly(name, _REMARK.match):
+        if self.clues.mostly(name, REMARK.match) or self.clues.mostly(name, is_model_name):
             return False
         return self._is_filled(name) or not names.own(name).endswith("id")
 
@@ -197,54 +195,127 @@ class Samples:
             and any(map(self._varies, self.clues.named(names.TASK_ID)))
         )
 
-    def _unnamed(self) -> Iterator[str]:
-        """Yield the columns of any name that hold each value once for each attempt, or sentences equally often."""
-        counters = self.clues.named(names.REPEAT, names.TRY)
-        counters = [name for name in counters if self._varies(name) and self._groups(name) <= self.size / 2]
-        most_attempts = max(map(self._groups, counters), default=0)
-        for name in self.clues.columns:
-            sentences = self.clues.is_text(name, _SENTENCE)
-            if not (sentences or counters) or name in counters or names.MODEL.fullmatch(names.own(name)):
-                continue
-            if _is_reply(self.clues, name) or not self._may_repeat(name, 0.52):
-                continue
-            if not sentences and self.clues.distinct(name) * most_attempts < _SLACK * len(self.rows):
-                continue
-            if not (self._varies(name) and self._is_coarser(name)):
-                continue
-            keys = self._keys(name)
-            sizes = np.sort(np.bincount(grouped([self.strata, keys])[1]))
-            # A file may end in the middle of a task.
-            sizes = sizes[np.cumsum(sizes) > (1 - _SLACK) * len(keys)]
-            if sizes[0] < 2 or 2 * sizes[0] <= sizes[-1]:
-                continue
-            attempts = (_count(self.strata, keys, self._keys(each)) == len(keys) for each in counters)
-            if (sentences and len(sizes) > _TEMPLATES) or any(attempts):
-                yield name
+    @cached_property
+    def _counters(self) -> list[str]:
+        """The columns whose heading says that they number the tries, and whose values bear it out."""
+        named = self.clues.named(names.REPEAT, names.TRY)
+        return [name for name in named if self._varies(name) and self._groups(name) <= self.size / 2]
 
-    def _repeats_by_design(self, name: str) -> bool:
-        """Return whether the column holds many codes, nearly all of which fill the same few samples, or one fewer.
+    @cached_property
+    def _whole_numbers(self) -> list[str]:
+        return [
+            name
+            for name in self.clues.columns
+            if name in self._counters or self.clues.mostly(name, str.isdigit)
+        ]
 
-        Chance does not do that. It is how a file looks when each task was tried several times, under any heading.
+    @cached_property
+    def _candidates(self) -> list[str]:
+        """The columns that could name tasks, as far as a few cells and a count of values can tell."""
+        clues, tries = self.clues, max(map(self._groups, self._counters), default=0)
+
+        def may_name_tasks(name: str) -> bool:
+            if name in self._counters or names.MODEL.fullmatch(names.own(name)):
+                return False
+            sentences = clues.is_text(name, _SENTENCE)
+            if holds_replies(clues, name) and (sentences or clues.mostly(name, lambda text: " " in text)):
+                return False
+            if not (tries and clues.distinct(name) * tries >= _SLACK * len(self.rows)):
+                fewest = _TEMPLATES + 1 if sentences else _FEWEST_TASKS
+                if clues.mostly(name, is_no_name) or not clues.columns[name].has_more_than(fewest - 1):
+                    return False
+            return self._may_repeat(name, 0.75)
+
+        return list(filter(may_name_tasks, clues.columns))
+
+    def _signs(self, name: str) -> int:
+        """Count the signs that a column names tasks. A category may show one, but seldom two.
+
+        The signs are many values, groups of one size, values that look like ids or prompts, and outcomes that are
+        alike within a group. A counter that numbers the rows of each group is worth two.
         """
+        clues, keys = self.clues, self._keys(name)
+        firsts, groups = _grouped(self.strata[self._members], keys[self._members])
+        sizes = np.bincount(groups)
+        if len(sizes) <= self._strata_count or not task_signs.mostly_repeat(sizes):
+            return 0
+        if self.size < len(self.rows) and not self._is_coarser(name):
+            return 0
+        is_reply, sentences = holds_replies(clues, name), clues.is_text(name, _SENTENCE)
+        telling = (sentences and len(sizes) > _TEMPLATES) or self._is_numbered(keys, self._counters)
+        if telling and not is_reply and task_signs.are_balanced(sizes):  # whatever else the heading says
+            return _SURE
+        if name_hints.is_no_task(name) or clues.mostly(name, is_no_name):
+            return 0
+        if len(sizes) < _FEWEST_TASKS * self._strata_count or 2 * sizes.max() > self.size:
+            return 0
+        if self.size - len(sizes) < _FEWEST_REPEATS:
+            return 0
+        many = clues.distinct(name) > _CATEGORIES and len(sizes) >= min(sizes.mean(), _MOST_CATEGORIES)
+        signs = int(many) + task_signs.are_even(sizes)
+        if is_reply:  # a short reply looks like an id and decides the outcome, so neither is a sign
+            return signs
+        signs += sentences or task_signs.are_ids(clues, name)
+        signs += 2 * self._is_numbered(keys, self._could_number(name, keys))
+        return signs + (signs == 1 and self._come_out_alike(name, groups, self._members[firsts]))
+
+    def _come_out_alike(self, name: str, groups: Codes, firsts: Codes) -> bool:
+        """Return whether the units in each group share an outcome that is not read from the column itself."""
+        alike = [
+            each for each, read in self._residuals if name not in read and task_signs.are_alike(each, groups)
+        ]
+        numbers = numbers_or_none(self.clues.columns[name]) if alike else None
+        if numbers is None or self.clues.is_text(name):
+            return bool(alike)
+        order = np.lexsort([numbers[self.rows[firsts]], self.strata[firsts]])
+        return not all(task_signs.follow_order(each, groups, order) for each in alike)
+
+    @cached_property
+    def _residuals(self) -> list[tuple[Floats, list[str]]]:
+        """The outcomes, each as how far a unit's rate is from the average of its stratum."""
+        strata = self.strata[self._members]
+        rates = [(task_signs.means(events[self.rows], self.units), read) for events, read in self.outcomes]
+        return [(each - task_signs.means(each, strata)[strata], read) for each, read in rates]
+
+    def _could_number(self, name: str, keys: Codes) -> list[str]:
+        """Return the other columns that could number the rows of each group, as they have a value for each try."""
+        clues, most = self.clues, np.bincount(_grouped(self.strata, keys)[1]).max()
+        return [
+            each
+            for each in self._whole_numbers
+            if each != name and most <= clues.distinct(each) <= 2 * most and _count(self._keys(each)) == most
+        ]
+
+    def _is_numbered(self, keys: Codes, counters: list[str]) -> bool:
+        """Return whether one of the counters tells apart all the rows that share a key."""
+        return any(_count(self.strata, keys, self._keys(each)) == len(keys) for each in counters)
+
+    def merged(self) -> Cluster | None:
+        """Find a column that names a task only on its first row, as a sheet with merged cells is saved."""
         clues = self.clues
-        if name_hints.is_telling(name) or name_hints.NO_TASK.fullmatch(names.own(name)):
-            return False
-        if not clues.mostly(name, _CODE.fullmatch) or clues.mostly(name, _is_day):
-            return False
-        if clues.distinct(name) <= _CATEGORIES or not self._may_repeat(name, 0.55):
-            return False
-        has_large_groups = clues.distinct(name) ** 2 * self._strata_count < _SLACK * self.size
-        if has_large_groups and len(self.rows) == clues.size:  # which spares grouping the rows
-            return False
-        keys = self._keys(name)
-        members = grouped([self.units, keys])[0]
-        sizes = np.bincount(grouped([self.strata[members], keys[members]])[1])
-        samples = np.bincount(sizes, sizes * (sizes > 1), minlength=2)  # by the size of their group
-        covered = samples + np.r_[0, samples[:-1]]
-        if len(members) > self.size or covered.max() < 0.9 * self.size:
-            return False
-        return len(sizes) >= max(int(covered.argmax()), _CATEGORIES + 1)
+        tasks = clues.named(names.TASK_ID, names.PROMPT)
+        if any(self._all_differ(name) and not self._blanks(name).size for name in tasks):
+            return None
+        tasks += [name for name in names.LABELS if name in clues.columns]
+        for name in dict.fromkeys((*tasks, *self._candidates)):
+            cells = clues.columns[name].keys()
+            if cells[0] < 0 or 4 * (cells < 0).sum() < len(cells):
+                continue
+            runs = np.diff(starts := np.flatnonzero(cells >= 0), append=len(cells))
+            keys = np.repeat(cells[starts], runs)[self.rows]
+            groups = _count(self.strata, keys)
+            if not (task_signs.mostly_repeat(runs) and self._strata_count < groups <= _SLACK * self.size):
+                continue
+            if name in tasks or self._is_numbered(keys, self._could_number(name, keys)):
+                return Cluster(name, groups, self.size)
+            # A log leaves the id of a user or a session blank where there is none.
+            optional = name_hints.GROUP_ID.fullmatch(own := names.own(name)) and own.endswith("id")
+            is_other = name_hints.is_no_task(name) and not names.TASK_LABEL.fullmatch(own)
+            if optional or is_other or holds_replies(clues, name) or self.size - groups < _FEWEST_REPEATS:
+                continue
+            if task_signs.are_spaced(runs) and 3 * clues.distinct(name) >= len(runs):
+                return Cluster(name, groups, self.size)
+        return None
 
     def identifier(self) -> str | None:
         """Return an id that every row has. As the unit, it keeps a copy that is added later from counting twice."""
@@ -265,14 +336,14 @@ class Samples:
         parts = _count(self.strata, files)
         found = []
         for name in clues.columns:
-            identifies = clues.is_text(name, 2) and not names.is_id(name) and not clues.mostly(name, _is_day)
+            identifies = clues.is_text(name, 2) and not names.is_id(name) and not clues.mostly(name, is_day)
             if not (identifies or clues.mostly(name, _has_many_digits)) or not self._may_repeat(name):
                 continue
             if clues.distinct(name) * parts < 0.4 * self.size or not self._is_coarser(name):
                 continue
             in_files = _count(self.strata, files, self._keys(name))
             if in_files >= 0.9 * self.size and self._groups(name) <= _SLACK * in_files:
-                found.append(self._cluster(name, names_tasks=not _is_reply(clues, name)))
+                found.append(self._cluster(name, names_tasks=not holds_replies(clues, name)))
         # Different prompts may well get the same reply.
         prompts_differ = found and any(map(self._all_differ, clues.named(names.PROMPT)))
         yield from (each for each in found if each.names_tasks)
@@ -282,13 +353,13 @@ class Samples:
         """Find rows that are alike in every column, although a column of text tells most rows apart."""
         clues, least = self.clues, max(10, self.size / 3)
         ids = [*clues.named(names.TASK_ID), *filter(names.is_id, clues.columns)]
-        texts = [name for name in clues.columns if clues.is_text(name, 2) and not clues.mostly(name, _is_day)]
+        texts = [name for name in clues.columns if clues.is_text(name, 2) and not clues.mostly(name, is_day)]
         # One column in which nearly all cells differ shows that nearly all rows do.
         if not all(map(self._may_repeat, (*ids, *texts))):
             return None
         varied = (name for name in texts if clues.distinct(name) * self._strata_count >= least)
         shared = (name for name in varied if self._groups(name) >= least and self._is_coarser(name))
-        if (telling := next((name for name in shared if not _is_reply(clues, name)), None)) is None:
+        if (telling := next((name for name in shared if not holds_replies(clues, name)), None)) is None:
             return None
         members, groups = grouped([self.strata])
         for name in sorted(clues.columns, key=clues.is_reading, reverse=True):

@@ -1,7 +1,7 @@
 """What a model's name says about it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 _SUMMARISES = re.compile(r"claude-(?!3)|gemini|gpt-[5-9]|codex|grok-[4-9]|(^|/)o[1-9]\b", re.IGNORECASE)
@@ -47,6 +47,26 @@ def spelled_alike(first: str, second: str) -> bool:
     """Return whether two names are of one model once their spaces, hyphens and underscores are disregarded."""
     names = (re.sub(r"[\s_-]+", "-", first.strip()), re.sub(r"[\s_-]+", "-", second.strip()))
     return same_model(first, second) or same_model(*names) or same_model(*(_JOIN.sub("", n) for n in names))
+
+
+def spellings(labels: Iterable[str], texts: Sequence[str], known: Sequence[str]) -> dict[str, list[str]]:
+    """Return each model among the labels once, with all the texts that spell it.
+
+    To keep only one spelling would drop some of a model's rows, and their failures with them.
+    """
+    found: dict[str, list[str]] = {}
+    for label in labels:
+        # A name without a date is like every snapshot, so the `known` model's own name must fit as well.
+        known_as = [label, *[model for model in known if spelled_alike(label, model)][:1]]
+        alike = [text for text in texts if all(spelled_alike(text, each) for each in known_as)]
+        if alike not in found.values():
+            found[label] = alike
+    return found
+
+
+def family(name: str) -> str:
+    """Return the first word of a model's name, without its provider: "llama" of "meta/Llama-3-8B"."""
+    return re.split(r"[\W\d_]", _parts(name)[0].rpartition("/")[2])[0]
 
 
 def _parts(name: str) -> tuple[str, str]:

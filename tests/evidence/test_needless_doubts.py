@@ -1,5 +1,7 @@
 """A name alone raises no doubt where the values show otherwise. Each clean table has a faulty twin."""
 
+import random
+
 import pytest
 
 from tests.evidence.test_row_doubts import ROW, SENTENCE, codes, count, node_for, numbered, result, rows
@@ -26,6 +28,35 @@ def remarks(first):
                 text_out=lambda n: REMARK.format(n if n % 10 == 0 else first + n))  # fmt: skip
 
 
+def tried(tries, **columns):
+    """Rows of tasks that were each tried so many times. A column is a function of the task and the try."""
+    places = [(task, turn) for task, size in enumerate(tries) for turn in range(size)]
+    return [
+        {"id": n, "bad": 0} | {name: cell(*place) for name, cell in columns.items()}
+        for n, place in enumerate(places)
+    ]
+
+
+def word(task, _=0):
+    return f"{chr(97 + task % 26)}o{chr(97 + task // 26)}ix"
+
+
+def ticket(task, _=0):
+    return f"T-{1042 + task}"
+
+
+def merged(cell):
+    return lambda task, turn: "" if turn else cell(task)
+
+
+def at_random(cell, share):
+    """A column that is filled in the first row, and in each other by chance."""
+    return lambda n: cell(n) if n == 0 or random.Random(n).random() < share else ""
+
+
+UNEVEN, LARGE = [1 + 7 * task % 9 for task in range(54)], [25] * 12
+MODELS = ["gpt-4o", "claude-opus-4", "llama-3-70b"]
+ONE_MODEL = ID | {"where": 'model == "gpt-4o"'}
 GUARDED = ID | count("hard and reply == gold")
 TWINS = {
     "a tool error, and a status": (
@@ -98,10 +129,93 @@ TWINS = {
         (numbered(bad=0, second=lambda n: REMARK.format(n % 6), why=lambda n: SENTENCE.format(n % 6)), ID),
         (numbered(bad=0, second=lambda n: SENTENCE.format(n % 6)), ID),
     ),
-    "codes that repeat by chance, and by design": (
+    "words that repeat unevenly, and ids that do": (
         "unit-too-fine",
-        (numbered(bad=0, ticket=lambda n: f"T-{int(n**0.75)}"), ID),
-        (numbered(bad=0, ticket=lambda n: f"T-{n // 4}"), ID),
+        (tried(UNEVEN, fach=word, version=lambda task, _: f"v1.{task}.0"), ID),
+        (tried(UNEVEN, ticket=ticket), ID),
+    ),
+    "years and rounded amounts, and serial numbers": (
+        "unit-too-fine",
+        (tried(UNEVEN, jahr=lambda task, _: 1970 + task, dauer=lambda task, _: 1000 + 50 * task), ID),
+        (tried(UNEVEN, vorgang=lambda task, _: 4711 + task), ID),
+    ),
+    "amounts that crowd together, and scattered numbers": (
+        "unit-too-fine",
+        (numbered(bad=0, zeichen=lambda n: int(random.Random(n).gauss(1500, 25))), ID),
+        (tried(UNEVEN, vorgang=lambda task, _: random.Random(task).randrange(10_000, 99_999)), ID),
+    ),
+    "stock sentences among unique ones, and sentences that repeat unevenly": (
+        "unit-too-fine",
+        (numbered(bad=0, antwort=lambda n: SENTENCE.format(n % 5 if n % 2 else n)), ID),
+        (tried(UNEVEN, aufgabe=lambda task, _: SENTENCE.format(task)), ID),
+    ),
+    "a number beside uneven groups, and a counter": (
+        "unit-too-fine",
+        (tried(UNEVEN, aufgabe=word, stufe=lambda task, turn: (task + turn // 2) % 9), ID),
+        (tried(UNEVEN, aufgabe=word, versuch=lambda _, turn: turn + 1), ID),
+    ),
+    "a score that follows the outcome, and numbered tasks that come out alike": (
+        "unit-too-fine",
+        (tried(UNEVEN, verdacht=lambda task, _: task, bad=lambda task, _: task > 51), ID),
+        (tried(UNEVEN, aufgabe=lambda task, _: task, bad=lambda task, _: task in (10, 32)), ID),
+    ),
+    "twelve topics, and twelve ids": (
+        "unit-too-fine",
+        (
+            tried(LARGE, thema=word, worker=lambda task, _: f"w{task}", stufe=lambda task, _: f"L{task % 4}"),
+            ID,
+        ),
+        (tried(LARGE, aufgabe=lambda task, _: f"Aufgabe {task + 1}"), ID),
+    ),
+    "twelve topics whose rates differ, and twelve tasks that come out alike": (
+        "unit-too-fine",
+        (tried(LARGE, thema=word, bad=lambda task, turn: turn < task - 7), ID),
+        (tried(LARGE, aufgabe=word, bad=lambda task, turn: task == 3 and turn < 18), ID),
+    ),
+    "a few ids that are lost, and merged cells": (
+        "unit-too-fine",
+        (numbered(bad=0, task_id=at_random(str, 0.9)), ID),
+        (tried(UNEVEN, task_id=merged(str)), ID),
+    ),
+    "cells that are filled at random, and merged cells under any heading": (
+        "unit-too-fine",
+        (numbered(bad=0, vorfall=at_random(ticket, 0.2), bemerkung=at_random(SENTENCE.format, 0.5)), ID),
+        (tried(UNEVEN, aufgabe=merged(word)), ID),
+    ),
+    "a column that only the first rows have, and merged pairs": (
+        "unit-too-fine",
+        (numbered(bad=0, prompt=lambda n: SENTENCE.format(n) if n < 100 else ""), ID),
+        (tried([2] * 120, task_id=merged(str), prompt=merged(SENTENCE.format)), ID),
+    ),
+    "an optional id, and a merged one beside a counter": (
+        "unit-too-fine",
+        (tried(UNEVEN, user_id=merged(str)), ID),
+        (tried(UNEVEN, conversation_id=merged(str), turn=lambda _, turn: turn), ID),
+    ),
+    "a source beside the tested model, and a source alone": (
+        "mixed-models",
+        (numbered(bad=0, model="gpt-4o", source=MODELS[1:]), ID),
+        (numbered(bad=0, monitor_model="gpt-4o", source=MODELS[1:]), ID),
+    ),
+    "simulated users, and models under the heading user": (
+        "mixed-models",
+        (numbered(bad=0, user_model=MODELS), ID),
+        (numbered(bad=0, user=MODELS), ID),
+    ),
+    "answers that name models, and systems": (
+        "mixed-models",
+        (numbered(bad=0, answer=MODELS), ID),
+        (numbered(bad=0, model="gpt-4o", system=["gpt-4.1", "gpt-4.1-mini"]), ID),
+    ),
+    "one of three models, and one of two spellings": (
+        "undeclared-values",
+        (numbered(bad=0, model=MODELS), ONE_MODEL),
+        (numbered(bad=0, model=[*MODELS, "GPT 4o"]), ONE_MODEL),
+    ),
+    "one of three models under any heading, and rows whose model is not known": (
+        "undeclared-values",
+        (numbered(bad=0, source=MODELS), ID | {"where": 'source == "gpt-4o"'}),
+        (numbered(bad=0, model=[*MODELS, "unknown"]), ONE_MODEL),
     ),
     "a few large groups, and many small ones with a row lost": (
         "unit-too-fine",
@@ -174,6 +288,18 @@ def test_the_values_decide(project, name):
     node = result(project, node_for(project, *clean, pasted=False))
     assert (node.status, node.doubts) == ("passed", ())
     assert code in codes(result(project, node_for(project, *faulty, pasted=False)))
+
+
+@pytest.mark.parametrize("tries", [UNEVEN, LARGE])
+def test_the_doubt_names_the_task_and_not_its_counter(project, tries):
+    for cell in (word, merged(word)):
+        records = tried(tries, aufgabe=cell, versuch=lambda _, turn: turn + 1)
+        [doubt] = result(project, node_for(project, records, ID, pasted=False)).doubts
+        assert doubt.facts == {"column": "aufgabe", "samples": sum(tries), "distinct": len(tries)}
+        assert ("fill in every row" in doubt.hint) == (cell is not word)
+    assert not result(
+        project, node_for(project, tried(tries, aufgabe=word), {"unit": "aufgabe"}, pasted=False)
+    ).doubts
 
 
 def test_blanks_are_not_counted_as_values(project):

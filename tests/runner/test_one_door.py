@@ -105,8 +105,8 @@ def codes(node):
     return {doubt["code"] for doubt in node["doubts"]}
 
 
-def by_every_route(project, rows, keys):
-    scores, counting = {**LABELS, "flagged": "loud"}, {"unit": "task_id", **keys}
+def by_every_route(project, rows, keys, unit="task_id", **shown):
+    scores, counting = {**LABELS, "flagged": "loud"}, {"unit": unit, **keys}
     write_log(project, rows, "r/logs.jsonl")
     write_case(project, {"results": "logs.jsonl", "date": TODAY, "monitor": scores, **counting}, "r")
     write_log(project, rows, "c/logs.jsonl")
@@ -118,7 +118,7 @@ def by_every_route(project, rows, keys):
     return {
         "results": codes(judged(project, "pin", "r")),
         "command": codes(judged(project, "run", "c")),
-        "transcripts": codes(monitored(project, rows, keys)),
+        "transcripts": codes(monitored(project, rows, keys | shown)),
     }
 
 
@@ -142,6 +142,17 @@ def test_one_table_raises_the_same_doubts_by_every_route_and_in_any_order(projec
     assert bool(found["transcripts"]) == bool(names)
     write_log(project, shuffled(rows, rng), "r/logs.jsonl")
     assert codes(judged(project, "pin", "r")) >= found["results"]
+
+
+@pytest.mark.parametrize("later", ["T-{}", ""], ids=["uneven", "merged"])
+def test_tasks_under_an_unknown_heading_are_found_by_every_route(project, later):
+    rows = clean_rows()
+    tries = [(task, turn) for task in range(45) for turn in range(1 + task % 4)]
+    for row, (task, turn) in zip(rows, tries, strict=False):
+        row["ticket"], row["brief"] = (later if turn else "T-{}").format(task), row.pop("request")
+        row["id"] = row.pop("task_id")
+    found = by_every_route(project, rows, {}, unit="id", task="brief")
+    assert list(found.values()) == [{"unit-too-fine"}] * 3
 
 
 @pytest.mark.parametrize("name", [n for n in MISTAKES if n != "route"])

@@ -11,6 +11,7 @@ from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import counted, listed
 from safetycase.base.text import fold
 from safetycase.evidence.doubts import OUTSIDE_ROWS
+from safetycase.evidence.doubts.origin import picks_models
 from safetycase.evidence.doubts.scene import ORDERINGS, Comparison, Scene, comparisons_in
 from safetycase.evidence.drafting import flow, range_text, values_text
 from safetycase.evidence.name_hints import looks_like_an_attack
@@ -78,6 +79,8 @@ def undeclared_values(scene: Scene) -> Iterator[Doubt]:
             continue
         keys = column.keys()
         if (distinct := int(np.count_nonzero(np.bincount(keys[keys >= 0])))) >= 3:
+            if comparison.role == "where" and picks_models(scene, name):
+                continue
             shown, values = scene.shown(name), categories_of(column) or comparison.quoted
             held = listed((f'"{text}"' for text in distinct_texts(column) or ()), 8) or "many values"
             yield UNDECLARED_VALUES.doubt(

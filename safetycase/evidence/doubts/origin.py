@@ -18,27 +18,30 @@ from safetycase.stats.bounds import lower, upper
 from safetycase.tables import names
 from safetycase.tables.table import FALSE, TRUE, Codes, grouped
 from safetycase.tables.values import as_number, as_text, as_truth
-from safetycase.transcript.model_names import is_model_name, same_model, spelled_alike
+from safetycase.transcript.model_names import family, is_model_name, same_model, spelled_alike, spellings
 
 _ALPHA = 0.05
 _MOST_OFFERED = 6
 _FEW_VALUES, _MOST_MODELS = 50, 2_000
 _OTHER_ROLE = re.compile("judge|grader|scorer|attacker|paraphras|(?<![a-z])red")
+# Only a heading can tell the models that wrote or checked the tasks from those that were tested.
 _HELPER = re.compile(
-    r"writ|creat|author|source|embed|tokeniz|label|annotat|review|rater|evaluator|classif|critic|verif|guard"
-    r"|translat|oversee|baseline|simulat|(task|prompt|data|question).?gen|user"
+    r"writ|creat|author|embed|tokeniz|labell?e|annotat|review|rater|evaluator|classif|critic|verif|guard"
+    r"|translat|oversee|baseline|simulat|(task|prompt|data|question).?gen|user.?(model|llm|sim)"
 )
+_WATCHES = re.compile("monitor|(?<!un)trusted")
 # Under such a name, true and false (or 0 and 1) still tell two models apart.
 _TWO_MODELS = re.compile("checkpoint|ckpt|snapshot|version|base|trusted|id$")
 
 
-def _texts(scene: Scene, name: str, rows: Codes) -> list[str]:
-    """Return the different values of these rows."""
-    values = scene.clues.columns[name].take(rows).values
+def _texts(scene: Scene, name: str, rows: Codes | None = None) -> list[str]:
+    """Return the different values of these rows, or of all."""
+    column = scene.clues.columns[name]
+    values = column.take(np.arange(scene.clues.size) if rows is None else rows).values
     return list(dict.fromkeys(text.strip() for text in map(as_text, values) if text))
 
 
-def _model_columns(scene: Scene) -> list[str]:
+def model_columns(scene: Scene) -> list[str]:
     """Return the columns that are named for models and may hold them, and any other that holds the name of a model."""
     clues, wanted = scene.clues, [model for _, model in scene.setting.models]
 
@@ -53,7 +56,7 @@ def _model_columns(scene: Scene) -> list[str]:
             return not all(_is_flag_or_score(fold(text)) for text in texts if text)
         if _OTHER_ROLE.search(name) or clues.is_reading(name):
             return False
-        if _is_of_agent(name) and _names_models(scene, name):
+        if _names_models(scene, name) and _is_of_agent(scene, name):
             return True
         if not wanted or column.has_more_than(_MOST_MODELS):
             return False
@@ -64,10 +67,24 @@ def _model_columns(scene: Scene) -> list[str]:
     return list(filter(holds_models, clues.columns))
 
 
-def _is_of_agent(name: str) -> bool:
-    """Return whether a model that the column names would be the one under test, and not a helper or an answer."""
-    is_reply = name_hints.REPLY.fullmatch(names.own(name)) and not re.search("answered.?by", name)
-    return not (is_reply or _HELPER.search(name))
+def _is_of_agent(scene: Scene, name: str) -> bool:
+    """Return whether the models that a column names may be those under test, and not helpers or answers.
+
+    They are not if a column such as `model` names the tested ones, and those are of other families.
+    """
+    if _HELPER.search(name) or name_hints.REPLY.fullmatch(
+        re.sub("answered.?by|system|target", "", names.own(name))
+    ):
+        return False
+    tested = {
+        family(label)
+        for each in scene.clues.named(names.MODEL)
+        if "model" in each
+        and not (_WATCHES.search(each) or _OTHER_ROLE.search(each) or _HELPER.search(each))
+        and _names_models(scene, each)
+        for label in _texts(scene, each)
+    }
+    return not tested or any(word in fold(label) for label in _texts(scene, name) for word in tested)
 
 
 def _names_models(scene: Scene, name: str) -> bool:
@@ -113,7 +130,7 @@ MIXED_MODELS = Rule(
 @OUTSIDE_ROWS.add
 def mixed_models(scene: Scene) -> Iterator[Doubt]:
     """Yield a doubt if one rate pools the rows of several models."""
-    columns = [name for name in _model_columns(scene) if scene.clues.distinct(name) > 1]
+    columns = [name for name in model_columns(scene) if scene.clues.distinct(name) > 1]
     if not columns:
         return
     for rows in _groups(scene):
@@ -132,21 +149,25 @@ def mixed_models(scene: Scene) -> Iterator[Doubt]:
 
 
 def _keep_one(scene: Scene, name: str, labels: list[str]) -> list[actions.KeepOnly]:
-    """Offer to keep the system's model. Only if the rows do not name it is there a choice of models.
-
-    Each offer keeps every spelling in the column, or it would drop some of the model's rows and their failures.
-    """
+    """Offer to keep the system's model. Only if the rows do not name it is there a choice of models."""
     models = [model for _, model in scene.setting.models]
-    everywhere = _texts(scene, name, np.arange(scene.clues.size))
     own = [label for label in labels if any(spelled_alike(label, model) for model in models)]
-    offers: dict[frozenset[str], actions.KeepOnly] = {}
-    for label in (own or labels)[:_MOST_OFFERED]:
-        # A name without a date is like every snapshot, so the system's own name must fit as well.
-        known_as = [label, *[model for model in models if spelled_alike(label, model)][:1]]
-        kept = [text for text in everywhere if all(spelled_alike(text, each) for each in known_as)]
-        others = tuple(text for text in kept if fold(text) != fold(label))
-        offers.setdefault(frozenset(kept), actions.KeepOnly(scene.shown(name), label, others))
-    return [offer for kept, offer in offers.items() if not kept.issuperset(labels)]
+    return [
+        actions.KeepOnly(scene.shown(name), label, tuple(text for text in kept if fold(text) != fold(label)))
+        for label, kept in spellings((own or labels)[:_MOST_OFFERED], _texts(scene, name), models).items()
+        if not set(kept).issuperset(labels)
+    ]
+
+
+def picks_models(scene: Scene, name: str) -> bool:
+    """Return whether a column holds only models, and `where` keeps or drops each under all of its spellings."""
+    if name not in model_columns(scene) or scene.clues.columns[name].has_more_than(_FEW_VALUES):
+        return False
+    kept = _texts(scene, name, np.flatnonzero(scene.rows.selected != FALSE))
+    dropped = [text for text in _texts(scene, name) if text not in kept]
+    return not any(
+        names.is_no_outcome(text) or spelled_alike(text, each) for text in dropped for each in kept
+    )
 
 
 UNKNOWN_MODEL = Rule(
@@ -168,18 +189,16 @@ def unknown_model(scene: Scene) -> Iterator[Doubt]:
     if not models:
         return
     rows = np.flatnonzero(scene.counting)
-    held = {name: _texts(scene, name, rows) for name in _model_columns(scene)}
+    held = {name: _texts(scene, name, rows) for name in model_columns(scene)}
     agents = [model for part, model in scene.setting.models if "monitor" not in part.lower()]
-    named = [
-        name for name, labels in held.items() if labels and not re.search("monitor|(?<!un)trusted", name)
-    ]
+    named = [name for name, labels in held.items() if labels and not _WATCHES.search(name)]
     # A column that holds the system's model only in rows that are left out is a column of models too.
     named = [
         name
         for name in named
         if "model" in name
         or not names.MODEL.fullmatch(names.own(name))
-        or _has(scene, name, models)
+        or any(same_model(label, model) for label in _texts(scene, name) for model in models)
         or _names_models(scene, name)
     ]
     if not named or any(
@@ -195,11 +214,6 @@ def unknown_model(scene: Scene) -> Iterator[Doubt]:
         column=shown,
         models=held[named[0]][:20],
     ).offering(actions.ChangeSettings())
-
-
-def _has(scene: Scene, name: str, models: list[str]) -> bool:
-    labels = _texts(scene, name, np.arange(scene.clues.size))
-    return any(same_model(label, model) for label in labels for model in models)
 
 
 OTHER_SETTING = Rule(

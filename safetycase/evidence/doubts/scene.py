@@ -218,10 +218,12 @@ class Scene:
         for measure in self.relied:
             by, rows = self.counted[measure.name].by, np.flatnonzero(measure.pool)
             summed = measure.spec.out_of and self.rows.unit_is("independent")
-            if rows.size and not summed and (key := (by, measure.pool.tobytes())) not in found:
+            if summed or not rows.size:
+                continue
+            if (key := (by, measure.pool.tobytes())) not in found:
                 strata = grouped([self.rows.keys_of(name)[rows] + 1 for name in by])[1] if by else None
-                units = self.rows.units(rows)
-                found[key] = Samples(self.clues, rows, units, strata)
+                found[key] = Samples(self.clues, rows, self.rows.units(rows), strata)
+            found[key].outcomes.append((measure.event == TRUE, self.read_by(measure.outcome)))
         return list(found.values())
 
     def written(self, *expressions: Expression | None) -> list[Expression]:

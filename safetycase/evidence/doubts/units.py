@@ -42,7 +42,19 @@ def unit_too_fine(scene: Scene) -> Iterator[Doubt]:
         return
     tries = [name for name in map(fold, scene.recipe.unit) if names.is_counter(name)]
     for samples in scene.samples:
-        if found := next(samples.clusters(crossed=len(tries) == len(scene.recipe.unit) > 0), None):
+        found = next(samples.clusters(crossed=len(tries) == len(scene.recipe.unit) > 0), None)
+        if (merged := samples.merged()) and not (found and found.distinct <= merged.distinct):
+            shown = scene.shown(merged.column)
+            yield UNIT_TOO_FINE.doubt(
+                f"{merged.samples:,} samples count as independent, but {shown} seems to name "
+                f"{counted(merged.distinct, 'task')}, each only on its first row",
+                f'if its cells were merged, fill in every row and write "unit: {flow(shown)}"',
+                column=shown,
+                samples=merged.samples,
+                distinct=merged.distinct,
+            )
+            return
+        if found:
             shown = scene.shown(found.column)
             yield UNIT_TOO_FINE.doubt(
                 f"{found.samples:,} samples count as independent, but {shown} has {counted(found.distinct, 'value')}",

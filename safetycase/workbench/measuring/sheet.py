@@ -13,7 +13,7 @@ from safetycase.operations.columns.declarations import drafted_unit
 from safetycase.operations.columns.survey import ColumnSurvey, Survey
 from safetycase.tables.names import MODEL, own
 from safetycase.tables.values import as_text, fold
-from safetycase.transcript.model_names import same_model, spelled_alike
+from safetycase.transcript.model_names import same_model, spellings
 
 MOST_VALUES = 200  # a column with more is an id or free text, and nobody could sort its values one by one
 _MOST_VERSIONS = 12  # a column with more values is seldom a list of models or versions
@@ -97,16 +97,10 @@ class Sheet:
         return [each for each in self.columns.values() if 1 < each.distinct <= most and each not in measured]
 
     def models_in(self, column: ColumnSurvey) -> dict[str, list[Entry]]:
-        """Return each model of a column with all its spellings, by the answer that chooses it.
-
-        To keep only one spelling would drop some of the model's rows, and their failures with them.
-        """
-        entries, found = self.entries(column), dict[str, list[Entry]]()
-        for entry in entries:
-            alike = [each for each in entries if spelled_alike(entry.text, each.text)]
-            if alike not in found.values():
-                found[f"only {option(entry.text)}"] = alike
-        return found
+        """Return each model of a column with all its spellings, by the answer that chooses it."""
+        entries = {each.text: each for each in self.entries(column)}
+        models = spellings(entries, list(entries), self.models)
+        return {f"only {option(label)}": [entries[text] for text in alike] for label, alike in models.items()}
 
     def _names_models(self, column: ColumnSurvey) -> bool:
         if MODEL.fullmatch(own(fold(column.name))):
