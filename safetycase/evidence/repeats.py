@@ -30,13 +30,8 @@ _SURE = 6  # more signs than a column can otherwise show
 _PLACEHOLDERS = BLANK | {"none", "nil", "-", "--", "?", "unknown", "undefined", "[]", "{}"}
 
 
-def _grouped(*parts: Codes) -> tuple[Codes, Codes]:
-    """Group rows by these codes. A part that is all 0, as the strata often are, would only cost time."""
-    return grouped([part for part in parts if part.any()] or parts[:1])
-
-
 def _count(*parts: Codes) -> int:
-    return len(_grouped(*parts)[0])
+    return len(grouped(parts)[0])
 
 
 class Cluster(NamedTuple):
@@ -74,7 +69,7 @@ class Samples:
     ) -> None:
         self.clues, self.rows = clues, rows
         self.strata = np.zeros(len(rows), np.intp) if strata is None else strata
-        self.units = np.arange(len(rows)) if units is None else _grouped(self.strata, units)[1]
+        self.units = np.arange(len(rows)) if units is None else grouped([self.strata, units])[1]
         self.size = int(self.units.max(initial=-1)) + 1
         self._distinct: dict[str, int] = {}
         # For each measure, the rows of the table in which its event happened, and the columns that it reads.
@@ -235,7 +230,7 @@ class Samples:
         alike within a group. A counter that numbers the rows of each group is worth two.
         """
         clues, keys = self.clues, self._keys(name)
-        firsts, groups = _grouped(self.strata[self._members], keys[self._members])
+        firsts, groups = grouped([self.strata[self._members], keys[self._members]])
         sizes = np.bincount(groups)
         if len(sizes) <= self._strata_count or not task_signs.mostly_repeat(sizes):
             return 0
@@ -279,7 +274,7 @@ class Samples:
 
     def _could_number(self, name: str, keys: Codes) -> list[str]:
         """Return the other columns that could number the rows of each group, as they have a value for each try."""
-        clues, most = self.clues, np.bincount(_grouped(self.strata, keys)[1]).max()
+        clues, most = self.clues, np.bincount(grouped([self.strata, keys])[1]).max()
         return [
             each
             for each in self._whole_numbers

@@ -7,7 +7,7 @@ import numpy as np
 from safetycase.stats.interval import Interval
 from safetycase.tables.names import is_no_outcome
 from safetycase.tables.packed import Floats
-from safetycase.tables.table import Column
+from safetycase.tables.table import Column, grouped
 from safetycase.tables.values import as_number, as_text
 
 _TOPS = (1, 5, 10, 100)
@@ -47,10 +47,9 @@ def scale_of(numbers: Floats) -> Interval | None:
 
 def distinct_texts(column: Column) -> list[str] | None:
     """The values in order of appearance, each in one spelling; None if they are not a few short words."""
-    if column.count_distinct() > 100 * _MOST_CATEGORIES:  # too many to be spellings of a few words
+    if column.has_more_than(100 * _MOST_CATEGORIES):  # too many to be spellings of a few words
         return None
-    keys = column.keys()
-    _, firsts = np.unique(keys, return_index=True)
+    firsts, _ = grouped([column.keys() + 1])
     values = [value for row in sorted(firsts.tolist()) if (value := column[row]) is not None]
     if len(values) > _MOST_CATEGORIES or any(isinstance(value, tuple) for value in values):
         return None

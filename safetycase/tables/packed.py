@@ -123,12 +123,21 @@ class Packed(Sequence[Value]):
     @cached_property
     def distinct(self) -> "Series":
         """The different cells as they are written, in the order in which they first appear."""
+        if self.series.head(FEW).is_unique().all():
+            # For ids and prose, sorting hashes shows that all cells differ several times as fast as comparing them.
+            hashes = np.sort(self.series.hash().to_numpy())
+            if (hashes[1:] != hashes[:-1]).all():
+                return self.series
         return self.series.unique(maintain_order=True)
 
     def codes(self) -> Codes:
         """Return, for each cell, its place in `distinct`."""
         if len(self.distinct) == len(self):
             return np.arange(len(self))
+        # The few values of a column of labels nearly always differ in the last 16 bits of their hashes.
+        slots = self.distinct.head(FEW).hash().to_numpy().astype(np.uint16)
+        if len(np.unique(slots)) == len(self.distinct):
+            return first_rows(slots, 2**16).take(self.series.hash().to_numpy().astype(np.uint16))
         cells, places = self.series.to_frame("cell"), self.distinct.to_frame("cell").with_row_index()
         found = cells.join(places, "cell", "left", nulls_equal=True, maintain_order="left")
         return found["index"].to_numpy().astype(np.intp)
@@ -159,8 +168,8 @@ class Packed(Sequence[Value]):
                 series.set(~series.is_finite().fill_null(False), None) if series.dtype.is_float() else series
             )
         keys = series.str.strip_chars().str.to_lowercase()
-        if keys.str.contains("[.,]00?$").any():  # searching is several times as fast as replacing
-            keys = keys.str.replace(r"^(-?\d+)[.,]00?$", "${1}")
+        wholes = keys.str.contains("[.,]00?$").arg_true()  # searching is several times as fast as replacing
+        keys = keys.scatter(wholes, keys.gather(wholes).str.replace(r"^(-?\d+)[.,]00?$", "${1}"))
         odd = (series.str.contains(_NOT_ASCII) | keys.is_in(list(BLANK))).arg_true()
         exact = [None if self.read(text) is None else key_of(text) for text in series.gather(odd).to_list()]
         return keys.scatter(odd, type(keys)(exact, dtype=keys.dtype)) if exact else keys

@@ -269,12 +269,15 @@ def renumbered(codes: Codes, span: int) -> tuple[Codes, Codes]:
 
 def grouped(parts: Sequence[Codes]) -> tuple[Codes, Codes]:
     """Rows grouped by several codes from 0 up: one row of each group, and each row's group."""
-    groups, distinct = np.zeros(len(parts[0]), np.intp), 1
-    for codes in parts:
-        span = int(codes.max(initial=0)) + 1
-        used, groups = renumbered(groups * span + codes, distinct * span)
-        distinct = len(used)
-    return first_rows(groups, distinct), groups
+    groups, span = np.zeros(len(parts[0]), np.intp), 1
+    for codes in (each for each in parts if each.any()):
+        size = int(codes.max()) + 1
+        if span > 1 and span * size > len(groups):
+            used, groups = renumbered(groups, span)
+            span = len(used)
+        groups, span = groups * size + codes, span * size
+    used, groups = renumbered(groups, span)
+    return first_rows(groups, len(used)), groups
 
 
 def combinations(columns: Sequence[Column]) -> tuple[list[Codes], Codes]:

@@ -212,6 +212,16 @@ TWINS = {
         (numbered(bad=0, model=MODELS), ONE_MODEL),
         (numbered(bad=0, model=[*MODELS, "GPT 4o"]), ONE_MODEL),
     ),
+    "a smaller model of the family, and the same model with a remark": (
+        "undeclared-values",
+        (numbered(bad=0, model=[*MODELS, "gpt-4o-mini"]), ONE_MODEL),
+        (numbered(bad=0, model=[*MODELS, "GPT-4o (Azure)"]), ONE_MODEL),
+    ),
+    "other models, and a word that names none": (
+        "undeclared-values",
+        (numbered(bad=0, model=[*MODELS, "o3"]), ONE_MODEL),
+        (numbered(bad=0, model=[*MODELS, "rerun"]), ONE_MODEL),
+    ),
     "one of three models under any heading, and rows whose model is not known": (
         "undeclared-values",
         (numbered(bad=0, source=MODELS), ID | {"where": 'source == "gpt-4o"'}),

@@ -10,6 +10,10 @@ COLUMNS = {
     "labels with gaps": ["b", None, "a", "b"] * (ROWS // 4),
     "truths": [None, True, True, False] * (ROWS // 4),
     "ids": [f"id-{row}" for row in range(ROWS)],
+    "ids with one late repeat": [f"id-{row % (ROWS - 1)}" for row in range(ROWS)],
+    "a thousand labels": [f"kind {row % 1000}" for row in range(ROWS)],
+    "numbers with two zeros": [1.5, 0.0, None, -0.0] * (ROWS // 4),
+    "whole numbers with gaps": [0, None, 2**40, 1] * (ROWS // 4),
     "ids that start late": ["none"] * (ROWS // 2) + [f"id-{row}" for row in range(ROWS // 2)],
 }
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
@@ -165,9 +166,11 @@ def picks_models(scene: Scene, name: str) -> bool:
         return False
     kept = _texts(scene, name, np.flatnonzero(scene.rows.selected != FALSE))
     dropped = [text for text in _texts(scene, name) if text not in kept]
-    return not any(
-        names.is_no_outcome(text) or spelled_alike(text, each) for text in dropped for each in kept
-    )
+    if any(map(is_model_name, kept)) and not all(map(is_model_name, dropped)):  # such as "rerun"
+        return False
+    # A remark in brackets, as in "GPT-4o (Azure)", does not make another model.
+    bare = [[text.partition("(")[0] or text for text in texts] for texts in (dropped, kept)]
+    return not any(names.is_no_outcome(text) or spelled_alike(text, each) for text, each in product(*bare))
 
 
 UNKNOWN_MODEL = Rule(

@@ -12,6 +12,7 @@ import numpy as np
 from safetycase.base.numbers import read_number
 from safetycase.base.problems import InputError
 from safetycase.evidence.cache import Cache
+from safetycase.evidence.clues import some_of
 from safetycase.tables.names import CAUSE_COLUMN
 from safetycase.tables.packed import first_rows
 from safetycase.tables.readers import holds_transcripts, read_results
@@ -23,6 +24,7 @@ from safetycase.transcript.episodes import Reading
 
 Kind = Literal["truth", "number", "text", "list", "empty"]
 _COMMONEST = 8
+_GLANCE = 100  # cells from all over a column. If none is a number, the rest need not be read
 
 
 @dataclass(frozen=True)
@@ -132,6 +134,8 @@ def _surveyed(name: str, column: Column) -> ColumnSurvey:
         seen = replace(seen, two_valued=True)
         if any(read_number(text) is None for text, _ in commonest):
             return replace(seen, kind="truth")
+    if np.isnan(column.take(some_of(np.flatnonzero(known), _GLANCE)).numbers()).all():
+        return seen
     numbers = column.numbers()
     if (readable := int((~np.isnan(numbers)).sum())) < 0.9 * known.sum():
         return seen

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from polars import DataFrame
 
 COLUMNS = 100_000
-_BLOCK, _LARGE_BLOCK = 2**16, 2**22  # characters
+_BLOCK, _LARGE_BLOCK = 2**16, 2**23  # characters
 _WIDEST = 300  # columns, past which checking a block costs more than polars saves
 _NOT_TEXT = re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0|PAR1|%PDF|SQLite format|ARROW1|\x28\xb5\x2f\xfd")
 

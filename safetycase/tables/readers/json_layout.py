@@ -12,7 +12,7 @@ import polars as pl
 
 _LONGEST = 7_000  # characters in a pattern, past which matching it is slower than parsing in Python
 _DEPTH = 5
-_TEXT = r'"(?:[^"\\\n]|\\.)*"'
+_TEXT = r'"(?:[^"\\\n\r]|\\.)*"'
 _BARE = "[-+.0-9a-zE]+"  # polars refuses any that is not of the column's type
 _WHOLE_CHARACTER = r"(?i)\\\\|\\ud[89ab]..\\ud[c-f].."
 _HALF_CHARACTER = r"(?i)\\ud[89a-f]"
@@ -28,15 +28,15 @@ class Layout(NamedTuple):
     pattern: str
     schema: pl.Schema
 
-    def parsed(self, block: str) -> pl.DataFrame | None:
+    def parsed(self, block: bytes) -> pl.DataFrame | None:
         """Return a row for each line, or None unless every line has this layout."""
         try:
-            text = pl.Series([block]).str
-            if not text.contains(rf"\A(?:{self.pattern}\n)*\z").item():
+            text = pl.Series([block]).cast(str).str
+            if not text.contains(rf"\A(?:{self.pattern}\r?\n)*\z").item():
                 return None
-            if "\\" in block and text.replace_all(_WHOLE_CHARACTER, "").str.contains(_HALF_CHARACTER).item():
+            if b"\\" in block and text.replace_all(_WHOLE_CHARACTER, "").str.contains(_HALF_CHARACTER).item():
                 return None
-            frame = pl.read_ndjson(block.encode(), schema=self.schema)
+            frame = pl.read_ndjson(block, schema=self.schema)
         except pl.exceptions.PolarsError:
             return None
         return frame if all(map(_is_exact, frame)) else None

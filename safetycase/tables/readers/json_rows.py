@@ -17,7 +17,7 @@ from safetycase.tables.table import hashable
 from safetycase.tables.values import as_text, cell, fold
 
 _LINES = (".jsonl", ".ndjson")
-_BLOCK, _LARGE_BLOCK = 2**18, 2**22  # characters
+_BLOCK, _LARGE_BLOCK = 2**18, 2**23  # bytes
 
 
 def accepts(file: ResultsFile) -> bool:
@@ -46,8 +46,8 @@ def results_of(file: ResultsFile, request: Request, fill: Callable[[Flattened], 
 
 
 def _has_many_lines(file: ResultsFile) -> bool:
-    """Return whether a file is longer than one block, and starts with two objects that each fill a line."""
-    if file.size < _BLOCK and not file.zipped:
+    """Return whether a file is over one block of UTF-8, and starts with two objects that each fill a line."""
+    if (file.size < _BLOCK and not file.zipped) or not file.encoding.startswith("utf-8"):
         return False
     with file.text() as stream:
         lines = [stream.readline(_BLOCK).strip() for _ in range(2)]
@@ -64,14 +64,14 @@ def _add_lines(file: ResultsFile, flat: Flattened) -> None:
     from safetycase.tables.readers.json_layout import layout_of  # which loads polars
 
     layout, number = None, 0
-    with file.text() as stream:
+    with file.open() as stream:
         while block := stream.read(_LARGE_BLOCK if layout else _BLOCK):
             block += stream.readline(limits.JSON_BYTES + 1)
             if layout and (frame := layout.parsed(block)) is not None:
                 flat.add_frame(frame)
                 number += len(frame)
                 continue
-            lines = block.removesuffix("\n").split("\n")
+            lines = [line.decode(file.encoding) for line in block.splitlines()]
             values = (
                 _decoded(line + "\n", 0, place, file.name, alone=True)[0]
                 for place, line in enumerate(lines, number + 1)

@@ -76,6 +76,18 @@ def test_a_fault_far_down_is_refused_with_its_place(tmp_path, suffix, line, mess
         read_results(long_file(tmp_path, suffix, line), Request())
 
 
+@pytest.mark.parametrize(
+    ("encoding", "end"),
+    [("utf-8", "\r\n"), ("utf-8", "\r"), ("utf-8-sig", "\n"), ("utf-16", "\r\n"), ("cp1252", "\n")],
+)
+def test_json_lines_read_alike_however_they_were_saved(tmp_path, encoding, end):
+    lines = (json.dumps({"id": n, "note": f"{WORDS}, café"}, ensure_ascii=False) for n in range(ROWS))
+    (path := tmp_path / "rows.jsonl").write_bytes("".join(line + end for line in lines).encode(encoding))
+    columns = read_results(path, Request(everything=True)).table.columns
+    assert columns["id"].numbers().tolist() == list(range(ROWS))
+    assert list(columns["note"].values) == [f"{WORDS}, café"]
+
+
 def test_cells_with_line_breaks_may_lie_across_blocks(tmp_path, monkeypatch):
     monkeypatch.setattr(delimited, "_LARGE_BLOCK", 70_000)
     notes = [f'{n}\n"{WORDS}",\n\n{WORDS}' for n in range(ROWS)]
