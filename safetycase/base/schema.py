@@ -5,6 +5,7 @@ import inspect
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar, get_args
 
@@ -57,14 +58,18 @@ class Schema(BaseModel):
 
 
 def _docstrings(schema: type[Schema]) -> dict[str, str]:
-    """The text under each field, in the class that last declares it."""
+    """Return the text under each field, in the class that last declares it."""
+    bases = (base for base in reversed(schema.__mro__) if issubclass(base, Schema))
+    return {name: text for base in bases for name, text in _own_docstrings(base).items()}
+
+
+@cache
+def _own_docstrings(schema: type[Schema]) -> dict[str, str]:
     found = {}
-    for base in (base for base in reversed(schema.__mro__) if issubclass(base, Schema)):
-        body = ast.iter_child_nodes(ast.parse(inspect.getsource(base)).body[0])
-        for field, after in pairwise(body):
-            match field, after:
-                case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
-                    found[name] = inspect.cleandoc(text)
+    for field, after in pairwise(ast.iter_child_nodes(ast.parse(inspect.getsource(schema)).body[0])):
+        match field, after:
+            case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
+                found[name] = inspect.cleandoc(text)
     return found
 
 
