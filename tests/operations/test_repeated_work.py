@@ -1,5 +1,6 @@
 from unittest.mock import patch
 
+import polars as pl
 import pytest
 
 from safetycase.evidence.doubts.scene import Setting
@@ -37,6 +38,13 @@ def test_a_command_that_writes_beside_the_rows_reads_and_counts_them_once(measur
     ):
         assert measured.cli(*words, "case.yaml").exit_code == 0
     assert (read.call_count, count.call_count) == (1, 1)
+
+
+def test_columns_parses_a_parquet_file_once(measured, tmp_path):
+    pl.DataFrame({"id": range(40), "missed": [False] * 40}).write_parquet(tmp_path / "rows.parquet")
+    with patch.object(pl, "read_parquet", wraps=pl.read_parquet) as read:
+        assert measured.cli("columns", str(tmp_path / "rows.parquet")).exit_code == 0
+    assert read.call_count == 1
 
 
 def at_most(limit):

@@ -16,7 +16,7 @@ from safetycase.evidence.clues import some_of
 from safetycase.tables.names import CAUSE_COLUMN
 from safetycase.tables.packed import first_rows
 from safetycase.tables.readers import holds_transcripts, read_results
-from safetycase.tables.readers.interface import Request, Results, RowsElsewhereError
+from safetycase.tables.readers.interface import Remember, Request, Results, RowsElsewhereError
 from safetycase.tables.readers.session_files import without_parts
 from safetycase.tables.table import Column, Table, stacked
 from safetycase.tables.values import as_text, as_truth, fold
@@ -56,14 +56,16 @@ class Survey:
 
 def survey(paths: Sequence[Path], request: Request) -> Survey:
     request, unread, first = replace(request, everything=True), [], without_parts(paths)[0]
+    remember = Cache().get
+    recognised = _as_recognised(first, request, remember)
     try:
-        request, read = _read(paths, _as_recognised(first, request))
+        request, read = _read(paths, recognised, remember)
     except InputError as error:
-        if _as_recognised(first, request) == request:
+        if recognised == request:
             raise
         hint = error.problem.hint.replace('"messages:"', "--messages")
         unread.append(f"It seems to hold transcripts, but {error.problem.message}; {hint}.")
-        request, read = _read(paths, request)
+        request, read = _read(paths, request, remember)
     table = stacked([_numbered(results.table, number) for number, results in enumerate(_each_run_once(read))])
     return Survey(
         table.size,
@@ -80,23 +82,22 @@ def survey(paths: Sequence[Path], request: Request) -> Survey:
     )
 
 
-def _as_recognised(path: Path, request: Request) -> Request:
-    if request.transcripts or request.explode or not holds_transcripts(path, request):
+def _as_recognised(path: Path, request: Request, remember: Remember) -> Request:
+    if request.transcripts or request.explode or not holds_transcripts(path, request, remember):
         return request
     return replace(request, transcripts=Reading())
 
 
-def _read(paths: Sequence[Path], request: Request) -> tuple[Request, list[Results]]:
+def _read(paths: Sequence[Path], request: Request, remember: Remember) -> tuple[Request, list[Results]]:
     paths = without_parts(paths) if request.transcripts else paths
-    remember = Cache().get if request.transcripts else None  # so that a folder of sessions is searched once
     try:
         return request, [read_results(path, request, remember) for path in paths]
     except RowsElsewhereError as error:
         if len(error.choices) > 1:
             hint = error.problem.hint.replace('"rows:"', "--rows")
             raise RowsElsewhereError(error.problem.message, hint, error.choices) from None
-        request = _as_recognised(paths[0], replace(request, rows=error.choices[0]))
-        return request, [read_results(path, request) for path in paths]
+        request = _as_recognised(paths[0], replace(request, rows=error.choices[0]), remember)
+        return request, [read_results(path, request, remember) for path in paths]
 
 
 def _each_run_once(read: Sequence[Results]) -> list[Results]:

@@ -73,9 +73,9 @@ def read_results(path: Path, request: Request, remember: Remember | None = None)
     return replace(results, notes=tuple(note.replace(file.name, path.name) for note in results.notes))
 
 
-def holds_transcripts(path: Path, request: Request) -> bool:
+def holds_transcripts(path: Path, request: Request, remember: Remember) -> bool:
     """Whether a file that is no harness's log starts with agents' episodes."""
-    file = ResultsFile(path)
+    file = ResultsFile(path, remember)
     reader = _reader_of(file) if file.head.strip() else None
     if reader is None or reader not in (json_rows, parquet, delimited):
         return False

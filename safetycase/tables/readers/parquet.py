@@ -43,6 +43,10 @@ def rows_of(file: ResultsFile, request: Request) -> Iterator[dict[str, Any]]:
 def _frame(file: ResultsFile, request: Request) -> "DataFrame":
     if request.rows:
         raise InputError(f"{file.name} is a table, whose rows need no finding", 'remove "rows"')
+    return file.once("frame", lambda: _parsed(file))
+
+
+def _parsed(file: ResultsFile) -> "DataFrame":
     import polars as pl
 
     data = b"".join(file.chunks())
