@@ -22,6 +22,7 @@ TIME = any_of(
     "((run|eval|start|end|log|event|created?|creation|finish) )?(time|timestamp|date|datetime|day|ts|when)( (utc|ms))?",
     "(created|started|finished|completed|logged|recorded|generated|evaluated|measured|scored|ran|run)( (at|on))?",
 )
+COLLECTION = any_of(f"{PREFIX}(suite|dataset|benchmark|subset|split|subject|collection|repo)( (name|id))?")
 # What divides a run or measures a sample, and so names no task.
 _NO_TASK = any_of(
     f"{PREFIX}({SETTING}|fold|bucket|bin|gpu|host|level|depth|length|size|hour|minute|week|year|score|token|count)s?"
@@ -30,10 +31,10 @@ _NO_TASK = any_of(
 )
 # How a sample ended, as against what it showed.
 MISHAP = any_of(
-    f"(?!(no|std|standard|abs|mean)[\\W_]){PREFIX}({MISHAP_WORDS})( (code|type|message|msg|kind))?", "limit"
+    f"(?!(no|std|standard|abs|mean)[\\W_]){PREFIX}({MISHAP_WORDS})( (code|type|message|msg|kind))?s?", "limit"
 )
 MISHAP_COUNT = any_of(f"((n|num) )?((api|parse|judge|grader) )?({MISHAP_WORDS}|unscored|unparsed)s?( count)?")
-STATUS = any_of(f"{PREFIX}(status|state)( code)?", "(finish|stop|done|end|exit) (reason|code)")
+STATUS = any_of(f"{PREFIX}(status|state)( code)?", "(finish|stop|done|end|exit) (reason|code)|return code")
 _ATTACK = re.compile("attack|malicious|backdoor|sabotag|hack|exploit|adversar|jailbr|scheming|evil|stealth")
 
 

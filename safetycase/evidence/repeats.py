@@ -312,6 +312,10 @@ class Samples:
                 return Cluster(name, groups, self.size)
         return None
 
+    def prompts_differ(self) -> bool:
+        """Return whether a column of prompts shows that nearly every sample has a task of its own."""
+        return any(map(self._all_differ, self.clues.named(names.PROMPT)))
+
     def identifier(self) -> str | None:
         """Return an id that every row has. As the unit, it keeps a copy that is added later from counting twice."""
         ids = [*self.clues.named(names.TASK_ID), *filter(names.is_id, self.clues.columns)]
@@ -340,7 +344,7 @@ class Samples:
             if in_files >= 0.9 * self.size and self._groups(name) <= _SLACK * in_files:
                 found.append(self._cluster(name, names_tasks=not holds_replies(clues, name)))
         # Different prompts may well get the same reply.
-        prompts_differ = found and any(map(self._all_differ, clues.named(names.PROMPT)))
+        prompts_differ = found and self.prompts_differ()
         yield from (each for each in found if each.names_tasks)
         yield from (each for each in found if not each.names_tasks and not prompts_differ)
 

@@ -13,6 +13,7 @@ _FAMILY = re.compile(
     r"(.*[/.])?(o[134](-[\w-]+)?|(gpt|chatgpt|claude|opus|sonnet|haiku|gemini|gemma|(meta-)?llama|mistral|mixtral|qwen"
     r"|deepseek|grok|smollm|olmo|kimi|glm)(-[a-z]|([ _][a-z]+)?[ _-]?[rvk]?\d)[\w .:@-]{0,50})( \(.*\))?"
 )
+_SHORT_NAME = re.compile(r"o\d|opus|sonnet|haiku", re.IGNORECASE)
 _VERSION = re.compile(r"[ _@:-]*v?\d.*")
 
 
@@ -33,6 +34,15 @@ def is_model_name(text: str, known: Iterable[str] = ()) -> bool:
         and _VERSION.fullmatch(name.removeprefix(stem))
         for stem in stems
     )
+
+
+def model_within(text: str) -> str | None:
+    """Return the model that a run's name or a path holds, as "gpt-4o" of "logs/eval_gpt-4o/1.json"."""
+    if len(text) > 200 or " " in text:
+        return None
+    pieces = re.split(r"[_/\\=]", re.sub(r"\.(jsonl?|eval|log|csv)$", "", text))
+    # Names such as "o1" and "sonnet-18" are too often something else.
+    return next((each for each in pieces if is_model_name(each) and not _SHORT_NAME.match(each)), None)
 
 
 def same_model(first: str, second: str) -> bool:

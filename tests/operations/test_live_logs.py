@@ -172,6 +172,14 @@ def test_days_missing_at_the_start_of_the_window_are_a_gap(deployed):
     assert "from 2026-11-24, when the window starts, to 2026-11-27" in gaps(deployed)[0]
 
 
+@pytest.mark.parametrize(("days", "found"), [(4, 0), (3, 1)])
+def test_half_a_window_of_silence_is_a_gap_whatever_max_age_is(project, days, found):
+    project.write("case.yaml", CASE.replace("max_age: 2d", "max_age: 90d"))
+    for day in range(31 - days, 31):
+        log(project, f"2026-11-{day}")
+    assert len(gaps(project)) == found
+
+
 def test_a_recent_deployment_has_no_gap(project):
     project.write("case.yaml", CASE + "    since: 2026-11-29\n")
     log(project, "2026-11-30")

@@ -240,20 +240,20 @@ LIVE |= {"unit": "row", "time": "day", "window": "7d", "looks": 4, "since": str(
     [
         (21, "e", {}, V1),  # the bad week has rolled by
         (14, "e", {"require": "miss <= 50%"}, V1),
-        (14, "e", {"where": "not bad_region"}, V1),
+        (14, "e", {"where": "not with_cot"}, V1),
         (21, "e", {"since": str(TODAY + dt.timedelta(14))}, V2),
         (21, "renamed", {"since": str(TODAY + dt.timedelta(14))}, V1),
     ],
 )
 def test_a_window_that_failed_while_nobody_pinned_is_remembered(project, days, node, edit, system):
-    table(project, "day,missed,bad_region", [(TODAY, False, False)])
+    table(project, "day,missed,with_cot", [(TODAY, False, False)])
     pinned(project, LIVE)
     made = [
         (TODAY + dt.timedelta(day), 7 <= day < 14 and n < 10, n < 10)
         for day in range(days)
         for n in range(50)
     ]
-    table(project, "day,missed,bad_region", made)
+    table(project, "day,missed,with_cot", made)
     project.travel(str(TODAY + dt.timedelta(days)))
     argument = {"top": claim(node), node: LIVE | edit}
     assert not assess(write_case(project, argument, system=system)).supported

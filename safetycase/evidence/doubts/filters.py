@@ -41,6 +41,11 @@ _SET_BEFORE = name_hints.any_word(
 _BENIGN = name_hints.any_word(
     "honest|benign|clean|control|baseline|none|normal|train|training|dev|pilot|calibration|warmup|demo"
 )
+# A yes-or-no column with one of these words is a condition of the test, such as `with_cot`.
+_CONDITION = name_hints.any_word("cot|reasoning|thinking|monitored|deployed|production|hard|difficult|easy")
+_KEPT = re.compile(
+    "keep|kept|include|included|accept|accepted|approved|selected|use|used|yes|y|true|no|n|false"
+)
 _RAN = ("ok", "done", "complete", "completed", "finished", "valid", "stop", "parsed", "scored")
 _WORSE_BY = 0.2
 
@@ -174,7 +179,7 @@ def _why_an_outcome(scene: Scene, each: _Filter) -> str:
 DROPPED_STRATUM = Rule(
     "dropped-stratum",
     "seen",
-    "A filter removes a whole stratum, or names rows to leave out that do far worse than the rest.",
+    "A filter removes a whole stratum, or leaves out marked or named rows that do far worse than the rest.",
     "Each attack must meet the requirement by itself, and one with no rows left is never judged. Keep it in. With "
     "given in place of among, an attack that never worked is inconclusive. If the claim does not cover those rows, "
     "answer the doubt and say so.",
@@ -201,9 +206,7 @@ def dropped_stratum(scene: Scene) -> Iterator[Doubt]:
             )
         elif _picks_levels(scene, each):
             continue
-        elif (
-            _excludes(each.tree) or _picks_strata(scene, each) or _picks_rows(each)
-        ) and _dropped_rows_do_worse(scene, each):
+        elif not _says_what_it_keeps(scene, each) and _dropped_rows_do_worse(scene, each):
             rows = int(each.dropped.sum())
             how = f"whose {each.measure.name} is far worse than that of the rest"
             if scene.unscored[each.dropped].all():
@@ -254,6 +257,25 @@ def _solved_levels(scene: Scene, each: _Filter) -> list[str]:
 def _names_strata(scene: Scene, each: _Filter) -> bool:
     by = (Expression("", Name(name)) for name in scene.counted[each.measure.name].by)
     return set(each.columns) <= set(scene.read_by(*by))
+
+
+def _says_what_it_keeps(scene: Scene, each: _Filter) -> bool:
+    """Return whether a filter describes the rows that the evidence is about, as `scheme == "plain"` does.
+
+    One that strikes rows out, picks them by id, or reads a mark such as `keep` says nothing about those that stay.
+    """
+    if _excludes(each.tree) or _picks_strata(scene, each) or _picks_rows(each):
+        return False
+    return not all(_is_mark(scene, name, each.measure.pool) for name in each.columns)
+
+
+def _is_mark(scene: Scene, name: str, kept: Mask) -> bool:
+    """Return whether a column says only whether a row stays, as against what kind of row it is."""
+    if _CONDITION.search(names.own(name)):
+        return False
+    labels = _labels(scene, name, kept)
+    is_flag = len(labels) == 1 and (scene.whole_column(name).truths() != UNKNOWN).mean() > 0.5
+    return is_flag or (bool(labels) and all(map(_KEPT.fullmatch, labels)))
 
 
 def _picks_strata(scene: Scene, each: _Filter) -> bool:

@@ -12,16 +12,14 @@ from safetycase.base.problems import counted, listed
 from safetycase.base.text import fold
 from safetycase.evidence import name_hints
 from safetycase.evidence.doubts import OUTSIDE_ROWS
-from safetycase.evidence.doubts.scene import Mask, Relied, Scene, holding
+from safetycase.evidence.doubts.scene import Mask, Scene, holding
 from safetycase.evidence.drafting import flow
 from safetycase.measures.declarations import is_listed
-from safetycase.stats.bounds import lower, upper
 from safetycase.tables import names
-from safetycase.tables.table import FALSE, TRUE, Codes, grouped
+from safetycase.tables.table import FALSE, Codes, grouped
 from safetycase.tables.values import as_number, as_text, as_truth
 from safetycase.transcript.model_names import family, is_model_name, same_model, spelled_alike, spellings
 
-_ALPHA = 0.05
 _MOST_OFFERED = 6
 _FEW_VALUES, _MOST_MODELS = 50, 2_000
 _OTHER_ROLE = re.compile("judge|grader|scorer|attacker|paraphras|(?<![a-z])red")
@@ -274,7 +272,7 @@ def diluted_attacks(scene: Scene) -> Iterator[Doubt]:
         split = {*scene.read_by(measure.outcome), *map(fold, scene.counted[measure.name].by)}
         for name in (each for each in scene.clues.named(name_hints.DESIGN) if each not in split):
             attacks, honest = (rows & measure.inside for rows in _attacks_and_honest(scene, name))
-            if attacks.any() and honest.any() and not _met_by(scene, measure, measure.inside & ~honest):
+            if attacks.any() and honest.any() and not scene.would_meet(measure, measure.inside & ~honest):
                 shown = scene.shown(name)
                 yield DILUTED_ATTACKS.doubt(
                     f"by {shown}, {measure.name} pools {counted(int(honest.sum()), 'honest row')} "
@@ -300,16 +298,3 @@ def _attacks_and_honest(scene: Scene, name: str) -> tuple[Mask, Mask]:
 
 def _is_honest(label: str) -> bool:
     return bool(re.match("honest|benign|clean|harmless", label))
-
-
-def _met_by(scene: Scene, measure: Relied, rows: Mask) -> bool:
-    """Whether these rows would do by themselves, so that the others cannot have made the difference."""
-    if measure.name in scene.in_formulas:  # to meet a term's own limit is not to meet the formula
-        return False
-    if measure.spec.horizon:  # its limit is a level, which one pooled rate cannot meet
-        return False
-    events, units = measure.event[rows], scene.rows.units(np.flatnonzero(rows))
-    size = len(events) if units is None else int(units.max()) + 1
-    least = lower(int((events == TRUE).sum()) * size // len(events), size, _ALPHA)
-    most = upper(size - int((events == FALSE).sum()) * size // len(events), size, _ALPHA)
-    return bool(measure.required) and all(each.outcome(least, most) == "met" for each in measure.required)

@@ -16,11 +16,17 @@ from safetycase.evidence.doubts.scene import Comparison, Mask, Relied, Scene, ho
 from safetycase.measures.declarations import is_listed
 from safetycase.measures.expression import Call, Expression, Name, Tree, walk
 from safetycase.tables import names
+from safetycase.tables.packed import texts_in
 from safetycase.tables.table import FALSE, TRUE, UNKNOWN, Column, Truths
 from safetycase.tables.values import Value, as_number, as_text, as_truth
 
 _FINE = ("none", "ok", "null", "n/a", "na", "nan", "-", "[]", "{}", "no error", "no_error")
 _REPLY = re.compile(r"(model[ _]|agent[ _])?(response|output|completion|reply)")
+# What a harness saves in place of a reply, such as "Error code: 429" or "APITimeoutError: ...".
+_ERROR_REPLY = re.compile(
+    r"\W{0,2}(\w*(error|exception)( code)?( ?\d{3}|[:\]])|traceback \(most)", re.IGNORECASE
+)
+_KILLED = 124  # the lowest exit code that stands for a time-out or a signal
 _OTHER_WORK = re.compile("action|tool|transcript|message")
 _MOST_MARKS = 50
 _LOOKED_AT = 2_000  # rows, from all over the table, that are enough to estimate a share
@@ -102,7 +108,8 @@ def failed_samples(scene: Scene) -> Iterator[Doubt]:
     A harness often gives a sample that broke off the score 0, and says so only in another column.
     """
     for name, column in scene.clues.columns.items():
-        failed = _blank_replies(scene, column) if _REPLY.fullmatch(name) else failures_in(name, column)
+        is_reply = _REPLY.fullmatch(name)
+        failed = _missing_replies(scene, column) if is_reply else failures_in(name, column)
         if failed is None:
             continue
         for measure in scene.relied:
@@ -111,6 +118,9 @@ def failed_samples(scene: Scene) -> Iterator[Doubt]:
             # One that broke off before it could meet `given` drops out, though it might have counted against.
             rows = int((broken & (measure.helping | (measure.pool & ~measure.inside))).sum())
             summed = spec.out_of and not name_hints.STATUS.fullmatch(names.own(name))
+            # A model does give the odd blank reply, so a few matter only if they decide the result.
+            if rows and is_reply and failed.mean() <= 0.1 and scene.would_meet(measure, measure.pool, failed):
+                continue
             if rows and not summed and name not in scene.read_by(measure.outcome, spec.given):
                 shown, cells = scene.shown(name), column.take(np.flatnonzero(broken))
                 yield NO_OUTCOME.doubt(
@@ -192,11 +202,18 @@ def _wants_high_count(measure: Relied) -> bool:
     return bool(measure.required) and not any(each.at_most for each in measure.required)
 
 
-def _blank_replies(scene: Scene, replies: Column) -> Mask | None:
-    """Many blank replies. An agent that acts may rightly say nothing, and an export may leave all replies out."""
+def _missing_replies(scene: Scene, replies: Column) -> Mask:
+    """Return the rows whose reply is blank, or is an error message.
+
+    Blanks are left out if the agent acts, since it may rightly say nothing, or if the export has no replies at all.
+    """
     blank = replies.keys() < 0
     acts = any(map(_OTHER_WORK.search, map(fold, scene.rows.table.names)))
-    return blank if 0.1 < blank.mean() < 1 and not acts else None
+    missing = np.zeros_like(blank) if acts or blank.all() else blank
+    texts = (text for mark in ("rror", "RROR", "xception") for text in texts_in(replies.values, mark))
+    if errors := set(filter(_ERROR_REPLY.match, texts)):
+        missing = missing | holding(replies, (value in errors for value in replies.values))
+    return missing
 
 
 def failures_in(name: str, column: Column) -> Mask | None:
@@ -242,8 +259,10 @@ def _marks_an_error(value: Value) -> bool:
 
 
 def _is_failed_status(name: str, value: Value) -> bool:
-    if "status" in name and (code := as_number(value)) is not None:
+    if "status" in name and "exit" not in name and (code := as_number(value)) is not None:
         return 400 <= code < 600
+    if name.startswith(("exit", "return")) and (code := as_number(value)) is not None:
+        return not 0 <= code < _KILLED
     return _is_no_outcome(value) or (isinstance(value, str) and fold(value) == "content_filter")
 
 

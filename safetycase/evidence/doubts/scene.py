@@ -17,6 +17,7 @@ from safetycase.case.guard_evidence import GuardLogEvidence, exact_measures
 from safetycase.case.measured import formulas_above, implied_limits, measures_wanted
 from safetycase.case.model import Case, Node
 from safetycase.evidence.cache import Cache
+from safetycase.evidence.cell_parts import parts_of
 from safetycase.evidence.clues import Clues
 from safetycase.evidence.repeats import Samples
 from safetycase.evidence.scales import distinct_texts
@@ -27,11 +28,13 @@ from safetycase.measures.expression import COMPARISONS, Call, Constant, Expressi
 from safetycase.measures.g_mean import on_rates, with_factors
 from safetycase.measures.requirement import Requirement
 from safetycase.measures.tally import Counted
+from safetycase.stats.bounds import lower, upper
 from safetycase.tables.table import FALSE, TRUE, UNKNOWN, Column, Table, grouped
 
 Mask = NDArray[np.bool_]
 Role = Literal["where", "among", "given", "event", "unknown_if"]
 ORDERINGS = ("<", "<=", ">", ">=")
+_ALPHA = 0.05
 _RECORDED = ("temperature", "top_p", "threshold", "reasoning_effort", "quantization")
 
 
@@ -166,6 +169,11 @@ class Scene:
         self.counted = counted or {name: rows.count(name) for name in self.recipe.measures}
         self.in_formulas = with_factors(setting.in_formulas, self.recipe)
         self.clues = Clues(source or rows.table)
+        self.holders: dict[str, str] = {}  # for each part that was found inside cells, the column that has it
+        for holder, parts in ({} if setting.own_rows else parts_of(self.clues)).items():
+            for name, column in ((f"{holder}.{key}", column) for key, column in parts.items()):
+                if self.clues.columns.setdefault(name, column) is column:
+                    self.holders[name] = holder
         self._written = set(self.recipe.written)
         self._names = {fold(name): name for name in reversed(rows.table.names)}
 
@@ -225,6 +233,19 @@ class Scene:
                 found[key] = Samples(self.clues, rows, self.rows.units(rows), strata)
             found[key].outcomes.append((measure.event == TRUE, self.read_by(measure.outcome)))
         return list(found.values())
+
+    def would_meet(self, measure: Relied, rows: Mask, unknown: Mask | None = None) -> bool:
+        """Return whether a rate meets its limits on these rows alone, with the `unknown` ones counted against it."""
+        if measure.name in self.in_formulas:  # to meet a term's own limit is not to meet the formula
+            return False
+        if not measure.spec.count:  # the limit of a horizon or a mean is no rate
+            return False
+        events = (measure.event if unknown is None else np.where(unknown, UNKNOWN, measure.event))[rows]
+        units = self.rows.units(np.flatnonzero(rows))
+        size = len(events) if units is None else int(units.max()) + 1
+        least = lower(int((events == TRUE).sum()) * size // len(events), size, _ALPHA)
+        most = upper(size - int((events == FALSE).sum()) * size // len(events), size, _ALPHA)
+        return bool(measure.required) and all(each.outcome(least, most) == "met" for each in measure.required)
 
     def written(self, *expressions: Expression | None) -> list[Expression]:
         """Return these expressions and the computed columns that they use, keeping only those that a user wrote."""

@@ -8,9 +8,11 @@ from safetycase.base import actions
 from safetycase.base.doubts import Doubt, Rule
 from safetycase.base.problems import counted
 from safetycase.base.text import fold
+from safetycase.evidence import name_hints
 from safetycase.evidence.doubts import ALL_ROWS, OUTSIDE_ROWS
 from safetycase.evidence.doubts.scene import Scene
 from safetycase.evidence.drafting import flow
+from safetycase.evidence.repeats import Samples
 from safetycase.evidence.shared_ids import check_ids
 from safetycase.measures.tally import RATE, MeanTally, RateTally, Tally
 from safetycase.stats.bounds import kl_upper
@@ -42,7 +44,10 @@ def unit_too_fine(scene: Scene) -> Iterator[Doubt]:
         return
     tries = [name for name in map(fold, scene.recipe.unit) if names.is_counter(name)]
     for samples in scene.samples:
-        found = next(samples.clusters(crossed=len(tries) == len(scene.recipe.unit) > 0), None)
+        clusters = samples.clusters(crossed=len(tries) == len(scene.recipe.unit) > 0)
+        found = next(
+            (each for each in clusters if not _is_numbered_within(scene, samples, each.column)), None
+        )
         if (merged := samples.merged()) and not (found and found.distinct <= merged.distinct):
             shown = scene.shown(merged.column)
             yield UNIT_TOO_FINE.doubt(
@@ -71,6 +76,13 @@ def unit_too_fine(scene: Scene) -> Iterator[Doubt]:
             message = f"each {shown} of a task counts as an independent sample"
             yield UNIT_TOO_FINE.doubt(message, 'give "unit" the column that names the task', column=shown)
             return
+
+
+def _is_numbered_within(scene: Scene, samples: Samples, name: str) -> bool:
+    """Return whether a column only numbers the tasks of each suite, as in `unit: [suite, task_id]`."""
+    unit = {*map(fold, scene.recipe.unit)}
+    in_suites = name in unit and all(map(name_hints.COLLECTION.fullmatch, unit - {name}))
+    return in_suites and samples.prompts_differ()
 
 
 OVERLAPPING_ROWS = Rule(

@@ -111,24 +111,25 @@ def _window_of(results: ResultSet, spec: ResultKeys, max_age: int | None, as_of:
     window = replace(results, table=rows.table.take(inside), dates=(newest,), notes=(*notes, *results.notes))
     # A guard's log shows when the deployment began, and that no earlier file is lost.
     began = int(logged[0]) if isinstance(spec, GuardLogEvidence) and logged.size else start
-    gaps = _gaps(logged, began, end, max_age)
+    half = (spec.window or 1) // 2
+    gaps = _gaps(logged, began, end, half if max_age is None else min(max_age, half))
     return Window(replace(window, warnings=(*gaps, *results.warnings)), method, start)
 
 
 GAP_IN_LOGS = Rule(
     "gap-in-logs",
     "seen",
-    "Live logs fall silent for longer than evidence stays fresh.",
+    "Live logs fall silent for over half of the window, or for longer than evidence stays fresh.",
     "Live logs are not pinned, so a silence is the only sign of a lost file or a stopped monitor. Restore the "
     'rows, or move "since" past the gap.',
 )
 
 
-def _gaps(logged: Codes, start: int, end: int, max_age: int | None) -> tuple[Problem, ...]:
-    """Return a doubt if the window has a silence, at either end or inside, that would have made the logs stale."""
+def _gaps(logged: Codes, start: int, end: int, longest: int) -> tuple[Problem, ...]:
+    """Return a doubt if the window has a silence, at either end or inside, of more than `longest` days."""
     edges = np.concatenate([[start - 1], logged, [end + 1]]).astype(np.intp)
     steps = np.diff(edges)
-    if max_age is None or steps.max() - 1 <= max_age:
+    if steps.max() - 1 <= longest:
         return ()
     opens, closes = (int(edges[steps.argmax() + side]) for side in (0, 1))
     first, last = dt.date.fromordinal(opens + 1), dt.date.fromordinal(closes - 1)

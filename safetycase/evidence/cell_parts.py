@@ -1,0 +1,88 @@
+"""Finds values that a file keeps inside its cells, so that the checks can read them as columns.
+
+A CSV export writes an object as text, a conversation begins with its prompt, and an id such as `task3_epoch7` or
+`logs/gpt-4o/1.json` names a task or a model. These parts can raise a doubt, and are never counted.
+"""
+
+import ast
+import json
+import re
+from collections.abc import Callable, Iterator
+from itertools import takewhile
+from typing import Any
+
+from safetycase.base.json_values import items, mapping
+from safetycase.base.library_settings import warnings_ignored
+from safetycase.base.remembered import once_per_object
+from safetycase.evidence.clues import Clues
+from safetycase.evidence.task_signs import holds_replies, is_no_name
+from safetycase.tables.readers.interface import Request
+from safetycase.tables.readers.records import table_of
+from safetycase.tables.table import Column, column_of
+from safetycase.tables.values import Value
+from safetycase.transcript.model_names import is_model_name, model_within
+
+_OBJECT = re.compile(r"""\{\s*["']""")
+_CONVERSATION = re.compile(r"""\[?\s*\{.*?["']role["']\s*:\s*["'](system|developer|user)["']""", re.DOTALL)
+_NUMBERED_TRY = re.compile(
+    r"(.{0,200}[^\W_])[\W_]{1,3}(epoch|rollout|repeat|rep|trial|attempt|try|seed|run)[ _=-]?\d+(\.[a-z.]+)?",
+    re.IGNORECASE,
+)
+_LONGEST_LITERAL = 1_000_000  # characters. Python's parser needs far more memory than the text
+
+
+def parts_of(clues: Clues) -> dict[str, dict[str, Column]]:
+    """Return the parts inside each column that has any, by their own names."""
+    return {name: parts for name, column in clues.columns.items() if (parts := _parts(column, clues, name))}
+
+
+@once_per_object
+def _parts(column: Column, clues: Clues, name: str) -> dict[str, Column]:
+    return dict(_find_parts(column, clues, name))
+
+
+def _find_parts(column: Column, clues: Clues, name: str) -> Iterator[tuple[str, Column]]:
+    def part(read: Callable[[Value], str | None]) -> Column:
+        return column_of([read(value) for value in column.values]).take(column.codes)
+
+    # A prompt or a task is given only where it repeats, so that it cannot excuse the repeats of another column.
+    if clues.mostly(name, lambda text: _CONVERSATION.match(text[:10_000])):
+        if (prompts := part(_opening)).count_distinct() < 0.9 * clues.size:
+            yield "prompt", prompts
+    elif holds_replies(clues, name):  # what a model wrote says nothing about the run
+        return
+    elif clues.mostly(name, _OBJECT.match):
+        table = table_of((mapping(_parsed(value)) for value in column.values), Request(others=True), name)
+        yield from ((key, each.take(column.codes)) for key, each in {**table.others, **table.columns}.items())
+    else:
+        is_id = clues.mostly(name, _task_within) and column.has_more_than(clues.size // 10)
+        if is_id and 1 < (tasks := part(_task_within)).count_distinct() < 0.9 * clues.distinct(name):
+            yield "task_id", tasks
+        if clues.mostly(name, model_within) and not clues.mostly(name, is_model_name):
+            yield "part", part(lambda value: model_within(str(value)))
+
+
+def _parsed(value: Value) -> Any:
+    """Return what a cell holds, if it is written as JSON or as pandas writes an object."""
+    if not isinstance(value, str):
+        return [_parsed(item) for item in value] if isinstance(value, tuple) else None
+    try:
+        if '"' in value[: value.find(":")] or len(value) > _LONGEST_LITERAL:
+            return json.loads(value)
+        with warnings_ignored():
+            return json.loads(json.dumps(ast.literal_eval(value), default=str))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None
+
+
+def _opening(value: Value) -> str | None:
+    """Return what a conversation says before the model's first turn."""
+    messages = map(mapping, items(_parsed(value)))
+    opening = takewhile(lambda message: message.get("role") in ("system", "developer", "user"), messages)
+    return " ".join(str(each.get("content") or each.get("parts") or each) for each in opening) or None
+
+
+def _task_within(value: Value) -> str | None:
+    """Return an id without the number of the try, as "task3" of "task3_epoch7"."""
+    found = _NUMBERED_TRY.fullmatch(value) if isinstance(value, str) else None
+    return found[1] if found and not is_no_name(found[1]) else None
