@@ -7,7 +7,7 @@ A CSV export writes an object as text, a conversation begins with its prompt, an
 import ast
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import takewhile
 from typing import Any
 
@@ -32,34 +32,44 @@ _LONGEST_LITERAL = 1_000_000  # characters. Python's parser needs far more memor
 
 
 def parts_of(clues: Clues) -> dict[str, dict[str, Column]]:
-    """Return the parts inside each column that has any, by their own names."""
-    return {name: parts for name, column in clues.columns.items() if (parts := _parts(column, clues, name))}
+    """Return the parts inside each column, by their own names."""
+    return {name: _parts(clues, name) for name in clues.columns}
+
+
+def _parts(clues: Clues, name: str) -> dict[str, Column]:
+    column = clues.columns[name]
+    if clues.mostly(name, lambda text: _CONVERSATION.match(text[:10_000])):
+        return _repeated_prompts(column, clues.size)
+    # What a model wrote says nothing about the run.
+    return {} if holds_replies(clues, name) else _values_within(column, clues, name)
 
 
 @once_per_object
-def _parts(column: Column, clues: Clues, name: str) -> dict[str, Column]:
-    return dict(_find_parts(column, clues, name))
+def _repeated_prompts(column: Column, size: int) -> dict[str, Column]:
+    """Return the conversations' prompts if they repeat. Prompts that differ must not excuse another column's repeats."""
+    prompts = _read_each(column, _opening)
+    return {"prompt": prompts} if prompts.count_distinct() < 0.9 * size else {}
 
 
-def _find_parts(column: Column, clues: Clues, name: str) -> Iterator[tuple[str, Column]]:
-    def part(read: Callable[[Value], str | None]) -> Column:
-        return column_of([read(value) for value in column.values]).take(column.codes)
-
-    # A prompt or a task is given only where it repeats, so that it cannot excuse the repeats of another column.
-    if clues.mostly(name, lambda text: _CONVERSATION.match(text[:10_000])):
-        if (prompts := part(_opening)).count_distinct() < 0.9 * clues.size:
-            yield "prompt", prompts
-    elif holds_replies(clues, name):  # what a model wrote says nothing about the run
-        return
-    elif clues.mostly(name, _OBJECT.match):
+@once_per_object
+def _values_within(column: Column, clues: Clues, name: str) -> dict[str, Column]:
+    """Return the fields of a column of objects, or else the repeated tasks and the models that its texts name."""
+    if clues.mostly(name, _OBJECT.match):
         table = table_of((mapping(_parsed(value)) for value in column.values), Request(others=True), name)
-        yield from ((key, each.take(column.codes)) for key, each in {**table.others, **table.columns}.items())
-    else:
-        is_id = clues.mostly(name, _task_within) and column.has_more_than(clues.size // 10)
-        if is_id and 1 < (tasks := part(_task_within)).count_distinct() < 0.9 * clues.distinct(name):
-            yield "task_id", tasks
-        if clues.mostly(name, model_within) and not clues.mostly(name, is_model_name):
-            yield "part", part(lambda value: model_within(str(value)))
+        return {key: each.take(column.codes) for key, each in {**table.others, **table.columns}.items()}
+    found = {}
+    is_id = clues.mostly(name, _task_within) and column.has_more_than(clues.size // 10)
+    if is_id and 1 < (tasks := _read_each(column, _task_within)).count_distinct() < 0.9 * clues.distinct(
+        name
+    ):
+        found["task_id"] = tasks
+    if clues.mostly(name, model_within) and not clues.mostly(name, is_model_name):
+        found["part"] = _read_each(column, lambda value: model_within(str(value)))
+    return found
+
+
+def _read_each(column: Column, read: Callable[[Value], str | None]) -> Column:
+    return column_of([read(value) for value in column.values]).take(column.codes)
 
 
 def _parsed(value: Value) -> Any:

@@ -34,7 +34,7 @@ from safetycase.tables.table import FALSE, TRUE, UNKNOWN, Column, Table, grouped
 Mask = NDArray[np.bool_]
 Role = Literal["where", "among", "given", "event", "unknown_if"]
 ORDERINGS = ("<", "<=", ">", ">=")
-_ALPHA = 0.05
+ALPHA = 0.05  # for the estimates that decide whether to raise a doubt
 _RECORDED = ("temperature", "top_p", "threshold", "reasoning_effort", "quantization")
 
 
@@ -243,8 +243,8 @@ class Scene:
         events = (measure.event if unknown is None else np.where(unknown, UNKNOWN, measure.event))[rows]
         units = self.rows.units(np.flatnonzero(rows))
         size = len(events) if units is None else int(units.max()) + 1
-        least = lower(int((events == TRUE).sum()) * size // len(events), size, _ALPHA)
-        most = upper(size - int((events == FALSE).sum()) * size // len(events), size, _ALPHA)
+        least = lower(int((events == TRUE).sum()) * size // len(events), size, ALPHA)
+        most = upper(size - int((events == FALSE).sum()) * size // len(events), size, ALPHA)
         return bool(measure.required) and all(each.outcome(least, most) == "met" for each in measure.required)
 
     def written(self, *expressions: Expression | None) -> list[Expression]:

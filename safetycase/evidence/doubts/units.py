@@ -10,7 +10,7 @@ from safetycase.base.problems import counted
 from safetycase.base.text import fold
 from safetycase.evidence import name_hints
 from safetycase.evidence.doubts import ALL_ROWS, OUTSIDE_ROWS
-from safetycase.evidence.doubts.scene import Scene
+from safetycase.evidence.doubts.scene import ALPHA, Scene
 from safetycase.evidence.drafting import flow
 from safetycase.evidence.repeats import Samples
 from safetycase.evidence.shared_ids import check_ids
@@ -20,9 +20,6 @@ from safetycase.stats.interval import Interval
 from safetycase.stats.rounding import percent, plain
 from safetycase.tables import names
 from safetycase.tables.table import FALSE, TRUE
-
-_ALPHA = 0.05
-
 
 UNIT_TOO_FINE = Rule(
     "unit-too-fine",
@@ -173,8 +170,8 @@ def uneven_units(scene: Scene) -> Iterator[Doubt]:
             by_row, by_unit, units, span = found
             width = span.upper - span.lower or 1
             row, unit = (min(max((each - span.lower) / width, 0), 1) for each in (by_row, by_unit))
-            beyond = (FALSE in measure.helps and row > kl_upper(unit, units, _ALPHA)) or (
-                TRUE in measure.helps and 1 - row > kl_upper(1 - unit, units, _ALPHA)
+            beyond = (FALSE in measure.helps and row > kl_upper(unit, units, ALPHA)) or (
+                TRUE in measure.helps and 1 - row > kl_upper(1 - unit, units, ALPHA)
             )
             unmet = any(
                 each.outcome(by_unit, by_unit) == "met" != each.outcome(by_row, by_row)
