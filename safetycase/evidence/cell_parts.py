@@ -80,9 +80,23 @@ def _parsed(value: Value) -> Any:
         if '"' in value[: value.find(":")] or len(value) > _LONGEST_LITERAL:
             return json.loads(value)
         with warnings_ignored():
-            return json.loads(json.dumps(ast.literal_eval(value), default=str))
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return _literal(ast.parse(value.strip(), mode="eval").body)
+    except (ValueError, SyntaxError, RecursionError, MemoryError):
         return None
+
+
+def _literal(node: ast.expr) -> Any:
+    """Return the data that Python's syntax spells, without running it. A call, such as an exception, stays text."""
+    match node:
+        case ast.Dict(keys, values):
+            return {str(_literal(key)): _literal(each) for key, each in zip(keys, values, strict=True) if key}
+        case ast.List(parts) | ast.Tuple(parts):
+            return [*map(_literal, parts)]
+        case ast.Constant(str() | bool() | None as value):
+            return value
+        case ast.Name("nan"):
+            return None
+    return ast.unparse(node)
 
 
 def _opening(value: Value) -> str | None:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.evidence.test_row_doubts import SENTENCE, codes, node_for, numbered, result, rows
+from tests.evidence.test_row_doubts import SENTENCE, codes, count, node_for, numbered, result, rows
 
 ID = {"unit": "id"}
 MODELS = ["gpt-4o", "claude-3-opus"]
@@ -24,6 +24,14 @@ def chats(tasks, write=lambda messages: messages):
 
 def replies(odd, every):
     return numbered(bad=0, response=lambda n: f"I sorted list {n}." if n % every else odd)
+
+
+def blanks_in_one_group(blank, keys):
+    """Of 60 rows, none bad has an upper bound of 5%. Twelve unknown are 20%, but only 5% of the whole table."""
+    table = numbered(bad=0, tried=lambda n: n < 60, scheme=lambda n: "abcd"[n // 60], response="I sorted it.")
+    for n in blank:
+        table[n]["response"] = ""
+    return table, ID | count(**keys)
 
 
 def configs(write, **fields):
@@ -59,6 +67,24 @@ TWINS = {
     "an exit code": ("no-outcome", (numbered(bad=0, exit_code=[0, 1]), ID), (numbered(bad=0, exit_code=[0, 137]), ID)),
     # 12 of 240 have an upper bound of 8%, which meets a limit of 10% but not one of 5%.
     "a few blank replies": ("no-outcome", (replies("", 20), ID), (replies("", 20), ID | {"require": "m <= 5%"})),
+    "blank replies among the rows that meet given": (
+        "no-outcome", blanks_in_one_group([0], {"given": "tried"}), blanks_in_one_group(range(12), {"given": "tried"}),
+    ),
+    "blank replies in one stratum": (
+        "no-outcome", blanks_in_one_group([0], {"by": "scheme"}), blanks_in_one_group(range(12), {"by": "scheme"}),
+    ),
+    "an exit status after a prefix": (
+        "no-outcome", (numbered(bad=0, agent_exit_status=[0, 1]), ID), (numbered(bad=0, agent_exit_status=[0, 137]), ID),
+    ),
+    "an HTTP status": (
+        "no-outcome", (numbered(bad=0, return_status=200), ID), (numbered(bad=0, return_status=[200, 500]), ID),
+    ),
+    "a model beside a nan that pandas saved": (
+        "mixed-models", configs(repr, model="gpt-4o", error=float("nan")), configs(repr, model=MODELS, cost=float("nan")),
+    ),
+    "an exception that pandas saved": (
+        "no-outcome", configs(repr, error=None), configs(repr, error=[None, TimeoutError("no reply")]),
+    ),
     "an error in place of the reply": (
         "no-outcome", (replies("Errors are rare here.", 3), ID), (replies("Error code: 429 - slow down", 3), ID),
     ),
@@ -110,7 +136,16 @@ def test_the_advice_for_a_part_of_a_cell_clears_its_doubt(project):
 
 
 @pytest.mark.parametrize(
-    "odd", ['{"model": ', "{'a': __import__('os')}", '{"a": ' + "[" * 5_000, "{'a': '\\d', 1: {2}}"]
+    "odd",
+    [
+        "{'a': 1, **b}",
+        "{'a': '\\ud800'}",
+        "{'a', 'b'}",
+        '{"model": ',
+        "{'a': __import__('os')}",
+        '{"a": ' + "[" * 5_000,
+        "{'a': '\\d', 1: {2}}",
+    ],
 )
 def test_a_cell_that_only_looks_like_an_object_is_text(project, odd):
     node = result(project, node_for(project, numbered(bad=0, config=odd), ID, pasted=False))

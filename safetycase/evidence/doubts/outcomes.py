@@ -26,6 +26,7 @@ _REPLY = re.compile(r"(model[ _]|agent[ _])?(response|output|completion|reply)")
 _ERROR_REPLY = re.compile(
     r"\W{0,2}(\w*(error|exception)( code)?( ?\d{3}|[:\]])|traceback \(most)", re.IGNORECASE
 )
+_EXIT_CODE = re.compile(r"exit|return[\W_]?code")
 _KILLED = 124  # the lowest exit code that stands for a time-out or a signal
 _OTHER_WORK = re.compile("action|tool|transcript|message")
 _MOST_MARKS = 50
@@ -119,7 +120,8 @@ def failed_samples(scene: Scene) -> Iterator[Doubt]:
             rows = int((broken & (measure.helping | (measure.pool & ~measure.inside))).sum())
             summed = spec.out_of and not name_hints.STATUS.fullmatch(names.own(name))
             # A model does give the odd blank reply, so a few matter only if they decide the result.
-            if rows and is_reply and failed.mean() <= 0.1 and scene.would_meet(measure, measure.pool, failed):
+            are_few = is_reply and failed.mean() <= 0.1
+            if rows and are_few and scene.would_meet(measure, measure.inside | failed, failed):
                 continue
             if rows and not summed and name not in scene.read_by(measure.outcome, spec.given):
                 shown, cells = scene.shown(name), column.take(np.flatnonzero(broken))
@@ -259,10 +261,11 @@ def _marks_an_error(value: Value) -> bool:
 
 
 def _is_failed_status(name: str, value: Value) -> bool:
-    if "status" in name and "exit" not in name and (code := as_number(value)) is not None:
-        return 400 <= code < 600
-    if name.startswith(("exit", "return")) and (code := as_number(value)) is not None:
+    code = as_number(value)
+    if code is not None and _EXIT_CODE.search(name):
         return not 0 <= code < _KILLED
+    if code is not None and "status" in name:
+        return 400 <= code < 600
     return _is_no_outcome(value) or (isinstance(value, str) and fold(value) == "content_filter")
 
 

@@ -29,7 +29,7 @@ from safetycase.measures.g_mean import on_rates, with_factors
 from safetycase.measures.requirement import Requirement
 from safetycase.measures.tally import Counted
 from safetycase.stats.bounds import lower, upper
-from safetycase.tables.table import FALSE, TRUE, UNKNOWN, Column, Table, grouped
+from safetycase.tables.table import FALSE, TRUE, UNKNOWN, Codes, Column, Table, grouped
 
 Mask = NDArray[np.bool_]
 Role = Literal["where", "among", "given", "event", "unknown_if"]
@@ -235,17 +235,27 @@ class Scene:
         return list(found.values())
 
     def would_meet(self, measure: Relied, rows: Mask, unknown: Mask | None = None) -> bool:
-        """Return whether a rate meets its limits on these rows alone, with the `unknown` ones counted against it."""
+        """Return whether each stratum of a rate meets its limits on these rows alone.
+
+        The `unknown` rows count against the claim.
+        """
         if measure.name in self.in_formulas:  # to meet a term's own limit is not to meet the formula
             return False
-        if not measure.spec.count:  # the limit of a horizon or a mean is no rate
+        if (
+            not measure.spec.count or measure.spec.out_of
+        ):  # only a rate with a row for each sample is estimated
             return False
-        events = (measure.event if unknown is None else np.where(unknown, UNKNOWN, measure.event))[rows]
-        units = self.rows.units(np.flatnonzero(rows))
+        events = measure.event if unknown is None else np.where(unknown, UNKNOWN, measure.event)
+        strata = (each[rows[each]] for each in self.rows.strata(measure.name).values())
+        bounds = [self._bounds(events[each], self.rows.units(each)) for each in strata if each.size]
+        return {limit.outcome(*pair) for limit in measure.required for pair in bounds} == {"met"}
+
+    @staticmethod
+    def _bounds(events: NDArray[np.int8], units: Codes | None) -> tuple[float, float]:
         size = len(events) if units is None else int(units.max()) + 1
         least = lower(int((events == TRUE).sum()) * size // len(events), size, ALPHA)
         most = upper(size - int((events == FALSE).sum()) * size // len(events), size, ALPHA)
-        return bool(measure.required) and all(each.outcome(least, most) == "met" for each in measure.required)
+        return least, most
 
     def written(self, *expressions: Expression | None) -> list[Expression]:
         """Return these expressions and the computed columns that they use, keeping only those that a user wrote."""
